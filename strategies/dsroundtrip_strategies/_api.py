@@ -1,0 +1,52 @@
+"""The public strategies."""
+
+import difflib
+import importlib.util
+from typing import Any
+
+from hypothesis import strategies as st
+
+from dsroundtrip_strategies import _families
+from dsroundtrip_strategies._example import with_real_tensors
+from dsroundtrip_strategies._families import FAMILIES, is_typed, needs_torch, side_by_side
+from dsroundtrip_strategies._leaves import Examples
+
+
+def families() -> dict[str, str]:
+    """The name of each family, with a line on what it holds."""
+    return {name: family.summary for name, family in FAMILIES.items()}
+
+
+def samples(*names: str, beside_tensor: bool = False) -> st.SearchStrategy[list[Any]]:
+    """Lists of samples, each list from one of the named families.
+
+    With no name: from any family without a declared type, and without tensors unless torch is installed.
+    `beside_tensor` adds a tensor field `t` to each row, since libraries switch code path when one is present.
+    """
+    has_torch = importlib.util.find_spec("torch") is not None
+    usable = [name for name in FAMILIES if not is_typed(name) and (has_torch or not needs_torch(name))]
+    return _finished(st.one_of([_examples(name) for name in names or usable]), beside_tensor)
+
+
+def combined(first: str, *others: str, beside_tensor: bool = False) -> st.SearchStrategy[list[Any]]:
+    """Lists of samples with one field from each named family: `f0`, `f1` and so on."""
+    return _finished(side_by_side([_examples(name) for name in (first, *others)]), beside_tensor)
+
+
+def typed_samples(*names: str) -> st.SearchStrategy[tuple[list[Any], dict[str, Any]]]:
+    """Pairs of samples and their declaration, `{"schema": ...}` or `{"arrays": ...}`, from `typed-*` families."""
+    examples = st.one_of([_examples(name) for name in names or filter(is_typed, FAMILIES)])
+    return examples.map(lambda example: (example.samples, example.settings))
+
+
+def _examples(name: str) -> Examples:
+    if name not in FAMILIES:
+        nearest = difflib.get_close_matches(name, FAMILIES, n=1, cutoff=0)[0]
+        raise ValueError(f"there is no family {name!r}; the nearest is {nearest!r}, and families() lists them all")
+    return FAMILIES[name].examples()
+
+
+def _finished(examples: Examples, beside_tensor: bool) -> st.SearchStrategy[list[Any]]:
+    if beside_tensor:
+        examples = _families.beside_tensor(examples)
+    return examples.map(lambda example: with_real_tensors(example.samples))

@@ -1,0 +1,35 @@
+"""What a strategy draws. It is free of torch and pyarrow, so that a host without them can generate every family."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class TensorSpec:
+    """A torch tensor, described. bfloat16, which numpy lacks, is held as float32."""
+
+    dtype: str
+    array: np.ndarray[Any, Any]
+
+
+@dataclass(frozen=True)
+class Example:
+    samples: list[Any]
+    # Keyword arguments for an adapter's `write`: a declared `schema`, or declared `arrays`.
+    settings: dict[str, Any] = field(default_factory=dict)
+    # Names the variety within its family, so that the corpus can hold one of each.
+    variety: str = ""
+
+
+def with_real_tensors(value: Any) -> Any:
+    if isinstance(value, TensorSpec):
+        import torch
+
+        return torch.from_numpy(value.array).to(getattr(torch, value.dtype))
+    if type(value) in (list, tuple):
+        return type(value)(with_real_tensors(item) for item in value)
+    if type(value) is dict:
+        return {key: with_real_tensors(item) for key, item in value.items()}
+    return value

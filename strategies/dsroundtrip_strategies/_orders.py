@@ -1,0 +1,68 @@
+"""The orders that decide which sample a library infers its types from."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from dsroundtrip_strategies._example import TensorSpec
+
+Sample = TypeVar("Sample")
+
+MOST_ROTATIONS = 12
+
+
+def orders(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
+    """Each first-sample order of `samples`, by name and without duplicates.
+
+    These are: as given, each sample first once, and shortest, longest and empty first. In a list of more than 12
+    samples, one sample of each layout goes first.
+    """
+    return {name: [samples[index] for index in order] for name, order in index_orders(samples).items()}
+
+
+def index_orders(samples: Sequence[Any]) -> dict[str, tuple[int, ...]]:
+    given = tuple(range(len(samples)))
+    sizes = [_size(sample) for sample in samples]
+    firsts: Sequence[int] = given
+    if len(samples) > MOST_ROTATIONS:
+        firsts = sorted({_layout(samples[index]): index for index in reversed(given)}.values())
+    candidates = {
+        "as given": given,
+        "shortest first": tuple(sorted(given, key=lambda index: sizes[index])),
+        "longest first": tuple(sorted(given, key=lambda index: -sizes[index])),
+        "empty first": tuple(sorted(given, key=lambda index: not _has_gap(samples[index]))),
+        **{f"row {first} first": given[first:] + given[:first] for first in firsts},
+    }
+    names: dict[tuple[int, ...], str] = {}
+    for name, order in candidates.items():
+        names.setdefault(order, name)
+    return {name: order for order, name in names.items()}
+
+
+def _children(value: Any) -> list[Any] | None:
+    if isinstance(value, Mapping):
+        return list(value.values())
+    return list(value) if isinstance(value, (list, tuple)) else None
+
+
+def _shape(value: Any) -> tuple[int, ...]:
+    return tuple(getattr(value.array if isinstance(value, TensorSpec) else value, "shape", ()))
+
+
+def _size(value: Any) -> int:
+    children = _children(value)
+    if children is not None:
+        return sum(map(_size, children))
+    size = int(value is not None)
+    for extent in _shape(value):
+        size *= extent
+    return size
+
+
+def _has_gap(value: Any) -> bool:
+    return _size(value) == 0 or any(map(_has_gap, _children(value) or ()))
+
+
+def _layout(value: Any) -> Hashable:
+    keys = tuple(value) if isinstance(value, Mapping) else ()
+    children = tuple(map(_layout, _children(value) or ()))
+    return type(value), str(getattr(value, "dtype", "")), _shape(value), keys, children
