@@ -1,0 +1,1 @@
+"""The run record of dsroundtrip, and one renderer for each output format."""
