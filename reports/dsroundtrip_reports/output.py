@@ -1,0 +1,64 @@
+"""Writes a run's reports into a directory that may also hold other people's files."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from . import storage
+from .record import Run
+from .text import visible
+
+# The scripts that the last run wrote here, with their hashes: the only files that the next run may delete.
+MANIFEST = ".dsroundtrip-scripts.json"
+
+
+def write_reports(run: Run, out: Path) -> None:
+    """Writes `run.json`, `index.html`, `summary.md`, `junit.xml` and `repro/<id>.py`."""
+    for name in run.scripts:
+        if not storage.is_plain_id(name):
+            raise storage.RecordError(f"the finding id {name!a} is not a plain file name")
+    out.mkdir(parents=True, exist_ok=True)
+    # The record goes first, since all else can be made again from it.
+    _write(out / "run.json", storage.dumps(run).encode())
+    _write_scripts(run.scripts, out)
+
+
+def _write_scripts(scripts: dict[str, str], out: Path) -> None:
+    folder = out / "repro"
+    for name, digest in _read_manifest(out).items():
+        if name not in scripts and storage.is_plain_id(name):
+            stale = folder / f"{name}.py"
+            # A script that someone has edited is theirs now.
+            if stale.is_file() and not stale.is_symlink() and _digest(stale.read_bytes()) == digest:
+                stale.unlink()
+    folder.mkdir(exist_ok=True)
+    written = {}
+    for name, script in scripts.items():
+        # Source cannot hold NUL or a lone surrogate. In a string literal, the escape means the same.
+        content = visible(script, keep="\n\t").encode()
+        _write(folder / f"{name}.py", content)
+        written[name] = _digest(content)
+    _write(out / MANIFEST, json.dumps(written, indent=0).encode())
+
+
+def _read_manifest(out: Path) -> dict[str, object]:
+    try:
+        manifest = json.loads((out / MANIFEST).read_bytes())
+    except (FileNotFoundError, ValueError, RecursionError):
+        return {}
+    return manifest if isinstance(manifest, dict) else {}
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Never leaves half a file, and never writes through a link."""
+    temporary = path.with_name(f".dsroundtrip-{os.urandom(8).hex()}.tmp")
+    try:
+        temporary.write_bytes(content)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,46 @@
+"""Makes recorded text fit to show. Keys and values are the user's data, and may hold anything."""
+
+import re
+from collections.abc import Iterable
+
+_SUSPECT = re.compile(r"[^ -~]")
+
+
+def visible(text: str, keep: str = "") -> str:
+    """Spells out, as Python would, what a terminal would obey or a file could not hold. `keep` is left alone."""
+
+    def spell(match: re.Match[str]) -> str:
+        character = match[0]
+        return character if character.isprintable() or character in keep else ascii(character)[1:-1]
+
+    return text if text.isprintable() else _SUSPECT.sub(spell, text)
+
+
+def shorten(text: str, limit: int) -> str:
+    """Cuts out the middle, since the end of a value often holds its dtype or its last item."""
+    if len(text) <= limit:
+        return text
+    tail = (limit - 5) // 4
+    return f"{text[: limit - 5 - tail]} ... {text[len(text) - tail :]}"
+
+
+def shown(text: str, limit: int = 400) -> str:
+    return shorten(visible(shorten(text, limit)), limit)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(names: Iterable[str], limit: int = 3) -> str:
+    """`a, b, c and 4 more`, without repeats."""
+    distinct = list(dict.fromkeys(names))
+    if len(distinct) <= limit + 1:
+        return ", ".join(distinct)
+    return f"{', '.join(distinct[:limit])} and {len(distinct) - limit:,} more"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds // 60:.0f} min {seconds % 60 // 1:.0f} s"
