@@ -5,7 +5,7 @@ import json
 import os
 from pathlib import Path
 
-from . import storage
+from . import junit, page, storage, summary
 from .record import Run
 from .text import visible
 
@@ -22,6 +22,8 @@ def write_reports(run: Run, out: Path) -> None:
     # The record goes first, since all else can be made again from it.
     _write(out / "run.json", storage.dumps(run).encode())
     _write_scripts(run.scripts, out)
+    for name, render in (("index.html", page.render), ("summary.md", summary.render), ("junit.xml", junit.render)):
+        _write(out / name, render(run).encode())
 
 
 def _write_scripts(scripts: dict[str, str], out: Path) -> None:

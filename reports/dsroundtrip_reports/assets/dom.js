@@ -1,0 +1,75 @@
+// The page's data, and the one way in which it becomes elements: as text nodes, never as markup.
+
+const $ = (id) => document.getElementById(id);
+const unique = (items) => [...new Set(items)];
+const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const link = (route) => "#" + new URLSearchParams(route);
+// Recorded text never holds a raw newline, so one can join the parts of a key.
+const keyOf = (...parts) => parts.join("\n");
+
+function el(tag, attributes, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes ?? {})) element.setAttribute(name, value);
+  element.append(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+function groupBy(items, key) {
+  const groups = new Map();
+  for (const item of items) {
+    const name = key(item);
+    if (groups.has(name)) groups.get(name).push(item);
+    else groups.set(name, [item]);
+  }
+  return groups;
+}
+
+function unpack(id) {
+  const text = atob($(id).textContent);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+const data = await unpack("findings-data");
+const fieldNames = Object.keys(data.table);
+const everything = data.table.id.map((_, index) => {
+  const finding = {};
+  for (const name of fieldNames) finding[name] = data.values[data.table[name][index]];
+  if (index >= data.firstDiscovery) finding.status = "discovery";
+  return finding;
+});
+const findings = everything.slice(0, data.firstDiscovery);
+const bySquare = groupBy(findings, (finding) => keyOf(finding.cell, finding.adapter, finding.family));
+const regressions = new Map(data.regressions);
+const cellVersions = new Map(data.cells);
+const libraryOf = new Map(data.columns.map((column) => [column.adapter, column.library]));
+for (const column of data.columns) column.outcomes = new Map(column.outcomes);
+
+const kindNames = Object.keys(data.kinds);
+const headline = (kind) => capital(data.kinds[kind].headline);
+const versionsOf = (cell) => cellVersions.get(cell) ?? cell;
+const inSquare = (cells, adapter, family) => cells.flatMap((cell) => bySquare.get(keyOf(cell, adapter, family)) ?? []);
+
+function mark(outcome) {
+  const name = data.classOf[outcome];
+  return el("span", { class: `mark ${name}`, "aria-hidden": true }, data.classes[name][0]);
+}
+
+function statusTag(status) {
+  // Without a baseline every finding is new, which is no news.
+  return (data.gated || status !== "new") && el("span", { class: `tag ${status}` }, status);
+}
+
+async function copy(button, source) {
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+    button.textContent = "Copied";
+  } catch {
+    // The clipboard is closed to pages served over plain HTTP.
+    getSelection().selectAllChildren(source);
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}

@@ -1,0 +1,115 @@
+// One finding in full: written and read side by side, what triggers it, the remedy and the script.
+
+// The two texts as nodes, with the tokens that they do not share marked.
+function difference(wrote, read) {
+  const [a, b] = [wrote, read].map((text) => text.match(/[\p{L}\p{N}_.]+|[^]/gu) ?? []);
+  const shared = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
+  for (let i = a.length - 1; i >= 0; i--) {
+    for (let j = b.length - 1; j >= 0; j--) {
+      shared[i][j] = a[i] === b[j] ? shared[i + 1][j + 1] + 1 : Math.max(shared[i + 1][j], shared[i][j + 1]);
+    }
+  }
+  const [left, right] = [el("code"), el("code")];
+  const add = (side, tag, token) => {
+    if (side.lastChild?.localName === tag) side.lastChild.append(token);
+    else side.append(el(tag, null, token));
+  };
+  for (let i = 0, j = 0; i < a.length || j < b.length; ) {
+    if (a[i] === b[j]) {
+      left.append(a[i++]);
+      right.append(b[j++]);
+    } else if (j === b.length || (i < a.length && shared[i + 1][j] >= shared[i][j + 1])) add(left, "del", a[i++]);
+    else add(right, "ins", b[j++]);
+  }
+  return [left, right];
+}
+
+function sideBySide(finding) {
+  const [wrote, read] = [finding.wrote, finding.read].map((rows) => new Map(rows.map((row) => [row.number, row.text])));
+  const nothing = () => el("span", { class: "soft" }, "nothing");
+  const row = (label, left, right, compare) => {
+    const sides = compare ? difference(left ?? "", right ?? "") : [el("code", null, left), null];
+    const cells = [left ? sides[0] : nothing(), right ? sides[1] : nothing()];
+    return el("tr", null, el("th", { scope: "row" }, label), cells.map((cell) => el("td", null, cell)));
+  };
+  const numbers = unique([...wrote.keys(), ...read.keys()]).sort((a, b) => a - b);
+  const compare = read.size > 0 || finding.rows_read === 0;
+  const rows = numbers.map((number) => row(`row ${number}`, wrote.get(number), read.get(number), compare));
+  if (finding.expected || finding.actual) rows.push(row("differs", finding.expected, finding.actual, true));
+  const total = (number) => number !== null && el("span", { class: "soft" }, ` ${count(number, "row")}`);
+  const head = [el("th"), el("th", null, "Written", total(finding.rows_written)), el("th", null, "Read", total(finding.rows_read))];
+  return rows.length && el("table", { class: "sides" }, el("thead", null, el("tr", null, head)), el("tbody", null, rows));
+}
+
+function remedy(name) {
+  const entry = regressions.get(name);
+  if (!entry) return null;
+  const upstream = /^https?:\/\//.test(entry.link) && el("a", { href: entry.link, rel: "noreferrer" }, "Upstream");
+  return el("div", { class: "remedy" },
+    el("p", null, el("b", null, entry.title), " ", el("code", { class: "soft" }, name)),
+    el("p", null, entry.cause, " ", upstream),
+    el("p", null, el("b", null, "Remedy: "), entry.remedy));
+}
+
+function facts(finding) {
+  const ran = data.columns.filter((column) => column.adapter === finding.adapter && column.outcomes.has(finding.family));
+  const affected = inSquare([...cellVersions.keys()], finding.adapter, finding.family).filter((f) => f.kind === finding.kind);
+  const cells = unique([...affected.map((f) => f.cell), finding.cell]);
+  const spared = finding.status === "discovery" ? [] : ran.flatMap((c) => c.cells).filter((cell) => !cells.includes(cell));
+  const library = libraryOf.get(finding.adapter);
+  // The adapter's own library says enough, unless another package makes the difference.
+  const short = (cell) => versionsOf(cell).split(", ").find((part) => part.startsWith(`${library} `)) ?? versionsOf(cell);
+  const clear = !spared.some((cell) => cells.map(short).includes(short(cell)));
+  const list = (names) => unique(names.map(clear ? short : versionsOf)).join(clear ? ", " : "; ");
+  const range = regressions.get(finding.regression)?.affected;
+  const ways = finding.ways.map((way) =>
+    el("div", null, way.detail, el("span", { class: "soft" }, ` ${count(way.cases, "case")} `), way.regression && `(${way.regression})`,
+      el("div", null, el("code", { class: "soft" }, way.example))));
+  const entries = [
+    ["In your data", finding.place],
+    ["Path", finding.path && el("code", null, finding.path)],
+    ["Trigger", finding.condition],
+    ["Orders", finding.orders.join(", ")],
+    ["Read paths", finding.routes.join(", ")],
+    ["Settings", finding.settings && el("code", null, finding.settings)],
+    ["Written in", finding.writer && versionsOf(finding.writer)],
+    ["In memory", finding.in_memory && "The same happens without the disk."],
+    ["Affected", [range && el("div", null, el("code", null, range)), `Seen on ${list(cells)}`]],
+    ["Not seen on", list(spared)],
+    ["Ways it fails", ways.length > 1 && ways],
+  ];
+  return el("dl", null, entries.filter(([, value]) => value).map(([name, value]) => [el("dt", null, name), el("dd", null, value)]));
+}
+
+let unpackedScripts;
+
+async function script(finding) {
+  const { blocks, scripts } = await (unpackedScripts ??= unpack("scripts-data"));
+  const parts = scripts.find(([id]) => id === finding.id)?.[1];
+  if (!parts) return "";
+  const source = el("pre", { tabindex: 0 }, parts.map((index) => blocks[index]).join("\n\n"));
+  const button = el("button", null, "Copy");
+  button.onclick = () => copy(button, source);
+  return el("div", { class: "script" }, el("div", { class: "bar" }, el("h3", null, `repro/${finding.id}.py`), button), source);
+}
+
+// A finding that is drawn when it is first opened: a fault can have hundreds.
+function findingView(finding, open) {
+  const where = `${finding.adapter}, ${finding.family}, ${count(finding.cases, "case")}`;
+  const summary = el("summary", null, mark(finding.kind), " ", el("b", null, headline(finding.kind)), " ",
+    el("code", null, finding.detail), " ", el("span", { class: "soft" }, where), " ", statusTag(finding.status));
+  const view = el("details", { class: "finding" }, summary);
+  const draw = async () => {
+    if (view.children.length > 1) return;
+    const own = el("a", { href: link({ finding: finding.id, cell: finding.cell }) }, "Link to this finding");
+    view.append(el("div", null,
+      el("p", null, el("code", null, finding.message)),
+      sideBySide(finding), remedy(finding.regression), facts(finding),
+      el("p", { class: "soft" }, `From ${versionsOf(finding.cell)}. `, own)));
+    view.append(await script(finding));
+  };
+  view.ontoggle = draw;
+  view.open = open;
+  if (open) draw();
+  return view;
+}

@@ -1,0 +1,71 @@
+"""`junit.xml`: new findings fail, known ones are skipped, and faults of the tool are errors."""
+
+from collections import defaultdict
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from .kinds import KINDS
+from .record import Finding, Run
+from .terminal_faults import evidence
+from .text import shown, some
+from .verdict import verdict
+
+_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def render(run: Run) -> str:
+    suites: dict[str, list[Element]] = defaultdict(list)
+
+    def add(cell: str, adapter: str, name: str, outcome: str = "", message: str = "", body: str = "") -> Element:
+        # `shown` also spells out what XML cannot hold.
+        case = Element("testcase", classname=shown(".".join(filter(None, (cell, adapter)))), name=shown(name))
+        if outcome:
+            text = "\n".join(shown(line, 2000) for line in body.split("\n"))
+            SubElement(case, outcome, message=shown(message)).text = text
+        suites[cell].append(case)
+        return case
+
+    faulty = {(finding.cell, finding.adapter, finding.family) for finding in run.findings}
+    for result in run.results:
+        if result.cases and (result.cell, result.adapter, result.family) not in faulty:
+            add(result.cell, result.adapter, result.family).set("time", f"{result.seconds:.3f}")
+    for finding in run.findings:
+        message = f"{KINDS[finding.kind].headline}: {finding.message}"
+        where = finding.cell, finding.adapter, f"{finding.family}: {finding.kind}"
+        if finding.status == "new":
+            add(*where, "failure", message, _details(run, finding))
+        else:
+            add(*where, "skipped", f"{finding.status} {message}")
+    for entry in run.not_run:
+        name = f"not run: {some(entry.families + entry.routes) or 'anything'}"
+        add(entry.cell or "dsroundtrip", entry.adapter, name, "skipped", entry.reason)
+    remedy = f"If this is right, record it with: {run.update_command}" if run.update_command else ""
+    for failure in run.gate:
+        name = " ".join(filter(None, (failure.change, failure.cell, failure.adapter, failure.family, failure.kind)))
+        add("dsroundtrip", "gate", name, "failure", failure.message, f"{failure.message}\n{remedy}")
+    # A run that did nothing, or stopped early, must not look green.
+    errors = run.errors or ([verdict(run).sentence] if run.exit_status == 2 else [])
+    for number, error in enumerate(errors, 1):
+        add("dsroundtrip", "run", f"error {number}", "error", error.partition("\n")[0], error)
+
+    root = Element("testsuites", name="dsroundtrip", time=f"{run.seconds:.3f}")
+    for name, cases in suites.items():
+        suite = SubElement(root, "testsuite", name=shown(name))
+        suite.extend(cases)
+        _count(suite)
+    _count(root)
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _count(element: Element) -> None:
+    for attribute, tag in {"tests": "testcase", **_COUNTS}.items():
+        element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+
+
+def _details(run: Run, finding: Finding) -> str:
+    lines = [finding.condition, *(text.plain[4:] for text in evidence(finding))]
+    if entry := run.regressions.get(finding.regression or ""):
+        lines.append(f"known as {finding.regression} ({entry.affected}). {entry.remedy}")
+    if finding.id in run.scripts:
+        lines.append(f"python repro/{finding.id}.py")
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,67 @@
+"""`index.html`: one file that works offline. The template and its script and styles are in `assets/`."""
+
+import re
+import shlex
+from collections import defaultdict
+from importlib.resources import files
+from urllib.parse import urlencode
+
+import jinja2
+from markupsafe import Markup
+
+from .cross import cross_tables, outcome
+from .grid import CLASS_OF, CLASSES
+from .groups import group, most_telling
+from .kinds import KINDS
+from .page_data import LONGEST, findings_data, scripts_data
+from .record import Run
+from .text import count, duration, shown, some
+from .verdict import crossing, fate_of_samples, history, sides, verdict, versions, why_not_run
+
+STYLES = ("base.css", "parts.css")
+SCRIPTS = ("dom.js", "finding.js", "panel.js", "grid.js", "main.js")
+
+
+def render(run: Run) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_asset),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    helpers = (count, crossing, duration, fate_of_samples, history, outcome, sides, some, versions, why_not_run, link)
+    environment.globals |= {helper.__name__: helper for helper in helpers}
+    environment.globals |= {"KINDS": KINDS, "CLASSES": CLASSES, "CLASS_OF": CLASS_OF, "run": run}
+    not_run = defaultdict(list)
+    for entry in run.not_run:
+        not_run[entry.reason].append(entry)
+    faults = group(run.findings)
+    return environment.get_template("page.html").render(
+        verdict=verdict(run),
+        command=shlex.join(["dsroundtrip", *(run.arguments or [run.command])]),
+        worst=most_telling([fault for fault in faults if fault.lead.status == faults[0].lead.status], 3),
+        cross=cross_tables(run),
+        not_run=not_run,
+        style=Markup("".join(map(_asset, STYLES))),
+        script=Markup("".join(map(_asset, SCRIPTS))),
+        findings=Markup(findings_data(run)),
+        scripts=Markup(scripts_data(run)),
+    )
+
+
+def link(**route: str) -> str:
+    """The address of a panel, as `panel.js` reads it."""
+    return "#" + urlencode({key: shown(value, LONGEST) for key, value in route.items()})
+
+
+def _visible(value: object) -> object:
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    # Links are long where names are, and are ASCII already.
+    return value if re.fullmatch(r"#[!-~]*", value) else shown(value, 4000)
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
