@@ -34,7 +34,7 @@ def findings_data(run: Run) -> str:
     names = [field.name for field in fields(Finding)]
     # Cells share most of their findings, so each distinct value is stored, and made visible, once.
     numbers: dict[str, int] = {}
-    values = []
+    values: list[Any] = []
 
     def intern(value: object) -> int:
         key = repr(value)

@@ -21,9 +21,9 @@ def print_run(run: Run, console: Console, out: Path | None) -> None:
     """Prints a run. `out` is where its reports were written, if they were."""
     for text in _lines(run, out):
         # A console that is not UTF-8 must not turn the user's data into a traceback.
-        if (
-            encodable := text.plain.encode(console.encoding, "backslashreplace").decode(console.encoding)
-        ) != text.plain:
+        encodable = text.plain.encode(console.encoding, "backslashreplace").decode(console.encoding)
+        # Under NO_COLOR, rich would still print bold and dim.
+        if encodable != text.plain or console.no_color:
             text = Text(encodable)
         # The terminal wraps long lines itself, so a path or a command can still be copied whole.
         console.print(text, soft_wrap=True, highlight=False)

@@ -120,7 +120,9 @@ FAMILIES: dict[str, Family] = {
     "mixed-beside-tensor": Family(
         "pairs of plain types beside a tensor", lambda: beside_tensor(structures.mixed_pairs(list(PLAIN))), 10
     ),
-    "edge-beside-tensor": Family("edge values beside a tensor", _beside("edge-integers", "edge-floats", "edge-text"), 8),
+    "edge-beside-tensor": Family(
+        "edge values beside a tensor", _beside("edge-integers", "edge-floats", "edge-text"), 8
+    ),
     "typed-scalars": Family("scalars of a declared Arrow type", typed.scalars, 8),
     "typed-embeddings": Family("list<fixed_size_list<float32>>", typed.embeddings, 3),
     "typed-nested": Family("declared lists, large lists and structs", partial(typed.nested, False), 10),

@@ -1,5 +1,6 @@
 """The orders that decide which sample a library infers its types from."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -21,7 +22,7 @@ def orders(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
 
 def index_orders(samples: Sequence[Any]) -> dict[str, tuple[int, ...]]:
     given = tuple(range(len(samples)))
-    sizes = [_size(sample) for sample in samples]
+    sizes = [size(sample) for sample in samples]
     firsts: Sequence[int] = given
     if len(samples) > MOST_ROTATIONS:
         firsts = sorted({_layout(samples[index]): index for index in reversed(given)}.values())
@@ -48,18 +49,15 @@ def _shape(value: Any) -> tuple[int, ...]:
     return tuple(getattr(value.array if isinstance(value, TensorSpec) else value, "shape", ()))
 
 
-def _size(value: Any) -> int:
+def size(value: Any) -> int:
     children = _children(value)
     if children is not None:
-        return sum(map(_size, children))
-    size = int(value is not None)
-    for extent in _shape(value):
-        size *= extent
-    return size
+        return sum(map(size, children))
+    return int(value is not None) * math.prod(_shape(value))
 
 
 def _has_gap(value: Any) -> bool:
-    return _size(value) == 0 or any(map(_has_gap, _children(value) or ()))
+    return size(value) == 0 or any(map(_has_gap, _children(value) or ()))
 
 
 def _layout(value: Any) -> Hashable:

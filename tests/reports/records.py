@@ -1,5 +1,6 @@
 """Made-up run records, so that the renderers are tested without any library."""
 
+import random
 from dataclasses import fields, is_dataclass, replace
 
 from dsroundtrip_reports.record import (
@@ -214,3 +215,27 @@ def rewritten(value, rewrite, name=""):
 
 def hostile(run):
     return rewritten(run, lambda text: HOSTILE + text)
+
+
+def large():
+    """The size of a default matrix: 10 cells, 13 adapters, 59 families, and about 8,000 findings over 4,500 ids."""
+    rng = random.Random(0)
+    cells = [cell(f"0.2.{number}") for number in range(60, 70)]
+    families = [f"{word}-{number}" for word in ("ragged", "keys", "arrays", "edge", "typed") for number in range(12)][
+        1:
+    ]
+    shared = [f"def step_{number}():\n" + f"    return {rng.random()!r}\n" * 12 for number in range(60)]
+    run = Run("matrix", cells=cells, regressions=dict(REGRESSIONS), baseline="baseline.toml")
+    for number in range(13):
+        adapter = f"adapter-{number}"
+        for family in families:
+            for pair in range(3):
+                own = cells[number % 2 * 4 + pair * 2 :][:2]
+                run.results += [Result(each.name, adapter, "litdata", family, 100) for each in own]
+                for kind in rng.sample(["value", "lost", "dtype", "type", "refused", "unreadable"], rng.randrange(5)):
+                    rows = [Row(row, repr({"x": [rng.random(), rng.getrandbits(32)]})) for row in range(2)]
+                    name = f"{adapter}-{family}-{kind}-{rng.getrandbits(32):x}"
+                    made = finding("", family, kind, adapter, id=name, wrote=rows, message=rows[0].text)
+                    run.findings += [replace(made, cell=each.name, detail=f"way {len(name)}") for each in own]
+                    run.scripts[name] = "\n\n".join([f"# {name}", repr(rows), *shared[number : number + 12]])
+    return run

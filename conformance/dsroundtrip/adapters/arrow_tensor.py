@@ -272,14 +272,17 @@ def read_datasets_last(path: Path) -> list[Any]:
     return read_in_new_process(path, "pyarrow", "datasets")
 
 
-VARYING = ["array-columns-varying"]
+# A new process has to import datasets, which takes seconds.
+WITH_DATASETS = {"cases": "few", "families": ["array-columns-varying"], "requires": ["datasets"], "deadline": 90}
 COLUMNS = ["array-columns-fixed", "array-columns-varying"]
 
+families = ["uniform-scalars", "uniform-many", "array*", "ragged-arrays", "!arrays-edges"]
+probes = "some"
 routes: dict[str, dict[str, Any]] = {
     "parquet": {"write": write_parquet, "read": read_parquet},
-    "pyarrow-only": {"read": read_pyarrow_only, "cases": "few", "families": COLUMNS},
-    "datasets-first": {"read": read_datasets_first, "cases": "few", "families": VARYING, "requires": ["datasets"]},
-    "datasets-last": {"read": read_datasets_last, "cases": "few", "families": VARYING, "requires": ["datasets"]},
+    "pyarrow-only": {"read": read_pyarrow_only, "cases": "few", "families": COLUMNS, "deadline": 60},
+    "datasets-first": {"read": read_datasets_first, **WITH_DATASETS},
+    "datasets-last": {"read": read_datasets_last, **WITH_DATASETS},
     "datasets": {
         "write": write_parquet,
         "read": read_with_datasets,

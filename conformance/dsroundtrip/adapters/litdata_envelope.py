@@ -230,9 +230,12 @@ def read_with_workers(path: Path) -> Iterator[Any]:
         yield from batch
 
 
+families = ["*"]
+cases = "some"
+probes = "few"
 routes: dict[str, dict[str, Any]] = {
-    "index": {"read": read_by_index, "cases": "some"},
-    "shuffled": {"read": read_shuffled, "rows": "unordered", "cases": "some"},
+    "index": {"read": read_by_index, "cases": "few"},
+    "shuffled": {"read": read_shuffled, "rows": "unordered", "cases": "few"},
     "loader-2": {
         "read": read_with_workers,
         "rows": "unordered",

@@ -1,0 +1,31 @@
+"""Do the samples I write come back the same? The public API; every other module is private."""
+
+# Cells import this package too, and `--help` must be quick, so nothing is imported until it is asked for.
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dsroundtrip.api import assert_roundtrip, check
+    from dsroundtrip.errors import DsroundtripError
+    from dsroundtrip.pytest_support import parametrize_with_families
+    from dsroundtrip_reports.record import Finding, Run
+
+__version__ = "0.1.0"
+__all__ = ["DsroundtripError", "Finding", "Run", "assert_roundtrip", "check", "parametrize_with_families"]
+
+_HOMES = {
+    "DsroundtripError": "dsroundtrip.errors",
+    "Finding": "dsroundtrip_reports.record",
+    "Run": "dsroundtrip_reports.record",
+    "assert_roundtrip": "dsroundtrip.api",
+    "check": "dsroundtrip.api",
+    "parametrize_with_families": "dsroundtrip.pytest_support",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dsroundtrip' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

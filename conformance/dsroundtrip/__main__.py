@@ -1,0 +1,3 @@
+from dsroundtrip.cli import main
+
+main()

@@ -1,0 +1,35 @@
+"""datasets: to_parquet and from_parquet."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import datasets
+import pyarrow.parquet as pq
+
+from dsroundtrip.adapters import arrow_parquet, datasets_disk
+from dsroundtrip.adapters.datasets_disk import memory
+
+
+def write(
+    samples: list[Any], path: Path, chunk_size: int | None = None, schema: Any = None, arrays: Any = None
+) -> None:
+    memory(samples, schema, arrays).to_parquet(str(path / "data.parquet"), batch_size=chunk_size)
+
+
+def read(path: Path) -> Any:
+    return datasets.Dataset.from_parquet(str(path / "data.parquet"), cache_dir=str(path / "cache"))
+
+
+def stored_schema(path: Path) -> Any:
+    return pq.read_schema(path / "data.parquet")
+
+
+coercions = datasets_disk.coercions
+cases = "some"
+probes = "few"
+families = datasets_disk.families
+routes = {
+    "written-by-pyarrow": {"write": arrow_parquet.write, "families": ["typed-embeddings", "typed-fixed-shape"]},
+}

@@ -1,0 +1,84 @@
+"""litdata: BinaryWriter, then StreamingDataset by each of its read paths."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from litdata import StreamingDataLoader, StreamingDataset, train_test_split
+from litdata.streaming.writer import BinaryWriter
+
+
+def write(samples: Iterable[Any], path: Path, chunk_size: int = 100_000, compression: str | None = None) -> None:
+    writer = BinaryWriter(str(path), chunk_size=chunk_size, compression=compression)
+    for index, sample in enumerate(samples):
+        writer.add_item(index, sample)
+    writer.done()
+    writer.merge()
+
+
+def write_zstd(samples: Iterable[Any], path: Path, chunk_size: int = 100_000) -> None:
+    write(samples, path, chunk_size, compression="zstd")
+
+
+def write_over(samples: Iterable[Any], path: Path) -> None:
+    write([{"written": "earlier"}], path)
+    write(samples, path)
+
+
+def read(path: Path) -> Any:
+    return StreamingDataset(str(path))
+
+
+def read_by_index(path: Path) -> list[Any]:
+    dataset = StreamingDataset(str(path))
+    return [dataset[index] for index in range(len(dataset))]
+
+
+def read_by_slice(path: Path) -> Any:
+    return StreamingDataset(str(path))[:]
+
+
+def read_shuffled(path: Path) -> Any:
+    return StreamingDataset(str(path), shuffle=True)
+
+
+def read_subsample(path: Path) -> Any:
+    return StreamingDataset(str(path), subsample=0.5)
+
+
+def read_split(path: Path) -> list[Any]:
+    return [row for part in train_test_split(StreamingDataset(str(path)), [0.5, 0.5]) for row in part]
+
+
+def read_loader(path: Path, workers: int = 0) -> list[Any]:
+    # The default collate_fn would stack the rows into tensors.
+    loader = StreamingDataLoader(StreamingDataset(str(path)), batch_size=2, num_workers=workers, collate_fn=list)
+    return [row for batch in loader for row in batch]
+
+
+def read_loader_2(path: Path) -> list[Any]:
+    return read_loader(path, workers=2)
+
+
+families = ["*"]
+streams = True
+probes = "some"
+_PARTS = ["uniform-many"]  # Half of two rows would show little.
+routes = {
+    "index": {"read": read_by_index, "cases": "some"},
+    "slice": {"read": read_by_slice, "cases": "few"},
+    "shuffled": {"read": read_shuffled, "rows": "unordered", "cases": "few"},
+    "subsample": {"read": read_subsample, "rows": "subset", "cases": "some", "families": _PARTS},
+    "split": {"read": read_split, "rows": "subset", "cases": "some", "families": _PARTS},
+    "loader-0": {"read": read_loader, "cases": "few"},
+    "loader-2": {
+        "read": read_loader_2,
+        "rows": "unordered",
+        "cases": "few",
+        "families": ["uniform-*", "ragged-lists", "arrays-dtypes", "tensors-dtypes", "samples"],
+    },
+    "zstd": {"write": write_zstd, "cases": "few", "requires": ["zstd"]},
+    "rewrite": {"write": write_over, "cases": "few", "families": ["row-counts"]},
+}

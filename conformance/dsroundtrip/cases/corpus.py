@@ -1,0 +1,22 @@
+"""The frozen corpus. A seed would not do: it gives other examples after any change to Hypothesis or to an import."""
+
+import functools
+import json
+
+from dsroundtrip.cases.model import Example, in_every_order, unpack_rows
+from dsroundtrip.files import DATA
+
+CORPUS_FILE = DATA / "corpus.jsonl"
+# `--quick` runs this many examples of each family.
+QUICK_RANKS = 4
+
+
+@functools.cache
+def frozen_corpus() -> tuple[Example, ...]:
+    examples = []
+    ranks: dict[str, int] = {}
+    for line in CORPUS_FILE.read_text(encoding="utf-8").splitlines():
+        entry = json.loads(line)
+        rank = ranks[entry["family"]] = ranks.get(entry["family"], -1) + 1
+        examples.append(in_every_order(entry["family"], unpack_rows(entry["rows"]), entry.get("settings", {}), rank))
+    return tuple(examples)

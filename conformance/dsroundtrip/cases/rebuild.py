@@ -1,0 +1,78 @@
+"""Rebuilds the frozen corpus. For maintainers: `nox -s corpus -- FAMILY...`, or `-- SAVED_CASE.json` to add one."""
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.cases import saved
+from dsroundtrip.cases.corpus import CORPUS_FILE
+from dsroundtrip.cases.features import features
+from dsroundtrip.cases.generate import Drawn, draw
+from dsroundtrip.cases.model import pack_rows
+from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip.files import write_atomically
+from dsroundtrip.values.tagged import Node
+from dsroundtrip_strategies._families import FAMILIES
+
+_SEED = 0
+_DRAWN_PER_KEPT = 40
+# One example of each variety comes before any finer choice.
+_VARIETY_WEIGHT = 1000
+
+
+def choose(family: str) -> list[Drawn]:
+    """Greedily take the examples that add the most features for their size."""
+    fine = family.startswith(("edge-", "keys-odd", "mixed-equal"))
+    count = FAMILIES[family].frozen
+    pool = [
+        (one, features(one.samples, fine), 3 + len(one.samples) + math.log2(1 + len(json.dumps(one.samples))))
+        for one in draw(FAMILIES[family].examples(), count * _DRAWN_PER_KEPT + 100, _SEED)
+    ]
+    chosen: list[Drawn] = []
+    covered: set[str] = set()
+    varieties: set[str] = set()
+    while len(chosen) < count and pool:
+        best = max(
+            pool,
+            key=lambda entry: (
+                _VARIETY_WEIGHT * (entry[0].variety not in varieties) + len(entry[1] - covered) / entry[2]
+            ),
+        )
+        if best[0].variety in varieties and best[1] <= covered and len(chosen) > 2:
+            break
+        pool = [entry for entry in pool if entry[0].samples != best[0].samples or entry[1] != best[1]]
+        chosen.append(best[0])
+        covered |= best[1]
+        varieties.add(best[0].variety)
+    return chosen
+
+
+def _line(family: str, samples: list[Node], settings: dict[str, Any]) -> str:
+    entry = {"family": family, "rows": pack_rows(samples), **({"settings": settings} if settings else {})}
+    return json.dumps(entry, separators=(",", ":")) + "\n"
+
+
+def main(arguments: list[str]) -> None:
+    lines: dict[str, list[str]] = {family: [] for family in FAMILIES}
+    for line in CORPUS_FILE.read_text().splitlines(keepends=True) if CORPUS_FILE.exists() else ():
+        lines.setdefault(json.loads(line)["family"], []).append(line)
+    for argument in arguments or FAMILIES:
+        if argument.endswith(".json"):
+            case = saved.load(Path(argument))
+            settings = {name: value for name, value in case.settings.items() if name != "chunk_size"}
+            lines.setdefault("discovered", []).append(_line("discovered", list(case.samples), settings))
+        elif argument in FAMILIES:
+            lines[argument] = [_line(argument, one.samples, one.settings) for one in choose(argument)]
+            print(f"{argument}: {len(lines[argument])} examples")
+        else:
+            raise unknown("family", argument, FAMILIES)
+    write_atomically(CORPUS_FILE, "".join(line for family in lines.values() for line in dict.fromkeys(family)))
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except DsroundtripError as error:
+        sys.exit(str(error))

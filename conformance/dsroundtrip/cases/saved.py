@@ -1,0 +1,42 @@
+"""A case saved by `explore`, which `check --samples` replays."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.cases.model import Case
+from dsroundtrip.cell.adapter import REACH
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.files import check_format, check_table, read_text
+from dsroundtrip.values.literal import literal
+from dsroundtrip.values.schemas import schema_source
+
+FORMAT = 1
+MARKER = "dsroundtrip_case"
+
+
+def dumps(case: Case) -> str:
+    entry = {MARKER: True, "format": FORMAT, "family": case.family, "settings": case.settings}
+    return json.dumps({**entry, "samples": list(case.samples)}) + "\n"
+
+
+def load(path: Path) -> Case:
+    try:
+        return parse(json.loads(read_text(path)), path)
+    except (ValueError, RecursionError) as error:
+        raise DsroundtripError(f"{path} is not a saved case: {error}") from None
+
+
+def parse(entry: Any, path: Path) -> Case:
+    if isinstance(entry, dict):
+        check_format(entry, FORMAT, str(path))
+    types = {MARKER: bool, "format": int, "family": str, "settings": dict, "samples": list}
+    check_table(entry, types, str(path), required=tuple(types))
+    check_table(entry["settings"], {"chunk_size": int, "schema": dict, "arrays": dict}, f"{path}, settings")
+    try:
+        for sample in entry["samples"]:
+            literal(sample)  # Visits every node, and unlike `decode` needs neither torch nor a user's classes.
+        schema_source(entry["settings"].get("schema", {}))
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        raise DsroundtripError(f"{path}: the saved case is damaged: {error}") from None
+    return Case(entry["family"], entry["samples"], entry["settings"], reach=REACH["few"])

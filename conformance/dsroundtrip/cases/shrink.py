@@ -1,0 +1,135 @@
+"""A structural shrinker. Unlike Hypothesis's, it also works on stored cases and on a user's samples."""
+
+import json
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from dsroundtrip.cases.model import Case
+from dsroundtrip.cases.structure import array_part, items, pairs, tag
+from dsroundtrip.values.tagged import Node, decode, encode
+
+_FEW_ROWS = 6
+_SIMPLEST: dict[str, list[Node]] = {
+    "int": [1, 2],
+    "float": [0.5, 0.1],
+    "str": ["a", "b"],
+    "bytes": [encode(b"a"), encode(b"b")],
+}
+
+
+def shrink(
+    case: Case, fails: Callable[[Case], bool], most_tries: int, seconds: float, suspect: int | None = None
+) -> Case:
+    """The smallest case found that still `fails`. `suspect` is a row that is known to be affected."""
+    deadline = time.monotonic() + seconds
+    tried: set[int] = set()
+    improved = True
+    while improved:
+        improved = False
+        for candidate in _smaller(case, suspect):
+            if len(tried) >= most_tries or time.monotonic() > deadline:
+                return case
+            key = hash(json.dumps([candidate.samples, candidate.settings]))
+            if key not in tried:
+                tried.add(key)
+                if fails(candidate):
+                    suspect = suspect if len(candidate.samples) == len(case.samples) else None
+                    case, improved = candidate, True
+                    break
+    return case
+
+
+def _smaller(case: Case, suspect: int | None) -> Iterator[Case]:
+    if "chunk_size" in case.settings:
+        yield replace(case, settings={name: value for name, value in case.settings.items() if name != "chunk_size"})
+    yield from map(case.rows, _fewer_rows(len(case.samples), suspect))
+    if "schema" in case.settings or "arrays" in case.settings:
+        return  # A simpler value might no longer be of the declared type.
+    rows = list(case.samples)
+    for simpler in _simpler_together(rows):
+        yield replace(case, samples=simpler)
+    for number, row in enumerate(rows if len(rows) <= _FEW_ROWS else ()):
+        for node in _simpler(row, keep_type=True):
+            yield replace(case, samples=[*rows[:number], node, *rows[number + 1 :]])
+
+
+def _fewer_rows(count: int, suspect: int | None) -> Iterator[list[int]]:
+    """Never none at all: an empty dataset fails for reasons of its own."""
+    if suspect is not None and 0 <= suspect < count and count > 2:
+        yield sorted({0, suspect})
+    length = count // 2
+    while length:
+        # From the end, since the first row is the one that libraries infer from.
+        for start in range(count - length, 0, -length):
+            yield [*range(start), *range(start + length, count)]
+        yield [0, *range(length + 1, count)] if length > 1 else list(range(1, count))
+        length = length // 2 if count <= 4 * _FEW_ROWS or length > count // 8 else 0
+
+
+def _simpler_together(nodes: list[Node], is_row: bool = True) -> Iterator[list[Node]]:
+    """The same step in every row, for faults that need the rows to stay alike."""
+    if all(type(node) is dict for node in nodes):
+        keys = list(dict.fromkeys(key for node in nodes for key in node))
+        for dropped in _parts_to_drop(keys):
+            if len(dropped) < len(keys):
+                gone = set(dropped)
+                yield [{key: item for key, item in node.items() if key not in gone} for node in nodes]
+        for key in (key for key in keys if all(key in node for node in nodes)):
+            column = [node[key] for node in nodes]
+            if not is_row:
+                yield column
+            for simpler in _simpler_together(column, False):
+                yield [{**node, key: item} for node, item in zip(nodes, simpler, strict=True)]
+    elif not is_row and all(items(node) for node in nodes):
+        yield [node[1] for node in nodes]
+        if all(len(node) > 2 for node in nodes):
+            yield [node[:-1] for node in nodes]
+            yield [[node[0], *node[2:]] for node in nodes]
+
+
+def _parts_to_drop(parts: list[Node]) -> Iterator[list[Node]]:
+    if len(parts) > 3:
+        yield parts[len(parts) // 2 :]
+        yield parts[: len(parts) // 2]
+    yield from ([part] for part in reversed(parts[:12]))
+
+
+def _simpler(node: Node, keep_type: bool = False) -> Iterator[Node]:
+    entries, members = pairs(node), items(node)
+    if entries is None and members is None:
+        yield from _simpler_leaf(node)
+        return
+
+    def rebuilt(parts: list[Node]) -> Node:
+        return dict(parts) if type(node) is dict else [node[0], *parts]
+
+    parts = members if entries is None else [list(entry) for entry in entries]
+    assert parts is not None
+    for dropped in _parts_to_drop(list(range(len(parts)))):
+        if not (keep_type and len(dropped) == len(parts)):
+            gone = set(dropped)
+            yield rebuilt([part for index, part in enumerate(parts) if index not in gone])
+    for index, part in enumerate(parts[:12]):
+        for item in _simpler(part if entries is None else part[1]):
+            yield rebuilt([*parts[:index], item if entries is None else [part[0], item], *parts[index + 1 :]])
+
+
+def _simpler_leaf(node: Node) -> Iterator[Node]:
+    simplest = _SIMPLEST.get(tag(node), [])
+    if node in simplest:
+        return
+    yield from simplest
+    if tag(node) in ("str", "bytes") and len(value := decode(node)) > 1:
+        half = len(value) // 2
+        yield from map(
+            encode, (value[:half], value[half:], value[1:], value[:-1]) if half < 20 else (value[:half], value[half:])
+        )
+    elif (array := array_part(node)) is not None and math.prod(array[2]) > 1:
+        values = decode(array)
+        for axis in (axis for axis, extent in enumerate(values.shape) if extent > 1):
+            smaller = encode(np.take(values, range((values.shape[axis] + 1) // 2), axis=axis))
+            yield smaller if node is array else [*node[:-1], smaller]

@@ -1,0 +1,107 @@
+"""Walking tagged samples."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from dsroundtrip.values.tagged import MAPPINGS, SEQUENCES, Node
+
+ITEM = "*"
+Position = tuple[str, ...]
+
+
+def tag(node: Node) -> str:
+    """The name of the node's type."""
+    if type(node) is not list:
+        return "None" if node is None else type(node).__name__
+    name: str = tag(node[1]) if node[0] == "repeat" else node[1] if node[0] == "pickle" else node[0]
+    return name
+
+
+def array_part(node: Node) -> Node:
+    """The `array` node within an array, a tensor or a numpy scalar, or None."""
+    name = node[0] if type(node) is list else None
+    return node if name == "array" else node[-1] if name in ("tensor", "scalar") else None
+
+
+def dtype(node: Node) -> str:
+    array = array_part(node)
+    return "" if array is None else node[1] if node[0] == "tensor" else str(array[1])
+
+
+def pairs(node: Node) -> list[tuple[Node, Node]] | None:
+    """A mapping's keys and values, or None."""
+    if type(node) is dict:
+        return list(node.items())
+    return [(key, item) for key, item in node[1:]] if type(node) is list and node[0] in MAPPINGS else None
+
+
+def items(node: Node) -> list[Node] | None:
+    """A sequence's items, or None."""
+    return node[1:] if type(node) is list and node[0] in SEQUENCES else None
+
+
+def columns(samples: Iterable[Node]) -> dict[Position, list[Node]]:
+    """The nodes at each position across all samples. The items of a list share one position."""
+    found: dict[Position, list[Node]] = defaultdict(list)
+
+    def visit(node: Node, position: Position) -> None:
+        found[position].append(node)
+        for key, item in pairs(node) or ():
+            visit(item, (*position, f".{key}"))
+        for item in items(node) or ():
+            visit(item, (*position, ITEM))
+
+    for sample in samples:
+        visit(sample, ())
+    return found
+
+
+def skeleton(node: Node) -> Any:
+    """A live value with the node's structure, which needs neither torch nor the user's classes."""
+    if (array := array_part(node)) is not None:
+        return np.broadcast_to(0, array[2])
+    if (entries := pairs(node)) is not None:
+        return {str(key): skeleton(item) for key, item in entries}
+    if (members := items(node)) is not None:
+        return [skeleton(item) for item in members]
+    return tag(node) if type(node) is list else node
+
+
+def layout(node: Node) -> Hashable:
+    """What a library can infer from a sample. Lengths count by their power of two."""
+    if type(node) is dict:
+        return tuple([(key, layout(item)) for key, item in node.items()])
+    if type(node) is not list:
+        return tag(node)
+    if (array := array_part(node)) is not None:
+        return node[0], dtype(node), tuple(extent.bit_length() for extent in array[2])
+    if (entries := pairs(node)) is not None:
+        return node[0], tuple((str(key), layout(item)) for key, item in entries)
+    if (members := items(node)) is not None:
+        return node[0], len(members).bit_length(), frozenset(map(layout, members))
+    return tag(node)
+
+
+def traits(samples: Iterable[Node]) -> frozenset[str]:
+    """How the samples disagree, in the words that the catalogue uses to recognise a fault."""
+    found = set()
+    for nodes in columns(samples).values():
+        tags = {tag(node) for node in nodes}
+        keys = {tuple(str(key) for key, _ in entries) for node in nodes if (entries := pairs(node)) is not None}
+        arrays = [array for node in nodes if (array := array_part(node)) is not None]
+        found |= {f"has-{name}" for name in tags}
+        found |= {f"ragged-{name}" for name in ("list", "tuple") if len({len(n) for n in nodes if tag(n) == name}) > 1}
+        checks = {
+            "none-mixed": "None" in tags and len(tags) > 1,
+            "types-mixed": len(tags - {"None"}) > 1,
+            "keys-differ": len(set(map(frozenset, keys))) > 1,
+            "keys-reordered": len(set(map(frozenset, keys))) < len(keys),
+            "dtype-varies": len({dtype(node) for node in nodes} - {""}) > 1,
+            "rank-varies": len({len(array[2]) for array in arrays}) > 1,
+            "shape-varies": len({tuple(array[2]) for array in arrays}) > 1,
+        }
+        found |= {name for name, holds in checks.items() if holds}
+    return frozenset(found or {"no-rows"})

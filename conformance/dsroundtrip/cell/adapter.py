@@ -1,0 +1,170 @@
+"""The adapter protocol: load an adapter, check its optional parts, and say which of its routes can run here."""
+
+from __future__ import annotations
+
+import base64
+import fnmatch
+import importlib.util
+import inspect
+import pickle
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from dsroundtrip.cell.importing import SetupError, import_source, member
+from dsroundtrip.values.rows import ROW_PROMISES
+
+DEFAULT_ROUTE = "default"
+# How much of the corpus a route runs on. A case of reach 1 runs on "all" and "some" routes.
+REACH = {"all": 0, "some": 1, "few": 2}
+PROBES = ("pickle", "edit-row", "edit-array", "reuse")
+RESERVED_ROUTES = (DEFAULT_ROUTE, "memory", *PROBES)
+SETTINGS = ("chunk_size", "schema", "arrays")
+# The family of a user's own samples.
+USER_FAMILY = "samples"
+# torch 2.13 cannot unpickle such tensors, which would flag any store that pickles. An adapter can opt in with "*".
+DEFAULT_FAMILIES = ("*", "!tensors-wide-unsigned")
+_DECLARABLE = ("type", "dtype", "schema", "order", "extra")
+
+
+@dataclass(frozen=True)
+class Route:
+    write: Callable[..., Any]
+    read: Callable[..., Any]
+    rows: str = "ordered"
+    cases: str = "all"
+    families: Sequence[str] = DEFAULT_FAMILIES
+    # Modules that must be importable.
+    requires: Sequence[str] = ()
+    # The route promises arrays or tensors, as a numpy or torch format does.
+    arrays: bool = False
+    # The write is made to fail, and must raise.
+    raises: bool = False
+    deadline: float | None = None
+
+
+@dataclass(frozen=True)
+class Adapter:
+    store: Any
+    # The user named a class, and `store` is an instance of it.
+    is_class: bool
+    routes: dict[str, Route]
+    not_run: dict[str, str]
+    memory: Callable[..., Any] | None
+    stored_schema: Callable[..., Any] | None
+    coercions: Sequence[Mapping[str, str]]
+    probes: str
+    streams: bool
+
+    def declared_source(self, kind: str, detail: str) -> str | None:
+        """The source that documents a difference, if the adapter declares it."""
+        wrote, _, read = detail.partition(" -> ")
+        for rule in self.coercions:
+            if rule["kind"] == kind and _like(wrote, rule.get("wrote", "*")) and _like(read, rule.get("read", "*")):
+                return rule["source"]
+        return None
+
+
+def _like(text: str, pattern: str) -> bool:
+    return text == pattern or fnmatch.fnmatchcase(text, pattern)
+
+
+def selects(patterns: Sequence[str], family: str) -> bool:
+    """Patterns are shell-style, and one that starts with `!` excludes."""
+    hits = [pattern for pattern in patterns if fnmatch.fnmatchcase(family, pattern.lstrip("!"))]
+    return bool(hits) and not any(pattern.startswith("!") for pattern in hits)
+
+
+def settings_taken(function: Callable[..., Any]) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return []
+    return [name for name in SETTINGS if name in parameters]
+
+
+def load(source: dict[str, Any]) -> Adapter:
+    module = import_source(source)
+    if source.get("pickle"):
+        return inspect_store(pickle.loads(base64.b64decode(source["pickle"])))
+    return inspect_store(member(module, source["object"]) if source.get("object") else module)
+
+
+def inspect_store(store: Any) -> Adapter:
+    is_class = isinstance(store, type)
+    if is_class:
+        store = store()
+    for name, call in (("write", "write(samples, path)"), ("read", "read(path)")):
+        _check_function(getattr(store, name, None), call)
+    options = {name: getattr(store, name) for name in ("rows", "cases", "families") if hasattr(store, name)}
+    default = _checked(DEFAULT_ROUTE, Route(store.write, store.read, **options))
+    routes, not_run = {DEFAULT_ROUTE: default}, {}
+    declared = getattr(store, "routes", {})
+    if not isinstance(declared, Mapping):
+        raise SetupError("`routes` must be a dict from a name to a read function, or to a dict of options")
+    for name, given in declared.items():
+        route = _route(name, given, default)
+        absent = [module for module in route.requires if importlib.util.find_spec(module) is None]
+        if absent:
+            not_run[name] = f"needs {' and '.join(absent)}, which is not installed"
+        else:
+            routes[name] = route
+    probes = getattr(store, "probes", "all")
+    if probes not in REACH:
+        raise SetupError(f"`probes` is {probes!r}, and must be one of {', '.join(REACH)}")
+    return Adapter(
+        store=store,
+        is_class=is_class,
+        routes=routes,
+        not_run=not_run,
+        memory=getattr(store, "memory", None),
+        stored_schema=getattr(store, "stored_schema", None),
+        coercions=[_coercion(rule) for rule in getattr(store, "coercions", ())],
+        probes=probes,
+        streams=bool(getattr(store, "streams", False)),
+    )
+
+
+def _check_function(function: Any, call: str) -> None:
+    if not callable(function):
+        raise SetupError(f"it has no function {call}")
+    if inspect.iscoroutinefunction(function):
+        raise SetupError(f"{call} is async; wrap it in a plain function that calls asyncio.run")
+    try:
+        inspect.signature(function).bind(*call.split(","))
+    except TypeError as error:
+        raise SetupError(f"its function cannot be called as {call}: {error}") from None
+    except ValueError:  # Some functions written in C have no signature.
+        pass
+
+
+def _route(name: Any, given: Any, default: Route) -> Route:
+    if not isinstance(name, str) or not 0 < len(name) <= 40 or name in RESERVED_ROUTES:
+        raise SetupError(f"a route's name is text of up to 40 characters, and none of {', '.join(RESERVED_ROUTES)}")
+    options = dict(given) if isinstance(given, Mapping) else {"read": given}
+    known = [field.name for field in fields(Route)]
+    for option in options:
+        if option not in known:
+            raise SetupError(f"route {name!r} has the unknown option {option!r}; the options are {', '.join(known)}")
+    return _checked(name, replace(default, **options))
+
+
+def _checked(name: str, route: Route) -> Route:
+    _check_function(route.write, "write(samples, path)")
+    _check_function(route.read, "read(path)")
+    for option, value, allowed in (("rows", route.rows, ROW_PROMISES), ("cases", route.cases, tuple(REACH))):
+        if value not in allowed:
+            raise SetupError(f"`{option}` of route {name!r} is {value!r}, and must be one of {', '.join(allowed)}")
+    for option, names in (("families", route.families), ("requires", route.requires)):
+        if not isinstance(names, (list, tuple)) or not all(isinstance(item, str) for item in names):
+            raise SetupError(f"`{option}` of route {name!r} must be a list of names")
+    return route
+
+
+def _coercion(rule: Any) -> Mapping[str, str]:
+    keys = {"kind", "wrote", "read", "source"}
+    if not isinstance(rule, Mapping) or not rule.get("source") or not set(rule) <= keys:
+        raise SetupError(f"a coercion is a dict of kind, wrote, read and the source that documents it, not {rule!r}")
+    if rule.get("kind") not in _DECLARABLE:
+        raise SetupError(f"the kind {rule.get('kind')!r} can never be declared; only {', '.join(_DECLARABLE)} can")
+    return {key: str(value) for key, value in rule.items()}

@@ -1,0 +1,66 @@
+"""Calls into a store, and turns the ways in which a call can go wrong into differences."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Callable
+from typing import Any
+
+from dsroundtrip.cell import processes
+from dsroundtrip.cell.adapter import Route
+from dsroundtrip.cell.importing import SetupError
+from dsroundtrip.cell.outcome import Outcome, error_text
+from dsroundtrip.cell.stage import StageFile
+
+FAILED = object()
+_DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
+
+
+class Guard:
+    def __init__(
+        self, outcome: Outcome, stage: StageFile | None, seconds: float, extra_seconds: float, resident: set[int] | None
+    ) -> None:
+        """`resident` holds the processes that were there before the case. None turns the leak check off."""
+        self._outcome = outcome
+        self._stage = stage
+        self._seconds = seconds
+        self._extra_seconds = extra_seconds
+        self._resident = resident
+
+    def call(self, name: str, route: Route, phase: str, action: Callable[[], Any], kind: str | None) -> Any:
+        """The action's result, or FAILED. An exception is a difference of `kind`, unless that is None."""
+        self._enter(name, phase, route.deadline or self._seconds)
+        try:
+            return action()
+        except MemoryError:
+            self._outcome.fail("crash", "out of memory", name, "crash", f"the {phase} passed the memory limit")
+            self._outcome.tainted = True
+        except SystemExit as error:
+            self._outcome.fail("crash", "exit", name, "crash", f"the {phase} called sys.exit({error.code!r})")
+        except BaseException as error:  # A Rust panic is not an Exception.
+            if isinstance(error, KeyboardInterrupt) and self._stage is None:
+                raise
+            text = error_text(error)
+            if any(phrase in f"{error} {text}" for phrase in _DISK_FULL):
+                raise SetupError(f"the disk is full ({text}); free some space, or point TMPDIR elsewhere") from None
+            if kind is not None:
+                self._outcome.fail(kind, type(error).__name__, name, phase, text)
+        return FAILED
+
+    def comparing(self, name: str) -> None:
+        # A crash here is still the read's: it returned memory that cannot be touched.
+        self._enter(name, "compare", 10 * self._seconds)
+
+    def check_leaks(self, name: str) -> None:
+        if self._resident is None or self._outcome.tainted or not processes.has_children():
+            return
+        self._enter(name, "compare", 10 * self._seconds)
+        if processes.left_behind(0) - self._resident and (left := processes.left_behind() - self._resident):
+            count = "1 process" if len(left) == 1 else f"{len(left)} processes"
+            self._outcome.fail("leak", "processes", name, "leak", f"{count} outlived the call")
+            self._outcome.tainted = True
+
+    def _enter(self, name: str, phase: str, seconds: float) -> None:
+        if self._stage is not None:
+            self._stage.enter(name, phase, seconds + self._extra_seconds)

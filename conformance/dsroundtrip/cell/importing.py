@@ -1,0 +1,44 @@
+"""Importing a user's module, for an adapter or for samples. Standalone scripts copy `import_file`."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+
+class SetupError(Exception):
+    """The run cannot go on, for a reason that is no fault of the library under test."""
+
+
+def import_file(file: str, name: str) -> ModuleType:
+    spec: Any = importlib.util.spec_from_file_location(name, file)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def import_source(source: dict[str, Any]) -> ModuleType:
+    """`source` has the `module` name, the `paths` that its project needs, and its `file` where that is known."""
+    sys.path[:0] = [path for path in source["paths"] if path not in sys.path]
+    name, file = source["module"], source.get("file")
+    if file is None:
+        return importlib.import_module(name)
+    loaded = sys.modules.get(name)
+    if loaded is not None and Path(getattr(loaded, "__file__", None) or "") == Path(file):
+        return loaded
+    # A cached .pyc is trusted by size and whole seconds, and so can hide a quick edit.
+    sys.dont_write_bytecode = True
+    return import_file(file, name)
+
+
+def member(module: ModuleType, name: str) -> Any:
+    found: Any = module
+    for part in name.split("."):
+        if not hasattr(found, part):
+            raise SetupError(f"it has nothing named {name!r}")
+        found = getattr(found, part)
+    return found

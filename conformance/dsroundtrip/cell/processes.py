@@ -1,0 +1,85 @@
+"""Finding and stopping the processes that a store leaves behind. Standalone scripts copy parts of this module."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+# These serve a whole program and end with it.
+HELPERS = (b"resource_tracker", b"forkserver", b"torch_shm_manager")
+
+
+def adopt_orphans() -> None:
+    """Become the parent of orphaned descendants, so that they can still be found."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+
+
+def descendants() -> dict[int, bytes]:
+    """The command line of each living descendant, by process id."""
+    children: dict[int, list[int]] = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError, ValueError):
+            state, parent = stat.read_bytes().rpartition(b")")[2].split()[:2]
+            if state != b"Z":
+                children.setdefault(int(parent), []).append(int(stat.parent.name))
+    found, pending = {}, [os.getpid()]
+    while pending:
+        for pid in children.get(pending.pop(), ()):
+            pending.append(pid)
+            with contextlib.suppress(OSError):
+                found[pid] = Path(f"/proc/{pid}/cmdline").read_bytes()
+    return found
+
+
+def left_behind(grace: float = 1.0) -> set[int]:
+    """The descendants that are still there after `grace` seconds."""
+    deadline = time.monotonic() + grace
+    while True:
+        left = {pid for pid, command in descendants().items() if not any(name in command for name in HELPERS)}
+        if not left or time.monotonic() > deadline:
+            return left
+        time.sleep(0.02)
+
+
+def has_children() -> bool:
+    """One system call, where `descendants` reads all of /proc."""
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except (ChildProcessError, AttributeError):
+        return False
+    return True
+
+
+def stop_descendants(group: int) -> None:
+    """SIGTERM, then SIGKILL. The helpers go last, since they are what removes a dead process's semaphores."""
+    for number, spare_helpers in ((signal.SIGTERM, True), (signal.SIGKILL, True), (signal.SIGKILL, False)):
+        if number == signal.SIGTERM or not spare_helpers:
+            with contextlib.suppress(OSError):
+                os.killpg(group, number)
+        if not _reap(0.01):
+            return
+        for pid in left_behind(0) if spare_helpers else descendants():
+            with contextlib.suppress(OSError):
+                os.kill(pid, number)
+        if not _reap(0.6):
+            return
+
+
+def _reap(seconds: float) -> bool:
+    """Collect dead children for a while, and say whether any child still lives."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        except ChildProcessError:
+            return False
+        if time.monotonic() > deadline:
+            return True
+        time.sleep(0.003)

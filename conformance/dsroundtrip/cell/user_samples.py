@@ -1,0 +1,77 @@
+"""Samples that only a cell can load: Python sources, which may need torch, and Parquet, which needs pyarrow."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import json
+import os
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from dsroundtrip.cell.importing import SetupError, import_source, member
+from dsroundtrip.cell.outcome import error_text
+from dsroundtrip.values.tagged import DescriptionError, Node, encode, pickled, type_name
+
+MOST_ROWS = 1_000_000
+MOST_BYTES = 512 << 20
+TOO_MANY_ROWS = f"there are more than {MOST_ROWS:,} rows; check a part of them at a time"
+TOO_MANY_BYTES = f"the samples take more than {MOST_BYTES >> 20} MB; check a part of them at a time"
+
+
+def load(source: dict[str, Any]) -> list[Node]:
+    os.chdir(source["directory"])  # The source may open files by relative paths.
+    return described(lambda: _parquet(source["parquet"]) if "parquet" in source else _python(source))
+
+
+def described(samples: Callable[[], Iterable[Any]], other: Callable[[Any], Node] = pickled) -> list[Node]:
+    rows: list[Node] = []
+    size = 0
+    try:
+        for sample in samples():
+            rows.append(encode(sample, other))  # At once, since a generator may reuse the object.
+            size += len(json.dumps(rows[-1]))
+            if len(rows) > MOST_ROWS or size > MOST_BYTES:
+                raise SetupError(TOO_MANY_ROWS if len(rows) > MOST_ROWS else TOO_MANY_BYTES)
+    except (SetupError, KeyboardInterrupt):
+        raise
+    except DescriptionError as error:
+        raise SetupError(f"row {len(rows)}: {error}") from None
+    except BaseException as error:
+        when = f"after {len(rows):,} rows, " if rows else ""
+        raise SetupError(f"{when}loading raised {error_text(error)}{place_of(error)}") from None
+    return rows
+
+
+def place_of(error: BaseException) -> str:
+    """The last line of the user's own code in a traceback."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if not any(part in frame.filename for part in ("<frozen", "/lib/python", "/dsroundtrip/cell/")):
+            return f" ({frame.filename}, line {frame.lineno})"
+    return ""
+
+
+def _python(source: dict[str, Any]) -> Iterable[Any]:
+    samples = member(import_source(source), source.get("object") or "samples")
+    if callable(samples) and not hasattr(samples, "__iter__"):
+        samples = samples()
+    if not isinstance(samples, (str, bytes, Mapping)):
+        with contextlib.suppress(TypeError):
+            rows: Iterator[Any] = iter(samples)
+            return rows
+    raise SetupError(
+        f"it gives a {type_name(samples)}, not a list of samples, an iterable or a function that gives one"
+    )
+
+
+def _parquet(file: str) -> Iterator[Any]:
+    if importlib.util.find_spec("pyarrow") is None:
+        raise SetupError("reading Parquet needs pyarrow in the environment under test; add --with pyarrow")
+    import pyarrow.parquet
+
+    reader = pyarrow.parquet.ParquetFile(file)
+    if reader.metadata.num_rows > MOST_ROWS:
+        raise SetupError(TOO_MANY_ROWS)
+    for batch in reader.iter_batches(1024):
+        yield from batch.to_pylist()

@@ -1,0 +1,121 @@
+"""The processes of a cell.
+
+    worker   imports the libraries once, and forks a keeper for each lane that the host opens
+    keeper   forks a runner, watches it, and clears up after it
+    runner   loads one adapter and runs cases until it dies or is replaced
+
+Only a runner ever calls a library, so forking is safe, and a fresh runner costs milliseconds instead of an import.
+Each process leaves when its socket to the host closes, so none outlives a killed host.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import os
+import select
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from dsroundtrip.cell import processes, runner, wire
+
+_MOST_OUTPUT = 4 << 20
+
+
+def main(descriptor: int, folder: str, modules: list[str]) -> None:
+    host = socket.socket(fileno=descriptor)
+    host.set_inheritable(False)
+    gc.disable()  # Imports make objects that live for ever, so collecting during them only costs time.
+    _preload(modules, host)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # From here on it has keepers to wait for.
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            lane, lane_folder = wire.receive_socket(host)
+            _fork([host], _keep, lane, Path(lane_folder))
+            lane.close()
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
+def _preload(modules: list[str], host: socket.socket) -> None:
+    for name in modules:
+        if name not in sys.modules and not _has_left(host):
+            with contextlib.suppress(Exception):  # The adapter that needs it meets the error again, and reports it.
+                importlib.import_module(name)
+    helpers = sys.modules.get("litdata.helpers")
+    if helpers is not None:  # Up to 0.2.58, litdata asks the network for a newer version whatever the settings say.
+        helpers._get_newer_version = lambda version: None  # type: ignore[attr-defined]
+    gc.freeze()  # Keeps the forks from copying the pages that the imports filled.
+    gc.enable()
+
+
+def _has_left(host: socket.socket) -> bool:
+    return bool(select.select([host], [], [], 0)[0]) and not host.recv(1, socket.MSG_PEEK)
+
+
+def _fork(inherited: list[socket.socket], target: Callable[..., None], *arguments: object) -> int:
+    pid = os.fork()
+    if pid == 0:
+        status = 0
+        try:
+            for channel in inherited:
+                channel.close()
+            target(*arguments)
+        except BaseException:
+            traceback.print_exc()
+            status = 70
+        finally:
+            os._exit(status)
+    return pid
+
+
+def _keep(host: socket.socket, folder: Path) -> None:
+    processes.adopt_orphans()
+    output = os.open(folder / "output", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            channel, modules = wire.receive_socket(host)
+            _preload(modules, host)
+            os.ftruncate(output, 0)
+            pid = _fork([host], _run, channel, folder)
+            channel.close()
+            status = _watch(pid, host, output)
+            processes.stop_descendants(pid)
+            shutil.rmtree(folder / "w", ignore_errors=True)
+            wire.send(host, status)
+
+
+def _watch(pid: int, host: socket.socket, output: int) -> int | None:
+    """Wait for the runner's exit status, or return None when the host asks for a stop or goes away."""
+    while True:
+        ended, status = os.waitpid(pid, os.WNOHANG)
+        if ended:
+            return os.waitstatus_to_exitcode(status)
+        if select.select([host], [], [], 0.03)[0]:
+            return None
+        if os.fstat(output).st_size > _MOST_OUTPUT:
+            os.ftruncate(output, 0)
+
+
+def _run(channel: socket.socket, folder: Path) -> None:
+    os.setsid()
+    processes.adopt_orphans()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # litdata.optimize deletes $TMPDIR/data and $TMPDIR/chunks, so each runner has a TMPDIR of its own.
+    private = folder / "w"
+    private.mkdir(exist_ok=True)
+    os.chdir(private)
+    tempfile.tempdir = os.environ["TMPDIR"] = str(private)
+    runner.serve(channel, folder)

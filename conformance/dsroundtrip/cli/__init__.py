@@ -1,0 +1,56 @@
+"""The command line. Each command imports the engine only when it runs, so that `--help` answers at once."""
+
+import signal
+import sys
+import traceback
+
+import click
+
+import dsroundtrip
+from dsroundtrip.cli import cache, check, explore, matrix, report, repro, versions
+from dsroundtrip.errors import DsroundtripError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(dsroundtrip.__version__, prog_name="dsroundtrip")
+def commands() -> None:
+    """Do the samples I write come back the same, on these library versions?
+
+    Exit status: 0 nothing unexpected, 1 unexpected findings, 2 could not run.
+    """
+
+
+for command in (
+    matrix.matrix,
+    check.check,
+    versions.bump,
+    versions.sweep,
+    repro.repro,
+    explore.explore,
+    report.report,
+    cache.cache,
+):
+    commands.add_command(command)
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        sys.exit(commands.main(prog_name="dsroundtrip", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        _complain("interrupted")
+    except DsroundtripError as error:
+        _complain(str(error))
+    except OSError as error:
+        _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception:  # Exit status 1 would pass for a finding.
+        _complain(f"dsroundtrip itself failed; please report this:\n{traceback.format_exc()}")
+    sys.exit(2)
+
+
+def _complain(message: str) -> None:
+    printable = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
+    click.echo(f"Error: {printable}", err=True)

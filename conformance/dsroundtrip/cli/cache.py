@@ -1,0 +1,18 @@
+import click
+
+
+@click.command()
+@click.option("--clear", is_flag=True, help="Remove them. They are built again when they are next needed.")
+def cache(clear: bool) -> int:
+    """Show or clear the cached environments."""
+    from dsroundtrip.host import cache
+
+    environments = cache.environments()
+    if clear:
+        cache.clear()
+    else:
+        for path, requirements in environments.items():
+            click.echo(f"{path.name}  {requirements}")
+    count = f"{len(environments)} environment{'s' * (len(environments) != 1)}"
+    click.echo(f"Removed {count} from {cache.folder()}" if clear else f"{count} in {cache.folder()}")
+    return 0

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dsroundtrip.cli import options
+
+
+@click.command()
+@options.subject
+@options.python
+@options.baseline
+@options.update
+@options.seed
+def check(out: Path, python: str | None, **given: Any) -> int:
+    """Check adapters, or your own samples, in one environment.
+
+    Without --with or --python, that is the environment dsroundtrip is installed in.
+    """
+    from dsroundtrip.cli import running
+    from dsroundtrip.engine.conformance import run_conformance
+    from dsroundtrip.planning import plan_check
+
+    with running.progress(out) as shown:
+        run = run_conformance(plan_check(running.request("check", shown, **given), python))
+    return running.finish(run, out)

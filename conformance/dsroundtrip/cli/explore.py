@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dsroundtrip.cli import options
+
+
+@click.command()
+@click.option(
+    "--minutes",
+    type=click.FloatRange(min=0, min_open=True),
+    default=5,
+    show_default=True,
+    metavar="N",
+    help="How long to search.",
+)
+@options.seed
+@options.subject
+@options.python
+@options.baseline
+def explore(minutes: float, out: Path, python: str | None, **given: Any) -> int:
+    """Search for faults that neither the baseline nor the catalogue holds.
+
+    Each discovery is saved in DIR/cases, and `check --samples` replays it. Exits 1 on a discovery.
+    """
+    from dsroundtrip.cases import saved
+    from dsroundtrip.cli import running
+    from dsroundtrip.engine.explore import run_explore
+    from dsroundtrip.files import write_atomically
+    from dsroundtrip.planning import plan_check
+
+    with running.progress(out) as shown:
+        found = run_explore(plan_check(running.request("explore", shown, **given), python), 60 * minutes)
+    for name, case in found.cases.items():
+        write_atomically(out / "cases" / f"{name}.json", saved.dumps(case))
+    if found.cases:
+        found.run.notes.append(f"Each discovery is saved in {out / 'cases'}. Replay one with `check --samples FILE`.")
+    return running.finish(found.run, out)

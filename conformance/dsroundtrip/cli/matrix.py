@@ -1,0 +1,54 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dsroundtrip.cli import options
+
+
+@click.command()
+@click.option("--matrix", "file", type=options.FILE, metavar="FILE", help="Your own matrix, in place of the default.")
+@click.option("--cell", "names", multiple=True, metavar="NAME", help="Run this cell only.")
+@click.option("--quick", is_flag=True, help="The newest cells, on part of the corpus.")
+@click.option("--full", is_flag=True, help="Also the cells marked full_only.")
+@click.option("--no-cross", is_flag=True, help="Do not read what other cells wrote, which needs their environments.")
+@click.option("--list", "listing", is_flag=True, help="List the cells, and run nothing.")
+@click.option("--json", "as_json", is_flag=True, help="With --list: a JSON list of their names.")
+@options.adapter
+@options.baseline
+@options.update
+@options.seed
+@options.deadline
+@options.out
+def matrix(
+    file: Path | None,
+    names: tuple[str, ...],
+    quick: bool,
+    full: bool,
+    no_cross: bool,
+    listing: bool,
+    as_json: bool,
+    out: Path,
+    **given: Any,
+) -> int:
+    """Run the corpus in each cell of a version matrix, and gate on its baseline."""
+    from dsroundtrip.cli import running
+    from dsroundtrip.engine.conformance import run_conformance
+    from dsroundtrip.engine.plan import Progress
+    from dsroundtrip.matrix_file import load_matrix
+    from dsroundtrip.planning import plan_matrix
+
+    if as_json and not listing:
+        raise click.UsageError("--json goes with --list")
+    settings = load_matrix(file) if file else None
+    if listing:
+        cells = plan_matrix(running.request("matrix", Progress(), settings, **given), names, quick, full, False).cells
+        lines = [f"{cell.name:32} {' '.join(cell.requirements)}" for cell in cells]
+        click.echo(json.dumps([cell.name for cell in cells]) if as_json else "\n".join(lines))
+        return 0
+    with running.progress(out) as shown:
+        run = run_conformance(
+            plan_matrix(running.request("matrix", shown, settings, **given), names, quick, full, not no_cross)
+        )
+    return running.finish(run, out)

@@ -1,0 +1,62 @@
+"""The options that several commands take."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+out = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="dsroundtrip-report",
+    show_default=True,
+    metavar="DIR",
+    help="Where the reports and scripts go.",
+)
+adapter = click.option(
+    "--adapter",
+    "adapters",
+    multiple=True,
+    metavar="A",
+    help="A built-in adapter, FILE.py, FILE.py:object or module:object.",
+)
+samples = click.option(
+    "--samples",
+    multiple=True,
+    metavar="FILE",
+    help="Your samples, in place of the corpus: .jsonl, .json, .parquet, FILE.py[:name] or module:name.",
+)
+pins = click.option(
+    "--with",
+    "pins",
+    multiple=True,
+    metavar="REQUIREMENT",
+    help="Build an environment with this package, wheel or source tree.",
+)
+python = click.option(
+    "--python", metavar="PATH", help="Use this existing interpreter or virtual environment, unmodified."
+)
+allow = click.option(
+    "--allow", multiple=True, metavar="KIND", help="Show findings of this kind without failing on them."
+)
+deadline = click.option(
+    "--deadline",
+    type=click.FloatRange(min=0, min_open=True, max=86_400),
+    metavar="SECONDS",
+    help="How long a write or a read may take before it counts as a hang.  [default: 10]",
+)
+seed = click.option("--seed", type=int, metavar="N", help="The seed of the fresh examples.")
+baseline = click.option("--baseline", type=FILE, metavar="FILE", help="The findings that are already known.")
+update = click.option("--update", is_flag=True, help="Accept this run's findings into the baseline.")
+
+
+def subject(command: Command) -> Command:
+    """What to check, and where the results go."""
+    for option in (out, deadline, allow, pins, samples, adapter):
+        command = option(command)
+    return command

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+from dsroundtrip.cli import options
+
+
+@click.command()
+@click.argument("name", required=False, metavar="[ID]")
+@options.out
+def repro(name: str | None, out: Path) -> int:
+    """List the regression catalogue, or reproduce one fault.
+
+    ID is a regression, or a finding of the last run in DIR. Exits 0 when it behaves as recorded.
+    """
+    from dsroundtrip.cli import showing
+    from dsroundtrip.gate import catalogue
+
+    if name is None:
+        return showing.catalogue_list()
+    return (
+        showing.regression(catalogue.entries()[name], out)
+        if name in catalogue.entries()
+        else showing.finding(name, out)
+    )

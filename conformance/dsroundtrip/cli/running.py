@@ -1,0 +1,79 @@
+"""What the commands do around a run: show its progress, write its reports and print it."""
+
+import contextlib
+import os
+import shlex
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import rich.progress
+from rich.console import Console
+from rich.text import Text
+
+from dsroundtrip.engine.plan import Progress
+from dsroundtrip.matrix_file import Settings, project_settings
+from dsroundtrip.planning import Request
+from dsroundtrip_reports.output import write_reports
+from dsroundtrip_reports.record import Run
+from dsroundtrip_reports.terminal import print_run
+
+_SECONDS_BETWEEN_LINES = 20
+
+
+def console(stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    is_plain = not stream.isatty() or bool(os.environ.get("NO_COLOR"))
+    width = None if stream.isatty() else 120
+    return Console(stderr=stderr, highlight=False, markup=False, width=width, force_terminal=not is_plain)
+
+
+class _Shown(Progress):
+    """A bar on a terminal, and a line now and then in a log."""
+
+    def __init__(self, bar: rich.progress.Progress) -> None:
+        self._bar = bar
+        self._task = bar.add_task("Starting", total=None)
+        self._last_line = time.monotonic()
+
+    def say(self, text: str) -> None:
+        self._bar.console.print(Text(text, style="dim"), soft_wrap=True)
+
+    def advance(self, done: int, total: int, doing: str) -> None:
+        self._bar.update(self._task, completed=done, total=total, description=doing)
+        if self._bar.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            self.say(f"{done:,} of {total:,} jobs done; now in {doing}")
+
+
+@contextlib.contextmanager
+def progress(out: Path) -> Iterator[Progress]:
+    out.mkdir(parents=True, exist_ok=True)  # Fail now, not after the run.
+    errors = console(stderr=True)
+    columns = (
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(),
+        rich.progress.TaskProgressColumn(),
+        rich.progress.TimeElapsedColumn(),
+    )
+    bar = rich.progress.Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
+    with contextlib.nullcontext() if bar.disable else bar:
+        yield _Shown(bar)
+
+
+def request(command: str, shown: Progress, settings: Settings | None = None, **options: Any) -> Request:
+    arguments = sys.argv[1:]
+    update = shlex.join(["dsroundtrip", *(word for word in arguments if word != "--update"), "--update"])
+    return Request(
+        command, settings or project_settings(), arguments=arguments, update_command=update, progress=shown, **options
+    )
+
+
+def finish(run: Run, out: Path) -> int:
+    if run.seed is not None and not any(word.startswith("--seed") for word in run.arguments):
+        run.arguments += ["--seed", str(run.seed)]
+    write_reports(run, out)
+    print_run(run, console(), out)
+    return run.exit_status

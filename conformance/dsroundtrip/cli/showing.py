@@ -1,0 +1,108 @@
+"""What `repro` prints."""
+
+import sys
+from pathlib import Path
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from dsroundtrip.cli import running
+from dsroundtrip.engine.reproduce import Showing, reproduce_entry, rerun_script
+from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip.gate.catalogue import Entry, entries
+from dsroundtrip.values.literal import rows_literal, shortened
+from dsroundtrip_reports.output import write_reports
+from dsroundtrip_reports.storage import RecordError, load
+
+
+def _say(console: Console, text: str, indent: int = 0, style: str = "") -> None:
+    printable = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    console.print(Padding(Text(printable, style=style), (0, 0, 0, indent), expand=False))
+
+
+def catalogue_list() -> int:
+    console = running.console()
+    width = max(map(len, entries()))
+    for entry in entries().values():
+        about = entry.for_record()
+        console.print(
+            Text.assemble((entry.id.ljust(width), "bold"), f"  {about.title}  ", (about.affected, "dim")),
+            soft_wrap=True,
+        )
+    _say(console, f"\n{len(entries())} regressions. Reproduce one with: dsroundtrip repro ID")
+    return 0
+
+
+def regression(entry: Entry, out: Path) -> int:
+    with running.progress(out) as shown:
+        run, showings = reproduce_entry(entry, sys.argv[1:], shown)
+    write_reports(run, out)
+    console, about = running.console(), entry.for_record()
+    _say(console, f"{entry.id}: {about.title}", style="bold")
+    for label, text in (
+        ("Affects", about.affected),
+        ("Cause", about.cause),
+        ("Remedy", about.remedy),
+        ("Upstream", about.link),
+    ):
+        if text:
+            _say(console, f"{label}: {text}", 2)
+    _say(console, f"\nwrote  {shortened(rows_literal(list(entry.case.samples)), 500)}")
+    for showing in showings:
+        _showing(console, showing, out)
+    if len(showings) == 1:
+        _say(console, "\nNo version is known to fix it.")
+    _say(
+        console,
+        "\nIt behaves as recorded." if run.ok else "\nIt does NOT behave as recorded.",
+        style="green" if run.ok else "red",
+    )
+    return run.exit_status
+
+
+def _showing(console: Console, showing: Showing, out: Path) -> None:
+    found = showing.finding
+    role = "affected" if showing.is_affected else "fixed"
+    _say(console, f"\n{showing.cell} ({role}): the fault is {'there' if found else 'not there'}", style="bold")
+    if found is None:
+        _say(
+            console,
+            f"what remains: {', '.join(showing.others)}" if showing.others else "the samples came back exact",
+            2,
+        )
+        return
+    if found.read:
+        _say(console, f"read   [{', '.join(row.text for row in found.read)}]", 2)
+    _say(console, f"{found.kind}: {found.message}", 2)
+    console.print(Text(f"  python {out / 'repro' / found.id}.py", style="dim"), soft_wrap=True)
+
+
+def finding(name: str, out: Path) -> int:
+    """The last run's reports are left as they are."""
+    record = out / "run.json"
+    try:
+        run = load(record) if record.exists() else None
+    except RecordError as error:
+        raise DsroundtripError(str(error)) from None
+    findings = {found.id: found for found in reversed([*run.findings, *run.discoveries])} if run else {}
+    if run is None or name not in findings or name not in run.scripts:
+        error_text = unknown("id", name, [*entries(), *findings])
+        raise DsroundtripError(
+            f"{error_text} `dsroundtrip repro` lists the regressions, and {record} a run's findings."
+        )
+    found = findings[name]
+    cell = next(cell for cell in run.cells if cell.name == found.cell)
+    with running.progress(out) as shown:
+        is_there, output = rerun_script(run.scripts[name], cell, shown)
+    console = running.console()
+    _say(console, f"{name} in {cell.name}: {found.message}\n", style="bold")
+    _say(console, output[-4000:].strip(), 2)
+    if found.regression:
+        _say(console, f"\nKnown as {found.regression}. See also: dsroundtrip repro {found.regression}")
+    _say(
+        console,
+        "\nIt behaves as recorded." if is_there else "\nIt does NOT behave as recorded.",
+        style="green" if is_there else "red",
+    )
+    return 0 if is_there else 1

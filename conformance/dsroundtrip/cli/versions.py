@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dsroundtrip.cli import options
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@options.subject
+def bump(old: str, new: str, out: Path, **given: Any) -> int:
+    """Is it safe to go from OLD to NEW?
+
+    Each is a requirement, a wheel or a source tree of the same package. Exits 1 if a case got worse, or if NEW cannot
+    read what OLD wrote.
+    """
+    from dsroundtrip.cli import running
+    from dsroundtrip.engine.bump import run_bump
+    from dsroundtrip.planning import plan_bump
+
+    with running.progress(out) as shown:
+        run = run_bump(plan_bump(running.request("bump", shown, **given), old, new))
+    return running.finish(run, out)
+
+
+@click.command()
+@click.argument("package")
+@click.argument("span", metavar="FIRST..LAST")
+@options.subject
+def sweep(package: str, span: str, out: Path, **given: Any) -> int:
+    """Find the release that brought each fault, and the one that fixed it.
+
+    LAST may be `latest`. It ends with the widest requirement that is no worse than FIRST, and exits 1 if any release
+    is worse.
+    """
+    from dsroundtrip.cli import running
+    from dsroundtrip.engine.sweep import run_sweep
+    from dsroundtrip.planning import plan_sweep
+
+    with running.progress(out) as shown:
+        run = run_sweep(*plan_sweep(running.request("sweep", shown, **given), package, span))
+    return running.finish(run, out)

@@ -1,0 +1,54 @@
+"""What to run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.host.adapters import AdapterRef
+from dsroundtrip.host.environments import CellSpec
+
+DEFAULT_DEADLINE = 10.0
+
+
+class Progress:
+    """Hears what a long run is doing. This one keeps quiet."""
+
+    def say(self, text: str) -> None:
+        pass
+
+    def advance(self, done: int, total: int, doing: str) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Plan:
+    command: str
+    cells: Sequence[CellSpec]
+    adapters: Sequence[AdapterRef]
+    # The user named the adapters, so one that cannot run anywhere is an error.
+    adapters_named: bool = False
+    # The user's samples, which run in place of the corpus.
+    samples: Sequence[Any] = ()
+    # Where relative files and the user's imports start from.
+    root: Path = field(default_factory=Path.cwd)
+    families: Sequence[str] | None = None
+    quick: bool = False
+    # How many families get a fresh example beside the corpus.
+    fresh_families: int = 0
+    seed: int | None = None
+    baseline: Path | None = None
+    update: bool = False
+    update_command: str | None = None
+    allow: frozenset[str] = frozenset()
+    deadline: float = DEFAULT_DEADLINE
+    # These three are for a matrix: all of its cells, those whose data the selected ones read, and its table.
+    matrix: Sequence[CellSpec] = ()
+    writers: Sequence[CellSpec] = ()
+    published: Path | None = None
+    # The baseline also holds adapters that this run leaves out.
+    adapters_narrowed: bool = False
+    # Leave the workers running for the next call from this process, as a test suite wants.
+    keep_warm: bool = False
+    arguments: Sequence[str] = ()
+    progress: Progress = field(default_factory=Progress)

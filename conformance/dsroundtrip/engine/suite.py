@@ -1,0 +1,129 @@
+"""The examples that a plan asks for: the frozen corpus, or the user's samples."""
+
+import contextlib
+import json
+import random
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.cases import user_data
+from dsroundtrip.cases.corpus import QUICK_RANKS, frozen_corpus
+from dsroundtrip.cases.generate import fresh_examples
+from dsroundtrip.cases.model import Case, Example, digest
+from dsroundtrip.cell.adapter import USER_FAMILY
+from dsroundtrip.cell.importing import SetupError
+from dsroundtrip.cell.user_samples import described
+from dsroundtrip.engine.recorder import Recorder
+from dsroundtrip.engine.session import Session
+from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip.host.adapters import module_source, python_source
+from dsroundtrip.host.environments import Environment
+from dsroundtrip.values.tagged import Node, pickled
+from dsroundtrip_strategies._families import FAMILIES
+
+_LOAD_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class LiveSamples:
+    """Samples that a Python caller passes as objects."""
+
+    rows: list[Node]
+    # The modules that define their classes.
+    modules: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, samples: Iterable[Any]) -> "LiveSamples":
+        names: dict[str, None] = {}
+
+        def other(value: Any) -> Node:
+            names[type(value).__module__] = None
+            return pickled(value)
+
+        try:
+            rows = described(lambda: samples, other)
+        except SetupError as error:
+            raise DsroundtripError(f"the samples cannot be used: {error}") from None
+        if "__main__" in names:
+            raise DsroundtripError(
+                "the samples hold a class from __main__, which a worker cannot import. Move it to a module."
+            )
+        return cls(rows, [module_source(sys.modules[name]) for name in names if name in sys.modules])
+
+
+def planned_examples(session: Session, recorder: Recorder, environment: Environment) -> list[Example]:
+    """Samples that need a cell to load them load in `environment`, and then go to every cell alike."""
+    plan = session.plan
+    if plan.samples:
+        examples = [
+            example for text in plan.samples for example in _user_examples(session, recorder, environment, text)
+        ]
+    else:
+        corpus = frozen_corpus()
+        names = dict.fromkeys(example.family for example in corpus)
+        for family in plan.families or ():
+            if family not in names:
+                raise unknown("family", family, names)
+        examples = [example for example in corpus if example.family in (plan.families or names)]
+        examples = [example for example in examples if example.rank < QUICK_RANKS or not plan.quick]
+    session.needs_torch = any(example.needs_torch for example in examples)
+    return examples
+
+
+def planned_fresh_examples(session: Session, recorder: Recorder) -> list[Example]:
+    plan = session.plan
+    if plan.samples or not plan.fresh_families:
+        return []
+    seed = recorder.run.seed = random.randrange(10**9) if plan.seed is None else plan.seed
+    families = [family for family in plan.families or FAMILIES if family in FAMILIES]
+    return fresh_examples(random.Random(seed).sample(families, min(plan.fresh_families, len(families))), seed, each=1)
+
+
+def _user_examples(
+    session: Session, recorder: Recorder, environment: Environment, text: str | LiveSamples
+) -> list[Example]:
+    if isinstance(text, LiveSamples):
+        session.imports += text.modules
+        return _noted(recorder, text.rows, "the list of samples")
+    root = session.plan.root
+    path = root / Path(text).expanduser()
+    source: dict[str, Any] | None
+    rows: list[Node] | Case
+    if path.suffix.lower() in user_data.JSON_SUFFIXES:
+        rows = user_data.read_json(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    elif path.suffix.lower() in (".parquet", ".pq"):
+        if not path.is_file():
+            raise DsroundtripError(f"there is no file {text}")
+        rows = _loaded(session, environment, text, {"parquet": str(path.resolve())})
+    elif source := python_source(text, root):
+        rows = _loaded(session, environment, text, source)
+        if '["pickle",' in json.dumps(rows):
+            session.imports.append(source)  # Unpickling needs the module that defines their classes.
+    else:
+        raise DsroundtripError(
+            f"{text}: samples come from a .jsonl, .json or .parquet file, FILE.py, FILE.py:name or module:name"
+        )
+    if isinstance(rows, Case):
+        return [Example(USER_FAMILY, digest(rows.samples, 8), (replace(rows, family=USER_FAMILY),))]
+    return _noted(recorder, rows, text)
+
+
+def _noted(recorder: Recorder, rows: list[Node], name: str) -> list[Example]:
+    examples, notes = user_data.examples_of(rows, name)
+    recorder.run.notes += notes
+    return examples
+
+
+def _loaded(session: Session, environment: Environment, text: str, source: dict[str, Any]) -> list[Node]:
+    session.plan.progress.say(f"Loading {text}")
+    with contextlib.closing(session.open_lane(environment)) as lane:
+        try:
+            rows: list[Node] = lane.ask(
+                "samples", _LOAD_SECONDS, source={**source, "directory": str(session.plan.root)}
+            )["rows"]
+        except DsroundtripError as error:
+            raise DsroundtripError(f"{text}: {error}") from None
+    return rows

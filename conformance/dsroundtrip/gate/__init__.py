@@ -1,0 +1,1 @@
+"""What is already known, the baseline and the regression catalogue, and how a run is held to it."""

@@ -1,0 +1,38 @@
+"""The per-user cache of resolutions, environments and built wheels."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+import platformdirs
+
+READY = "dsroundtrip-ready.txt"
+
+
+def folder(*parts: str) -> Path:
+    return platformdirs.user_cache_path("dsroundtrip").joinpath(*parts)
+
+
+@contextlib.contextmanager
+def locked(name: str) -> Iterator[None]:
+    """Lets two runs share the cache."""
+    folder("locks").mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(folder("locks", name)):
+        yield
+
+
+def environments() -> dict[Path, str]:
+    """Each environment, with the requirements that it was first built for."""
+    found = sorted(folder("environments").glob("*"))
+    return {path: (path / READY).read_text() if (path / READY).exists() else "(half built)" for path in found}
+
+
+def clear() -> None:
+    for path in environments():
+        with locked(path.name):
+            (path / READY).unlink(missing_ok=True)
+            shutil.rmtree(path)
+    for name in ("resolutions", "wheels", "bytecode"):
+        shutil.rmtree(folder(name), ignore_errors=True)

@@ -1,0 +1,74 @@
+"""The lines of a script that decide whether its fault is there, given the lists `wrote` and `rows`."""
+
+from typing import Any
+
+from dsroundtrip.scripts.slicing import Excerpt
+from dsroundtrip.values.literal import literal
+
+VIEWS = "dsroundtrip.values.views"
+SCHEMAS = "dsroundtrip.values.schemas"
+
+# How to look at one aspect of `value`, and the views that it takes. `other` is the other side's value.
+_LOOKS = {
+    "value": ("plain({})", "plain"),
+    "presence": ("{} is MISSING", "MISSING"),
+    "members": ("sorted(map(repr, {}))", ""),
+    "type": ("type({}).__name__", ""),
+    "shape": ("shape({})", "shape"),
+    "zone": ("zone({})", "zone"),
+    "text": ("str({})", ""),
+    "key types": ("sorted(map(repr, {}))", ""),
+}
+
+
+def verdict_lines(fault: dict[str, Any], promise: str, excerpt: Excerpt, stored_schema: str) -> list[str]:
+    aspect, (row, *steps) = fault["aspect"], fault["steps"]
+    path = "".join(f", {literal(step)}" for step in steps)
+    if aspect == "rows":
+        return [_rows(fault["kind"], promise, excerpt)]
+    if aspect == "row order":
+        excerpt.take(VIEWS, "plain")
+        return [f"return plain(rows[{row}]) != plain(wrote[{row}])"]
+    if aspect == "schema":
+        excerpt.take(SCHEMAS, "type_text")
+        stored = f"type_text({stored_schema}(path).field({literal(steps[0])}).type)"
+        return _against(fault["detail"].partition(" -> ")[0], stored, "the stored type")
+    if aspect == "stored dtype":
+        excerpt.take(SCHEMAS, "dtype_at")
+        return _against(
+            fault["detail"].partition(" -> ")[0], f"dtype_at({stored_schema}(path), [{path[2:]}])", "the stored dtype"
+        )
+    excerpt.take(VIEWS, "at")
+    before, after = f"at(wrote, {row}{path})", f"at(rows, {fault['read_row']}{path})"
+    if aspect == "dtype":
+        excerpt.take(VIEWS, "dtype_name")
+        return _against(fault["detail"].partition(" -> ")[0], f"dtype_name({after})", "the dtype")
+    if aspect == "key order":
+        return [
+            f"before, after = {before}, {after}",
+            "return [key for key in before if key in after] != [key for key in after if key in before]",
+        ]
+    look, view = _LOOKS[aspect]
+    if view:
+        excerpt.take(VIEWS, view)
+    if promise == "unordered":
+        each = f"repr({look.format(f'at(row{path})')})"
+        return [f"before, after = (sorted({each} for row in side) for side in (wrote, rows))", "return before != after"]
+    if aspect == "presence":
+        return [f"return {after} is {'' if fault['kind'] == 'lost' else 'not '}MISSING"]
+    return [
+        f"before, after = {look.format(before)}, {look.format(after)}",
+        'print(f"{before!a:.200} came back as {after!a:.200}")',
+        "return before != after",
+    ]
+
+
+def _against(expected: str, actual: str, what: str) -> list[str]:
+    return [f"found = {actual}", f'print("{what} is", found)', f"return found != {literal(expected)}"]
+
+
+def _rows(kind: str, promise: str, excerpt: Excerpt) -> str:
+    excerpt.imports.add("from collections import Counter")
+    excerpt.take(VIEWS, "plain")
+    more, less = ("wrote", "rows") if kind == "lost" else ("rows", "wrote")
+    return f"return bool(Counter(repr(plain(row)) for row in {more}) - Counter(repr(plain(row)) for row in {less}))"

@@ -1,0 +1,262 @@
+"""Compare one written value with what came back: every difference, looking through changed types."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import datetime as dt
+import decimal
+import struct
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from dsroundtrip.values.differences import Absent, Differences, Path
+from dsroundtrip.values.scalars import as_array, elements, essence, is_scalar, likeness
+from dsroundtrip.values.schemas import dtype_at
+from dsroundtrip.values.tagged import type_name
+from dsroundtrip.values.views import dtype_name, zone
+
+_SEQUENCES = (list, tuple, collections.deque)
+_SETS = (set, frozenset)
+_PLAIN = frozenset({str, int, bool, bytes, type(None)})
+_NATURAL_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
+_TEXT_STORES = {"U": ("string", "large_string"), "S": ("binary", "large_binary")}
+
+
+@dataclasses.dataclass(frozen=True)
+class Expectations:
+    # The route promises arrays or tensors, so that container is no difference.
+    arrays_promised: bool = False
+    # The Arrow schema that the case declares.
+    declared: Any = None
+    # Gives the stored Arrow schema, or None. It is asked only when an array comes back without a dtype.
+    stored: Callable[[], Any] = lambda: None
+
+
+class Comparison:
+    def __init__(self, expectations: Expectations, found: Differences) -> None:
+        self.expectations = expectations
+        self.found = found
+
+    def values(self, wrote: Any, read: Any, path: Path, inside: bool = False) -> None:
+        """`inside` is set within an array whose change of container has been reported."""
+        kind = type(wrote)
+        if kind is type(read):
+            if kind in _PLAIN or (kind is float and wrote):
+                if wrote == read:
+                    return
+            elif kind is dict:
+                return self._mappings(wrote, read, path)
+            elif kind is list:
+                return self._sequences(wrote, read, path)
+        wrote_array, read_array = as_array(wrote), as_array(read)
+        if wrote_array is not None and read_array is not None and (wrote_array.dtype == object) == _objects(read):
+            self._arrays(wrote, read, wrote_array, read_array, path, inside)
+        elif wrote_array is not None and wrote_array.dtype != object:
+            self._from_array(wrote, wrote_array, read, path, inside)
+        elif read_array is not None and read_array.dtype != object:
+            self._into_array(wrote, read, read_array, path, inside)
+        else:
+            self._python(wrote, read, path)
+
+    def _changed(self, wrote: Any, read: Any, path: Path) -> None:
+        self.found.add("value", f"{type_name(wrote)} -> {type_name(read)}", "value", path, wrote, read)
+
+    def _type(self, wrote: Any, read: Any, path: Path, inside: bool = False) -> None:
+        promised = self.expectations.arrays_promised and (as_array(read) is not None or as_array(wrote) is not None)
+        if type(wrote) is not type(read) and not inside and not promised:
+            self.found.add("type", f"{type_name(wrote)} -> {type_name(read)}", "type", path, wrote, read)
+
+    def _dtype(self, wrote: str, read: str, path: Path, aspect: str = "dtype") -> None:
+        if wrote != read:
+            self.found.add("dtype", f"{wrote} -> {read}", aspect, path, wrote, read)
+
+    def _python(self, wrote: Any, read: Any, path: Path) -> None:
+        left, right = _unboxed(wrote), _unboxed(read)
+        if is_scalar(left) or is_scalar(right):
+            if not (is_scalar(left) and is_scalar(right)) or essence(left) != essence(right):
+                return self._changed(wrote, read, path)
+            self._same_scalars(left, right, path)
+        elif isinstance(left, Mapping) and isinstance(right, Mapping):
+            self._mappings(left, right, path)
+        elif isinstance(left, _SEQUENCES) and isinstance(right, _SEQUENCES):
+            self._sequences(left, right, path)
+        elif isinstance(left, _SEQUENCES + _SETS) and isinstance(right, _SEQUENCES + _SETS):
+            self._members(left, right, path)
+        elif not self._objects(wrote, read, path):
+            return self._changed(wrote, read, path)
+        self._type(wrote, read, path)
+
+    def _same_scalars(self, wrote: Any, read: Any, path: Path) -> None:
+        if isinstance(wrote, dt.datetime) and isinstance(read, dt.datetime) and wrote.tzinfo and read.tzinfo:
+            if zone(wrote) != zone(read):
+                self.found.add("dtype", "time zone", "zone", path, wrote, read)
+        elif isinstance(wrote, decimal.Decimal) and isinstance(read, decimal.Decimal) and str(wrote) != str(read):
+            self.found.add("dtype", "decimal scale", "text", path, wrote, read)
+
+    def _mappings(self, wrote: Mapping[Any, Any], read: Mapping[Any, Any], path: Path) -> None:
+        shared = []
+        for key, value in wrote.items():
+            if key in read:
+                shared.append(key)
+                self.values(value, read[key], (*path, key))
+            else:
+                self.found.add("lost", "key", "presence", (*path, key), value)
+        read_keys = list(read)
+        if len(read_keys) > len(shared):
+            for key in read_keys:
+                if key not in wrote:
+                    self.found.add("extra", "key", "presence", (*path, key), Absent, read[key])
+            read_keys = [key for key in read_keys if key in wrote]
+        if shared != read_keys:
+            self.found.add("order", "keys", "key order", path, shared, read_keys)
+            read_keys = list(map({key: key for key in read_keys}.get, shared))
+        for key, twin in zip(shared, read_keys):
+            if type(key) is not type(twin):  # 1, 1.0 and True are one key to a dict.
+                self.found.add("type", f"key {type_name(key)} -> {type_name(twin)}", "key types", path, key, twin)
+
+    def _sequences(self, wrote: Any, read: Any, path: Path, compare: Callable[..., None] | None = None) -> None:
+        if compare is None and len(wrote) > 8 and _identical_flat(wrote, read):
+            return
+        for index, (left, right) in enumerate(zip(wrote, read)):
+            (compare or self.values)(left, right, (*path, index))
+        detail = "tuple item" if isinstance(wrote, tuple) else "list item"
+        for index in range(len(read), len(wrote)):
+            self.found.add("lost", detail, "presence", (*path, index), wrote[index])
+        for index in range(len(wrote), len(read)):
+            self.found.add("extra", detail, "presence", (*path, index), Absent, read[index])
+
+    def _members(self, wrote: Any, read: Any, path: Path) -> None:
+        def counted(items: Any, typed: bool) -> collections.Counter[Any]:
+            return collections.Counter(likeness(item, typed) for item in items)
+
+        left, right = counted(wrote, False), counted(read, False)
+        if left - right:
+            self.found.add("lost", "set member", "members", path, wrote, read)
+        if right - left:
+            self.found.add("extra", "set member", "members", path, wrote, read)
+        if left == right and counted(wrote, True) != counted(read, True):
+            self.found.add("type", "set member", "members", path, wrote, read)
+
+    def _arrays(self, wrote: Any, read: Any, left: Any, right: Any, path: Path, inside: bool) -> None:
+        if not (isinstance(wrote, np.generic) and isinstance(read, np.generic)):  # Their types are their dtypes.
+            self._type(wrote, read, path, inside)
+        if not (self.expectations.arrays_promised and left.dtype.kind in "US" and left.dtype.kind == right.dtype.kind):
+            self._dtype(dtype_name(wrote), dtype_name(read), path)
+        if left.shape != right.shape:
+            detail = "extent" if left.ndim == right.ndim else "rank"
+            self.found.add("shape", detail, "shape", path, left.shape, right.shape)
+            if left.dtype == right.dtype and left.size != right.size:
+                return
+        if left.dtype == object:
+            for index in np.ndindex(left.shape if left.shape == right.shape else (0,)):
+                self.values(left[index], right[index], (*path, *index))
+        elif left.dtype != right.dtype or left.tobytes() != right.tobytes():
+            self._elements(wrote, left, right, path)
+
+    def _elements(self, wrote: Any, left: Any, right: Any, path: Path) -> None:
+        for index, (one, other) in enumerate(zip(elements(left.ravel()), elements(right.ravel()))):
+            if likeness(one, False) != likeness(other, False):
+                place = map(int, np.unravel_index(index, left.shape)) if left.shape == right.shape else ()
+                return self.found.add("value", f"{type_name(wrote)} element", "value", (*path, *place), one, other)
+
+    def _from_array(self, wrote: Any, array: Any, read: Any, path: Path, inside: bool) -> None:
+        items = _unboxed(read)
+        if array.ndim == 0 and not array.dtype.names:
+            if not is_scalar(items) or essence(elements(array)) != essence(items):
+                return self._changed(wrote, read, path)
+        elif array.ndim == 0 or not isinstance(items, _SEQUENCES):
+            return self._changed(wrote, read, path)
+        elif array.ndim > 1:
+            if len(array) == len(items) == 0:
+                self.found.add("shape", "rank", "shape", path, array.shape, (0,))
+            self._sequences(wrote, items, path, lambda one, other, place: self.values(one, other, place, True))
+        elif not _identical_flat(elements(array), items):
+            self._sequences(elements(array), items, path, self._bare)
+        self._type(wrote, read, path, inside)
+        if array.ndim <= 1:
+            self._kept_dtype(wrote, array, items, path)
+
+    def _kept_dtype(self, wrote: Any, array: Any, items: Any, path: Path) -> None:
+        """Python values have no dtype, so ask the stored schema what became of it."""
+        schema = self.expectations.stored()
+        stored = None if schema is None else dtype_at(schema, path[1:])
+        if stored is None and array.size and array.dtype.kind not in "US":
+            self._dtype(dtype_name(wrote), dtype_name(items), path)
+        elif stored is not None and stored not in _TEXT_STORES.get(array.dtype.kind, ()):
+            self._dtype(dtype_name(wrote), stored, path, "stored dtype")
+
+    def _bare(self, wrote: Any, read: Any, path: Path) -> None:
+        if likeness(wrote, False) != likeness(read, False):
+            self._changed(wrote, read, path)
+
+    def _into_array(self, wrote: Any, read: Any, array: Any, path: Path, inside: bool) -> None:
+        items = _unboxed(wrote)
+        if array.ndim and isinstance(items, _SEQUENCES):
+            self._sequences(items, read, path, lambda one, other, place: self.values(one, other, place, True))
+        elif array.ndim or not is_scalar(items):
+            return self._changed(wrote, read, path)
+        else:
+            element = elements(array)
+            if isinstance(items, str) and dtype_name(read) == "string":  # TensorFlow holds text as UTF-8.
+                element = element.decode("utf-8", "replace")
+            if essence(items) != essence(element):
+                self._changed(wrote, read, path)
+            if type(items) in _NATURAL_DTYPES:
+                declared = self.expectations.declared
+                natural = "uint64" if type(items) is int and items >= 2**63 else _NATURAL_DTYPES[type(items)]
+                self._dtype((declared and dtype_at(declared, path[1:])) or natural, dtype_name(read), path)
+        self._type(wrote, read, path, inside)
+
+    def _objects(self, wrote: Any, read: Any, path: Path) -> bool:
+        """Compare two values of other types as far as is possible. False says that they differ as a whole."""
+        left, right = _fields(wrote), _fields(read)
+        if left is not None and right is not None:
+            self._mappings(left, right, path)
+            return True
+        if _is_image(wrote) and _is_image(read):
+            return bool(_pixels(wrote) == _pixels(read))
+        if type(wrote) is not type(read):
+            return False
+        try:
+            equal = wrote == read if type(wrote).__eq__ is not object.__eq__ or wrote is read else None
+        except Exception:
+            equal = None
+        if not isinstance(equal, bool):
+            self.found.not_compared.add(type_name(wrote))
+        return equal is not False
+
+
+def _objects(value: Any) -> bool:
+    return bool(as_array(value).dtype == object)
+
+
+def _unboxed(value: Any) -> Any:
+    """An array of objects holds Python values as a list does."""
+    return value.tolist() if isinstance(value, np.ndarray) and value.dtype == object else value
+
+
+def _identical_flat(wrote: Any, read: Any) -> bool:
+    """A quick test for long lists of one plain type."""
+    kinds = set(map(type, wrote))
+    if len(kinds) != 1 or len(wrote) != len(read) or kinds != set(map(type, read)):
+        return False
+    if kinds == {float}:
+        return struct.pack(f"{len(wrote)}d", *wrote) == struct.pack(f"{len(read)}d", *read)
+    return kinds <= _PLAIN and list(wrote) == list(read)
+
+
+def _fields(value: Any) -> Mapping[Any, Any] | None:
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return value if isinstance(value, Mapping) else None
+
+
+def _is_image(value: Any) -> bool:
+    return type(value).__module__.startswith("PIL.") and hasattr(value, "tobytes")
+
+
+def _pixels(image: Any) -> Any:
+    return image.mode, image.size, image.getpalette(), image.tobytes()

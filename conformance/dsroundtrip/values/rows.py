@@ -1,0 +1,77 @@
+"""Compare the rows that were written with the rows that came back."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from dsroundtrip.values.compare import Comparison, Expectations
+from dsroundtrip.values.differences import Absent, Differences
+from dsroundtrip.values.scalars import likeness
+
+ROW_PROMISES = ("ordered", "unordered", "subset")
+
+
+def compare_rows(
+    wrote: list[Any], read: list[Any], promise: str = "ordered", expectations: Expectations | None = None
+) -> Differences:
+    """`promise` says which rows the route returns: all in order, all in any order, or some, each at most once."""
+    expectations = expectations or Expectations()
+    if promise == "ordered" and len(wrote) == len(read):
+        found = _compare_pairs(wrote, read, ((row, row) for row in range(len(wrote))), expectations)
+        if not found.harmed or not same_rows(wrote, read):
+            return found
+    pairs = _pair_equal_rows(wrote, read)
+    in_order = list(pairs.values()) == sorted(pairs.values())
+    unread = [row for row in range(len(wrote)) if row not in pairs]
+    strangers = sorted(set(range(len(read))) - set(pairs.values()))
+    # A second copy of a true row was invented. Any other stranger is taken for a missing row, changed.
+    true_rows = {likeness(row, False) for row in wrote} if strangers else set()
+    pairs.update(zip(unread, (row for row in strangers if likeness(read[row], False) not in true_rows)))
+
+    found = _compare_pairs(wrote, read, sorted(pairs.items()), expectations)
+    found.read_row = None
+    if promise != "subset":
+        for row in unread:
+            if row not in pairs:
+                found.add("lost", "row", "rows", (row,), wrote[row])
+    for row in sorted(set(strangers) - set(pairs.values())):
+        found.read_row = row
+        found.add("extra", "row", "rows", (row,), Absent, read[row])
+    if promise == "ordered" and not in_order:
+        moved = next(row for row, place in pairs.items() if row != place)
+        found.read_row = pairs[moved]
+        found.add("order", "rows", "row order", (moved,), moved, pairs[moved])
+    return found
+
+
+def same_rows(some: list[Any], others: list[Any], subset: bool = False) -> bool:
+    """Whether `some` holds the values of `others`, or a part of them, in any order."""
+    left, right = (collections.Counter(likeness(row, False) for row in rows) for rows in (some, others))
+    return not left - right if subset else left == right
+
+
+def _compare_pairs(
+    wrote: list[Any], read: list[Any], pairs: Iterable[tuple[int, int]], expectations: Expectations
+) -> Differences:
+    found = Differences()
+    comparison = Comparison(expectations, found)
+    for row, read_row in pairs:
+        found.read_row = read_row
+        comparison.values(wrote[row], read[read_row], (row,))
+    return found
+
+
+def _pair_equal_rows(wrote: list[Any], read: list[Any]) -> dict[int, int]:
+    pairs: dict[int, int] = {}
+    for typed in (True, False):  # Exact twins first, so that 1 does not take the place of True.
+        taken = set(pairs.values())
+        places: dict[Hashable, collections.deque[int]] = collections.defaultdict(collections.deque)
+        for place, row in enumerate(read):
+            if place not in taken:
+                places[likeness(row, typed)].append(place)
+        for number, row in enumerate(wrote):
+            if number not in pairs and (free := places.get(likeness(row, typed))):
+                pairs[number] = free.popleft()
+    return dict(sorted(pairs.items()))

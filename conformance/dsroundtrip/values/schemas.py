@@ -1,0 +1,56 @@
+"""Declared and stored Arrow types, handled without importing pyarrow."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+_NUMPY_NAMES = {"halffloat": "float16", "float": "float32", "double": "float64"}
+
+
+def schema_source(schema: dict[str, Any]) -> str:
+    """The pyarrow expression for a declared schema. The worker evaluates the same text that a script holds."""
+    return f"pa.schema({_fields_source(schema)})"
+
+
+def _fields_source(fields: dict[str, Any]) -> str:
+    return "[" + ", ".join(f"({name!r}, {_type_source(declared)})" for name, declared in fields.items()) + "]"
+
+
+def _type_source(declared: Any) -> str:
+    if isinstance(declared, str):
+        if not re.fullmatch(r"[a-z_0-9]+", declared):
+            raise ValueError(f"{declared!r} is not an Arrow type")
+        return "pa.bool_()" if declared == "bool" else f"pa.{declared}()"
+    kind, inner, *size = declared
+    if kind == "struct":
+        return f"pa.struct({_fields_source(inner)})"
+    if kind == "fixed_shape_tensor":
+        return f"pa.fixed_shape_tensor({_type_source(inner)}, {[int(extent) for extent in size[0]]})"
+    if kind == "fixed_size_list":
+        return f"pa.list_({_type_source(inner)}, {int(size[0])})"
+    return f"pa.{ {'list': 'list_', 'large_list': 'large_list'}[kind] }({_type_source(inner)})"
+
+
+def type_text(arrow_type: Any) -> str:
+    """An Arrow type without the names of list items, which Parquet changes from `item` to `element`."""
+    return re.sub(r"(list<)\w+: ", r"\1", str(arrow_type))
+
+
+def dtype_at(schema: Any, path: Sequence[Any]) -> str | None:
+    """The element type, in numpy's words, that `schema` gives the value at `path` within a row."""
+    node = schema
+    for step in path:
+        node = getattr(node, "storage_type", node)
+        if hasattr(node, "value_type"):
+            node = node.value_type
+        elif hasattr(node, "get_field_index") and isinstance(step, str) and node.get_field_index(step) >= 0:
+            node = node.field(step).type
+        else:
+            return None
+    node = getattr(node, "storage_type", node)
+    while hasattr(node, "value_type"):
+        node = node.value_type
+    name = str(node).replace("timestamp", "datetime64").replace("duration", "timedelta64")
+    return _NUMPY_NAMES.get(name, "datetime64[D]" if name.startswith("date32") else name)

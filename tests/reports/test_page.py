@@ -1,0 +1,157 @@
+"""Drives the page in headless Chromium."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from dsroundtrip_reports import page
+from dsroundtrip_reports.record import Row, Run
+from reports import records
+
+sync_api = pytest.importorskip("playwright.sync_api")
+expect = sync_api.expect
+
+FLAGS = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a run's page, and fails the test if it raises or asks for anything but itself."""
+    tab = browser.new_page()
+    path = tmp_path / "index.html"
+    trouble = []
+    tab.on("pageerror", lambda error: trouble.append(error))
+    tab.on("console", lambda message: trouble.append(message.text))
+    tab.on("request", lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url))
+
+    def show(run, address=""):
+        path.write_text(page.render(run), encoding="utf-8")
+        tab.goto(path.as_uri() + address)
+        tab.wait_for_selector("body[data-ready]")
+        return tab
+
+    yield show
+    tab.close()
+    assert not trouble
+
+
+def square(tab, title):
+    return tab.locator(f'#grid a[title^="{title}"]')
+
+
+def test_a_square_leads_to_its_finding_and_script(show):
+    run = records.matrix()
+    tab = show(run)
+    expect(tab.locator("h1")).to_contain_text("Nothing new")
+    square(tab, "ragged-lists on litdata 0.2.67").click()
+    panel = tab.locator("#panel")
+    for words in ("shortest first", "index, iteration", "litdata<0.2.74", "litdata 0.2.64, litdata 0.2.67", "envelope"):
+        expect(panel).to_contain_text(words)
+    expect(panel.locator("del").first).to_have_text(", 2")
+    tab.evaluate("() => { navigator.clipboard.writeText = async (text) => { window.copied = text; }; }")
+    panel.get_by_role("button", name="Copy").click()
+    assert tab.evaluate("window.copied") == run.scripts["litdata-ragged-lists-lost-0.2.67"]
+
+
+def test_a_finding_has_a_link_of_its_own(show):
+    tab = show(records.matrix(), "#finding=litdata-none-first-value-0.2.76")
+    tab.get_by_text("Link to this finding").click()
+    tab.reload()
+    expect(tab.locator("#panel")).to_contain_text("None comes back as 0")
+    tab.evaluate("location.hash = 'finding=absent'")
+    expect(tab.locator("#panel")).to_contain_text("Not in this run")
+
+
+def test_outcomes_differ_by_more_than_colour(show):
+    run = records.matrix()
+    del run.results[0]
+    tab = show(run)
+    names = ("exact", "declared", "refused", "skipped", "changed", "silent")
+    assert len({tab.locator(f"#grid .{name}").first.inner_text() for name in names}) == len(names)
+
+
+def test_the_keyboard_reaches_a_finding_and_comes_back(show):
+    tab = show(records.matrix())
+    tab.locator("select[name=status]").focus()
+    for key in ("Tab", "ArrowDown", "ArrowRight", "Enter"):
+        tab.keyboard.press(key)
+    expect(tab.locator("#panel-title")).to_have_text("ragged-tuples on litdata 0.2.67")
+    tab.keyboard.press("Escape")
+    expect(square(tab, "ragged-tuples on litdata 0.2.67")).to_be_focused()
+
+
+def test_filters(show):
+    tab = show(records.failing())
+    tab.select_option("[name=status]", "new")
+    expect(tab.locator("#grid a:not(.faded)")).to_have_count(1)
+    expect(tab.locator("#fault-list li")).to_have_count(1)
+    tab.select_option("[name=status]", "known")
+    tab.select_option("[name=kind]", "refused")
+    expect(tab.locator("#fault-list")).to_contain_text("ArrowInvalid")
+    tab.select_option("[name=library]", "litdata")
+    expect(tab.locator("#fault-list li")).to_have_count(0)
+    expect(tab.locator("#grid")).not_to_contain_text("parquet")
+
+
+@pytest.mark.parametrize(
+    ("make", "link", "words"),
+    [
+        (records.failing, "#cross a >> nth=1", "KeyError"),
+        (records.bump, "#worse a", "None comes back as 0"),
+        (records.bump, "#fixed a", "Lists are cut"),
+        (records.sweep, "#timeline a >> nth=0", "Lists are cut"),
+    ],
+)
+def test_each_view_leads_to_its_findings(show, make, link, words):
+    tab = show(make())
+    tab.click(link)
+    expect(tab.locator("#panel")).to_contain_text(words)
+
+
+@pytest.mark.parametrize("make", [records.broken, records.samples, records.bump, records.sweep])
+def test_hostile_text_stays_text(show, make):
+    run = records.hostile(make())
+    tab = show(run)
+    tab.evaluate("for (const a of document.querySelectorAll('a')) { location.hash = a.hash; }")
+    tab.evaluate("location.hash = document.querySelector('#grid .silent').hash")
+    expect(tab.locator("#panel pre")).to_contain_text('<img src=x onerror="window.pwned=1">')
+    expect(tab.locator("#panel .sides")).to_contain_text(r"\x00\ud800\u202e")
+    assert tab.evaluate("window.pwned") is None
+    assert tab.locator("img, a:not([href^='#'])").count() == 0
+    assert tab.locator("script").count() == 3
+
+
+def test_a_long_value_is_shortened_but_whole_in_its_script(show):
+    value = "x" * 100_000
+    found = records.finding(wrote=[Row(0, value)], expected=value)
+    tab = show(replace(records.run_of([found]), scripts={found.id: value}), f"#finding={found.id}")
+    assert tab.locator("#panel pre").text_content() == value
+    assert len(tab.locator(".sides").text_content()) < 3000
+
+
+@pytest.mark.parametrize("make", [records.failing, records.bump, records.sweep, lambda: Run("check")])
+def test_it_fits_a_phone_and_follows_dark_mode(show, make):
+    tab = show(make())
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = tab.evaluate(background)
+    tab.emulate_media(color_scheme="dark")
+    assert tab.evaluate(background) != light
+    tab.set_viewport_size({"width": 360, "height": 700})
+    tab.wait_for_function("() => document.documentElement.scrollWidth <= 360")
+
+
+def test_a_whole_matrix_is_under_3_mb(show, tmp_path):
+    run = records.large()
+    assert len(run.findings) > 8000
+    assert len(run.scripts) > 4500
+    expect(show(run).locator("#grid tbody tr")).to_have_count(59)
+    assert (tmp_path / "index.html").stat().st_size < 3_000_000
