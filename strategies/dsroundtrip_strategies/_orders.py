@@ -63,4 +63,4 @@ def _has_gap(value: Any) -> bool:
 def _layout(value: Any) -> Hashable:
     keys = tuple(value) if isinstance(value, Mapping) else ()
     children = tuple(map(_layout, _children(value) or ()))
-    return type(value), str(getattr(value, "dtype", "")), _shape(value), keys, children
+    return type(value).__name__, str(getattr(value, "dtype", "")), _shape(value), keys, children

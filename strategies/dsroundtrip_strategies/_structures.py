@@ -145,7 +145,8 @@ def ragged_arrays() -> Examples:
 
 @st.composite
 def ragged_long(draw: st.DrawFn) -> Example:
-    make = draw(st.sampled_from([int, lambda item: item + 0.1, "w{}".format]))
+    makers: list[Callable[[int], Any]] = [int, lambda item: item + 0.1, "w{}".format]
+    make = draw(st.sampled_from(makers))
     lengths = [draw(st.integers(0, 3)), draw(st.sampled_from([17, 130, 260, 520]))]
     return Example([{"x": [make(item) for item in range(length)]} for length in lengths])
 
@@ -275,7 +276,7 @@ def mixed_in_lists() -> Examples:
 
 def mixed_equal() -> Examples:
     """Values that are equal in Python, or print alike, and so collide in a cache or a dictionary encoding."""
-    twins = st.sampled_from([[1, True], [0, False], [1, 1.0], [0.0, -0.0], [1, "1"], ["a", b"a"], [[1], (1,)]])
+    twins: Values = st.sampled_from([[1, True], [0, False], [1, 1.0], [0.0, -0.0], [1, "1"], ["a", b"a"], [[1], (1,)]])
     return varieties({"rows": twins, "list": twins.map(lambda values: [values, values])})
 
 

@@ -82,7 +82,7 @@ def nested(nulls: bool) -> Examples:
 def fixed_shape(draw: st.DrawFn) -> Example:
     """A column of fixed-size values with a null row among them."""
     scalar = draw(st.sampled_from(["float32", "int64"]))
-    declared = draw(st.sampled_from([["fixed_shape_tensor", scalar, [2, 2]], ["fixed_size_list", scalar, 2]]))
+    declared: Any = draw(st.sampled_from([["fixed_shape_tensor", scalar, [2, 2]], ["fixed_size_list", scalar, 2]]))
     values = [draw(_values(declared, nulls=False)), draw(st.none() | _values(declared, nulls=False))]
     return Example([{"x": value} for value in values], {"schema": {"x": declared}}, f"{declared[0]} {None in values}")
 

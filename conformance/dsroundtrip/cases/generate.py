@@ -45,7 +45,7 @@ def draw(strategy: Examples, count: int, seed: int) -> list[Drawn]:
         drawn.append(Drawn([encode(sample) for sample in example.samples], example.settings, example.variety))
 
     # Hypothesis keeps caches in the working directory, which is the user's.
-    home = configuration.storage_directory(intent_to_write=False)
+    home: Any = configuration.storage_directory(intent_to_write=False)
     with tempfile.TemporaryDirectory() as scratch:
         configuration.set_hypothesis_home_dir(scratch)
         try:

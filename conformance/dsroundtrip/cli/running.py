@@ -65,7 +65,10 @@ def progress(out: Path) -> Iterator[Progress]:
 
 def request(command: str, shown: Progress, settings: Settings | None = None, **options: Any) -> Request:
     arguments = sys.argv[1:]
-    update = shlex.join(["dsroundtrip", *(word for word in arguments if word != "--update"), "--update"])
+    # A wrapper such as nox says how it was called, and adds an --out of its own.
+    wrapper = os.environ.get("DSROUNDTRIP_COMMAND")
+    typed = [word for word in arguments[3 if wrapper else 0 :] if word != "--update"]
+    update = f"{wrapper or 'dsroundtrip'} {shlex.join([*typed, '--update'])}"
     return Request(
         command, settings or project_settings(), arguments=arguments, update_command=update, progress=shown, **options
     )

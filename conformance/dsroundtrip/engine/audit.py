@@ -68,7 +68,8 @@ class Audit:
             run.regressions_checked += len(target.cells)
             if not is_right:
                 where = f" on what {writer.environment.name} wrote" if writer else ""
-                text = f"{entry.id} is recorded for {entry.for_record().affected}, but {'does not show' if expected else 'shows'}{where}"
+                verb = "does not show" if expected else "shows"
+                text = f"{entry.id} is recorded for {entry.for_record().affected}, but {verb}{where}"
                 if _is_beyond_the_catalogue(target):
                     run.notes.append(f"{text} in {target.environment.name}, which is newer than the catalogue.")
                 else:

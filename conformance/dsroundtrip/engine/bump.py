@@ -1,7 +1,6 @@
 """`bump`: is it safe to go from one version of a package to another?"""
 
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 from dsroundtrip.engine import wording
@@ -78,6 +77,6 @@ def _changes(faulty: Side, other: Side) -> list[Change]:
     return sorted(changes, key=_worst_first)
 
 
-def _worst_first(change: Change) -> Sequence[object]:
+def _worst_first(change: Change) -> tuple[int, bool, bool, int, int, str]:
     was_safe = change.other_side in ("exact", "refused")
     return -KINDS[change.kind].tier, not was_safe, not change.regression, rank(change.kind), -change.cases, change.title

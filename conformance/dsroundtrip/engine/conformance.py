@@ -84,7 +84,7 @@ def _judge(plan: Plan) -> Judge | None:
 
 def _writers(environments: Sequence[Environment], plan: Plan, targets: Sequence[Target]) -> list[Target]:
     """A writer that is also a target is that target, so that its worker starts once."""
-    same = {tuple(target.cells + [target.stamp]): target for target in targets}
+    same = {(*target.cells, target.stamp): target for target in targets}
     writers = find_targets(environments, plan.adapters)[0]
     return [same.get((*writer.cells, writer.stamp), writer) for writer in writers]
 

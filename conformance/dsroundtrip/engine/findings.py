@@ -12,7 +12,8 @@ from dsroundtrip.engine.targets import Target
 from dsroundtrip.engine.witness import Witness, smallest
 from dsroundtrip.gate import catalogue
 from dsroundtrip.host.lane import Observation
-from dsroundtrip.scripts.compose import Foreign, compose, settings_source
+from dsroundtrip.scripts.body import Foreign, settings_source
+from dsroundtrip.scripts.compose import compose
 from dsroundtrip_reports.record import Finding, Row, Way
 
 _MOST_WAYS = 8

@@ -111,7 +111,8 @@ class Recorder:
             run.complete = False
             run.errors.append("The run was interrupted. These are its results so far.")
         self._sort()
-        named = {way.regression for finding in (*run.findings, *run.discoveries) for way in (finding, *finding.ways)}
+        found = [*run.findings, *run.discoveries]
+        named = {finding.regression for finding in found} | {way.regression for one in found for way in one.ways}
         run.regressions |= {name: entry.for_record() for name, entry in catalogue.entries().items() if name in named}
         run.seconds = round(time.monotonic() - self._started, 1)
         return run

@@ -19,10 +19,11 @@ from dsroundtrip.engine.targets import Target
 from dsroundtrip.engine.witness import Witness
 from dsroundtrip.gate.catalogue import Entry
 from dsroundtrip.host.adapters import BUILTIN
-from dsroundtrip.host.environments import CellSpec, prepare
+from dsroundtrip.host.environments import CellSpec, Environment, prepare
 from dsroundtrip.host.worker import cell_variables
 from dsroundtrip.matrix_file import cell_name, default_matrix
-from dsroundtrip.scripts.compose import FAULT_LINE, Foreign
+from dsroundtrip.scripts.body import Foreign
+from dsroundtrip.scripts.compose import FAULT_LINE
 from dsroundtrip_reports.record import Cell, Finding, GateFailure, Run
 
 _SCRIPT_SECONDS = 300
@@ -82,13 +83,16 @@ def reproduce_entry(entry: Entry, arguments: Sequence[str], progress: Progress) 
     return run, showings
 
 
+def environment_of(cell: Cell, progress: Progress) -> Environment:
+    """The environment that a run's record describes."""
+    interpreter = Path(cell.interpreter) if cell.interpreter else None
+    python = cell.python.rpartition(".")[0] or None
+    return prepare(CellSpec(cell.name, tuple(cell.requirements), python, cell.as_of, interpreter), progress.say)
+
+
 def rerun_script(script: str, cell: Cell, progress: Progress) -> tuple[bool, str]:
     """Whether the script shows its fault in its cell, and what it printed."""
-    interpreter = Path(cell.interpreter) if cell.interpreter else None
-    spec = CellSpec(
-        cell.name, tuple(cell.requirements), cell.python.rpartition(".")[0] or None, cell.as_of, interpreter
-    )
-    environment = prepare(spec, progress.say)
+    environment = environment_of(cell, progress)
     with tempfile.TemporaryDirectory(prefix="dsrt-") as folder:
         file, output = Path(folder, "script.py"), Path(folder, "output")
         file.write_text(script, encoding="utf-8")

@@ -117,8 +117,8 @@ class Session:
                 self._work(job, lane)
                 if self._finished(target.environment):
                     lane.close()
-                    lane, worker = None, lane.worker
-                    worker.close()
+                    lane.worker.close()
+                    lane = None
         except Stopped:
             pass
         except BaseException as error:

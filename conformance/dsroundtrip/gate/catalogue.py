@@ -62,11 +62,8 @@ class Entry:
 
     def shown_by(self, faults: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
         """The difference in this entry's own case that is this fault."""
-        for fault in faults:
-            if fault["kind"] == self.table["kind"] and self.route in fault["routes"]:
-                if re.search(self.table.get("text", ""), _text(fault)):
-                    return fault
-        return None
+        alike = (fault for fault in faults if fault["kind"] == self.table["kind"] and self.route in fault["routes"])
+        return next((fault for fault in alike if re.search(self.table.get("text", ""), _text(fault))), None)
 
     def for_record(self) -> record.Regression:
         affected = " or ".join(_spoken(clause) for clause in self.table["affected"])

@@ -77,9 +77,7 @@ def prepare(spec: CellSpec, say: Callable[[str], None], like: Environment | None
         if not ((folder / cache.READY).exists() and interpreter.exists()):
             say(f"Building the environment for {spec.name}")
             if re.search(r"^(nvidia-|cuda-)", resolution, re.MULTILINE):
-                say(
-                    "This downloads several GB of CUDA packages. Set UV_TORCH_BACKEND=cpu to take the CPU torch instead."
-                )
+                say("This downloads several GB of CUDA packages. To avoid that, set UV_TORCH_BACKEND=cpu.")
             shutil.rmtree(folder, ignore_errors=True)
             uv.run(
                 ["venv", "--no-project", "--python", python, str(folder)], f"{spec.name}: no environment can be made"

@@ -104,7 +104,8 @@ def likeness(value: Any, typed: bool) -> Hashable:
     array = None if type(value) in (str, int, float, dict, list) else as_array(value)
     if array is not None:
         items = list(array) if array.ndim > 1 else elements(array)
-        return likeness(items, False) if not typed else (label, str(array.dtype), likeness(items, False))
+        bare = ("", essence(items)) if isinstance(items, np.generic) else likeness(items, False)
+        return (label, str(array.dtype), bare) if typed else bare
     if isinstance(value, Mapping):
         return label, frozenset((likeness(key, typed), likeness(item, typed)) for key, item in value.items())
     if isinstance(value, (list, tuple)):

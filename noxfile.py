@@ -1,0 +1,98 @@
+"""Thin fronts on the command line. Arguments go after `--`, as in `nox -s matrix -- --quick`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.options.sessions = ["lint", "tests", "matrix"]
+nox.options.reuse_venv = "yes"
+
+REPORTS = "reports/latest"
+# What the tests of the remedies and of the Python API import. All other tests build cells of their own.
+LIBRARIES = ["torch==2.13.0", "litdata==0.2.76", "pyarrow==27.0.0", "datasets==5.2.0", "pandas==3.1.2", "pillow"]
+
+
+def install(session: nox.Session, *arguments: str) -> None:
+    """With uv, which shares its downloads with the cells, and can leave torchvision out as they do."""
+    session.install("--quiet", "uv")
+    handed_over = {
+        f"UV_{name}": ",".join(value.split()) if name == "FIND_LINKS" else value
+        for name in ("FIND_LINKS", "INDEX_URL", "EXTRA_INDEX_URL")
+        if (value := os.environ.get(f"PIP_{name}")) and f"UV_{name}" not in os.environ
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        excluded = Path(folder, "excluded.txt")
+        excluded.write_text("torchvision\n")
+        command = ["uv", "pip", "install", "--quiet", "--excludes", str(excluded), "--editable", ".", *arguments]
+        session.run_install(*command, env=handed_over)
+
+
+def dsroundtrip(session: nox.Session, command: str) -> None:
+    install(session)
+    # So that a failed gate names the command that this user would type.
+    variables = {"DSROUNDTRIP_COMMAND": f"nox -s {command} --"}
+    session.run("dsroundtrip", command, "--out", REPORTS, *session.posargs, env=variables)
+
+
+@nox.session
+def matrix(session: nox.Session) -> None:
+    """Run the corpus in each cell, and gate on the baseline."""
+    dsroundtrip(session, "matrix")
+
+
+@nox.session
+def bump(session: nox.Session) -> None:
+    """Is it safe to go from OLD to NEW?"""
+    dsroundtrip(session, "bump")
+
+
+@nox.session
+def repro(session: nox.Session) -> None:
+    """List the regressions, or reproduce one."""
+    dsroundtrip(session, "repro")
+
+
+@nox.session
+def explore(session: nox.Session) -> None:
+    """Search for new faults."""
+    dsroundtrip(session, "explore")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Test the tool itself, and run the conformance properties on the newest libraries."""
+    install(session, "--group", "test", *LIBRARIES)
+    session.run("pytest", *(session.posargs or ["--numprocesses", "2", "tests", "conformance"]))
+
+
+@nox.session
+def scripts(session: nox.Session) -> None:
+    """Run the last run's scripts in their cells: one for each adapter and kind, or with --all every one."""
+    install(session)
+    session.run("python", "tests/run_scripts.py", f"{REPORTS}/run.json", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Run ruff on all code, and strict mypy on the source."""
+    install(session, "--group", "lint")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Run a benchmark: speed (the default), rows, detection or mutation."""
+    install(session, "--group", "test")
+    name, *arguments = session.posargs or ["speed"]
+    session.run("python", f"benchmarks/{name}.py", *arguments)
+
+
+@nox.session
+def corpus(session: nox.Session) -> None:
+    """Draw the named families of the frozen corpus again, or add a case that `explore` saved."""
+    install(session)
+    session.run("python", "-m", "dsroundtrip.cases.rebuild", *session.posargs)
