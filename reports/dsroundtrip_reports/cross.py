@@ -44,6 +44,11 @@ def cross_tables(run: Run) -> list[CrossTable]:
     for adapter, reads in sorted(by_adapter.items()):
         cells = sorted({cell for pair in reads for cell in pair}, key=lambda cell: (order.get(cell, len(order)), cell))
         found = [packages.get(cell, {}).get(libraries.get(adapter, ""), "").partition("+")[0] for cell in cells]
-        labels = found if all(found) and len(set(found)) == len(cells) else cells
+        labels = found if all(found) and len(set(found)) == len(cells) else _without_shared_word(cells)
         tables.append(CrossTable(adapter, dict(zip(cells, labels, strict=True)), reads))
     return tables
+
+
+def _without_shared_word(names: list[str]) -> list[str]:
+    word = names[0].partition("-")[0] + "-"
+    return [name.removeprefix(word) for name in names] if all(name.startswith(word) for name in names) else names

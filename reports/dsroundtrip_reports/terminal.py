@@ -10,7 +10,7 @@ from .groups import group, most_telling, tally
 from .record import Cell, Finding, Run
 from .terminal_faults import Lines, in_brief, in_full, line, quiet
 from .terminal_versions import bump_lines, cross_lines, sweep_lines
-from .text import count, duration, shown, some
+from .text import count, shown, some
 from .verdict import fate_of_samples, verdict, versions
 
 GATE_SHOWN = 15
@@ -71,8 +71,7 @@ def _cells(run: Run, out: Path | None) -> Lines:
         results = [result for result in run.results if result.cell == cell.name]
         if not results and not by_cell[cell.name]:
             continue
-        cases, seconds = sum(result.cases for result in results), sum(result.seconds for result in results)
-        cost = f"  {count(cases, 'case')}" + (f", {duration(seconds)}" if seconds else "")
+        cost = f"  {count(sum(result.cases for result in results), 'case')}"
         name = f"  [{shown(cell.name)}]" if len(run.cells) > 1 else ""
         yield line((shown(versions(cell) or cell.name), "bold"), (name + cost, "dim"))
         yield from _faults(run, by_cell[cell.name], seen, out)

@@ -8,8 +8,8 @@ from .kinds import KINDS
 from .record import Bump, Cell, CrossRead, Fault, Run, Sweep
 from .text import count, some
 
-# What tells cells apart for a reader. numpy and torch are in every cell.
-_BACKGROUND = ("numpy", "torch")
+# What tells cells apart for a reader. numpy, torch and zstd only come along.
+_BACKGROUND = ("numpy", "torch", "zstd")
 
 
 class Verdict(NamedTuple):

@@ -10,32 +10,35 @@ from typing import Any
 from litdata import StreamingDataset, optimize
 
 
-def run_optimize(transform: Callable[[int], Any], count: int, path: Path, chunk_size: int, workers: int) -> None:
-    # Spawning takes 10 s a call. From 0.2.69, workers share a queue unless told to keep the order, and then
-    # chance decides which sample each one sees first.
-    options = {"start_method": "fork", "keep_data_ordered": True}
+def run_optimize(transform: Callable[[int], Any], count: int, path: Path, **options: Any) -> None:
+    options["start_method"] = "fork"  # Spawning takes 10 s a call.
     options = {name: value for name, value in options.items() if name in inspect.signature(optimize).parameters}
-    optimize(transform, list(range(count)), str(path), chunk_size=chunk_size, num_workers=workers, **options)
+    optimize(transform, list(range(count)), str(path), **options)
 
 
-def write(samples: list[Any], path: Path, chunk_size: int = 100_000, workers: int = 1) -> None:
+def write(samples: list[Any], path: Path, chunk_size: int = 100_000, num_workers: int = 1, **options: Any) -> None:
     def transform(index: int) -> Any:
         return samples[index]
 
-    run_optimize(transform, len(samples), path, chunk_size, workers)
+    run_optimize(transform, len(samples), path, chunk_size=chunk_size, num_workers=num_workers, **options)
 
 
 def write_2_workers(samples: list[Any], path: Path, chunk_size: int = 100_000) -> None:
-    write(samples, path, chunk_size, workers=2)
+    # From 0.2.69, workers share a queue unless told to keep the order, and chance decides what each sees first.
+    write(samples, path, chunk_size, num_workers=2, keep_data_ordered=True)
 
 
-def write_failing(samples: list[Any], path: Path) -> None:
+def write_failing(samples: list[Any], path: Path, **options: Any) -> None:
     def transform(index: int) -> Any:
         if index == 0:
             raise ValueError("this transform fails on purpose")
         return samples[index]
 
-    run_optimize(transform, len(samples), path, chunk_size=100_000, workers=2)
+    run_optimize(transform, len(samples), path, chunk_size=100_000, num_workers=2, **options)
+
+
+def write_failing_in_order(samples: list[Any], path: Path) -> None:
+    write_failing(samples, path, keep_data_ordered=True)
 
 
 def read(path: Path) -> Any:
@@ -48,4 +51,6 @@ families = ["uniform-*", "ragged-lists", "keys-reordered", "none-fields", "tenso
 routes = {
     "2-workers": {"write": write_2_workers},
     "failing-transform": {"write": write_failing, "raises": True, "families": ["uniform-scalars"]},
+    # No family takes this one, which leaves litdata's defaults. Its entry in the catalogue does.
+    "failing-transform-in-order": {"write": write_failing_in_order, "raises": True, "families": []},
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gc
 import os
 from collections.abc import Callable
 from typing import Any
@@ -19,9 +20,9 @@ _DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 class Guard:
     def __init__(
-        self, outcome: Outcome, stage: StageFile | None, seconds: float, extra_seconds: float, resident: set[int] | None
+        self, outcome: Outcome, stage: StageFile, seconds: float, extra_seconds: float, resident: set[int]
     ) -> None:
-        """`resident` holds the processes that were there before the case. None turns the leak check off."""
+        """`resident` holds the processes that were there before the case."""
         self._outcome = outcome
         self._stage = stage
         self._seconds = seconds
@@ -39,8 +40,6 @@ class Guard:
         except SystemExit as error:
             self._outcome.fail("crash", "exit", name, "crash", f"the {phase} called sys.exit({error.code!r})")
         except BaseException as error:  # A Rust panic is not an Exception.
-            if isinstance(error, KeyboardInterrupt) and self._stage is None:
-                raise
             text = error_text(error)
             if any(phrase in f"{error} {text}" for phrase in _DISK_FULL):
                 raise SetupError(f"the disk is full ({text}); free some space, or point TMPDIR elsewhere") from None
@@ -52,15 +51,17 @@ class Guard:
         # A crash here is still the read's: it returned memory that cannot be touched.
         self._enter(name, "compare", 10 * self._seconds)
 
-    def check_leaks(self, name: str) -> None:
-        if self._resident is None or self._outcome.tainted or not processes.has_children():
+    def check_leaks(self, name: str, is_judged: bool) -> None:
+        if self._outcome.tainted or not processes.has_children():
             return
         self._enter(name, "compare", 10 * self._seconds)
-        if processes.left_behind(0) - self._resident and (left := processes.left_behind() - self._resident):
+        gc.collect()  # A loader that is no longer used stops its workers once it is collected.
+        left = processes.left_behind(1.0 if is_judged else 0, self._resident)
+        if left and is_judged:
             count = "1 process" if len(left) == 1 else f"{len(left)} processes"
             self._outcome.fail("leak", "processes", name, "leak", f"{count} outlived the call")
-            self._outcome.tainted = True
+        self._resident = self._resident | left
+        self._outcome.littered |= bool(left)
 
     def _enter(self, name: str, phase: str, seconds: float) -> None:
-        if self._stage is not None:
-            self._stage.enter(name, phase, seconds + self._extra_seconds)
+        self._stage.enter(name, phase, seconds + self._extra_seconds)

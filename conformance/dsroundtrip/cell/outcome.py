@@ -37,8 +37,9 @@ class Outcome:
         self.differences: dict[tuple[str, str, int], dict[str, Any]] = {}
         self.not_compared: set[str] = set()
         self.routes: list[str] = []
-        # The runner is no longer fit for another case.
+        # The runner is no longer fit for another route; it has processes to clear up before another case.
         self.tainted = False
+        self.littered = False
 
     def fail(self, kind: str, detail: str, route: str, aspect: str, message: str) -> None:
         if not self._join((kind, detail, 0), route):
@@ -84,7 +85,7 @@ class Outcome:
             "differences": list(self.differences.values()),
             "routes": self.routes,
             "not_compared": sorted(self.not_compared),
-            "tainted": self.tainted,
+            "tainted": self.tainted or self.littered,
         }
 
 

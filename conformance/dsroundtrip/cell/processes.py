@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 # These serve a whole program and end with it.
@@ -37,11 +38,12 @@ def descendants() -> dict[int, bytes]:
     return found
 
 
-def left_behind(grace: float = 1.0) -> set[int]:
-    """The descendants that are still there after `grace` seconds."""
+def left_behind(grace: float = 1.0, known: Iterable[int] = ()) -> set[int]:
+    """The descendants, beside the `known` ones, that are still there after `grace` seconds."""
     deadline = time.monotonic() + grace
     while True:
         left = {pid for pid, command in descendants().items() if not any(name in command for name in HELPERS)}
+        left -= set(known)
         if not left or time.monotonic() > deadline:
             return left
         time.sleep(0.02)

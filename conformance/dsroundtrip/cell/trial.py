@@ -101,11 +101,13 @@ class Trial:
         path = self._write(name, route)
         if route.raises and path is not None and self.wrote:
             self.outcome.fail("lost", "error", name, "swallowed", "the transform raised, and the caller never heard")
+        rows = FAILED
         if path is not None and not route.raises:
             rows = self._read(name, route, lambda: route.read(path))
             if rows is not FAILED:
                 self._judge(name, route, path, rows)
-        self.guard.check_leaks(name)
+        # What a chance error leaves behind depends on timing. A route that raises on purpose judges that.
+        self.guard.check_leaks(name, is_judged=route.raises or rows is not FAILED)
 
     def _judge(self, name: str, route: Route, path: Path, rows: list[Any]) -> None:
         if name == DEFAULT_ROUTE:
