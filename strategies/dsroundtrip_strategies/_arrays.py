@@ -125,13 +125,11 @@ def array_edges() -> Examples:
         values = [math.nan, math.inf, -math.inf, -0.0, limits.max, limits.smallest_subnormal]
         return st.permutations(values).map(lambda flat: np.array(flat, dtype=dtype))
 
-    def large(values: Array) -> Array:
-        return np.tile(values, 24_000)
-
     kinds = {
         **{f"special {dtype}": special(dtype) for dtype in ("float16", "float32", "float64")},
-        "large": array("float64", (3,)).map(large),
-        "large image": array("uint8", (3,)).map(lambda values: large(values).reshape(150, 160, 3)),
+        "past 1 MiB": array("float64", (3,)).map(lambda values: np.tile(values, 44_000)),
+        "large image": array("uint8", (3,)).map(lambda values: np.tile(values, (150, 160, 1))),
+        **{f"image, {channels} channels": array("uint8", (2, 2, channels)) for channels in (1, 3, 4)},
         "zeros": st.just((2, 2)).map(np.zeros),
         "whole floats": array("uint8", (2,)).map(lambda values: values.astype("float64")),
         "NaT": INTS.map(lambda seconds: np.array([seconds, "NaT"], dtype="datetime64[s]")),
@@ -143,7 +141,7 @@ def array_edges() -> Examples:
 
 def numpy_scalars() -> Examples:
     return st.sampled_from([*NUMBERS, *NUMPY_ONLY]).flatmap(
-        lambda dtype: in_field(column(array(dtype, ()).map(lambda value: value[()]), most=2))
+        lambda dtype: in_field(column(array(dtype, ()).map(lambda value: value[()]), most=2), dtype)
     )
 
 

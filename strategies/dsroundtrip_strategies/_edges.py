@@ -72,19 +72,22 @@ def floats() -> Examples:
 
 
 def _embedded(pieces: list[str]) -> Values:
-    """One of the pieces alone, or at the start, middle or end of a word."""
-    return st.builds(
+    """A column of one piece in each row, or of lists with every piece at every place in a word."""
+    forms = ["{piece}", "{piece}{word}", "{word}{piece}{word}", "{word}{piece}"]
+    one = st.builds(
         lambda piece, word, form: form.format(piece=piece, word=word),
         st.sampled_from(pieces),
         WORDS,
-        st.sampled_from(["{piece}", "{piece}{word}", "{word}{piece}{word}", "{word}{piece}"]),
+        st.sampled_from(forms),
     )
+    every = WORDS.map(lambda word: [form.format(piece=piece, word=word) for piece in pieces for form in forms])
+    return column(one, most=2) | column(every, most=2)
 
 
 def text() -> Examples:
-    return _columns(
+    return varieties(
         {
-            "empty": st.just("") | WORDS,
+            "empty": column(st.just("") | WORDS),
             "NUL": _embedded(["\x00"]),
             "spaces": _embedded([" ", "  ", "\t", "\xa0", "\u3000"]),
             "line ends": _embedded(["\n", "\r\n", "\r", "\x85", "\u2028"]),
@@ -114,12 +117,12 @@ def binary() -> Examples:
 
 
 def long_values() -> Examples:
-    def stretched(unit: Values) -> Values:
-        lengths = st.sampled_from([256, 4097, 65_536, 100_000])
-        return st.builds(lambda piece, length: piece * (length // len(piece) + 1), unit, lengths)
+    def past(length: int, unit: Values) -> Values:
+        return st.tuples(unit, unit.map(lambda piece: piece * (length // len(piece) + 1))).map(list)
 
     units = {"ASCII": WORDS, "multi-byte": st.sampled_from(["aé", "日本語"]), "bytes": BYTES}
-    return varieties({name: st.tuples(unit, stretched(unit)).map(list) for name, unit in units.items()})
+    lengths = (256, 4096, 100_000)
+    return varieties({f"{name} {length}": past(length, unit) for name, unit in units.items() for length in lengths})
 
 
 def times() -> Examples:

@@ -3,6 +3,8 @@
 import collections
 import itertools
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hypothesis import strategies as st
@@ -67,8 +69,8 @@ def uniform_containers() -> Examples:
 
 @st.composite
 def uniform_many(draw: st.DrawFn) -> Example:
-    """Distinct rows, in counts that fall on both sides of the usual shard and batch sizes."""
-    count = draw(st.sampled_from([13, 23, 101, 257, 1025]))
+    """Distinct rows, in counts that fall on, and to both sides of, the usual shard and batch sizes."""
+    count = draw(st.sampled_from([13, 23, 257, 1000, 1024, 1025]))
     step = draw(st.sampled_from([7, 11, -1]))
     return Example([{"id": row * step % count, "text": f"r{row}"} for row in range(count)], variety=str(count))
 
@@ -223,9 +225,10 @@ def _keyed(keys: st.SearchStrategy[list[Any]]) -> Examples:
 
 def keys_odd() -> Examples:
     # Two keys that a library may fold into one.
-    twins = st.sampled_from([["a", "A"], ["é", "e\u0301"], ["a", "a "], ["0", "1"]])
-    wide = st.sampled_from([33, 260]).map(lambda count: [f"k{index}" for index in range(count)])
-    return _keyed(st.lists(_ODD_KEYS, min_size=1, max_size=5, unique=True) | twins | wide)
+    twins = {"case": ["a", "A"], "normal form": ["é", "e\u0301"], "space": ["a", "a "], "digits": ["0", "1"]}
+    wide = {f"{count} keys": [f"k{index}" for index in range(count)] for count in (33, 260)}
+    named = [_keyed(st.just(keys)).map(partial(replace, variety=name)) for name, keys in (twins | wide).items()]
+    return st.one_of(_keyed(st.lists(_ODD_KEYS, min_size=1, max_size=5, unique=True)), *named)
 
 
 def keys_not_strings() -> Examples:

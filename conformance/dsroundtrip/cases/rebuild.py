@@ -46,7 +46,8 @@ def choose(family: str) -> list[Drawn]:
         chosen.append(best[0])
         covered |= best[1]
         varieties.add(best[0].variety)
-    return chosen
+    # Slow routes take a family's first examples, which must not be the large ones.
+    return sorted(chosen, key=lambda one: '["repeat",' in json.dumps(one.samples))
 
 
 def _line(family: str, samples: list[Node], settings: dict[str, Any]) -> str:

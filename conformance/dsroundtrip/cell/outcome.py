@@ -16,7 +16,7 @@ _VOLATILE = re.compile(r"\S*/dsrt-\S+| at 0x[0-9a-f]+")
 
 def error_text(error: BaseException) -> str:
     """An error's last words, without the paths and addresses that differ from run to run."""
-    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    lines = [line.strip() for line in str(error).splitlines() if line.strip(" .")]
     relayed = any(line.startswith("Traceback") or "Traceback (most recent" in line for line in lines)
     text = f"{type(error).__name__}: {lines[-1 if relayed else 0]}" if lines else type(error).__name__
     cause = error.__cause__

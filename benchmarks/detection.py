@@ -1,0 +1,75 @@
+"""How many of the faulty stores in `stores/` does the suite catch, and does it leave the honest ones alone?
+
+    python benchmarks/detection.py [corpus] [explore] [honest]
+"""
+
+import contextlib
+import importlib
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from dsroundtrip import check
+from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.engine.examine import examine
+from dsroundtrip.engine.expectation import Expectation
+from dsroundtrip.engine.explore import run_explore
+from dsroundtrip.engine.session import Session
+from dsroundtrip.engine.targets import Target
+from dsroundtrip.host.environments import prepare
+from dsroundtrip.planning import Request, plan_check
+
+STORES = Path(__file__).parent / "stores"
+EXPLORE_SECONDS = 60
+SEED = 1
+
+
+def stores(pattern: str) -> list[str]:
+    sys.path.insert(0, str(STORES))
+    base = importlib.import_module("store_kit").Store
+    return [
+        f"{file}:{name}"
+        for file in sorted(STORES.glob(pattern))
+        for name, item in vars(importlib.import_module(file.stem)).items()
+        if isinstance(item, base)
+    ]
+
+
+def corpus_catches(store: str) -> bool:
+    """As `check` without its fresh examples, and ending at the first confirmed difference."""
+    plan = plan_check(Request("check", adapters=[store]))
+    environment = prepare(plan.cells[0], print)
+    with Session(plan) as session, contextlib.closing(session.open_lane(environment)) as lane:
+        target = Target(plan.adapters[0], [environment], lane.describe(plan.adapters[0]))
+        examples = sorted(frozen_corpus(), key=lambda example: example.cases[0].size)
+        return any(examine(lane, target, [example], Expectation()).hits for example in examples)
+
+
+def explore_catches(store: str) -> bool:
+    plan = plan_check(Request("explore", adapters=[store], seed=SEED))
+    return bool(run_explore(plan, EXPLORE_SECONDS, stop_at_first=True).cases)
+
+
+def tell(what: str, outcomes: dict[str, bool], otherwise: str) -> None:
+    print(f"{what}: {sum(outcomes.values())} of {len(outcomes)}", flush=True)
+    for store in (store for store, is_good in outcomes.items() if not is_good):
+        print(f"  {otherwise}: {Path(store).name}", flush=True)
+
+
+def main(parts: list[str]) -> None:
+    faulty = stores("faulty_*.py")
+    if "corpus" in parts:
+        with ThreadPoolExecutor(2) as pool:
+            tell("The corpus catches", dict(zip(faulty, pool.map(corpus_catches, faulty), strict=True)), "missed")
+    if "explore" in parts:
+        started = time.monotonic()
+        tell("One minute of explore catches", {store: explore_catches(store) for store in faulty}, "missed")
+        print(f"  in {(time.monotonic() - started) / len(faulty):.1f} s a store on average")
+    if "honest" in parts:
+        outcomes = {store: check(store, requirements=["torch"], seed=SEED).ok for store in stores("honest_stores.py")}
+        tell("Honest stores with no finding", outcomes, "false alarm")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["corpus", "explore", "honest"])
