@@ -6,7 +6,10 @@ import collections
 import dataclasses
 import datetime as dt
 import decimal
+import enum
+import itertools
 import struct
+import types
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -21,8 +24,9 @@ from dsroundtrip.values.views import dtype_name, zone
 _SEQUENCES = (list, tuple, collections.deque)
 _SETS = (set, frozenset)
 _PLAIN = frozenset({str, int, bool, bytes, type(None)})
+_LARGE = 1000
 _NATURAL_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
-_TEXT_STORES = {"U": ("string", "large_string"), "S": ("binary", "large_binary")}
+_TEXT_STORES = {"U": ("string", "large_string", "string_view"), "S": ("binary", "large_binary", "binary_view")}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,8 +57,10 @@ class Comparison:
                 return self._sequences(wrote, read, path)
         wrote_array, read_array = as_array(wrote), as_array(read)
         if wrote_array is not None and read_array is not None and (wrote_array.dtype == object) == _objects(read):
-            self._arrays(wrote, read, wrote_array, read_array, path, inside)
-        elif wrote_array is not None and wrote_array.dtype != object:
+            return self._arrays(wrote, read, wrote_array, read_array, path, inside)
+        if isinstance(wrote, np.ndarray) and isinstance(read, np.ndarray) and not self.expectations.arrays_promised:
+            self._dtype(dtype_name(wrote), dtype_name(read), path)  # Just one of them holds objects.
+        if wrote_array is not None and wrote_array.dtype != object:
             self._from_array(wrote, wrote_array, read, path, inside)
         elif read_array is not None and read_array.dtype != object:
             self._into_array(wrote, read, read_array, path, inside)
@@ -116,6 +122,9 @@ class Comparison:
         for key, twin in zip(shared, read_keys):
             if type(key) is not type(twin):  # 1, 1.0 and True are one key to a dict.
                 self.found.add("type", f"key {type_name(key)} -> {type_name(twin)}", "key types", path, key, twin)
+            elif type(key) is not str and likeness(key, True) != likeness(twin, True):  # So are (1,) and (True,).
+                kind = "type" if likeness(key, False) == likeness(twin, False) else "value"
+                self.found.add(kind, f"{type_name(key)} key", "key types", path, key, twin)
 
     def _sequences(self, wrote: Any, read: Any, path: Path, compare: Callable[..., None] | None = None) -> None:
         if compare is None and len(wrote) > 8 and _identical_flat(wrote, read):
@@ -132,6 +141,7 @@ class Comparison:
         def counted(items: Any, typed: bool) -> collections.Counter[Any]:
             return collections.Counter(likeness(item, typed) for item in items)
 
+        self.found.not_compared.update(type_name(item) for item in wrote if not _has_equality(item))
         left, right = counted(wrote, False), counted(read, False)
         if left - right:
             self.found.add("lost", "set member", "members", path, wrote, read)
@@ -148,8 +158,12 @@ class Comparison:
         if left.shape != right.shape:
             detail = "extent" if left.ndim == right.ndim else "rank"
             self.found.add("shape", detail, "shape", path, left.shape, right.shape)
-            if left.dtype == right.dtype and left.size != right.size:
+            if dtype_name(left) == dtype_name(right) and left.size != right.size:
                 return
+        elif isinstance(wrote, np.ma.MaskedArray) and isinstance(read, np.ma.MaskedArray):
+            if np.ma.getmaskarray(wrote).tolist() != np.ma.getmaskarray(read).tolist():
+                return self._changed(wrote, read, path)
+            left, right = wrote.filled(), read.filled(wrote.fill_value)  # What is under the mask does not count.
         if left.dtype == object:
             for index in np.ndindex(left.shape if left.shape == right.shape else (0,)):
                 self.values(left[index], right[index], (*path, *index))
@@ -157,7 +171,8 @@ class Comparison:
             self._elements(wrote, left, right, path)
 
     def _elements(self, wrote: Any, left: Any, right: Any, path: Path) -> None:
-        for index, (one, other) in enumerate(zip(elements(left.ravel()), elements(right.ravel()))):
+        ones, others = elements(left.ravel()), elements(right.ravel())
+        for index, (one, other) in enumerate(() if _identical_flat(ones, others) else zip(ones, others)):
             if likeness(one, False) != likeness(other, False):
                 place = map(int, np.unravel_index(index, left.shape)) if left.shape == right.shape else ()
                 return self.found.add("value", f"{type_name(wrote)} element", "value", (*path, *place), one, other)
@@ -172,6 +187,8 @@ class Comparison:
         elif array.ndim > 1:
             if len(array) == len(items) == 0:
                 self.found.add("shape", "rank", "shape", path, array.shape, (0,))
+            if array.size > _LARGE and _identical_nested(array, items):
+                wrote, items = wrote[:1], [items[0]]  # Only the dtype is left to judge, and every row has the same.
             self._sequences(wrote, items, path, lambda one, other, place: self.values(one, other, place, True))
         elif not _identical_flat(elements(array), items):
             self._sequences(elements(array), items, path, self._bare)
@@ -183,7 +200,8 @@ class Comparison:
         """Python values have no dtype, so ask the stored schema what became of it."""
         schema = self.expectations.stored()
         stored = None if schema is None else dtype_at(schema, path[1:])
-        if stored is None and array.size and array.dtype.kind not in "US":
+        has_values = array.size and (array.ndim == 0 or items)
+        if stored is None and has_values and array.dtype.kind not in "US":
             self._dtype(dtype_name(wrote), dtype_name(items), path)
         elif stored is not None and stored not in _TEXT_STORES.get(array.dtype.kind, ()):
             self._dtype(dtype_name(wrote), stored, path, "stored dtype")
@@ -196,6 +214,8 @@ class Comparison:
         items = _unboxed(wrote)
         if array.ndim and isinstance(items, _SEQUENCES):
             self._sequences(items, read, path, lambda one, other, place: self.values(one, other, place, True))
+        elif array.ndim and isinstance(items, _SETS):
+            self._members(items, elements(array), path)
         elif array.ndim or not is_scalar(items):
             return self._changed(wrote, read, path)
         else:
@@ -221,12 +241,18 @@ class Comparison:
         if type(wrote) is not type(read):
             return False
         try:
-            equal = wrote == read if type(wrote).__eq__ is not object.__eq__ or wrote is read else None
+            equal = wrote == read if _has_equality(wrote) or wrote is read else None
         except Exception:
             equal = None
-        if not isinstance(equal, bool):
-            self.found.not_compared.add(type_name(wrote))
-        return equal is not False
+        if isinstance(equal, (bool, np.bool_)):
+            return bool(equal)
+        self.found.not_compared.add(type_name(wrote))
+        return True
+
+
+def _has_equality(value: Any) -> bool:
+    equals: Any = type(value).__eq__
+    return value is None or isinstance(value, enum.Enum) or equals is not object.__eq__
 
 
 def _objects(value: Any) -> bool:
@@ -248,9 +274,21 @@ def _identical_flat(wrote: Any, read: Any) -> bool:
     return kinds <= _PLAIN and list(wrote) == list(read)
 
 
+def _identical_nested(array: Any, items: Any) -> bool:
+    """A quick test for lists of lists that hold just the array's elements."""
+    level = [items]
+    for extent in array.shape:
+        if set(map(type, level)) != {list} or set(map(len, level)) != {extent}:
+            return False
+        level = list(itertools.chain.from_iterable(level))
+    return _identical_flat(elements(array.ravel()), level)
+
+
 def _fields(value: Any) -> Mapping[Any, Any] | None:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, types.SimpleNamespace):
+        return vars(value)
     return value if isinstance(value, Mapping) else None
 
 

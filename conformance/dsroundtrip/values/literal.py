@@ -41,7 +41,7 @@ def literal(node: Node) -> str:
     if tag == "objects":
         return f"np.fromiter({_sequence('list', parts[1:])}, dtype=object).reshape({tuple(parts[0])})"
     if tag == "repeat":
-        return f"{literal(parts[0])} * {parts[1]}"
+        return f"{literal(parts[0])} * {parts[1]:d}"
     if tag == "float":
         return f'float("{decode(node)}")'
     if tag in ("complex", "bytearray"):

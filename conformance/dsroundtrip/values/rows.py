@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from dsroundtrip.values.compare import Comparison, Expectations
 from dsroundtrip.values.differences import Absent, Differences
 from dsroundtrip.values.scalars import likeness
+from dsroundtrip.values.tagged import DescriptionError, encode
 
 ROW_PROMISES = ("ordered", "unordered", "subset")
 
@@ -22,7 +23,7 @@ def compare_rows(
         found = _compare_pairs(wrote, read, ((row, row) for row in range(len(wrote))), expectations)
         if not found.harmed or not same_rows(wrote, read):
             return found
-    pairs = _pair_equal_rows(wrote, read)
+    pairs = (promise == "ordered" and _pair_in_order(wrote, read)) or _pair_equal_rows(wrote, read)
     in_order = list(pairs.values()) == sorted(pairs.values())
     unread = [row for row in range(len(wrote)) if row not in pairs]
     strangers = sorted(set(range(len(read))) - set(pairs.values()))
@@ -63,15 +64,46 @@ def _compare_pairs(
     return found
 
 
+def _description(row: Any) -> Hashable:
+    try:
+        return repr(encode(row))
+    except DescriptionError:
+        return likeness(row, True)
+
+
+# Closest twins first, so that 1 does not take the place of True, nor an empty array that of one of another shape.
+_TWIN_KEYS: tuple[Callable[[Any], Hashable], ...] = (
+    _description,
+    lambda row: likeness(row, True),
+    lambda row: likeness(row, False),
+)
+
+
+def _pair_in_order(wrote: list[Any], read: list[Any]) -> dict[int, int]:
+    """The pairs if rows were only left out, or only added. Among equal rows, another pairing looks like a move."""
+    shorter, longer = (read, wrote) if len(read) < len(wrote) else (wrote, read)
+    for key in _TWIN_KEYS:
+        rest = enumerate(map(key, longer))
+        places = []
+        for wanted in map(key, shorter):
+            place = next((place for place, candidate in rest if candidate == wanted), None)
+            if place is None:
+                break
+            places.append(place)
+        else:
+            return dict(enumerate(places)) if shorter is wrote else {row: place for place, row in enumerate(places)}
+    return {}
+
+
 def _pair_equal_rows(wrote: list[Any], read: list[Any]) -> dict[int, int]:
     pairs: dict[int, int] = {}
-    for typed in (True, False):  # Exact twins first, so that 1 does not take the place of True.
+    for key in _TWIN_KEYS:
         taken = set(pairs.values())
         places: dict[Hashable, collections.deque[int]] = collections.defaultdict(collections.deque)
         for place, row in enumerate(read):
             if place not in taken:
-                places[likeness(row, typed)].append(place)
+                places[key(row)].append(place)
         for number, row in enumerate(wrote):
-            if number not in pairs and (free := places.get(likeness(row, typed))):
+            if places and number not in pairs and (free := places.get(key(row))):
                 pairs[number] = free.popleft()
     return dict(sorted(pairs.items()))

@@ -51,6 +51,6 @@ def dtype_at(schema: Any, path: Sequence[Any]) -> str | None:
             return None
     node = getattr(node, "storage_type", node)
     while hasattr(node, "value_type"):
-        node = node.value_type
+        node = getattr(node.value_type, "storage_type", node.value_type)
     name = str(node).replace("timestamp", "datetime64").replace("duration", "timedelta64")
     return _NUMPY_NAMES.get(name, "datetime64[D]" if name.startswith("date32") else name)

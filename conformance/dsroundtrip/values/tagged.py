@@ -119,7 +119,7 @@ def _leaf(value: Any) -> Node:
 
 def _moment(value: Any) -> Node:
     zone = value.tzinfo
-    if type(zone) is dt.timezone:
+    if type(zone) is dt.timezone and str(zone) == str(dt.timezone(zone.utcoffset(None))):  # It has no name.
         zone = zone.utcoffset(None).total_seconds()
     elif type(zone) is zoneinfo.ZoneInfo and zone.key:
         zone = zone.key
@@ -135,7 +135,7 @@ def _array(value: Any) -> Node:
     if value.dtype.hasobject or value.dtype.kind == "T" or _dtype(dtype) != value.dtype:
         return None
     layout = "C" if value.flags.c_contiguous else "F" if value.flags.f_contiguous else "strided"
-    if layout == "strided" and value.strides[0] < 0:
+    if layout == "strided" and value.strides[0] < 0 and len(value) > 1:
         layout = "reversed"
     return ["array", dtype, list(value.shape), layout, encode(value.tobytes())]
 
@@ -152,7 +152,9 @@ def decode(node: Node) -> Any:
     """Build a new value from its description."""
     try:
         return _decode(node)
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, MemoryError) as error:
+    except ImportError as error:
+        raise DescriptionError(f"a described value needs a module that cannot be imported here: {error}") from None
+    except Exception as error:  # pickle, numpy, torch and zoneinfo each have errors of their own.
         raise DescriptionError(f"a described value is damaged ({type(error).__name__}: {error})") from None
 
 

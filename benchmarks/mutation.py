@@ -1,0 +1,154 @@
+"""Mutation testing of the comparison: how many small faults planted in it do its table tests notice?
+
+    python benchmarks/mutation.py [MODULE]...
+
+pytest collects the tests once. Each mutant is then compiled in a forked process, so no source file is changed.
+"""
+
+import ast
+import copy
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+MODULES = ["compare", "rows", "scalars", "differences"]
+TESTS = Path(__file__).resolve().parents[1] / "tests" / "values"
+TABLES = ["test_compare.py", "test_compare_arrays.py", "test_rows.py", "test_compare_libraries.py"]
+SECONDS_EACH = 20
+
+_PAIRS = [(ast.Eq, ast.NotEq), (ast.Is, ast.IsNot), (ast.In, ast.NotIn), (ast.Lt, ast.LtE), (ast.Gt, ast.GtE)]
+_PAIRS += [(ast.Add, ast.Sub), (ast.Mult, ast.FloorDiv)]
+SWAPS = {**dict(_PAIRS), **{other: one for one, other in _PAIRS}}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    module: ModuleType
+    original: ast.AST
+    changed: ast.AST
+    tree: ast.Module
+
+    def __str__(self) -> str:
+        before, after = (ast.unparse(node).splitlines()[0][:100] for node in (self.original, self.changed))
+        return f"{self.module.__name__.rpartition('.')[2]}.py:{self.original.lineno}  {before}  =>  {after}"
+
+
+def changes(node: ast.AST) -> Iterator[ast.AST]:
+    """Swap an operator, drop an operand or a statement, change a constant, or fix a condition."""
+    if isinstance(node, ast.Compare):
+        for index, operator in enumerate(node.ops):
+            if type(operator) in SWAPS:
+                operators = [*node.ops[:index], SWAPS[type(operator)](), *node.ops[index + 1 :]]
+                yield ast.Compare(node.left, operators, node.comparators)
+    elif isinstance(node, ast.BinOp) and type(node.op) in SWAPS:
+        yield ast.BinOp(node.left, SWAPS[type(node.op)](), node.right)
+    elif isinstance(node, ast.BoolOp):
+        yield ast.BoolOp(ast.Or() if isinstance(node.op, ast.And) else ast.And(), node.values)
+        for dropped in node.values:
+            rest = [value for value in node.values if value is not dropped]
+            yield ast.BoolOp(node.op, rest) if len(rest) > 1 else rest[0]
+    elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        yield node.operand
+    elif isinstance(node, ast.Constant) and isinstance(node.value, int):
+        yield ast.Constant(not node.value if isinstance(node.value, bool) else node.value + 1)
+    elif isinstance(node, ast.IfExp):
+        yield from (node.body, node.orelse)
+    elif isinstance(node, ast.If):
+        yield from (ast.If(ast.Constant(fixed), node.body, node.orelse) for fixed in (True, False))
+    elif isinstance(node, ast.Return | ast.Expr) and isinstance(node.value, ast.Call):
+        yield ast.Return(None) if isinstance(node, ast.Return) else ast.Pass()
+
+
+def mutants(name: str) -> Iterator[Mutant]:
+    module = importlib.import_module(f"dsroundtrip.values.{name}")
+    tree = ast.parse(Path(module.__file__).read_text(encoding="utf-8"))
+    for node in sorted(ast.walk(tree), key=lambda node: getattr(node, "lineno", 0)):
+        for changed in changes(node):
+            yield Mutant(module, node, changed, tree)
+
+
+def install(mutant: Mutant) -> None:
+    """Run the mutated source in its module, and rebind the names that other modules imported from it."""
+
+    class Replace(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST:
+            return mutant.changed if node is mutant.original else self.generic_visit(node)
+
+    names = vars(mutant.module)
+    before = copy.copy(names)
+    exec(compile(ast.fix_missing_locations(Replace().visit(mutant.tree)), mutant.module.__file__, "exec"), names)
+    for module_name, module in list(sys.modules.items()):
+        if "values" in module_name.split("."):
+            imported = [name for name, value in vars(module).items() if name in before and before[name] is value]
+            vars(module).update({name: names[name] for name in imported if not name.startswith("__")})
+
+
+class Mutating:
+    """A pytest plug-in that replaces the loop over the tests."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        # In this process, so that each fork finds the libraries imported.
+        if session.testsfailed or not self._passes(session):
+            pytest.exit("the tests must pass before they can judge a mutant: run pytest tests/values", returncode=2)
+        totals = {}
+        for name in self.names:
+            planted = list(mutants(name))
+            survivors = [mutant for mutant in planted if self._survives(session, mutant)]
+            totals[name] = len(planted), len(planted) - len(survivors)
+            print("".join(f"survived  {mutant}\n" for mutant in survivors), end="", flush=True)
+        totals["all"] = tuple(map(sum, zip(*totals.values(), strict=True)))
+        for name, (count, killed) in totals.items():
+            print(f"{name:12} {killed:4} of {count:4} killed ({killed / count:.1%})")
+        return True
+
+    def _passes(self, session: pytest.Session) -> bool:
+        for item, following in zip(session.items, [*session.items[1:], None], strict=True):
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            if session.testsfailed:
+                return False
+        return True
+
+    def _survives(self, session: pytest.Session, mutant: Mutant) -> bool:
+        child = os.fork()
+        if child == 0:
+            passed = False
+            try:
+                signal.alarm(SECONDS_EACH)
+                install(mutant)
+                passed = self._passes(session)
+            finally:
+                os._exit(0 if passed else 1)
+        return os.waitpid(child, 0)[1] == 0
+
+
+def main(names: list[str]) -> int:
+    if not set(names) <= set(MODULES):
+        sys.exit(f"name any of these modules: {', '.join(MODULES)}")
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    options = ["--assert=plain", "--capture=no", "--tb=no", "-p", "no:cacheprovider", "-qqq", "-rN"]
+    options += ["-o", "console_output_style=classic"]
+    return pytest.main(
+        [*options, *(str(TESTS / name) for name in TABLES)], plugins=[Mutating(names or MODULES), Quiet()]
+    )
+
+
+class Quiet:
+    """Prints no dot for each test."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self) -> tuple[str, str, str]:
+        return "", "", ""
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

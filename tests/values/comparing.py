@@ -1,0 +1,45 @@
+"""What the comparison's tests share."""
+
+import dataclasses
+
+import numpy as np
+
+from dsroundtrip.values.compare import Expectations
+from dsroundtrip.values.differences import path_text
+from dsroundtrip.values.rows import compare_rows
+
+
+@dataclasses.dataclass
+class Point:
+    x: object
+    y: object = 0
+
+
+class Opaque:
+    """Has no equality of its own."""
+
+
+def A(values, dtype=None):
+    return np.array(values, dtype)
+
+
+def objects(*items):
+    return np.fromiter(items, object, len(items))
+
+
+def differences(wrote, read, **expectations):
+    return compare_rows([wrote], [read], "ordered", Expectations(**expectations))
+
+
+def lines(found, skip=0):
+    """Each difference as `kind: detail @ paths`."""
+    return sorted(
+        f"{one.kind}: {one.detail} @ {' '.join(path_text(path[skip:]) or '.' for path in one.paths)}".replace('"', "")
+        for one in found.found.values()
+    )
+
+
+def compared(wrote, read, **expectations):
+    """The lines for one value, whose own path is a dot."""
+    found = differences(wrote, read, **expectations)
+    return lines(found, skip=1) + [f"not compared: {name}" for name in sorted(found.not_compared)]

@@ -1,0 +1,43 @@
+"""A strict picture of a value, which shares no code with the comparison under test."""
+
+import datetime as dt
+import math
+import struct
+
+import numpy as np
+
+
+def picture(value):
+    """Plain data that is equal for two values only if nothing but the bits of a NaN tells them apart."""
+    kind = type(value)
+    if kind.__name__ == "TensorSpec":
+        return "tensor", f"torch.{value.dtype}", picture(value.array)
+    if kind.__name__ == "Tensor":
+        return "tensor", str(value.dtype), picture((value.float() if "bfloat" in str(value.dtype) else value).numpy())
+    if isinstance(value, np.generic):
+        return kind, picture(np.array(value))
+    if isinstance(value, np.ndarray):
+        backwards = value.ndim > 0 and value.size > 0 and len(value) > 1 and value.strides[0] < 0
+        layout = value.flags.c_contiguous, value.flags.f_contiguous, backwards
+        return kind, value.dtype.descr, value.shape, layout, _contents(value)
+    if isinstance(value, dict):
+        return kind, [(picture(key), picture(item)) for key, item in value.items()]
+    if isinstance(value, (list, tuple)):
+        return kind, [picture(item) for item in value]
+    if isinstance(value, (set, frozenset)):
+        return kind, sorted(repr(picture(item)) for item in value)
+    if isinstance(value, complex):
+        return kind, picture(value.real), picture(value.imag)
+    if isinstance(value, float):
+        return kind, "nan" if math.isnan(value) else struct.pack("d", value)
+    if isinstance(value, (dt.datetime, dt.time)):
+        return kind, repr(value), value.utcoffset()
+    return kind, value if isinstance(value, (int, str, bytes)) else repr(value)
+
+
+def _contents(array):
+    if array.dtype == object:
+        return [picture(item) for item in array.flat]
+    if array.dtype.kind == "f":
+        return np.isnan(array).tobytes(), array[~np.isnan(array)].tobytes()
+    return array.tobytes()
