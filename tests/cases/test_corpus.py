@@ -1,0 +1,47 @@
+"""The frozen corpus, and the cases of an example."""
+
+import json
+from collections import Counter
+
+from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.cases.model import in_every_order, pack_rows, unpack_rows
+from dsroundtrip_strategies._families import FAMILIES, is_typed, needs_torch
+
+
+def test_it_has_every_family_within_its_allowance():
+    counts = Counter(example.family for example in frozen_corpus())
+    assert set(counts) == set(FAMILIES)
+    assert [family for family, count in counts.items() if count > FAMILIES[family].frozen] == []
+
+
+def test_ids_are_unique_within_a_family():
+    assert len({(example.family, example.id) for example in frozen_corpus()}) == len(frozen_corpus())
+
+
+def test_tensors_and_declared_types_are_where_the_family_name_says():
+    for example in frozen_corpus():
+        assert example.needs_torch is needs_torch(example.family), example.family
+        assert bool(example.cases[0].settings) is is_typed(example.family), example.family
+
+
+def test_the_cases_of_an_example_are_distinct_orders_of_the_same_rows():
+    for example in frozen_corpus():
+        orders = [(tuple(map(json.dumps, case.samples)), case.settings.get("chunk_size")) for case in example.cases]
+        given = orders[0][0]
+        assert len(set(orders)) == len(orders)
+        assert all(sorted(rows) == sorted(given) for rows, _ in orders)
+        if 1 < len(given) <= 12:
+            assert {rows[0] for rows, _ in orders} == set(given)
+            assert orders[-1][1] < len(given)
+
+
+def test_an_id_follows_the_content_and_not_the_place():
+    ids = [in_every_order("a", [{"x": value}], {}, rank).id for value, rank in [(1, 0), (1, 5), (True, 0), (1.0, 0)]]
+    assert ids[0] == ids[1]
+    assert len(set(ids)) == 3
+
+
+def test_packing_joins_only_rows_that_are_the_same():
+    rows = [{"x": 1}, {"x": 1}, {"x": True}, {"x": 0.0}, {"x": -0.0}, {"x": 1}]
+    assert [count for count, _ in pack_rows(rows)] == [2, 1, 1, 1, 1]
+    assert repr(unpack_rows(pack_rows(rows))) == repr(rows)

@@ -1,0 +1,48 @@
+"""Saved cases load as they were saved, and a damaged file is named."""
+
+import json
+
+import pytest
+
+from dsroundtrip import DsroundtripError
+from dsroundtrip.cases import saved
+from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.cases.model import Case
+
+GOOD = json.loads(saved.dumps(Case("wild", [{"x": 1}])))
+DAMAGED = {
+    "not JSON": ("{", "not a saved case"),
+    "too deep": ("[" * 100_000, "not a saved case"),
+    "no table": ([], "case.json"),
+    "newer format": ({**GOOD, "format": 2}, "format"),
+    "no samples": ({key: value for key, value in GOOD.items() if key != "samples"}, "samples"),
+    "unknown setting": ({**GOOD, "settings": {"chunksize": 1}}, "chunk_size"),
+    "unknown tag": ({**GOOD, "samples": [{"x": ["tupel", 1]}]}, "damaged"),
+    "no tag": ({**GOOD, "samples": [[]]}, "damaged"),
+    "code as a count": ({**GOOD, "samples": [["repeat", "a", "print()"]]}, "damaged"),
+    "code as a type": ({**GOOD, "settings": {"schema": {"x": "int8(), print"}}}, "not an Arrow type"),
+}
+
+
+def test_a_case_of_each_family_loads_as_it_was_saved(tmp_path):
+    path = tmp_path / "case.json"
+    for case in (example.cases[-1] for example in frozen_corpus() if example.rank == 0):
+        path.write_text(saved.dumps(case), encoding="ascii")
+        loaded = saved.load(path)
+        assert (loaded.family, loaded.settings) == (case.family, case.settings)
+        assert repr(loaded.samples) == repr(case.samples)  # == would take True for 1, and ignore the order of keys.
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_a_damaged_file_is_refused_by_name(name, tmp_path):
+    content, message = DAMAGED[name]
+    path = tmp_path / "case.json"
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+    with pytest.raises(DsroundtripError, match=message) as refusal:
+        saved.load(path)
+    assert str(path) in str(refusal.value)
+
+
+def test_a_missing_file_is_refused_by_name(tmp_path):
+    with pytest.raises(DsroundtripError, match=r"absent\.json"):
+        saved.load(tmp_path / "absent.json")

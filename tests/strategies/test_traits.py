@@ -1,0 +1,176 @@
+"""Each family has the trait that its name and summary claim."""
+
+import datetime as dt
+import decimal
+
+import numpy as np
+import pytest
+from hypothesis import Phase, find, given, settings
+
+from dsroundtrip_strategies._example import TensorSpec
+from dsroundtrip_strategies._families import FAMILIES, needs_torch
+
+SEEDED = settings(derandomize=True, database=None, max_examples=12, deadline=None)
+
+
+def parts(value):
+    yield value
+    if isinstance(value, (dict, list, tuple)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from parts(item)
+
+
+def of(kind, rows):
+    return [part for row in rows for part in parts(row) if isinstance(part, kind)]
+
+
+def xs(rows):
+    return [row["x"] for row in rows]
+
+
+def varies(look, values):
+    return len(set(map(look, values))) > 1
+
+
+def layout(value):
+    return [(type(part), list(part) if isinstance(part, dict) else None) for part in parts(value)]
+
+
+def uniform(rows):
+    return len(rows) > 1 and all(layout(row) == layout(rows[0]) for row in rows)
+
+
+def ragged(rows, container=list, item=object):
+    fields = xs(rows)
+    is_of_kind = all(type(x) is container and all(isinstance(one, item) for one in x) for x in fields)
+    return is_of_kind and varies(len, fields)
+
+
+def depth(value):
+    children = value.values() if isinstance(value, dict) else value if isinstance(value, (list, tuple)) else None
+    return 0 if children is None else 1 + max(map(depth, children), default=0)
+
+
+def arrays(rows):
+    return of(np.ndarray, rows) + [spec.array for spec in of(TensorSpec, rows)]
+
+
+def innermost(rows):
+    return [one for one in of(dict, rows) if depth(one) == 1]
+
+
+def keys(rows):
+    return [key for one in innermost(rows) for key in one]
+
+
+def only(kinds):
+    return lambda rows: all(isinstance(part, (list, *kinds)) for x in xs(rows) for part in parts(x))
+
+
+def has_none(rows):
+    return bool(of(type(None), rows))
+
+
+def without_tensor(rows):
+    return [{key: value for key, value in row.items() if key != "t"} for row in rows]
+
+
+SCALARS = (int, float, str, bytes)
+ALWAYS = {
+    "uniform-scalars": lambda rows: uniform(rows) and depth(rows) == 2,
+    "uniform-containers": lambda rows: uniform(rows) and depth(rows) == 3,
+    "uniform-many": lambda rows: uniform(rows) and len({row["id"] for row in rows}) == len(rows) >= 13,
+    "uniform-tensor": uniform,
+    "row-counts": lambda rows: len(rows) < 2 or {} in rows or rows.count(rows[0]) > 1,
+    "ragged-lists": lambda rows: ragged(rows, item=SCALARS),
+    "ragged-tuples": lambda rows: ragged(rows, tuple, SCALARS),
+    "ragged-nested": lambda rows: ragged(rows, item=list),
+    "ragged-dicts": lambda rows: ragged(rows, item=dict),
+    "ragged-arrays": lambda rows: ragged(rows, item=np.ndarray),
+    "ragged-long": lambda rows: ragged(rows) and max(map(len, xs(rows))) > 16,
+    "ragged-beside-tensor": lambda rows: varies(len, xs(rows)),
+    "nested-deep": lambda rows: 2 <= max(map(depth, xs(rows))) <= 34,
+    "keys-missing": lambda rows: varies(frozenset, innermost(rows)),
+    "keys-reordered": lambda rows: varies(tuple, innermost(rows)) and not varies(frozenset, innermost(rows)),
+    "keys-beside-tensor": lambda rows: varies(tuple, innermost(without_tensor(rows))),
+    "keys-not-strings": lambda rows: not any(isinstance(key, str) for key in keys(rows)),
+    "none-fields": lambda rows: any(x is None for x in xs(rows)),
+    "none-nested": lambda rows: has_none(rows) and all(x is not None for x in xs(rows)),
+    "none-beside-tensor": has_none,
+    "mixed-pairs": lambda rows: varies(type, xs(rows)),
+    "mixed-beside-tensor": lambda rows: varies(type, xs(rows)),
+    "mixed-in-lists": lambda rows: all(varies(type, x) for x in xs(rows)),
+    "numpy-scalars": only([np.generic]),
+    "arrays-dtypes": lambda rows: only([np.ndarray])(rows) and not varies(lambda x: x.dtype, xs(rows)),
+    "arrays-varying-dtype": lambda rows: varies(lambda x: x.dtype, xs(rows)),
+    "tensors-varying-dtype": lambda rows: varies(lambda x: x.dtype, xs(rows)),
+    "arrays-layouts": only([np.ndarray]),
+    "array-columns-fixed": lambda rows: len(arrays(rows)) == 2 and not varies(np.shape, arrays(rows)),
+    "array-columns-varying": lambda rows: varies(np.shape, arrays(rows)) and not varies(np.ndim, arrays(rows)),
+    "tensors-dtypes": lambda rows: not varies(lambda x: x.dtype, xs(rows)),
+    "tensors-wide-unsigned": lambda rows: {x.dtype for x in xs(rows)} <= {"uint16", "uint32", "uint64"},
+    "edge-integers": only([int]),
+    "edge-floats": only([float, complex, decimal.Decimal]),
+    "edge-text": only([str]),
+    "edge-bytes": only([bytes]),
+    "edge-long": lambda rows: max(map(len, xs(rows))) > 256,
+    "edge-times": only([dt.date, dt.time, dt.timedelta]),
+    "edge-lookalikes": only([str, bytes]),
+    "late-outlier": lambda rows: uniform(rows[:1030]) and len(rows) == 1031 and not uniform(rows[-2:]),
+    "combined": lambda rows: {tuple(row) for row in rows} == {("f0", "f1")},
+    "typed-embeddings": lambda rows: all(float(np.float32(number)) == number for number in of(float, rows)),
+    "typed-scalars": only(SCALARS),
+    "typed-nested": lambda rows: depth(rows) > 2 and not has_none(rows),
+    "typed-arrays": lambda rows: all(2 <= array.ndim <= 5 for array in arrays(rows)) and arrays(rows),
+}
+# What only some examples of a family have.
+SOMETIMES = [
+    ("row-counts", "no row", lambda rows: not rows),
+    ("bare-rows", "a tuple", lambda rows: type(rows[0]) is tuple),
+    ("record-shapes", "100 KB", lambda rows: any(len(text) >= 100_000 for text in of(str, rows))),
+    ("shapes-beside-tensor", "a list", lambda rows: of(list, rows)),
+    ("nested-trees", "two depths", lambda rows: varies(depth, rows)),
+    ("other-containers", "a set", lambda rows: of(set, rows)),
+    ("keys-odd", "no identifier", lambda rows: not all(key.isidentifier() for key in keys(rows))),
+    ("mixed-equal", "equal", lambda rows: varies(type, xs(rows)) and rows[0] == rows[1]),
+    ("arrays-varying-shape", "two ranks", lambda rows: varies(np.ndim, arrays(rows))),
+    ("arrays-varying-shape", "empty", lambda rows: any(array.size == 0 for array in arrays(rows))),
+    ("tensors-varying-shape", "two ranks", lambda rows: varies(np.ndim, arrays(rows))),
+    ("arrays-layouts", "Fortran", lambda rows: np.isfortran(xs(rows)[0])),
+    ("arrays-layouts", "reversed", lambda rows: xs(rows)[0].strides[0] < 0),
+    ("arrays-layouts", "byte-swapped", lambda rows: not xs(rows)[0].dtype.isnative),
+    ("tensors-layouts", "strided", lambda rows: not arrays(rows)[0].flags.forc),
+    ("arrays-edges", "NaN", lambda rows: xs(rows)[0].dtype.kind == "f" and np.isnan(xs(rows)[0]).any()),
+    ("array-columns-fixed", "None", has_none),
+    ("edge-integers", "past 64 bits", lambda rows: any(abs(number) > 2**64 for number in of(int, rows))),
+    ("edge-floats", "-0.0", lambda rows: "-0.0" in map(repr, of(float, rows))),
+    ("edge-text", "NUL", lambda rows: "\x00" in "".join(of(str, rows))),
+    ("edge-times", "a zone", lambda rows: any(moment.tzinfo for moment in of(dt.datetime, rows))),
+    ("edge-beside-tensor", "not ASCII", lambda rows: not "".join(of(str, rows)).isascii()),
+    ("typed-nulls", "None", has_none),
+    ("typed-fixed-shape", "None", has_none),
+]
+
+
+def test_no_family_is_left_out_here():
+    assert {*ALWAYS, *(family for family, _, _ in SOMETIMES)} == set(FAMILIES)
+
+
+@pytest.mark.parametrize("family", ALWAYS)
+def test_every_example_has_the_trait(family):
+    @SEEDED
+    @given(FAMILIES[family].examples())
+    def check(example):
+        assert ALWAYS[family](example.samples)
+        assert bool(of(TensorSpec, example.samples)) is needs_torch(family)
+        assert bool(example.settings) is family.startswith("typed-")
+
+    check()
+
+
+@pytest.mark.filterwarnings("ignore:Generating overly large repr")
+@pytest.mark.parametrize(("family", "name", "trait"), SOMETIMES, ids=[f"{one[0]}: {one[1]}" for one in SOMETIMES])
+def test_some_example_has_the_trait(family, name, trait):
+    search = settings(SEEDED, max_examples=300, phases=[Phase.generate])
+    found = find(FAMILIES[family].examples(), lambda example: bool(trait(example.samples)), settings=search)
+    assert bool(of(TensorSpec, found.samples)) is needs_torch(family), name
