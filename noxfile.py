@@ -16,6 +16,7 @@ LIBRARIES = ["torch==2.13.0", "litdata==0.2.76", "pyarrow==27.0.0", "datasets==5
 
 def install(session: nox.Session, *arguments: str) -> None:
     """With uv, which shares its downloads with the cells, and can leave torchvision out as they do."""
+    session.env["PYTHONDONTWRITEBYTECODE"] = None  # uv compiles nothing, so each process would compile its imports.
     session.install("--quiet", "uv")
     handed_over = {
         f"UV_{name}": ",".join(value.split()) if name == "FIND_LINKS" else value

@@ -1,6 +1,6 @@
 """How many of the faulty stores in `stores/` does the suite catch, and does it leave the honest ones alone?
 
-    python benchmarks/detection.py [corpus] [explore] [honest]
+python benchmarks/detection.py [corpus] [explore] [honest]
 """
 
 import contextlib

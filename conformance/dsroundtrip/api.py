@@ -19,7 +19,7 @@ from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.session import Session
 from dsroundtrip.engine.suite import LiveSamples
 from dsroundtrip.engine.targets import Target, find_targets, require_usable
-from dsroundtrip.errors import unknown
+from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.gate import catalogue
 from dsroundtrip.host.environments import prepare
 from dsroundtrip.host.lane import Lane
@@ -88,7 +88,8 @@ def assert_roundtrip(adapter: Any, samples: Iterable[Any], *, allow: Sequence[st
     target, lane = _warm_lane(plan_check(Request("check", adapters=[adapter])), live)
     target = Target(target.adapter, target.environments, lane.describe(target.adapter))
     examined = examine(lane, target, [in_every_order(USER_FAMILY, live.rows, {}, rank=1)], Anything())
-    assert examined.cases, f"nothing ran: {', '.join(examined.reasons)}"
+    if not examined.cases:
+        raise DsroundtripError(f"nothing ran: {', '.join(examined.reasons)}")
     hits = [hit for hit in examined.hits if hit.kind not in allowed and regression_of(target, hit) not in allowed]
     if hits:
         worst_first = sorted(grouped(hits).items(), key=lambda group: rank(group[0]))
@@ -115,6 +116,8 @@ def _warm_lane(plan: Plan, live: LiveSamples) -> tuple[Target, Lane]:
 
 
 def _explained(hit: Hit) -> str:
-    wrote = ", ".join(row.text for row in wording.written_rows(hit))
+    rows = wording.written_rows(hit)
+    is_whole = len(rows) == len(hit.observation.case.samples)
+    wrote = ", ".join(row.text if is_whole else f"row {row.number}: {row.text}" for row in rows)
     how = f"{hit.observation.case.order}, route {hit.fault['routes'][0]}"
     return f"  {hit.kind}: {wording.message(hit)}\n    wrote [{wrote}] ({how})"

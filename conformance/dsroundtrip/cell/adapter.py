@@ -96,7 +96,7 @@ def inspect_store(store: Any) -> Adapter:
         store = store()
     for name, call in (("write", "write(samples, path)"), ("read", "read(path)")):
         _check_function(getattr(store, name, None), call)
-    options = {name: getattr(store, name) for name in ("rows", "cases", "families") if hasattr(store, name)}
+    options = {name: getattr(store, name) for name in ("rows", "cases", "families", "deadline") if hasattr(store, name)}
     default = _checked(DEFAULT_ROUTE, Route(store.write, store.read, **options))
     routes, not_run = {DEFAULT_ROUTE: default}, {}
     declared = getattr(store, "routes", {})
@@ -158,6 +158,8 @@ def _checked(name: str, route: Route) -> Route:
     for option, names in (("families", route.families), ("requires", route.requires)):
         if not isinstance(names, (list, tuple)) or not all(isinstance(item, str) for item in names):
             raise SetupError(f"`{option}` of route {name!r} must be a list of names")
+    if route.deadline is not None and not (isinstance(route.deadline, (int, float)) and route.deadline > 0):
+        raise SetupError(f"`deadline` of route {name!r} must be a number of seconds")
     return route
 
 

@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.values.views import plain
-
 
 def parts(value: Any) -> Iterator[Any]:
     """Everything within `value`, and then `value`."""
@@ -41,7 +39,9 @@ def edit_changes_later_read(read: Callable[[Path], Any], path: Path, edit: Calla
         return [dataset[row] for row in range(count)] if indexed else list(itertools.islice(dataset, count))
 
     def picture(rows: list[Any]) -> list[str]:
-        return sorted(re.sub(" at 0x[0-9a-fA-F]+", "", repr(plain(row))) for row in rows)
+        # An array's own repr rounds and leaves out elements.
+        whole = ([row, *(part.tolist() for part in parts(row) if hasattr(part, "tolist"))] for row in rows)
+        return sorted(re.sub(" at 0x[0-9a-fA-F]+", "", repr(one)) for one in whole)
 
     dataset = read(path)
     rows = first_rows(dataset)
@@ -49,12 +49,8 @@ def edit_changes_later_read(read: Callable[[Path], Any], path: Path, edit: Calla
     for row in rows:
         edit(row)
     # A plain list holds the very rows that were edited. A dataset object is expected to read them again.
-    is_dataset = hasattr(dataset, "__getitem__") and type(dataset).__module__ not in (
-        "builtins",
-        "collections",
-        "numpy",
-    )
-    again = [dataset] if is_dataset and not isinstance(dataset, (list, tuple)) else []
+    is_plain = isinstance(dataset, (list, tuple)) or type(dataset).__module__ in ("builtins", "collections", "numpy")
+    again = [dataset] if hasattr(dataset, "__getitem__") and not is_plain else []
     return any(picture(first_rows(later)) != before for later in [*again, read(path)])
 
 

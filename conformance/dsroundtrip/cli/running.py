@@ -41,11 +41,11 @@ class _Shown(Progress):
     def say(self, text: str) -> None:
         self._bar.console.print(Text(text, style="dim"), soft_wrap=True)
 
-    def advance(self, done: int, total: int, doing: str) -> None:
+    def advance(self, done: int, total: int, unit: str, doing: str) -> None:
         self._bar.update(self._task, completed=done, total=total, description=doing)
         if self._bar.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            self.say(f"{done:,} of {total:,} jobs done; now in {doing}")
+            self.say(f"{done:,} of {total:,} {unit} done; now in {doing}")
 
 
 @contextlib.contextmanager

@@ -22,6 +22,7 @@ from dsroundtrip.engine.suite import planned_examples
 from dsroundtrip.engine.targets import Target, find_targets, require_usable
 from dsroundtrip.engine.witness import shrunk
 from dsroundtrip.gate import baseline
+from dsroundtrip.gate.ways import broadly
 from dsroundtrip.host.environments import prepare
 from dsroundtrip.host.lane import Lane, Stopped
 from dsroundtrip.matrix_file import default_matrix
@@ -54,16 +55,17 @@ def run_explore(plan: Plan, seconds: float, stop_at_first: bool = False) -> Expl
         # Each adapter has all the lanes for its share of the time.
         for number, (target, search) in enumerate(searches.items()):
             until = time.monotonic() + (end - time.monotonic()) / (len(searches) - number)
-            session.run([Job(target, functools.partial(explorer.work, target, search, until))] * lane_count())
+            job = Job(target, functools.partial(explorer.work, target, search, until))
+            session.run([job] * lane_count(), span=(end - seconds, end))
     return Exploration(recorder.finish([environment], targets, session.interrupted), explorer.cases)
 
 
 def _held(plan: Plan) -> set[tuple[str, str, str]]:
-    """Each adapter, kind and detail that the shipped baseline or the user's holds, in any cell."""
+    """Each adapter and way of failing that the shipped baseline or the user's holds, in any cell."""
     paths = [default_matrix().baseline] if any(adapter.is_builtin for adapter in plan.adapters) else []
     ways = (baseline.load(path).ways for path in (*paths, plan.baseline) if path is not None)
     return {
-        (adapter, *signature)
+        (adapter, *broadly(signature))
         for known in ways
         for (_, adapter), signatures in known.items()
         for signature in signatures
@@ -116,7 +118,7 @@ class _Explorer:
             examined = examine(lane, target, [example], Anything())
             examined.reasons.clear()
             self._recorder.add_examined(examined)
-            search.report(example, frozenset(hit.signature for hit in examined.hits), examined.seconds)
+            search.report(example, frozenset(broadly(hit.signature) for hit in examined.hits), examined.seconds)
             for hit in examined.hits:
                 if self._is_discovery(target, hit):
                     hits = [other for other in examined.hits if other.signature == hit.signature]
@@ -126,7 +128,7 @@ class _Explorer:
                     self.cases[drafted.finding.id] = witness.hit.observation.case
 
     def _is_discovery(self, target: Target, hit: Hit) -> bool:
-        key = (target.adapter.name, *hit.signature)
+        key = (target.adapter.name, *broadly(hit.signature))
         if key in self._held or hit.kind in self._session.plan.allow or regression_of(target, hit):
             return False
         with self._recorder.lock:

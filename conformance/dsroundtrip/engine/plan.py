@@ -17,7 +17,7 @@ class Progress:
     def say(self, text: str) -> None:
         pass
 
-    def advance(self, done: int, total: int, doing: str) -> None:
+    def advance(self, done: int, total: int, unit: str, doing: str) -> None:
         pass
 
 

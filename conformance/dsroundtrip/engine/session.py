@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -76,8 +77,11 @@ class Session:
             worker = self._worker(environment)
         return Lane(worker, self.stopping, self.plan.deadline, self.imports)
 
-    def run(self, jobs: Iterable[Job]) -> None:
-        """Return when all jobs have ended, or after an interruption, which leaves their results so far."""
+    def run(self, jobs: Iterable[Job], span: tuple[float, float] | None = None) -> None:
+        """Return when all jobs have ended, or after an interruption, which leaves their results so far.
+
+        Progress counts jobs, or the seconds of `span` where the jobs last until a set time.
+        """
         for job in jobs if not self.stopping.is_set() else ():
             self._pending.setdefault(job.target, deque()).append(job)
             self._unfinished[job.target.environment] += 1
@@ -90,7 +94,10 @@ class Session:
             try:
                 with self._lock:
                     doing = next((environment.name for environment in +self._unfinished), "")
-                self.plan.progress.advance(self._done, total, doing)
+                if span is None:
+                    self.plan.progress.advance(self._done, total, "jobs", doing)
+                else:
+                    self.plan.progress.advance(int(time.monotonic() - span[0]), round(span[1] - span[0]), "s", doing)
                 waiting[0].wait(0.2)
             except KeyboardInterrupt:
                 self.interrupt()

@@ -4,7 +4,7 @@ import contextlib
 import json
 import random
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,12 @@ from dsroundtrip.cases import user_data
 from dsroundtrip.cases.corpus import QUICK_RANKS, frozen_corpus
 from dsroundtrip.cases.generate import fresh_examples
 from dsroundtrip.cases.model import Case, Example, digest
-from dsroundtrip.cell.adapter import USER_FAMILY
+from dsroundtrip.cell.adapter import DEFAULT_ROUTE, USER_FAMILY, selects
 from dsroundtrip.cell.importing import SetupError
 from dsroundtrip.cell.user_samples import described
 from dsroundtrip.engine.recorder import Recorder
-from dsroundtrip.engine.session import Session
+from dsroundtrip.engine.session import Job, Session
+from dsroundtrip.engine.targets import Target
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.host.adapters import module_source, python_source
 from dsroundtrip.host.environments import Environment
@@ -73,12 +74,16 @@ def planned_examples(session: Session, recorder: Recorder, environment: Environm
     return examples
 
 
-def planned_fresh_examples(session: Session, recorder: Recorder) -> list[Example]:
+def planned_fresh_examples(session: Session, recorder: Recorder, targets: Sequence[Target]) -> list[Example]:
     plan = session.plan
     if plan.samples or not plan.fresh_families:
         return []
     seed = recorder.run.seed = random.randrange(10**9) if plan.seed is None else plan.seed
     families = [family for family in plan.families or FAMILIES if family in FAMILIES]
+    if not plan.matrix:  # Drawing is slow, so ask first which families are wanted. A matrix would start every cell.
+        session.run(Job(target, lambda lane: None) for target in targets)
+        taken = [target.description["routes"][DEFAULT_ROUTE]["families"] for target in targets if target.description]
+        families = [family for family in families if any(selects(patterns, family) for patterns in taken)]
     return fresh_examples(random.Random(seed).sample(families, min(plan.fresh_families, len(families))), seed, each=1)
 
 

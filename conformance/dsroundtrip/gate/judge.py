@@ -9,6 +9,7 @@ from dsroundtrip.cases.model import Example
 from dsroundtrip.engine.expectation import Expectation, Hit, hits_of
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.gate.baseline import Baseline, Marks, Place, marks_of
+from dsroundtrip.gate.ways import broadly
 from dsroundtrip.host.lane import Observation
 from dsroundtrip_reports.record import GateFailure
 
@@ -55,7 +56,8 @@ class Judge(Expectation):
         """For a fresh example: whether its family has this kind already, or the adapter this way of failing."""
         cell, adapter = self.key(target.cells[0]), target.adapter.name
         in_family = (cell, adapter, hit.example.family, hit.kind) in self._known_kinds
-        return in_family or hit.kind in self._allow or hit.signature in self.known.ways.get((cell, adapter), ())
+        ways = map(broadly, self.known.ways.get((cell, adapter), ()))
+        return in_family or hit.kind in self._allow or broadly(hit.signature) in ways
 
     def record(self, target: Target, example: Example, observations: Sequence[Observation]) -> None:
         marks = marks_of(observations, self._allow)

@@ -44,7 +44,7 @@ def index_settings() -> list[str]:
 def run(arguments: Sequence[str], failure: str, stdin: str = "") -> str:
     variables = _handed_over(_PIP_TO_UV)
     variables.pop("VIRTUAL_ENV", None)
-    command = [uv.find_uv_bin(), "--quiet", "--color", "never", *arguments]
+    command = [uv.find_uv_bin(), "--no-progress", "--color", "never", *arguments]
     done = subprocess.run(command, input=stdin, env=variables, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise DsroundtripError(f"{failure}:\n{done.stderr.strip()[-3000:]}")

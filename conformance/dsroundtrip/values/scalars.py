@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import collections
+import dataclasses
 import datetime as dt
 import decimal
+import fractions
 import numbers
 from collections.abc import Hashable, Mapping
 from typing import Any
@@ -57,8 +60,10 @@ def essence(value: Any) -> Hashable:
         return None
     if isinstance(value, (np.datetime64, np.timedelta64)):
         return _numpy_time(value)
-    if isinstance(value, complex):
+    if isinstance(value, (complex, np.clongdouble)):
         return (essence(value.real), essence(value.imag)) if essence(value.imag) != 0 else essence(value.real)
+    if isinstance(value, np.longdouble):
+        value = fractions.Fraction(*value.as_integer_ratio()) if np.isfinite(value) and value else float(value)
     if isinstance(value, decimal.Decimal) and value.is_nan():
         return ("float", "nan")
     if isinstance(value, float) and (value != value or (value == 0 and str(value)[0] == "-")):
@@ -105,11 +110,20 @@ def likeness(value: Any, typed: bool) -> Hashable:
     if array is not None:
         items = list(array) if array.ndim > 1 else elements(array)
         bare = ("", essence(items)) if isinstance(items, np.generic) else likeness(items, False)
-        return (label, str(array.dtype), bare) if typed else bare
+        return (label, array.dtype.name, bare) if typed else bare
     if isinstance(value, Mapping):
         return label, frozenset((likeness(key, typed), likeness(item, typed)) for key, item in value.items())
-    if isinstance(value, (list, tuple)):
+    if isinstance(value, (list, tuple, collections.deque)):
         return label, tuple(likeness(item, typed) for item in value)
     if isinstance(value, (set, frozenset)):
         return label, frozenset(likeness(item, typed) for item in value)
-    return label, essence(value) if is_scalar(value) else type_name(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
+        return label, frozenset((likeness(name, typed), likeness(item, typed)) for name, item in fields)
+    if is_scalar(value):
+        return label, essence(value)
+    has_own_hash = type(value).__hash__ not in (None, object.__hash__)
+    try:
+        return label, (type_name(value), hash(value) if has_own_hash else None)
+    except TypeError:  # It holds something that cannot be hashed.
+        return label, (type_name(value), None)

@@ -1,0 +1,42 @@
+"""What one command costs, with all the processes that it starts."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+DSROUNDTRIP = (sys.executable, "-m", "dsroundtrip")
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    # Of the largest single process.
+    peak_megabytes: int
+    output: str
+
+
+def measure(command: Sequence[object], cores: int = 2, variables: Mapping[str, str] | None = None) -> Cost:
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
+        started = time.monotonic()
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            cwd=folder,
+            env=variables,
+            stdout=output,
+            stderr=output,
+            preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.monotonic() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        text = output.read()
+    if process.returncode not in (0, 1):  # 1 is a finding.
+        sys.exit(f"{command} could not run:\n{text[-3000:]}")
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, text)

@@ -1,0 +1,11 @@
+"""The smallest adapter: two functions. JSON is not exact, and `dsroundtrip check --adapter json_store.py` shows how."""
+
+import json
+
+
+def write(samples, path):
+    (path / "samples.json").write_text(json.dumps(samples))
+
+
+def read(path):
+    return json.loads((path / "samples.json").read_text())

@@ -1,0 +1,70 @@
+"""`bump` and `sweep`, on real environments of a toy library."""
+
+import pytest
+
+import toy_package as toy
+
+ADAPTER = ("--adapter", "store.py")
+
+
+@pytest.fixture(autouse=True)
+def releases(project):
+    project.file("store.py", toy.ADAPTER)
+    folder = project.folder / "wheels"
+    project.variables |= {"PIP_FIND_LINKS": str(folder), "PIP_NO_INDEX": "1"}
+    return folder
+
+
+def test_a_bump_names_what_got_worse_and_what_got_fixed(project, releases):
+    old, new = toy.wheel(releases, "1", stored=toy.CUTS_LISTS), toy.wheel(releases, "2", stored=toy.NONE_TO_ZERO)
+    output = project.run("bump", old, new, *ADAPTER, status=1)
+    assert next(line for line in output.splitlines() if not line.startswith("Building")).startswith("WORSE")
+    changes = project.record["bump"]
+    assert [(change["kind"], change["other_side"]) for change in changes["worse"]] == [("value", "exact")]
+    assert [change["kind"] for change in changes["fixed"]] == ["lost"]
+
+
+def test_a_bump_to_itself_shows_no_change_though_both_have_a_fault(project, releases):
+    toy.wheel(releases, "1", stored=toy.CUTS_LISTS)
+    assert "NO CHANGE" in project.run("bump", f"{toy.NAME}==1", f"{toy.NAME}==1", *ADAPTER, status=0)
+    assert project.kinds == {"lost"}
+
+
+def test_a_bump_to_a_source_tree_names_its_planted_fault(project, releases):
+    branch = toy.tree(project.folder / "branch", "1", stored=toy.NONE_TO_ZERO)
+    assert "None came back as 0" in project.run("bump", toy.wheel(releases, "1"), "./branch", *ADAPTER, status=1)
+    assert len(list(branch.iterdir())) == 2
+
+
+def test_only_the_new_side_must_read_the_others_data(project, releases):
+    old, new = toy.wheel(releases, "1"), toy.wheel(releases, "2", file="v2", readable=("v1", "v2"))
+    assert "the old side cannot read" in project.run("bump", old, new, *ADAPTER, status=0)
+    assert "the new side cannot read" in project.run("bump", new, old, *ADAPTER, status=1)
+    assert "The fault is there." in project.run("repro", project.finding("unreadable")["id"], status=0)
+
+
+def test_a_sweep_follows_a_fault_that_comes_and_goes(project, releases):
+    for version, stored in enumerate([toy.HONEST, toy.NONE_TO_ZERO, toy.HONEST, toy.HONEST, toy.NONE_TO_ZERO], 1):
+        toy.wheel(releases, str(version), stored=stored, requires="numpy<0" if version == 3 else None)
+    project.rows([{"x": 1}, {"x": None}])
+    output = project.run("sweep", toy.NAME, "1..latest", *ADAPTER, "--samples", "rows.jsonl", status=1)
+    verdicts = [release["verdict"] for release in project.record["sweep"]["releases"]]
+    assert verdicts == ["first", "worse", "not run", "no worse", "worse"]
+    assert "came in 2, fixed by 4, back in 5" in output
+    assert output.splitlines()[-1] == f"{toy.NAME}>=1,!=2,!=3,<5"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("sweep", toy.NAME, "2..1"), "reversed"),
+        (("sweep", toy.NAME, "1..9"), "has no release 9"),
+        (("sweep", toy.NAME, "1"), "is not a range"),
+        (("bump", f"{toy.NAME}==1", f"{toy.NAME}==9"), "==9 cannot be resolved"),
+        (("bump", f"{toy.NAME}==1", "numpy"), "two versions of one package"),
+        (("bump", f"{toy.NAME}==1", "./nowhere"), "no wheel or source tree"),
+    ],
+)
+def test_bad_versions_are_named(project, releases, arguments, words):
+    toy.wheel(releases, "1")
+    assert words in project.run(*arguments, *ADAPTER, status=2)

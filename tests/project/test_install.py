@@ -1,0 +1,42 @@
+"""An installed copy works outside the checkout, in a project whose own modules have our folders' names."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from dsroundtrip.host import uv
+from projects import ROOT
+
+
+def wheel(folder):
+    uv.run(["build", "--wheel", "--out-dir", str(folder), str(ROOT)], "no wheel")
+    return str(next(folder.glob("*.whl")))
+
+
+def git_url(folder):
+    """Of the files as they stand, committed or not."""
+    for name in ("conformance", "strategies", "reports/dsroundtrip_reports"):
+        shutil.copytree(ROOT / name, folder / name)
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, folder)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init"], ["add", "."], [*identity, "commit", "--message", "Add the project"]):
+        subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
+    return f"dsroundtrip @ git+{folder.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_copy_works(project, tmp_path_factory, source):
+    venv = tmp_path_factory.mktemp("venv")
+    uv.run(["venv", "--no-project", str(venv)], "no environment")
+    uv.run(["pip", "install", "--python", str(venv), source(tmp_path_factory.mktemp("source"))], "not installed")
+    project.file("strategies.py", "raise ImportError('the project has its own')")
+    project.file("reports/__init__.py", "raise ImportError('the project has its own')")
+    project.store(families=["ragged-*"])
+    installed = [venv / "bin" / "dsroundtrip"]
+    project.run("check", "--adapter", "store.py", status=0, command=installed)
+    project.run("matrix", "--quick", "--adapter", "parquet", status=0, command=installed)
+    assert "lost" in project.kinds
+    assert "behaves as recorded" in project.run("repro", "arrow-late-key-dropped", status=0, command=installed)
+    assert "--baseline" in project.run("matrix", "--update", status=2, command=installed)

@@ -1,0 +1,27 @@
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from dsroundtrip.cli import commands
+from projects import ROOT
+
+WORKFLOWS = sorted((ROOT / ".github" / "workflows").glob("*.yml"))
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_actionlint():
+    done = subprocess.run(["actionlint", *WORKFLOWS], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("workflow", WORKFLOWS, ids=lambda path: path.name)
+def test_each_command_line_parses(workflow):
+    steps = [step for job in yaml.safe_load(workflow.read_text())["jobs"].values() for step in job["steps"]]
+    lines = [line for step in steps for line in re.findall(r" dsroundtrip ([^)\n]+)", step.get("run", ""))]
+    assert lines
+    for name, *arguments in map(shlex.split, lines):
+        commands.commands[name].make_context(name, arguments)

@@ -1,0 +1,96 @@
+"""A user's project in a temporary folder: adapters as files, and the command line as a real process."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "dsroundtrip"]
+
+# An honest store. A test makes it faulty by defining `before`, `after`, `write` or `read` again.
+PICKLE_STORE = """\
+import os, pickle, sys, time
+import numpy as np
+
+def before(samples):
+    return samples
+
+def after(rows):
+    return rows
+
+def write(samples, path):
+    (path / "data").write_bytes(pickle.dumps(before(list(samples))))
+
+def read(path):
+    return after(pickle.loads((path / "data").read_bytes()))
+"""
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.out = folder / "dsroundtrip-report"
+        # A TMPDIR of its own shows what a run leaves behind.
+        self.temporary = folder / "tmp"
+        self.temporary.mkdir()
+        self.variables = {**os.environ, "TMPDIR": str(self.temporary)}
+
+    def file(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+        return path
+
+    def store(self, changes="", families=None, name="store.py"):
+        limit = f"families = {list(families)!r}\n" if families else ""
+        return self.file(name, PICKLE_STORE + limit + textwrap.dedent(changes))
+
+    def rows(self, rows, name="rows.jsonl"):
+        return self.file(name, "".join(json.dumps(row) + "\n" for row in rows))
+
+    def start(self, *arguments, command=COMMAND):
+        return subprocess.Popen(
+            [*command, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def run(self, *arguments, status, command=COMMAND):
+        """The output of a command that must exit with `status`."""
+        process = self.start(*arguments, command=command)
+        output = process.communicate(timeout=900)[0]
+        assert process.returncode == status, output
+        assert command is not COMMAND or "Traceback" not in output, output
+        return output
+
+    @property
+    def record(self):
+        return json.loads((self.out / "run.json").read_text())
+
+    @property
+    def kinds(self):
+        return {finding["kind"] for finding in self.record["findings"]}
+
+    def finding(self, kind):
+        return next(finding for finding in self.record["findings"] if finding["kind"] == kind)
+
+    def run_script(self, finding, status):
+        return self.run(self.out / "repro" / f"{finding['id']}.py", status=status, command=[sys.executable])
+
+    def processes(self):
+        """The living processes that this project's commands started."""
+        found = []
+        for environ in Path("/proc").glob("[0-9]*/environ"):
+            try:
+                if f"TMPDIR={self.temporary}".encode() in environ.read_bytes():
+                    found.append(int(environ.parent.name))
+            except OSError:
+                continue
+        return found
