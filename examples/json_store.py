@@ -9,3 +9,6 @@ def write(samples, path):
 
 def read(path):
     return json.loads((path / "samples.json").read_text())
+
+
+families = ["*", "!*tensor*"]  # Optional. It keeps the baseline the same with and without torch.

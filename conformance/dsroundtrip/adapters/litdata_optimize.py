@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -30,9 +31,9 @@ def write_2_workers(samples: list[Any], path: Path, chunk_size: int = 100_000) -
 
 def write_failing(samples: list[Any], path: Path, **options: Any) -> None:
     def transform(index: int) -> Any:
-        if index == 0:
-            raise ValueError("this transform fails on purpose")
-        return samples[index]
+        # The other worker must be busy when this one fails, or chance decides what is left of it.
+        time.sleep(0.5 if index == 0 else 5)
+        raise ValueError("this transform fails on purpose")
 
     run_optimize(transform, len(samples), path, chunk_size=100_000, num_workers=2, **options)
 

@@ -1,10 +1,10 @@
 """What `repro` prints."""
 
 import sys
+import textwrap
 from pathlib import Path
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 from dsroundtrip.cli import running
@@ -18,7 +18,7 @@ from dsroundtrip_reports.storage import RecordError, load
 
 def _say(console: Console, text: str, indent: int = 0, style: str = "") -> None:
     printable = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-    console.print(Padding(Text(printable, style=style), (0, 0, 0, indent), expand=False))
+    console.print(Text(textwrap.indent(printable, " " * indent), style=style), soft_wrap=True)
 
 
 def catalogue_list() -> int:
@@ -68,7 +68,7 @@ def _showing(console: Console, showing: Showing, out: Path) -> None:
     if found is None:
         _say(
             console,
-            f"what remains: {', '.join(showing.others)}" if showing.others else "the samples came back exact",
+            f"what remains: {', '.join(showing.others)}" if showing.others else "no finding",
             2,
         )
         return

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from packaging.version import Version
+
 from dsroundtrip.cases.model import IN_CHUNKS, Case, Example, digest
 from dsroundtrip.cell.adapter import DEFAULT_ROUTE, REACH, USER_FAMILY, selects
 from dsroundtrip.engine.plan import Plan
@@ -70,6 +72,8 @@ class Target:
         for package, needed in (("torch", example.needs_torch), ("pyarrow", "schema" in settings)):
             if needed and package not in self.environment.packages:
                 return f"needs {package}, which is not installed"
+        if "fixed_shape_tensor" in str(settings) and Version(self.environment.packages["pyarrow"]).major < 12:
+            return "needs pyarrow 12 or later"
         return None
 
     def cases_of(self, example: Example) -> list[Case]:

@@ -136,7 +136,7 @@ def _holds(word: str, packages: Packages) -> bool:
 
 def _spoken(clause: str) -> str:
     first, *others = clause.split()
-    first += "" if Requirement(first).specifier else " (every version tested)"
+    first += "" if others or Requirement(first).specifier else " (every version tested)"
     return " ".join([first, *(f"without {word[1:]}" if word.startswith("!") else f"with {word}" for word in others)])
 
 

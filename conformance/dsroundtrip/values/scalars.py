@@ -122,7 +122,7 @@ def likeness(value: Any, typed: bool) -> Hashable:
         return label, frozenset((likeness(name, typed), likeness(item, typed)) for name, item in fields)
     if is_scalar(value):
         return label, essence(value)
-    has_own_hash = type(value).__hash__ not in (None, object.__hash__)
+    has_own_hash = getattr(type(value), "__hash__", None) not in (None, object.__hash__)
     try:
         return label, (type_name(value), hash(value) if has_own_hash else None)
     except TypeError:  # It holds something that cannot be hashed.
