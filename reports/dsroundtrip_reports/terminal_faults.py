@@ -90,7 +90,7 @@ def rows(label: str, found: list[Row], total: int) -> Lines:
 
 def advice(run: Run, name: str | None, finding: str, out: Path | None) -> Lines:
     if name and (regression := run.regressions.get(name)):
-        known = f"known as {shown(name)} ({shown(regression.affected)}). "
+        known = f"known as {shown(name)}, in {shown(regression.affected)}. "
         yield line("    ", (known, "cyan"), shown(regression.remedy))
     if out is not None and finding in run.scripts:
         yield line((f"    python {shlex.quote(str(out / 'repro' / f'{finding}.py'))}", "dim"))

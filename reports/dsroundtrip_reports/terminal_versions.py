@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from .cross import cross_tables
+from .cross import CrossTable, cross_tables
 from .groups import worst
 from .kinds import KINDS
 from .record import Bump, Change, Run, Sweep
-from .terminal_faults import Lines, advice, evidence, headline, kind_style, line, quiet, rows, table
+from .terminal_faults import WIDTH, Lines, advice, evidence, headline, kind_style, line, quiet, rows, table
 from .text import count, shown, some
 from .verdict import crossing, history, sides, why_not_run
 
@@ -22,10 +22,20 @@ def cross_lines(run: Run) -> Lines:
     yield line(("Written in one version, read in another", "bold"))
     for failing in (item for item in tables if item.failed):
         yield line(f"  {shown(failing.adapter)}")
-        yield from table(failing.grid(), "    ")
+        yield from table(_fitted(failing), "    ")
     if sound := [item.adapter for item in tables if not item.failed]:
         yield line(("  every pair reads correctly: ", "green"), shown(", ".join(sound)))
     yield line()
+
+
+def _fitted(cross: CrossTable) -> list[list[str]]:
+    """A table too wide for a screen gets numbers for its columns' names, and only the count of failed cases."""
+    grid = cross.grid()
+    if sum(max(map(len, column)) + 3 for column in zip(*grid, strict=True)) <= WIDTH:
+        return grid
+    heading = [f"{grid[0][0]}, failed cases", *(str(number) for number in range(1, len(grid)))]
+    rows = [[f"{number:2} {row[0]}", *(words.split()[-1] for words in row[1:])] for number, row in enumerate(grid)]
+    return [heading, *rows[1:]]
 
 
 def bump_lines(run: Run, bump: Bump, out: Path | None) -> Lines:

@@ -42,11 +42,9 @@ def stored_schema(path: Path) -> Any:
     return pq.read_schema(path / "data.parquet")
 
 
-_AS_ARRAY = "pyarrow's pandas integration converts a list to a numpy array"
+# That a list comes back as an array is not declared, since pyarrow's table of conversions does not list it.
 coercions = [
     *COERCIONS,
-    {"kind": "type", "wrote": "list", "read": "numpy.ndarray", "source": _AS_ARRAY},
-    {"kind": "type", "wrote": "tuple", "read": "numpy.ndarray", "source": _AS_ARRAY},
     {"kind": "type", "wrote": "datetime", "read": "pandas.Timestamp", "source": "pandas.Timestamp replaces datetime"},
     {"kind": "type", "wrote": "timedelta", "read": "pandas.Timedelta", "source": "pandas.Timedelta replaces timedelta"},
 ]

@@ -78,8 +78,9 @@ def condition(hit: Hit, observations: Sequence[Observation]) -> str:
     if any(case.samples[0] in firsts for case in passing):
         return "only in some orders"
     bad, good = ([size(skeleton(row)) for row in rows] for rows in (firsts, [case.samples[0] for case in passing]))
-    if all("has-None" in traits([row]) for row in firsts) and "has-None" not in traits(c.samples[0] for c in passing):
-        return "only when a sample with None is first"
+    none_first = [{"has-None" in traits([row]) for row in rows} for rows in (firsts, [c.samples[0] for c in passing])]
+    if none_first in ([{True}, {False}], [{False}, {True}]):
+        return f"only when a sample {'with' if True in none_first[0] else 'without'} None is first"
     if max(bad) < min(good) or min(bad) > max(good):
         return f"only when the {'shortest' if max(bad) < min(good) else 'longest'} sample is first"
     return "depends on which sample is first"
