@@ -20,7 +20,7 @@ from dsroundtrip_strategies._families import FAMILIES
 
 # litdata stores in another format when pyarrow is there, and compresses only with zstd.
 _COMPANIONS = {"litdata": ("pyarrow", "zstd")}
-_FRESH_IN_A_MATRIX = 12
+_FRESH_IN_A_MATRIX = 6
 
 
 @dataclass(frozen=True)

@@ -32,12 +32,10 @@ from dsroundtrip_strategies._leaves import (
 )
 
 _KINDS = PLAIN | TIMES | NUMPY_SCALARS | CONTAINERS
-_ODD_KEYS = st.sampled_from(
-    [
-        *("", " ", " a", "a b", "a.b", "a/b", "a[0]", "a,b", "A", "1", "é", "e\u0301", "日本", "a\nb", "a\x00b"),
-        *("'\"", "_a", "__key__", "$ref", "index", "bytes", "path", "k" * 300),
-    ]
-)
+_ODD_KEYS = [
+    *("", " ", " a", "a b", "a.b", "a/b", "a[0]", "a,b", "A", "1", "é", "e\u0301", "日本", "a\nb", "a\x00b"),
+    *("'\"", "_a", "__key__", "$ref", "index", "bytes", "path", "k" * 300),
+]
 _OTHER_KEYS = st.one_of(
     st.integers(-1, 3), st.booleans(), st.none(), FLOATS, BYTES, st.tuples(INTS, INTS), TIMES["date"]
 )
@@ -227,8 +225,9 @@ def keys_odd() -> Examples:
     # Two keys that a library may fold into one.
     twins = {"case": ["a", "A"], "normal form": ["é", "e\u0301"], "space": ["a", "a "], "digits": ["0", "1"]}
     wide = {f"{count} keys": [f"k{index}" for index in range(count)] for count in (33, 260)}
+    wide["every odd key"] = _ODD_KEYS
     named = [_keyed(st.just(keys)).map(partial(replace, variety=name)) for name, keys in (twins | wide).items()]
-    return st.one_of(_keyed(st.lists(_ODD_KEYS, min_size=1, max_size=5, unique=True)), *named)
+    return st.one_of(_keyed(st.lists(st.sampled_from(_ODD_KEYS), min_size=1, max_size=5, unique=True)), *named)
 
 
 def keys_not_strings() -> Examples:

@@ -5,6 +5,8 @@ import datetime as dt
 import numpy as np
 import pytest
 
+from dsroundtrip.values.compare import Expectations
+from dsroundtrip.values.rows import compare_rows
 from dsroundtrip.values.schemas import dtype_at, schema_source, type_text
 from values.comparing import A, compared
 
@@ -86,3 +88,12 @@ def test_a_declared_schema_is_built_and_walked():
 def test_a_declared_type_is_a_name_and_not_code():
     with pytest.raises(ValueError, match="not an Arrow type"):
         schema_source({"x": "int8(), print"})
+
+
+def test_text_in_tensorflow_tensors():
+    tf = pytest.importorskip("tensorflow")
+    promised = Expectations(arrays_promised=True)
+    assert not compare_rows(
+        [[b"a\0", b"b"], "é"], [tf.constant([b"a\0", b"b"]), tf.constant("é")], "ordered", promised
+    ).found
+    assert compare_rows([[b"a\0"]], [tf.constant([b"a"])], "ordered", promised).harmed

@@ -40,5 +40,6 @@ def stored_schema(path: Path) -> Any:
 coercions = COERCIONS
 cases = "some"
 probes = "few"
+deadline = 3  # Deep nesting keeps a core busy until the deadline. Any other case takes milliseconds.
 families = [*WITHOUT_TENSORS, "!bare-rows"]  # A frame's rows are records.
 routes = {"cast": {"write": write_cast_from_pandas, "families": ["typed-embeddings"], "requires": ["pandas"]}}

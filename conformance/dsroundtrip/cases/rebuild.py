@@ -47,7 +47,11 @@ def choose(family: str) -> list[Drawn]:
         covered |= best[1]
         varieties.add(best[0].variety)
     # Slow routes take a family's first examples, which must not be the large ones.
-    return sorted(chosen, key=lambda one: '["repeat",' in json.dumps(one.samples))
+    return sorted(chosen, key=lambda one: _is_large(json.dumps(pack_rows(one.samples))))
+
+
+def _is_large(text: str) -> bool:
+    return len(text) > 2000 or '["repeat",' in text
 
 
 def _line(family: str, samples: list[Node], settings: dict[str, Any]) -> str:

@@ -141,6 +141,8 @@ class Trial:
         memory, path = self.adapter.memory, self._written[route.write]
         if memory is None or path is None or not self._wants("memory", "all"):
             return
+        if "chunk_size" in self.settings and not self.request["reach"] and self.request.get("only") is None:
+            return  # A twin has no chunks, so the same rows without them have been compared with it.
         self.outcome.routes.append("memory")
         twin = self._read("memory", route, lambda: memory(self._samples(), **self._settings_for(memory)), None)
         if twin is FAILED:

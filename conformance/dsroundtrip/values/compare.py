@@ -62,7 +62,7 @@ class Comparison:
             self._dtype(dtype_name(wrote), dtype_name(read), path)  # Just one of them holds objects.
         if wrote_array is not None and wrote_array.dtype != object:
             self._from_array(wrote, wrote_array, read, path, inside)
-        elif read_array is not None and read_array.dtype != object:
+        elif read_array is not None and _unboxed(read) is read:  # TensorFlow holds text as objects.
             self._into_array(wrote, read, read_array, path, inside)
         else:
             self._python(wrote, read, path)
@@ -213,7 +213,7 @@ class Comparison:
     def _into_array(self, wrote: Any, read: Any, array: Any, path: Path, inside: bool) -> None:
         items = _unboxed(wrote)
         if array.ndim and isinstance(items, _SEQUENCES):
-            self._sequences(items, read, path, lambda one, other, place: self.values(one, other, place, True))
+            self._sequences(items, list(read), path, lambda one, other, place: self.values(one, other, place, True))
         elif array.ndim and isinstance(items, _SETS):
             self._members(items, elements(array), path)
         elif array.ndim or not is_scalar(items):

@@ -35,7 +35,8 @@ def as_array(value: Any) -> Any:
         narrow = dense.is_floating_point() and str(dense.dtype) not in ("torch.float16", "torch.float64")
         return (dense.float() if narrow else dense).numpy()
     if package in _TENSOR_PACKAGES and hasattr(value, "numpy"):
-        return np.asarray(value.numpy())
+        held = value.numpy()
+        return np.asarray(held, object if isinstance(held, bytes) else None)  # numpy's own bytes drop trailing NULs.
     return np.asarray(value) if package in _TENSOR_PACKAGES and hasattr(value, "dtype") else None
 
 
