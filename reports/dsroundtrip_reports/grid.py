@@ -93,6 +93,8 @@ def _label(cells: list[Cell], others: list[list[Cell]], library: str) -> str:
     for package in sorted(cells[0].packages, key=lambda name: (name in ("numpy", "torch"), name != "pyarrow", name)):
         own = {release(cell, package) for cell in cells}
         if rivals and "" not in own and not own & {release(cell, package) for cell in rivals}:
+            if version and not any(release(cell, package) for cell in rivals):
+                return f"{version} + {package}"
             return f"{version} {package} {'/'.join(sorted(own, key=natural))}".strip()
     return ", ".join(cell.name for cell in cells)
 
