@@ -96,4 +96,5 @@ def test_text_in_tensorflow_tensors():
     assert not compare_rows(
         [[b"a\0", b"b"], "é"], [tf.constant([b"a\0", b"b"]), tf.constant("é")], "ordered", promised
     ).found
+    assert not compare_rows([np.bytes_(b"a")], [tf.constant(b"a")], "ordered", promised).found
     assert compare_rows([[b"a\0"]], [tf.constant([b"a"])], "ordered", promised).harmed

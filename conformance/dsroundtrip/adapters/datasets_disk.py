@@ -137,6 +137,8 @@ probes = "few"
 # A tensor beside the field changes litdata's code path, not that of datasets, whose rows are always dicts.
 families = ["*", "!*-beside-tensor", "!bare-rows"]
 _FORMATTED = [*families, "!late-outlier", "!uniform-many", "!row-counts"]  # By row, a thousand rows take a second.
+# For the slow adapters. They convert arrays and long values with the code that this adapter and datasets-map cover.
+FEWER_FAMILIES = [*families, "!array-columns-*", "!*-layouts", "!tensors-varying-*", "!tensors-wide-*", "!*-long"]
 routes = {
     "batch": {"read": read_batch, "cases": "few"},
     **_formats([], True, numpy=read_numpy, numpy_batch=read_numpy_batch),

@@ -39,6 +39,6 @@ def write_from_one_dict(samples: list[Any], path: Path) -> None:
 coercions = datasets_disk.coercions
 cases = "some"
 probes = "few"
-families = datasets_disk.families
+families = datasets_disk.FEWER_FAMILIES
 # from_generator pickles its function to name the cache, so the generator of the `reuse` probe cannot be passed in.
 routes = {"reused-dict": {"write": write_from_one_dict, "families": ["uniform-scalars", "uniform-containers"]}}

@@ -34,6 +34,6 @@ def stored_schema(path: Path) -> Any:
 coercions = datasets_disk.coercions
 cases = "some"
 probes = "few"
-families = datasets_disk.families
+families = datasets_disk.FEWER_FAMILIES
 # Without its features, JSON cannot be expected to keep a dtype, a date or bytes.
 routes = {"inferred": {"read": read_inferred, "families": ["uniform-many", "ragged-lists", "edge-lookalikes"]}}

@@ -29,7 +29,7 @@ def stored_schema(path: Path) -> Any:
 coercions = datasets_disk.coercions
 cases = "some"
 probes = "few"
-families = datasets_disk.families
+families = datasets_disk.FEWER_FAMILIES
 routes = {
     "written-by-pyarrow": {"write": arrow_parquet.write, "families": ["typed-embeddings", "typed-fixed-shape"]},
 }

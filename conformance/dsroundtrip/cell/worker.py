@@ -56,6 +56,7 @@ def _preload(modules: list[str], host: socket.socket) -> None:
     if helpers is not None:  # Up to 0.2.58, litdata asks the network for a newer version whatever the settings say.
         helpers._get_newer_version = lambda version: None  # type: ignore[attr-defined]
     gc.freeze()  # Keeps the forks from copying the pages that the imports filled.
+    gc.set_threshold(20_000)
     gc.enable()
 
 

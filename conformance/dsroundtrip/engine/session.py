@@ -16,8 +16,8 @@ from dsroundtrip.host.lane import Lane, LoadError, Stopped
 from dsroundtrip.host.worker import Worker, warm_worker
 
 MODULES = {"tensorflow-cpu": "tensorflow"}
-# More lanes than cores, since libraries sleep: litdata spends 10 of each 15 ms waiting in `merge`.
-_LANES_PER_CORE = 3
+# More lanes than cores, since libraries sleep: litdata waits 10 ms in each `merge`. Still more only cost CPU.
+_LANES_PER_CORE = 2
 _MOST_LANES = 16
 # With no more cells than this, workers stay warm between one batch of jobs and the next.
 _KEPT_WORKERS = 3

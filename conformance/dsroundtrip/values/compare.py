@@ -56,6 +56,8 @@ class Comparison:
             elif kind is list:
                 return self._sequences(wrote, read, path)
         wrote_array, read_array = as_array(wrote), as_array(read)
+        if wrote_array is not None and read_array is not None and _objects(read) and dtype_name(read) == "string":
+            wrote, wrote_array = wrote_array.tolist(), None  # TensorFlow has one dtype for all text.
         if wrote_array is not None and read_array is not None and (wrote_array.dtype == object) == _objects(read):
             return self._arrays(wrote, read, wrote_array, read_array, path, inside)
         if isinstance(wrote, np.ndarray) and isinstance(read, np.ndarray) and not self.expectations.arrays_promised:
