@@ -41,6 +41,7 @@ def run_conformance(plan: Plan) -> Run:
     require_usable(plan, targets, recorder.run.not_run)
     with Session(plan) as session, tempfile.TemporaryDirectory(prefix="dsrt-") as folder:
         examples = planned_examples(session, recorder, environments[0])
+        session.warm_up(list(built.values())[:1])
         fresh = planned_fresh_examples(session, recorder, targets)
         survey = Survey(session, recorder, judge or Expectation())
         survey.shrinks, survey.sequences_fail = not plan.update, judge is None

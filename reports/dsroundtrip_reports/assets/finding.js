@@ -53,7 +53,10 @@ function remedy(name) {
 
 function facts(finding) {
   const ran = data.columns.filter((column) => column.adapter === finding.adapter && column.outcomes.has(finding.family));
-  const affected = inSquare([...cellVersions.keys()], finding.adapter, finding.family).filter((f) => f.kind === finding.kind);
+  // The same kind in another version can have another cause.
+  const sameCause = (f) => !finding.regression || [f, ...f.ways].some((way) => way.regression === finding.regression);
+  const affected = inSquare([...cellVersions.keys()], finding.adapter, finding.family)
+    .filter((f) => f.kind === finding.kind && sameCause(f));
   const cells = unique([...affected.map((f) => f.cell), finding.cell]);
   const spared = finding.status === "discovery" ? [] : ran.flatMap((c) => c.cells).filter((cell) => !cells.includes(cell));
   const library = libraryOf.get(finding.adapter);
