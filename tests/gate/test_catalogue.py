@@ -71,7 +71,8 @@ def test_its_adapter_has_its_route(entry):
     # Importing an adapter needs its library, so this reads its source, where a format's route is a keyword.
     module = importlib.util.find_spec(BUILTIN[entry.table["adapter"]].source["module"])
     source = module.loader.get_source(module.name)
-    assert entry.route in RESERVED_ROUTES or f'"{entry.route}"' in source or f" {entry.route}=read_" in source
+    keyword = f" {entry.route.replace('-', '_')}=read_"
+    assert entry.route in RESERVED_ROUTES or f'"{entry.route}"' in source or keyword in source
 
 
 @each_entry
