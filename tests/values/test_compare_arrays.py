@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from dsroundtrip.values.rows import compare_rows
 from values.comparing import A, compared, differences, objects
 
 GRID = np.arange(6.0).reshape(2, 3)
@@ -207,3 +208,17 @@ def test_a_declared_type_replaces_the_natural_dtype():
 
     assert dtypes(A([0.5], "f4")) == []
     assert dtypes(A([0.5], "f8")) == ["dtype: float32 -> float64 @ [x][0]"]
+
+
+def test_the_shortcut_for_large_arrays_misses_nothing():
+    wrote = np.arange(1200).reshape(600, 2)
+    rows = wrote.tolist()
+
+    def found(read):
+        return {(kind, difference.paths[0]) for (kind, _), difference in compare_rows([wrote], [read]).found.items()}
+
+    container = ("type", (0,))
+    assert found(rows) == {container}
+    assert found([*rows[:-1], [1198, 0]]) == {container, ("value", (0, 599, 1))}
+    assert found([*rows[:-2], [1196], [1197, 1198, 1199]]) >= {("lost", (0, 598, 1)), ("extra", (0, 599, 2))}
+    assert found([*rows[:-1], {1198: 0, 1199: 0}]) == {container, ("value", (0, 599))}
