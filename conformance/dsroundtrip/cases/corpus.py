@@ -8,7 +8,7 @@ from dsroundtrip.files import DATA
 
 CORPUS_FILE = DATA / "corpus.jsonl"
 # `--quick` runs this many examples of each family.
-QUICK_RANKS = 4
+QUICK_RANKS = 1
 
 
 @functools.cache
