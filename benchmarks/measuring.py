@@ -7,8 +7,13 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+from dsroundtrip.host.environments import Environment
+from dsroundtrip.host.worker import cell_variables
 
 DSROUNDTRIP = (sys.executable, "-m", "dsroundtrip")
+RIVALS = Path(__file__).resolve().parent / "rivals"
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,12 @@ class Cost:
     # Of the largest single process.
     peak_megabytes: int
     output: str
+
+
+def in_cell(environment: Environment, folder: str) -> dict[str, str]:
+    """The variables under which a rival runs in a cell, with our adapters and strategies at hand."""
+    packages = ":".join(str(RIVALS.parents[1] / name) for name in ("conformance", "strategies"))
+    return cell_variables(environment, Path(folder)) | {"PYTHONPATH": packages}
 
 
 def measure(command: Sequence[object], cores: int = 2, variables: Mapping[str, str] | None = None) -> Cost:

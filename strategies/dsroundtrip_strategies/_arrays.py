@@ -134,6 +134,7 @@ def array_edges() -> Examples:
         "whole floats": array("uint8", (2,)).map(lambda values: values.astype("float64")),
         "NaT": INTS.map(lambda seconds: np.array([seconds, "NaT"], dtype="datetime64[s]")),
         "objects": st.tuples(INTS, WORDS).map(lambda pair: np.array([*pair, None], dtype=object)),
+        "text with room": WORDS.flatmap(lambda word: st.sampled_from([np.array([word], f"{kind}12") for kind in "US"])),
         "structured": INTS.map(lambda count: np.array([(count, 0.5)], dtype=[("n", "<i4"), ("v", "<f8")])),
     }
     return varieties({name: column(values, most=2) for name, values in kinds.items()})

@@ -1,10 +1,13 @@
-"""An endless supply of examples that favours new structures, and families that still give new outcomes."""
+"""An endless supply of examples that favours the families that still give new structures and new outcomes."""
 
+import functools
 import random
 import threading
+import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from dsroundtrip.cases.constants import Constants
 from dsroundtrip.cases.features import features
@@ -13,23 +16,37 @@ from dsroundtrip.cases.model import Example, in_every_order
 from dsroundtrip.cases.mutate import mutated
 from dsroundtrip.values.tagged import Node
 from dsroundtrip_strategies._families import FAMILIES
+from dsroundtrip_strategies._leaves import Examples
 from dsroundtrip_strategies._wild import wild
 
 WILD = "wild"
-_DRAWN_AT_ONCE = 10
+_DRAWN_AT_ONCE = 16
+# What an example with a new feature earns its family, where a new outcome earns 1.
+_FEATURE_REWARD = 0.25
 # The slowest routes take one example in this many.
 _SLOW_SHARE = 4
 _HYPOTHESIS = threading.Lock()
 
+# Samples, and their writer settings.
+_Candidate = tuple[list[Node], dict[str, Any]]
+
 
 @dataclass
-class _Yield:
+class _Source:
+    """A family's candidates, and what it has given for the time that it took."""
+
+    waiting: deque[_Candidate] = field(default_factory=deque)
     novelties: float = 0
     seconds: float = 0
 
     @property
     def weight(self) -> float:
-        return (1 + self.novelties) / (0.05 + self.seconds) ** 2
+        return (1 + self.novelties) / (0.2 + self.seconds) ** 2
+
+
+@functools.cache
+def _strategy(family: str) -> Examples:
+    return wild() if family == WILD else FAMILIES[family].examples()
 
 
 class Search:
@@ -39,47 +56,49 @@ class Search:
         """Without `constants`, examples are left as their families draw them. `given` replaces the families."""
         self._chance = random.Random(seed)
         self._constants = constants
-        self._given = [list(case.samples) for example in given for case in example.cases]
-        self._yields = {family: _Yield() for family in ([given[0].family] if given else families)}
-        self._ready: deque[Example] = deque()
+        self._given = [list(case.samples) for example in given for case in example.cases if case.samples]
+        self._sources = {family: _Source() for family in ([given[0].family] if given else families)}
         self._seen: set[int] = set()
+        self._features: set[str] = set()
         self._outcomes: set[object] = set()
 
     def next(self) -> Example | None:
-        """None when a whole batch held nothing new."""
+        """None when the candidate was a near duplicate. Each is chosen alone, so a slow family soon gives way."""
         with _HYPOTHESIS:
-            if not self._ready:
-                (family,) = self._chance.choices(list(self._yields), [it.weight for it in self._yields.values()])
-                self._yields[family].seconds += 0.05  # So that a family which has run dry fades too.
-                self._refill(family)
-            return self._ready.popleft() if self._ready else None
+            (family,) = self._chance.choices(list(self._sources), [it.weight for it in self._sources.values()])
+            source, started = self._sources[family], time.thread_time()
+            if not source.waiting:
+                source.waiting += self._candidates(family)
+            example = self._if_new(family, *source.waiting.popleft()) if source.waiting else None
+            source.seconds += time.thread_time() - started  # So that a family which has run dry fades too.
+            return example
 
     def report(self, example: Example, outcome: object, seconds: float) -> None:
-        record = self._yields[example.family]
-        record.seconds += seconds
+        source = self._sources[example.family]
+        source.seconds += seconds
         if outcome not in self._outcomes:
             self._outcomes.add(outcome)
-            record.novelties += 1
+            source.novelties += 1
 
-    def _refill(self, family: str) -> None:
+    def _candidates(self, family: str) -> list[_Candidate]:
         chance = self._chance
-        drawn: list[tuple[list[Node], dict[str, object]]]
+        drawn: list[_Candidate]
         if self._given:
             pools = chance.choices(self._given, k=_DRAWN_AT_ONCE)
-            drawn = [(chance.choices(rows, k=chance.randint(2, 3)), {}) for rows in pools if rows]
+            drawn = [(chance.choices(rows, k=chance.randint(2, 3)), {}) for rows in pools]
         else:
-            strategy = wild() if family == WILD else FAMILIES[family].examples()
-            drawn = [
-                (one.samples, one.settings) for one in draw(strategy, WARM_UP + _DRAWN_AT_ONCE, chance.getrandbits(64))
-            ]
-        for samples, settings in drawn:
-            variants = [samples]
-            if self._constants is not None and not settings and samples:
-                variants.append(mutated(samples, self._constants, chance))
-            for variant in variants:
-                key = hash((str(settings), frozenset(features(variant, fine=True))))
-                if key not in self._seen:
-                    self._seen.add(key)
-                    self._ready.append(
-                        in_every_order(family, variant, settings, int(chance.randrange(_SLOW_SHARE) > 0))
-                    )
+            batch = draw(_strategy(family), WARM_UP + _DRAWN_AT_ONCE, chance.getrandbits(64))
+            drawn = [(one.samples, one.settings) for one in batch]
+        if self._constants is not None:
+            drawn += [(mutated(rows, self._constants, chance), {}) for rows, settings in drawn if rows and not settings]
+        chance.shuffle(drawn)  # Hypothesis follows an example with variations on it.
+        return drawn
+
+    def _if_new(self, family: str, samples: list[Node], settings: dict[str, Any]) -> Example | None:
+        found = frozenset({str(settings), *features(samples, fine=True)})
+        if hash(found) in self._seen:
+            return None
+        self._seen.add(hash(found))
+        self._sources[family].novelties += _FEATURE_REWARD * (not found <= self._features)
+        self._features |= found
+        return in_every_order(family, samples, settings, rank=int(self._chance.randrange(_SLOW_SHARE) > 0))

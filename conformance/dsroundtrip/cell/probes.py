@@ -33,14 +33,19 @@ def edit_row(row: Any) -> None:
                 part.clear()
 
 
+def contents(array: Any) -> Any:
+    """An array's own repr rounds and leaves out elements. Bytes are far quicker to print, where they hold no padding."""
+    is_plain = getattr(getattr(array, "dtype", None), "char", "O") in "?bBhHiIlLqQefd" and hasattr(array, "tobytes")
+    return array.tobytes().hex() if is_plain else array.tolist()
+
+
 def edit_changes_later_read(read: Callable[[Path], Any], path: Path, edit: Callable[[Any], None], count: int) -> bool:
     def first_rows(dataset: Any) -> list[Any]:
         indexed = hasattr(dataset, "__getitem__") and hasattr(dataset, "__len__")
         return [dataset[row] for row in range(count)] if indexed else list(itertools.islice(dataset, count))
 
     def picture(rows: list[Any]) -> list[str]:
-        # An array's own repr rounds and leaves out elements.
-        whole = ([row, *(part.tolist() for part in parts(row) if hasattr(part, "tolist"))] for row in rows)
+        whole = ([row, *(contents(part) for part in parts(row) if hasattr(part, "tolist"))] for row in rows)
         return sorted(re.sub(" at 0x[0-9a-fA-F]+", "", repr(one)) for one in whole)
 
     dataset = read(path)

@@ -120,9 +120,8 @@ def _discover(survey: Survey, judge: Judge, target: Target, fresh: Sequence[Exam
             hit for hit in examined.hits if not judge.is_familiar(target, hit) and not regression_of(target, hit)
         )
         for hits in grouped(unfamiliar).values() if judge.known.marks and not survey.session.plan.update else ():
-            drafted = draft(
-                target, example.family, hits, shrunk(lane, target, smallest(hits)), examined.observations, ["fresh"]
-            )
+            witness = shrunk(lane, target, smallest(hits), survey.session.small_cases)
+            drafted = draft(target, example.family, hits, witness, examined.observations, ["fresh"])
             survey.recorder.add_finding(target, drafted, target.cells, discovery=True)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dsroundtrip.cases.model import Case, Example
-from dsroundtrip.engine.expectation import Expectation, Hit, hits_of
+from dsroundtrip.engine.expectation import DEATHS, Expectation, Hit, hits_of
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.host.lane import Lane, Observation, Stopped
 
@@ -14,7 +14,6 @@ from dsroundtrip.host.lane import Lane, Observation, Stopped
 _ENOUGH_CONFIRMED = 4
 _MOST_HUNG_EXAMPLES = 2
 _LARGE_CASE = 1 << 20
-_DEATHS = ("crash", "hang", "leak")
 
 
 @dataclass
@@ -76,7 +75,7 @@ def _confirmed(
     warm = _observe(lane, target, cases, fresh=False)
     if not expectation.surprised(target, example, warm):
         return warm
-    died = any(hit.kind in _DEATHS and hit.observation.earlier for hit in hits_of(example, warm))
+    died = any(hit.kind in DEATHS and hit.observation.earlier for hit in hits_of(example, warm))
     is_routine = target.confirmed >= _ENOUGH_CONFIRMED and not target.sequenced
     if not died and (is_routine or cases[0].size > _LARGE_CASE or not any(seen.earlier for seen in warm)):
         return warm

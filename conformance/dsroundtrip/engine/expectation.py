@@ -7,6 +7,8 @@ from dsroundtrip.cases.model import Example
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.host.lane import Observation
 
+DEATHS = ("crash", "hang", "leak")
+
 
 class Hit(NamedTuple):
     """One difference in one case."""

@@ -122,7 +122,7 @@ class _Explorer:
             for hit in examined.hits:
                 if self._is_discovery(target, hit):
                     hits = [other for other in examined.hits if other.signature == hit.signature]
-                    witness = shrunk(lane, target, hit)
+                    witness = shrunk(lane, target, hit, self._session.small_cases)
                     drafted = draft(target, example.family, hits, witness, examined.observations, hit.signature)
                     self._recorder.add_finding(target, drafted, target.cells)
                     self.cases[drafted.finding.id] = witness.hit.observation.case

@@ -4,11 +4,12 @@ import os
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from types import TracebackType
 from typing import Any
 
+from dsroundtrip.cases.model import Case
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.host.environments import Environment
@@ -42,6 +43,7 @@ class Session:
         # The modules that define the classes in the user's samples.
         self.imports: list[dict[str, Any]] = []
         self.needs_torch = False
+        self.small_cases: dict[Hashable, Case] = {}
         self._lock = threading.Lock()
         self._workers: dict[Environment, Worker] = {}
         self._seen: set[Environment] = set()

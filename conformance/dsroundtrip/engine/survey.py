@@ -56,7 +56,7 @@ class Survey:
             candidates = [hit for hit in new[new_in[0]] if hit.kind == kind] if new_in else hits
             witness = Witness(smallest(candidates))
             if new_in and self.shrinks and kind not in self.session.plan.allow:
-                witness = shrunk(lane, target, witness.hit)
+                witness = shrunk(lane, target, witness.hit, self.session.small_cases)
             drafted = draft(target, examined.family, hits, witness, examined.observations)
             self.recorder.add_finding(target, drafted, new_in)
         with contextlib.suppress(Stopped):

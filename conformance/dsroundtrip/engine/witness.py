@@ -1,16 +1,17 @@
-"""The case that stands for a finding: shrunk, and seen to fail alone in a fresh worker."""
+"""The case that stands for a finding: shrunk and, unless the catalogue explains it, seen to fail in a fresh worker."""
 
 import contextlib
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from dsroundtrip.cases.model import Case
 from dsroundtrip.cases.shrink import shrink
 from dsroundtrip.cell.adapter import DEFAULT_ROUTE, USER_FAMILY
-from dsroundtrip.engine.expectation import Hit
+from dsroundtrip.engine.expectation import DEATHS, Hit
 from dsroundtrip.engine.targets import Target
+from dsroundtrip.gate import catalogue
 from dsroundtrip.host.lane import Lane, Stopped
 
 _MOST_TRIES = 60
@@ -53,19 +54,38 @@ def _again(lane: Lane, target: Target, hit: Hit, case: Case, fresh: bool = False
     return None
 
 
-def shrunk(lane: Lane, target: Target, hit: Hit) -> Witness:
+def shrunk(lane: Lane, target: Target, hit: Hit, small_cases: dict[Hashable, Case]) -> Witness:
+    """`small_cases` remembers what each hit shrank to, since other versions mostly fail on that case too."""
     if hit.kind == "hang" or target.gave_up:  # Each try would cost a deadline, or a worker.
         return Witness(hit)
-    case = hit.observation.case
+    case, best = hit.observation.case, hit
+
+    def fails(candidate: Case) -> bool:
+        nonlocal best
+        found = _again(lane, target, hit, candidate)
+        best = found or best
+        return found is not None
+
     budget = (_MOST_TRIES_FOR_USERS, _SECONDS_FOR_USERS) if case.family == USER_FAMILY else (_MOST_TRIES, _SECONDS)
     suspect = hit.fault["places"][0][0] if "places" in hit.fault else None
+    key = (target.adapter, hit.example, case.order, hit.signature, hit.fault["routes"][0])
     with contextlib.suppress(Stopped):
-        small = shrink(case, lambda other: _again(lane, target, hit, other) is not None, *budget, suspect)
+        small = small_cases.get(key)
+        if small is None or not fails(small):
+            small = small_cases[key] = shrink(case, fails, *budget, suspect)
+        if _is_explained(target, best):
+            return Witness(best)
         for candidate in dict.fromkeys((small, case)):
             if alone := _again(lane, target, hit, candidate, fresh=True):
                 return Witness(alone)
         return with_earlier_cases(lane, target, hit)
     return Witness(hit)
+
+
+def _is_explained(target: Target, hit: Hit) -> bool:
+    """A catalogued fault is known not to need an earlier case. A death can always be an earlier case's doing."""
+    packages, case = target.environment.packages, hit.observation.case
+    return hit.kind not in DEATHS and catalogue.recognise(target.adapter, packages, hit.fault, case, None) is not None
 
 
 def with_earlier_cases(lane: Lane, target: Target, hit: Hit) -> Witness:
