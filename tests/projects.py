@@ -7,6 +7,8 @@ import sys
 import textwrap
 from pathlib import Path
 
+from dsroundtrip.host import uv
+
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "dsroundtrip"]
 
@@ -37,6 +39,11 @@ class Project:
         self.temporary = folder / "tmp"
         self.temporary.mkdir()
         self.variables = {**os.environ, "TMPDIR": str(self.temporary)}
+
+    def use_own_cache(self):
+        """For its environments. uv's downloads are still shared."""
+        self.variables["UV_CACHE_DIR"] = uv.run(["cache", "dir"], "uv has no cache").strip()
+        self.variables["XDG_CACHE_HOME"] = str(self.folder / "cache")
 
     def file(self, name, content):
         path = self.folder / name

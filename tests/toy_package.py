@@ -15,6 +15,7 @@ def load(path):
     return pickle.loads(next(file for name in {readable} for file in path.glob(name)).read_bytes())
 """
 HONEST, NONE_TO_ZERO, CUTS_LISTS = "item", "0 if item is None else item", "item[:1] if type(item) is list else item"
+REFUSES_NONE = "item + 0"
 ADAPTER = """
 from dsroundtrip_toy_store import load as read, save as write
 families = ["uniform-scalars", "none-fields", "ragged-lists"]

@@ -13,11 +13,11 @@ from dsroundtrip.cell.adapter import USER_FAMILY
 from dsroundtrip.engine import wording
 from dsroundtrip.engine.conformance import run_conformance
 from dsroundtrip.engine.examine import examine
+from dsroundtrip.engine.examples import LiveSamples
 from dsroundtrip.engine.expectation import Anything, Hit
 from dsroundtrip.engine.findings import grouped, regression_of
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.session import Session
-from dsroundtrip.engine.suite import LiveSamples
 from dsroundtrip.engine.targets import Target, find_targets, require_usable
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.gate import catalogue

@@ -208,6 +208,8 @@ class Fault:
     # The releases that have it, each with a finding that shows it.
     findings: dict[str, str]
     regression: str | None = None
+    # The releases that no longer have it because some of its cases fail in a worse way, each with that kind.
+    gave_way_to: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

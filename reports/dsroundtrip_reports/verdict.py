@@ -116,7 +116,8 @@ def history(sweep: Sweep, fault: Fault) -> str:
         elif has and not had:
             events.append(f"{'back' if events else 'came'} {when}")
         elif had and not has:
-            events.append(f"fixed {when}")
+            worse = KINDS.get(fault.gave_way_to.get(release.version, ""))
+            events.append(f"gave way to {worse.headline} {when}" if worse else f"fixed {when}")
         had, skipped = has, False
     return ", ".join(events + ["not fixed"] * bool(had))
 

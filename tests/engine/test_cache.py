@@ -2,15 +2,14 @@
 
 import pytest
 
-from dsroundtrip.host import cache, uv
+from dsroundtrip.host import cache
 
 CHECK = ("check", "--adapter", "store.py", "--samples", "rows.jsonl", "--with", "numpy")
 
 
 @pytest.fixture
 def environments(project):
-    project.variables["UV_CACHE_DIR"] = uv.run(["cache", "dir"], "uv has no cache").strip()
-    project.variables["XDG_CACHE_HOME"] = str(project.folder / "cache")
+    project.use_own_cache()
     project.store()
     project.rows([{"n": 1}])
     return project.folder / "cache" / "dsroundtrip" / "environments"

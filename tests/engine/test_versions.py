@@ -10,6 +10,7 @@ ADAPTER = ("--adapter", "store.py")
 @pytest.fixture(autouse=True)
 def releases(project):
     project.file("store.py", toy.ADAPTER)
+    project.use_own_cache()
     folder = project.folder / "wheels"
     project.variables |= {"PIP_FIND_LINKS": str(folder), "PIP_NO_INDEX": "1"}
     return folder
@@ -43,6 +44,14 @@ def test_only_the_new_side_must_read_the_others_data(project, releases):
     assert "The fault is there." in project.run("repro", project.finding("unreadable")["id"], status=0)
 
 
+def test_one_version_from_two_indexes_is_two_environments(project, releases):
+    check = ("check", "--with", f"{toy.NAME}==1", *ADAPTER, "--samples", project.rows([{"x": None}]))
+    toy.wheel(releases, "1")
+    project.run(*check, status=0)
+    project.variables["PIP_FIND_LINKS"] = str(toy.wheel(project.folder / "fork", "1", stored=toy.NONE_TO_ZERO).parent)
+    project.run(*check, status=1)
+
+
 def test_a_sweep_follows_a_fault_that_comes_and_goes(project, releases):
     for version, stored in enumerate([toy.HONEST, toy.NONE_TO_ZERO, toy.HONEST, toy.HONEST, toy.NONE_TO_ZERO], 1):
         toy.wheel(releases, str(version), stored=stored, requires="numpy<0" if version == 3 else None)
@@ -52,6 +61,25 @@ def test_a_sweep_follows_a_fault_that_comes_and_goes(project, releases):
     assert verdicts == ["first", "worse", "not run", "no worse", "worse"]
     assert "came in 2, fixed by 4, back in 5" in output
     assert output.splitlines()[-1] == f"{toy.NAME}>=1,!=2,!=3,<5"
+
+
+def test_a_refusal_that_turns_into_corruption_is_not_called_fixed(project, releases):
+    for version, stored in enumerate([toy.REFUSES_NONE, toy.NONE_TO_ZERO, toy.REFUSES_NONE, toy.HONEST], 1):
+        toy.wheel(releases, str(version), stored=stored)
+    project.rows([{"x": 1}, {"x": None}])
+    output = project.run("sweep", toy.NAME, "1..4", *ADAPTER, "--samples", "rows.jsonl", status=1)
+    assert "already in 1, gave way to silent corruption in 2, back in 3, fixed in 4" in output
+    assert "came in 2, fixed in 3" in output
+
+
+def test_each_release_shows_its_own_fault_though_an_earlier_one_shrank_the_same_case(project, releases):
+    needs_its_neighbour = "0 if item is None and 'y' in row else item"
+    for version, stored in enumerate([toy.HONEST, toy.NONE_TO_ZERO, needs_its_neighbour], 1):
+        toy.wheel(releases, str(version), stored=stored)
+    project.rows([{"x": None, "y": 1, "z": 1}])
+    project.run("sweep", toy.NAME, "1..3", *ADAPTER, "--samples", "rows.jsonl", status=1)
+    smallest = [finding["wrote"][0]["text"] for finding in project.record["findings"]]
+    assert smallest == ['{"x": None}', '{"x": None, "y": 1}']
 
 
 @pytest.mark.parametrize(

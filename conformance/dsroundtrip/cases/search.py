@@ -56,7 +56,7 @@ class Search:
         """Without `constants`, examples are left as their families draw them. `given` replaces the families."""
         self._chance = random.Random(seed)
         self._constants = constants
-        self._given = [list(case.samples) for example in given for case in example.cases if case.samples]
+        self._given = [list(case.samples) for example in given for case in example.cases]
         self._sources = {family: _Source() for family in ([given[0].family] if given else families)}
         self._seen: set[int] = set()
         self._features: set[str] = set()
@@ -85,7 +85,7 @@ class Search:
         drawn: list[_Candidate]
         if self._given:
             pools = chance.choices(self._given, k=_DRAWN_AT_ONCE)
-            drawn = [(chance.choices(rows, k=chance.randint(2, 3)), {}) for rows in pools]
+            drawn = [(chance.choices(rows, k=chance.randint(2, 3)), {}) for rows in pools if rows]
         else:
             batch = draw(_strategy(family), WARM_UP + _DRAWN_AT_ONCE, chance.getrandbits(64))
             drawn = [(one.samples, one.settings) for one in batch]

@@ -34,7 +34,7 @@ def edit_row(row: Any) -> None:
 
 
 def contents(array: Any) -> Any:
-    """An array's own repr rounds and leaves out elements. Bytes are far quicker to print, where they hold no padding."""
+    """An array's own repr rounds and leaves out elements. Bytes print far faster, but some dtypes pad them."""
     is_plain = getattr(getattr(array, "dtype", None), "char", "O") in "?bBhHiIlLqQefd" and hasattr(array, "tobytes")
     return array.tobytes().hex() if is_plain else array.tolist()
 

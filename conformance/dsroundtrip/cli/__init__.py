@@ -9,6 +9,7 @@ import click
 import dsroundtrip
 from dsroundtrip.cli import cache, check, explore, matrix, report, repro, versions
 from dsroundtrip.errors import DsroundtripError
+from dsroundtrip_reports.text import visible
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -52,5 +53,4 @@ def main() -> None:
 
 
 def _complain(message: str) -> None:
-    printable = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
-    click.echo(f"Error: {printable}", err=True)
+    click.echo("Error: " + visible(message, keep="\n"), err=True)

@@ -13,13 +13,11 @@ def repro(name: str | None, out: Path) -> int:
 
     ID is a regression, or a finding of the last run in DIR. Exits 0 when it behaves as recorded.
     """
-    from dsroundtrip.cli import showing
+    from dsroundtrip.cli import repro_output
     from dsroundtrip.gate import catalogue
 
     if name is None:
-        return showing.catalogue_list()
-    return (
-        showing.regression(catalogue.entries()[name], out)
-        if name in catalogue.entries()
-        else showing.finding(name, out)
-    )
+        return repro_output.catalogue_list()
+    if name in catalogue.entries():
+        return repro_output.regression(catalogue.entries()[name], out)
+    return repro_output.finding(name, out)

@@ -5,16 +5,15 @@ from pathlib import Path
 
 from dsroundtrip.engine import wording
 from dsroundtrip.engine.cross import Crossing
+from dsroundtrip.engine.examples import planned_examples
 from dsroundtrip.engine.expectation import Anything, Expectation
 from dsroundtrip.engine.findings import case_count, finding_id
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.recorder import Recorder
 from dsroundtrip.engine.session import Session
-from dsroundtrip.engine.suite import planned_examples
 from dsroundtrip.engine.survey import Survey
 from dsroundtrip.engine.targets import Target, find_targets, require_usable
-from dsroundtrip.engine.versus import Side, by_fault, title
-from dsroundtrip.engine.witness import smallest
+from dsroundtrip.engine.versus import Side, by_cause, leading, title
 from dsroundtrip.gate import catalogue
 from dsroundtrip.host.environments import prepare
 from dsroundtrip_reports.kinds import KINDS, rank
@@ -57,21 +56,20 @@ def _changes(faulty: Side, other: Side) -> list[Change]:
     """What `faulty` gets wrong where `other` does better."""
     changes = []
     worse = [(target, hit) for target, hit in faulty.hits if other.does_better(target, hit)]
-    for (adapter, regression, kind), group in by_fault(worse).items():
-        target, hits = group[0][0], [hit for _, hit in group]
-        hit = smallest(hits)
+    for cause, (target, hits) in by_cause(worse).items():
+        hit = leading(hits)
         changes.append(
             Change(
-                title=title(regression, kind, hits),
-                adapter=adapter,
-                kind=kind,
+                title=title(cause, hits),
+                adapter=cause.adapter,
+                kind=hit.kind,
                 cases=case_count(hits),
                 families=sorted({one.example.family for one in hits}),
                 other_side=other.outcome(target, hit),
                 example=wording.message(hit),
                 wrote=wording.written_rows(hit),
-                finding=finding_id(target, hit.example.family, kind),
-                regression=regression or None,
+                finding=finding_id(target, hit.example.family, hit.kind),
+                regression=cause.regression,
             )
         )
     return sorted(changes, key=_worst_first)

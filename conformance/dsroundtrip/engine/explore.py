@@ -13,12 +13,12 @@ from dsroundtrip.cases.model import Case, Example
 from dsroundtrip.cases.search import WILD, Search
 from dsroundtrip.cell.adapter import DEFAULT_ROUTE, selects
 from dsroundtrip.engine.examine import examine
+from dsroundtrip.engine.examples import planned_examples
 from dsroundtrip.engine.expectation import Anything, Hit
 from dsroundtrip.engine.findings import draft, regression_of
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.recorder import Recorder
 from dsroundtrip.engine.session import Job, Session, lane_count
-from dsroundtrip.engine.suite import planned_examples
 from dsroundtrip.engine.targets import Target, find_targets, require_usable
 from dsroundtrip.engine.witness import shrunk
 from dsroundtrip.gate import baseline

@@ -34,7 +34,8 @@ class Survey:
         self.recorder = recorder
         self.expectation = expectation
         self.shrinks = True
-        # Beside a baseline, what depends on the order of the work cannot be allowed to fail the run.
+        # Whether a fault that needs an earlier case fails the run. Chance decides which cases share a runner, so a
+        # run that is compared with a baseline or another version only shows it.
         self.sequences_fail = True
         # Hears of each family once it has run.
         self.listener: Callable[[Examined], None] = lambda examined: None

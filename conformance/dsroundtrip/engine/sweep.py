@@ -7,44 +7,57 @@ from dataclasses import replace
 from packaging.version import Version
 
 from dsroundtrip.cases.model import Example
+from dsroundtrip.engine.examples import planned_examples
 from dsroundtrip.engine.expectation import Anything, Hit
 from dsroundtrip.engine.findings import finding_id
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.recorder import Recorder
 from dsroundtrip.engine.session import Session
-from dsroundtrip.engine.suite import planned_examples
 from dsroundtrip.engine.survey import Survey
 from dsroundtrip.engine.targets import Target, find_targets, require_usable
-from dsroundtrip.engine.versus import Side, by_fault, title
-from dsroundtrip.engine.witness import smallest
+from dsroundtrip.engine.versus import Cause, Side, by_cause, leading, title
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.gate import catalogue
 from dsroundtrip.host.environments import Environment, prepare
-from dsroundtrip_reports.kinds import rank
+from dsroundtrip_reports.kinds import KINDS, rank
 from dsroundtrip_reports.record import Fault, NotRun, Release, Run, Sweep
 
 
 class _Timeline:
     def __init__(self) -> None:
-        self._findings: dict[tuple[str, str, str], dict[str, str]] = defaultdict(dict)
-        self._hits: dict[tuple[str, str, str], list[Hit]] = defaultdict(list)
+        self._findings: dict[Cause, dict[str, str]] = defaultdict(dict)
+        self._gave_way_to: dict[Cause, dict[str, str]] = defaultdict(dict)
+        self._hits: dict[Cause, list[Hit]] = defaultdict(list)
+        self._last = Side(frozenset())
 
     def add(self, version: Version, side: Side) -> None:
-        for key, group in by_fault(side.hits).items():
-            hit = smallest([hit for _, hit in group])
-            self._findings[key][str(version)] = finding_id(group[0][0], hit.example.family, hit.kind)
-            self._hits[key] += {one.fault["detail"]: one for _, one in group}.values()
+        present = by_cause(side.hits)
+        for cause, (target, hits) in present.items():
+            hit = leading(hits)
+            self._findings[cause][str(version)] = finding_id(target, hit.example.family, hit.kind)
+            self._hits[cause] += {one.signature: one for one in hits}.values()
+        for cause, (target, hits) in by_cause(self._last.hits).items():
+            if cause not in present and (kind := self._worse_outcome(side, target, hits)):
+                self._gave_way_to[cause][str(version)] = kind
+        self._last = side
+
+    def _worse_outcome(self, side: Side, target: Target, hits: Sequence[Hit]) -> str | None:
+        """A refusal that has turned into silent corruption is gone, and is not fixed."""
+        outcomes = ((self._last.outcome(target, hit), side.outcome(target, hit)) for hit in hits)
+        worse = (now for was, now in outcomes if now in KINDS and KINDS[now].tier > KINDS[was].tier)
+        return min(worse, key=rank, default=None)
 
     def faults(self) -> list[Fault]:
         faults = [
             Fault(
-                title(regression, kind, self._hits[adapter, regression, kind]),
-                adapter,
-                kind,
-                findings,
-                regression or None,
+                title=title(cause, hits),
+                adapter=cause.adapter,
+                kind=leading(hits).kind,
+                findings=self._findings[cause],
+                regression=cause.regression,
+                gave_way_to=self._gave_way_to[cause],
             )
-            for (adapter, regression, kind), findings in self._findings.items()
+            for cause, hits in self._hits.items()
         ]
         return sorted(faults, key=lambda fault: (rank(fault.kind), not fault.regression, fault.title, fault.adapter))
 

@@ -1,7 +1,7 @@
 """A target is an adapter on one set of library versions. Cells that agree on those versions share its work."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -17,8 +17,6 @@ from dsroundtrip.host.environments import Environment
 from dsroundtrip.host.lane import Observation
 from dsroundtrip_reports.record import NotRun
 
-# These releases import pyarrow only to read Parquet files, which no adapter has them do.
-_LITDATA_WITHOUT_ARROW = ("0.2.64", "0.2.67")
 _MOST_HANGS = 12
 # So many deaths, with hardly a case that lived, end a target's work.
 _HOPELESS = {"crash": 20, "hang": 3}
@@ -87,13 +85,10 @@ class Target:
 
 
 def _stack(adapter: AdapterRef, environment: Environment) -> list[str]:
-    names: Iterable[str] = sorted(environment.packages)
-    if adapter.is_builtin:
-        names = [name for name in (*adapter.requires, *adapter.uses, "numpy") if name in environment.packages]
-        if adapter.library == "litdata" and environment.identity("litdata") in _LITDATA_WITHOUT_ARROW:
-            names = [name for name in names if name != "pyarrow"]
+    """All that can decide the adapter's results in this environment."""
+    versions = {name: environment.identity(name) for name in sorted(environment.packages)}
     python = environment.python.rpartition(".")[0]
-    return [adapter.name, python, *(f"{name} {environment.identity(name)}" for name in names)]
+    return [adapter.name, python, *(f"{name} {versions[name]}" for name in adapter.deciding_packages(versions))]
 
 
 def find_targets(

@@ -1,8 +1,7 @@
 """Compares two environments case by case, for `bump` and `sweep`."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsroundtrip.cases.model import Example
 from dsroundtrip.cell.adapter import DEFAULT_ROUTE
@@ -10,6 +9,7 @@ from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.expectation import Expectation, Hit, hits_of
 from dsroundtrip.engine.findings import regression_of
 from dsroundtrip.engine.targets import Target
+from dsroundtrip.engine.witness import smallest
 from dsroundtrip.gate import catalogue
 from dsroundtrip.host.lane import Observation
 from dsroundtrip_reports.kinds import KINDS, rank
@@ -61,17 +61,32 @@ def _is_worse(fault: dict[str, Any], before: list[dict[str, Any]]) -> bool:
     return worst < _HIDING_TIER or KINDS[kind].tier > worst
 
 
-def by_fault(hits: Sequence[tuple[Target, Hit]]) -> dict[tuple[str, str, str], list[tuple[Target, Hit]]]:
-    """Groups by adapter, regression and kind, or by adapter and kind alone where no regression explains a hit."""
-    groups = defaultdict(list)
+class Cause(NamedTuple):
+    """What a person would count as one fault: a regression, or else all of one kind that none explains."""
+
+    adapter: str
+    regression: str | None
+    unexplained_kind: str | None
+
+
+def by_cause(hits: Sequence[tuple[Target, Hit]]) -> dict[Cause, tuple[Target, list[Hit]]]:
+    groups: dict[Cause, tuple[Target, list[Hit]]] = {}
     for target, hit in hits:
-        groups[target.adapter.name, regression_of(target, hit) or "", hit.kind].append((target, hit))
+        regression = regression_of(target, hit)
+        cause = Cause(target.adapter.name, regression, None if regression else hit.kind)
+        groups.setdefault(cause, (target, []))[1].append(hit)
     return groups
 
 
-def title(regression: str, kind: str, hits: Sequence[Hit]) -> str:
-    if regression:
-        return catalogue.entries()[regression].for_record().title
+def leading(hits: Sequence[Hit]) -> Hit:
+    """The smallest of the worst kind."""
+    worst = min((hit.kind for hit in hits), key=rank)
+    return smallest([hit for hit in hits if hit.kind == worst])
+
+
+def title(cause: Cause, hits: Sequence[Hit]) -> str:
+    if cause.regression:
+        return catalogue.entries()[cause.regression].for_record().title
     details = list(dict.fromkeys(sorted((hit.fault["detail"] for hit in hits), key=len)))
     listed = ", ".join(details[:3]) + (f" and {len(details) - 3} more" if len(details) > 3 else "")
-    return f"{KINDS[kind].meaning.capitalize()} ({listed})"
+    return f"{KINDS[hits[0].kind].meaning.capitalize()} ({listed})"

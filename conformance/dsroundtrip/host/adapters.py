@@ -7,7 +7,7 @@ import pickle
 import re
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +16,8 @@ from typing import Any
 from dsroundtrip.errors import DsroundtripError, unknown
 
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+# These releases import pyarrow only to read Parquet files, which no adapter has them do.
+_LITDATA_WITHOUT_ARROW = ("0.2.64", "0.2.67")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,13 @@ class AdapterRef:
     @property
     def is_builtin(self) -> bool:
         return bool(self.requires)
+
+    def deciding_packages(self, versions: Mapping[str, str]) -> list[str]:
+        """Those of the installed packages that can change its results. A user's adapter may use any."""
+        if not self.is_builtin:
+            return list(versions)
+        idle = ["pyarrow"] if self.library == "litdata" and versions["litdata"] in _LITDATA_WITHOUT_ARROW else []
+        return [name for name in (*self.requires, *self.uses, "numpy") if name in versions and name not in idle]
 
 
 def _builtin(name: str, module: str, requires: str, uses: str, crosses: bool = False) -> tuple[str, AdapterRef]:

@@ -71,7 +71,8 @@ def prepare(spec: CellSpec, say: Callable[[str], None], like: Environment | None
     wanted = tuple(requirements.parse(text) for text in spec.requirements)
     python = _find_python(spec.python)
     resolution = _resolve(spec, wanted, python, like.resolution if like else "")
-    folder = cache.folder("environments", _key(resolution, python))
+    # Two indexes can hold different code under one name and version.
+    folder = cache.folder("environments", _key(resolution, python, uv.index_settings()))
     interpreter = folder / "bin" / "python"
     with cache.locked(folder.name):
         if not ((folder / cache.READY).exists() and interpreter.exists()):

@@ -12,6 +12,7 @@ from dsroundtrip.scripts.body import Body, Foreign, indented
 from dsroundtrip.scripts.slicing import Excerpt
 from dsroundtrip.values.literal import imports_for, rows_literal
 from dsroundtrip_reports.record import Finding
+from dsroundtrip_reports.text import visible
 
 FAULT_LINE = "The fault is there."
 _RETRIES = 200
@@ -47,10 +48,9 @@ def compose(target: Target, finding: Finding, witness: Witness, foreign: Foreign
 
 
 def _comment(sentences: list[str]) -> str:
-    printable = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in sentence) for sentence in sentences)
     # Indented past a first line, so that no text can pass for the end of the header or for an encoding line.
     return "\n" + "\n".join(
-        f"# {line}" for text in printable for line in textwrap.wrap(text, 116, subsequent_indent="  ")
+        f"# {line}" for text in sentences for line in textwrap.wrap(visible(text), 116, subsequent_indent="  ")
     )
 
 

@@ -56,10 +56,11 @@ class Comparison:
             elif kind is list:
                 return self._sequences(wrote, read, path)
         wrote_array, read_array = as_array(wrote), as_array(read)
-        if wrote_array is not None and read_array is not None and _objects(read) and dtype_name(read) == "string":
-            wrote, wrote_array = wrote_array.tolist(), None  # TensorFlow has one dtype for all text.
-        if wrote_array is not None and read_array is not None and (wrote_array.dtype == object) == _objects(read):
-            return self._arrays(wrote, read, wrote_array, read_array, path, inside)
+        if wrote_array is not None and read_array is not None:
+            if dtype_name(read) == "string":  # TensorFlow has one dtype for all text.
+                wrote, wrote_array = wrote_array.tolist(), None
+            elif (wrote_array.dtype == object) == (read_array.dtype == object):
+                return self._arrays(wrote, read, wrote_array, read_array, path, inside)
         if isinstance(wrote, np.ndarray) and isinstance(read, np.ndarray) and not self.expectations.arrays_promised:
             self._dtype(dtype_name(wrote), dtype_name(read), path)  # Just one of them holds objects.
         if wrote_array is not None and wrote_array.dtype != object:
@@ -93,7 +94,7 @@ class Comparison:
             self._sequences(left, right, path)
         elif isinstance(left, _SEQUENCES + _SETS) and isinstance(right, _SEQUENCES + _SETS):
             self._members(left, right, path)
-        elif not self._objects(wrote, read, path):
+        elif not self._other_objects(wrote, read, path):
             return self._changed(wrote, read, path)
         self._type(wrote, read, path)
 
@@ -232,7 +233,7 @@ class Comparison:
                 self._dtype((declared and dtype_at(declared, path[1:])) or natural, dtype_name(read), path)
         self._type(wrote, read, path, inside)
 
-    def _objects(self, wrote: Any, read: Any, path: Path) -> bool:
+    def _other_objects(self, wrote: Any, read: Any, path: Path) -> bool:
         """Compare two values of other types as far as is possible. False says that they differ as a whole."""
         left, right = _fields(wrote), _fields(read)
         if left is not None and right is not None:
@@ -255,10 +256,6 @@ class Comparison:
 def _has_equality(value: Any) -> bool:
     equals: Any = type(value).__eq__
     return value is None or isinstance(value, enum.Enum) or equals is not object.__eq__
-
-
-def _objects(value: Any) -> bool:
-    return bool(as_array(value).dtype == object)
 
 
 def _unboxed(value: Any) -> Any:

@@ -14,11 +14,18 @@ from dsroundtrip.gate.catalogue import Entry, entries
 from dsroundtrip.values.literal import rows_literal, shortened
 from dsroundtrip_reports.output import write_reports
 from dsroundtrip_reports.storage import RecordError, load
+from dsroundtrip_reports.text import visible
 
 
 def _say(console: Console, text: str, indent: int = 0, style: str = "") -> None:
-    printable = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-    console.print(Text(textwrap.indent(printable, " " * indent), style=style), soft_wrap=True)
+    console.print(Text(textwrap.indent(visible(text, keep="\n"), " " * indent), style=style), soft_wrap=True)
+
+
+def _conclude(console: Console, is_as_recorded: bool) -> None:
+    if is_as_recorded:
+        _say(console, "\nIt behaves as recorded.", style="green")
+    else:
+        _say(console, "\nIt does NOT behave as recorded.", style="red")
 
 
 def catalogue_list() -> int:
@@ -53,11 +60,7 @@ def regression(entry: Entry, out: Path) -> int:
         _showing(console, showing, out)
     if len(showings) == 1:
         _say(console, "\nNo version is known to fix it.")
-    _say(
-        console,
-        "\nIt behaves as recorded." if run.ok else "\nIt does NOT behave as recorded.",
-        style="green" if run.ok else "red",
-    )
+    _conclude(console, run.ok)
     return run.exit_status
 
 
@@ -66,11 +69,7 @@ def _showing(console: Console, showing: Showing, out: Path) -> None:
     role = "affected" if showing.is_affected else "fixed"
     _say(console, f"\n{showing.cell} ({role}): the fault is {'there' if found else 'not there'}", style="bold")
     if found is None:
-        _say(
-            console,
-            f"what remains: {', '.join(showing.others)}" if showing.others else "no finding",
-            2,
-        )
+        _say(console, f"what remains: {', '.join(showing.others)}" if showing.others else "no finding", 2)
         return
     if found.read:
         _say(console, f"read   [{', '.join(row.text for row in found.read)}]", 2)
@@ -100,9 +99,5 @@ def finding(name: str, out: Path) -> int:
     _say(console, output[-4000:].strip(), 2)
     if found.regression:
         _say(console, f"\nKnown as {found.regression}. See also: dsroundtrip repro {found.regression}")
-    _say(
-        console,
-        "\nIt behaves as recorded." if is_there else "\nIt does NOT behave as recorded.",
-        style="green" if is_there else "red",
-    )
+    _conclude(console, is_there)
     return 0 if is_there else 1

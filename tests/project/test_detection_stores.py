@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pytest
 
-FOLDER = Path(__file__).resolve().parents[1] / "benchmarks" / "stores"
+FOLDER = Path(__file__).resolve().parents[2] / "benchmarks" / "stores"
 sys.path.insert(0, str(FOLDER))
 
 
