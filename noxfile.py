@@ -88,8 +88,8 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Run a benchmark: speed (the default), rows, detection or mutation."""
-    install(session, "--group", "test")
     name, *arguments = session.posargs or ["speed"]
+    install(session, "--group", "test", *(LIBRARIES if name == "mutation" else ()))
     session.run("python", f"benchmarks/{name}.py", *arguments)
 
 

@@ -5,8 +5,8 @@ python benchmarks/detection.py [corpus] [explore] [honest]
 
 import contextlib
 import importlib
+import statistics
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from dsroundtrip import check
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.engine.examine import examine
 from dsroundtrip.engine.expectation import Expectation
-from dsroundtrip.engine.explore import run_explore
+from dsroundtrip.engine.explore import Exploration, run_explore
 from dsroundtrip.engine.session import Session
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.host.environments import prepare
@@ -46,9 +46,13 @@ def corpus_catches(store: str) -> bool:
         return any(examine(lane, target, [example], Expectation()).hits for example in examples)
 
 
-def explore_catches(store: str) -> bool:
+def explored(store: str) -> Exploration:
     plan = plan_check(Request("explore", adapters=[store], seed=SEED))
-    return bool(run_explore(plan, EXPLORE_SECONDS, stop_at_first=True).cases)
+    return run_explore(plan, EXPLORE_SECONDS, stop_at_first=True)
+
+
+def is_left_alone(store: str) -> bool:
+    return check(store, requirements=["torch"], seed=SEED).ok and explored(store).run.ok
 
 
 def tell(what: str, outcomes: dict[str, bool], otherwise: str) -> None:
@@ -63,12 +67,13 @@ def main(parts: list[str]) -> None:
         with ThreadPoolExecutor(2) as pool:
             tell("The corpus catches", dict(zip(faulty, pool.map(corpus_catches, faulty), strict=True)), "missed")
     if "explore" in parts:
-        started = time.monotonic()
-        tell("One minute of explore catches", {store: explore_catches(store) for store in faulty}, "missed")
-        print(f"  in {(time.monotonic() - started) / len(faulty):.1f} s a store on average")
+        searches = {store: explored(store) for store in faulty}
+        tell("One minute of explore catches", {store: bool(it.cases) for store, it in searches.items()}, "missed")
+        seconds = [search.run.seconds for search in searches.values() if search.cases]
+        print(f"  in {statistics.median(seconds):.0f} s as a median, and {max(seconds):.0f} s at most")
     if "honest" in parts:
-        outcomes = {store: check(store, requirements=["torch"], seed=SEED).ok for store in stores("honest_stores.py")}
-        tell("Honest stores with no finding", outcomes, "false alarm")
+        outcomes = {store: is_left_alone(store) for store in stores("honest_stores.py")}
+        tell("Honest stores with no finding, in check and in one minute of explore", outcomes, "false alarm")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ pytest collects the tests once. Each mutant is then compiled in a forked process
 import ast
 import copy
 import importlib
+import itertools
+import multiprocessing
 import os
 import signal
 import sys
@@ -95,6 +97,8 @@ class Mutating:
 
     def __init__(self, names: list[str]) -> None:
         self.names = names
+        # Where a fork leaves the place of the test that it is running.
+        self._place = multiprocessing.RawValue("i")
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         # In this process, so that each fork finds the libraries imported.
@@ -103,22 +107,21 @@ class Mutating:
         totals = {}
         for name in self.names:
             planted = list(mutants(name))
-            survivors = [mutant for mutant in planted if self._survives(session, mutant)]
-            totals[name] = len(planted), len(planted) - len(survivors)
-            print("".join(f"survived  {mutant}\n" for mutant in survivors), end="", flush=True)
+            totals[name] = len(planted), sum(self._kills(session, mutant) for mutant in planted)
         totals["all"] = tuple(map(sum, zip(*totals.values(), strict=True)))
         for name, (count, killed) in totals.items():
             print(f"{name:12} {killed:4} of {count:4} killed ({killed / count:.1%})")
         return True
 
     def _passes(self, session: pytest.Session) -> bool:
-        for item, following in zip(session.items, [*session.items[1:], None], strict=True):
+        for place, (item, following) in enumerate(itertools.pairwise([*session.items, None])):
+            self._place.value = place
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
             if session.testsfailed:
                 return False
         return True
 
-    def _survives(self, session: pytest.Session, mutant: Mutant) -> bool:
+    def _kills(self, session: pytest.Session, mutant: Mutant) -> bool:
         child = os.fork()
         if child == 0:
             passed = False
@@ -128,13 +131,19 @@ class Mutating:
                 passed = self._passes(session)
             finally:
                 os._exit(0 if passed else 1)
-        return os.waitpid(child, 0)[1] == 0
+        if os.waitpid(child, 0)[1] == 0:
+            print(f"survived  {mutant}", flush=True)
+            return False
+        # The next mutant is on a line nearby, so this test is the likeliest to kill it too.
+        session.items.insert(0, session.items.pop(self._place.value))
+        return True
 
 
 def main(names: list[str]) -> int:
     if not set(names) <= set(MODULES):
         sys.exit(f"name any of these modules: {', '.join(MODULES)}")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    os.environ["OMP_NUM_THREADS"] = "1"  # A pool of threads does not survive a fork.
     options = ["--assert=plain", "--capture=no", "--tb=no", "-p", "no:cacheprovider", "-qqq", "-rN"]
     options += ["-o", "console_output_style=classic"]
     return pytest.main(

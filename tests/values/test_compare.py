@@ -8,6 +8,7 @@ import enum
 import math
 import struct
 import uuid
+import zlib
 from decimal import Decimal
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
@@ -35,6 +36,11 @@ class Wrapper:
 
     def __eq__(self, other):
         return self.content == other.content
+
+
+class EqualToAll:
+    def __eq__(self, other):
+        return True
 
 
 SAME = [
@@ -115,6 +121,11 @@ TABLE = [
     ({1: 0}, {True: 0}, ["type: key int -> bool @ ."]),
     ({(1,): 0}, {(True,): 0}, ["type: tuple key @ ."]),
     ({0.0: 0}, {-0.0: 0}, ["value: float key @ ."]),
+    ({math.nan: 0, (math.nan,): 1, "a": 2}, {OTHER_NAN: 0, (OTHER_NAN,): 1, "a": 2}, []),
+    ({math.nan: 0, OTHER_NAN: 1}, {float("nan"): 0, float("nan"): 1}, []),
+    ({math.nan: 0}, {OTHER_NAN: 1}, ["value: int -> int @ [float(nan)]"]),
+    ({math.nan: 0}, {None: 0}, ["extra: key @ [None]", "lost: key @ [float(nan)]"]),
+    ({Opaque(): 0}, {Opaque(): 0}, ["not compared: Opaque"]),
     (collections.OrderedDict(a=1), {"a": 2}, ["type: OrderedDict -> dict @ .", "value: int -> int @ [a]"]),
     ({"a": 1}, collections.defaultdict(int), ["lost: key @ [a]", "type: dict -> defaultdict @ ."]),
     # Sets.
@@ -136,6 +147,9 @@ TABLE = [
     (SimpleNamespace(x=0.0), SimpleNamespace(x=-0.0), ["value: float -> float @ [x]"]),
     (array.array("b", [1]), array.array("b", [2]), ["value: array -> array @ ."]),
     (1, Wrapper(1), ["value: int -> Wrapper @ ."]),
+    (EqualToAll(), 1, ["value: EqualToAll -> int @ ."]),
+    (1, EqualToAll(), ["value: int -> EqualToAll @ ."]),
+    (np.int64(1), EqualToAll(), ["value: numpy.int64 -> EqualToAll @ ."]),
     (ONE, TWO, ["value: UUID -> UUID @ ."]),
     (ONE, str(ONE), ["value: UUID -> str @ ."]),
     (Opaque(), Point(1), ["value: Opaque -> Point @ ."]),
@@ -200,6 +214,15 @@ def test_places_past_the_listed_ones_are_counted_and_change_the_checksum():
     assert one.paths == other.paths == [(0, index) for index in range(MOST_PATHS)]
     assert one.count == other.count == 39
     assert one.checksum != other.checksum
+
+
+def test_the_checksum_of_a_place_never_changes_since_baselines_hold_it():
+    assert differences({"x": [1]}, {"x": [2]}).found["value", "int -> int"].checksum == zlib.crc32(b"(0, 'x', 0)")
+
+
+def test_an_empty_array_that_lost_its_axes_shows_both_shapes():
+    found = differences(np.empty((0, 3)), []).found["shape", "rank"]
+    assert (found.expected, found.actual) == ("(0, 3)", "(0,)")
 
 
 @pytest.mark.parametrize(

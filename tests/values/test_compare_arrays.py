@@ -35,6 +35,7 @@ TABLE = [
     (np.ma.array([1, 2], mask=[0, 1]), np.ma.array([1, 9], mask=[0, 1], fill_value=7), []),
     (np.ma.array([1, 2], mask=[0, 1]), np.ma.array([3, 2], mask=[0, 1]), ["value: numpy.MaskedArray element @ [0]"]),
     (np.ma.array([1, 2], mask=[0, 1]), np.ma.array([1, 2]), ["value: numpy.MaskedArray -> numpy.MaskedArray @ ."]),
+    (np.ma.masked, np.ma.masked, []),
     (np.ma.array([1, 2]), A([1, 2]), ["type: numpy.MaskedArray -> numpy.ndarray @ ."]),
     (A([1, 2]), np.ma.array([1, 2]), ["type: numpy.ndarray -> numpy.MaskedArray @ ."]),
     # Dtypes.
@@ -49,6 +50,11 @@ TABLE = [
     (np.float32(1), np.float64(1), ["dtype: float32 -> float64 @ ."]),
     (np.int8(1), A(1, "i1"), ["type: numpy.int8 -> numpy.ndarray @ ."]),
     (A(1, "i1"), np.int8(1), ["type: numpy.ndarray -> numpy.int8 @ ."]),
+    # Text of any length, which lies outside the array.
+    (A(["a" * 40], "T"), A(["a" * 40], "T"), []),
+    (A(["a" * 40], "T"), A(["b" * 40], "T"), [ELEMENT + "[0]"]),
+    (A(["a"], "T"), A(["a"]), ["dtype: StringDType() -> <U1 @ ."]),
+    (A(["a"], "T"), ["a"], [AS_LIST]),
     # Shapes.
     (GRID, GRID.reshape(3, 2), ["shape: extent @ ."]),
     (GRID, GRID.ravel(), ["shape: rank @ ."]),

@@ -98,3 +98,13 @@ def test_text_in_tensorflow_tensors():
     ).found
     assert not compare_rows([np.bytes_(b"a")], [tf.constant(b"a")], "ordered", promised).found
     assert compare_rows([[b"a\0"]], [tf.constant([b"a"])], "ordered", promised).harmed
+
+
+@pytest.mark.parametrize(("module", "function"), [("tensorflow", "constant"), ("jax.numpy", "array")])
+def test_numbers_in_other_libraries_tensors(module, function):
+    tensor = getattr(pytest.importorskip(module), function)(A([[1, 2]], "f4"))
+    assert compared(A([[1, 2]], "f4"), tensor, arrays_promised=True) == []
+    assert compared(A([[1, 3]]), tensor, arrays_promised=True) == [
+        "dtype: int64 -> float32 @ .",
+        "value: numpy.ndarray element @ [0][1]",
+    ]

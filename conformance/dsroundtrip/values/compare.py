@@ -26,7 +26,9 @@ _SETS = (set, frozenset)
 _PLAIN = frozenset({str, int, bool, bytes, type(None)})
 _LARGE = 1000
 _NATURAL_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
-_TEXT_STORES = {"U": ("string", "large_string", "string_view"), "S": ("binary", "large_binary", "binary_view")}
+_ARROW_STRINGS = ("string", "large_string", "string_view")
+# For each of numpy's kinds of text, the Arrow types that keep it.
+_TEXT_STORES = {"U": _ARROW_STRINGS, "T": _ARROW_STRINGS, "S": ("binary", "large_binary", "binary_view")}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -106,6 +108,8 @@ class Comparison:
             self.found.add("dtype", "decimal scale", "text", path, wrote, read)
 
     def _mappings(self, wrote: Mapping[Any, Any], read: Mapping[Any, Any], path: Path) -> None:
+        if not wrote.keys() <= read.keys():
+            read = self._with_written_keys(wrote, read)
         shared = []
         for key, value in wrote.items():
             if key in read:
@@ -128,6 +132,20 @@ class Comparison:
             elif type(key) is not str and likeness(key, True) != likeness(twin, True):  # So are (1,) and (True,).
                 kind = "type" if likeness(key, False) == likeness(twin, False) else "value"
                 self.found.add(kind, f"{type_name(key)} key", "key types", path, key, twin)
+
+    def _with_written_keys(self, wrote: Mapping[Any, Any], read: Mapping[Any, Any]) -> Mapping[Any, Any]:
+        """A key such as NaN equals no copy of itself, so put the written one in the place of its copy."""
+        unmatched: dict[Any, collections.deque[Any]] = collections.defaultdict(collections.deque)
+        for key in wrote:
+            if key not in read:
+                unmatched[likeness(key, True)].append(key)
+        renamed = {}
+        for key, value in read.items():
+            if key not in wrote and (twins := unmatched.get(likeness(key, True))):
+                key = twins.popleft()
+                self.found.not_compared.update([] if _has_equality(key) else [type_name(key)])
+            renamed[key] = value
+        return renamed
 
     def _sequences(self, wrote: Any, read: Any, path: Path, compare: Callable[..., None] | None = None) -> None:
         if compare is None and len(wrote) > 8 and _identical_flat(wrote, read):
@@ -166,12 +184,13 @@ class Comparison:
         elif isinstance(wrote, np.ma.MaskedArray) and isinstance(read, np.ma.MaskedArray):
             if np.ma.getmaskarray(wrote).tolist() != np.ma.getmaskarray(read).tolist():
                 return self._changed(wrote, read, path)
-            left, right = wrote.filled(), read.filled(wrote.fill_value)  # What is under the mask does not count.
+            # What is under the mask does not count.
+            left, right = (side.filled(np.zeros((), side.dtype)) for side in (wrote, read))
         if left.dtype == object:
             for index in np.ndindex(left.shape if left.shape == right.shape else (0,)):
                 self.values(left[index], right[index], (*path, *index))
-        elif left.dtype != right.dtype or left.tobytes() != right.tobytes():
-            self._elements(wrote, left, right, path)
+        elif left.dtype != right.dtype or left.dtype.hasobject or left.tobytes() != right.tobytes():
+            self._elements(wrote, left, right, path)  # The bytes of a StringDType only say where its text lies.
 
     def _elements(self, wrote: Any, left: Any, right: Any, path: Path) -> None:
         ones, others = elements(left.ravel()), elements(right.ravel())
@@ -204,7 +223,7 @@ class Comparison:
         schema = self.expectations.stored()
         stored = None if schema is None else dtype_at(schema, path[1:])
         has_values = array.size and (array.ndim == 0 or items)
-        if stored is None and has_values and array.dtype.kind not in "US":
+        if stored is None and has_values and array.dtype.kind not in _TEXT_STORES:
             self._dtype(dtype_name(wrote), dtype_name(items), path)
         elif stored is not None and stored not in _TEXT_STORES.get(array.dtype.kind, ()):
             self._dtype(dtype_name(wrote), stored, path, "stored dtype")

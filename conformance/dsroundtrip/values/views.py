@@ -38,7 +38,8 @@ def dtype_name(value: Any) -> str:
         value = value[0]
     dtype = value.dtype if hasattr(value, "dtype") else np.asarray(value).dtype
     if isinstance(dtype, np.dtype):
-        return str(dtype.newbyteorder("="))  # Like the memory layout, byte order changes no value. pickle drops it.
+        # Like the memory layout, byte order changes no value. pickle drops it, and StringDType has none.
+        return str(dtype if dtype.kind == "T" else dtype.newbyteorder("="))
     return str(getattr(dtype, "name", dtype)).replace("torch.", "")
 
 
