@@ -28,6 +28,11 @@ def shown(text: str, limit: int = 400) -> str:
     return shorten(visible(shorten(text, limit)), limit)
 
 
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves a later `None` or `Python` as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

@@ -13,6 +13,7 @@ from dsroundtrip.engine.witness import smallest
 from dsroundtrip.gate import catalogue
 from dsroundtrip.host.lane import Observation
 from dsroundtrip_reports.kinds import KINDS, rank
+from dsroundtrip_reports.text import capital
 
 # From this tier up the content is gone, which hides whatever lesser faults the case would have had.
 _HIDING_TIER = KINDS["unreadable"].tier
@@ -89,4 +90,4 @@ def title(cause: Cause, hits: Sequence[Hit]) -> str:
         return catalogue.entries()[cause.regression].for_record().title
     details = list(dict.fromkeys(sorted((hit.fault["detail"] for hit in hits), key=len)))
     listed = ", ".join(details[:3]) + (f" and {len(details) - 3} more" if len(details) > 3 else "")
-    return f"{KINDS[hits[0].kind].meaning.capitalize()} ({listed})"
+    return f"{capital(KINDS[hits[0].kind].meaning)} ({listed})"

@@ -12,7 +12,7 @@ from dsroundtrip.scripts.body import Body, Foreign, indented
 from dsroundtrip.scripts.slicing import Excerpt
 from dsroundtrip.values.literal import imports_for, rows_literal
 from dsroundtrip_reports.record import Finding
-from dsroundtrip_reports.text import visible
+from dsroundtrip_reports.text import capital, visible
 
 FAULT_LINE = "The fault is there."
 _RETRIES = 200
@@ -37,7 +37,7 @@ def compose(target: Target, finding: Finding, witness: Witness, foreign: Foreign
         excerpt.imports.add("import pyarrow as pa")
     call = "has_fault(Path(tempfile.mkdtemp()))"
     main = _MAIN.replace("CALL", call if witness.repeatable else f"any({call} for _ in range({_RETRIES}))")
-    about = [finding.message + ".", *([finding.condition.capitalize() + "."] if finding.condition else [])]
+    about = [finding.message + ".", *([capital(finding.condition) + "."] if finding.condition else [])]
     if foreign is not None:
         about.append(f"WRITTEN holds what write() made with {', '.join(_pins(target, foreign.environment, case))}.")
         about.append("To write it afresh, give this script that environment's Python as its argument.")

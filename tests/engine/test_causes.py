@@ -1,0 +1,35 @@
+"""`bump` and `sweep` count a fault as a person would."""
+
+from pathlib import Path
+
+from dsroundtrip.cases.model import in_every_order
+from dsroundtrip.engine.expectation import Hit
+from dsroundtrip.engine.targets import Target
+from dsroundtrip.engine.versus import by_cause, leading, title
+from dsroundtrip.host.adapters import BUILTIN
+from dsroundtrip.host.environments import CellSpec, Environment
+from dsroundtrip.host.lane import Observation
+from dsroundtrip.values.tagged import encode
+
+PANDAS = Target(BUILTIN["pandas"], [Environment(CellSpec("cell"), Path(), "3.11.0", {"pandas": "3.1.2"})])
+
+
+def hit(kind, detail, values):
+    example = in_every_order("samples", [encode({"x": value}) for value in values], {}, rank=0)
+    fault = {"kind": kind, "detail": detail, "routes": ["default"], "message": ""}
+    return Hit(example, Observation(example.cases[0], [fault], ["default"]), fault)
+
+
+def test_the_kinds_of_one_regression_are_one_cause_that_its_worst_leads():
+    widened, rounded = hit("type", "int -> float", [1, None]), hit("value", "int -> float", [2**53 + 1, None])
+    ((cause, (_, hits)),) = by_cause([(PANDAS, widened), (PANDAS, rounded)]).items()
+    assert cause.regression == "pandas-none-to-nan"
+    assert leading(hits) is rounded
+
+
+def test_unexplained_kinds_stay_apart():
+    groups = by_cause([(PANDAS, hit("type", "set -> list", [{1}])), (PANDAS, hit("lost", "row", [1]))])
+    assert [title(cause, hits) for cause, (_, hits) in groups.items()] == [
+        "Equal values came back with another Python type (set -> list)",
+        "A row, key or item is missing (row)",
+    ]
