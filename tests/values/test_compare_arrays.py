@@ -36,6 +36,7 @@ TABLE = [
     (np.ma.array([1, 2], mask=[0, 1]), np.ma.array([3, 2], mask=[0, 1]), ["value: numpy.MaskedArray element @ [0]"]),
     (np.ma.array([1, 2], mask=[0, 1]), np.ma.array([1, 2]), ["value: numpy.MaskedArray -> numpy.MaskedArray @ ."]),
     (np.ma.masked, np.ma.masked, []),
+    (np.ma.array([(1, 0.5)], RECORD, mask=[(1, 0)]), np.ma.array([(2, 0.5)], RECORD, mask=[(1, 0)]), []),
     (np.ma.array([1, 2]), A([1, 2]), ["type: numpy.MaskedArray -> numpy.ndarray @ ."]),
     (A([1, 2]), np.ma.array([1, 2]), ["type: numpy.ndarray -> numpy.MaskedArray @ ."]),
     # Dtypes.

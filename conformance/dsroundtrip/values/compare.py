@@ -185,7 +185,7 @@ class Comparison:
             if np.ma.getmaskarray(wrote).tolist() != np.ma.getmaskarray(read).tolist():
                 return self._changed(wrote, read, path)
             # What is under the mask does not count.
-            left, right = (side.filled(np.zeros((), side.dtype)) for side in (wrote, read))
+            left, right = (side.filled(np.zeros(1, side.dtype)[0]) for side in (wrote, read))
         if left.dtype == object:
             for index in np.ndindex(left.shape if left.shape == right.shape else (0,)):
                 self.values(left[index], right[index], (*path, *index))
