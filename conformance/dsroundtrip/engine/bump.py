@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from dsroundtrip.cell.adapter import DEFAULT_ROUTE
 from dsroundtrip.engine import wording
 from dsroundtrip.engine.cross import Crossing
 from dsroundtrip.engine.examples import planned_examples
@@ -58,6 +59,7 @@ def _changes(faulty: Side, other: Side) -> list[Change]:
     worse = [(target, hit) for target, hit in faulty.hits if other.does_better(target, hit)]
     for cause, (target, hits) in by_cause(worse).items():
         hit = leading(hits)
+        route = hit.fault["routes"][0]
         changes.append(
             Change(
                 title=title(cause, hits),
@@ -66,7 +68,7 @@ def _changes(faulty: Side, other: Side) -> list[Change]:
                 cases=case_count(hits),
                 families=sorted({one.example.family for one in hits}),
                 other_side=other.outcome(target, hit),
-                example=wording.message(hit),
+                example=wording.message(hit) + ("" if route == DEFAULT_ROUTE else f" (route {route})"),
                 wrote=wording.written_rows(hit),
                 finding=finding_id(target, hit.example.family, hit.kind),
                 regression=cause.regression,
