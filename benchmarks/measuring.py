@@ -13,6 +13,7 @@ from dsroundtrip.host.environments import Environment
 from dsroundtrip.host.worker import cell_variables
 
 DSROUNDTRIP = (sys.executable, "-m", "dsroundtrip")
+CORES = sorted(os.sched_getaffinity(0))[:2]
 RIVALS = Path(__file__).resolve().parent / "rivals"
 
 
@@ -31,8 +32,9 @@ def in_cell(environment: Environment, folder: str) -> dict[str, str]:
     return cell_variables(environment, Path(folder)) | {"PYTHONPATH": packages}
 
 
-def measure(command: Sequence[object], cores: int = 2, variables: Mapping[str, str] | None = None) -> Cost:
-    allowed = sorted(os.sched_getaffinity(0))[:cores]
+def measure(
+    command: Sequence[object], cores: Sequence[int] = CORES, variables: Mapping[str, str] | None = None
+) -> Cost:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
         started = time.monotonic()
         process = subprocess.Popen(
@@ -41,7 +43,7 @@ def measure(command: Sequence[object], cores: int = 2, variables: Mapping[str, s
             env=variables,
             stdout=output,
             stderr=output,
-            preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+            preexec_fn=lambda: os.sched_setaffinity(0, cores),
         )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - started

@@ -8,6 +8,7 @@ import json
 import resource
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from dsroundtrip.engine.targets import Target
 from dsroundtrip.host.adapters import BUILTIN
 from dsroundtrip.host.environments import Environment, prepare
 from dsroundtrip.matrix_file import default_matrix
-from measuring import DSROUNDTRIP, RIVALS, in_cell, measure
+from measuring import CORES, DSROUNDTRIP, RIVALS, in_cell, measure
 
 CELLS = {cell.name: cell for cell in default_matrix().cells}
 # A bare loop would not survive the in-place probe on the newest litdata.
@@ -51,20 +52,22 @@ def calls_made(name: str, environment: Environment) -> list[dict[str, object]]:
 
 
 def floor() -> None:
+    """Both at once, on a core each, since a shared machine's speed drifts by more than they differ."""
     for name, cell in FLOORS.items():
         environment = prepare(CELLS[cell], print)
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
             cases = Path(folder, "cases.json")
             cases.write_text(json.dumps(calls_made(name, environment)))
             loop = [environment.interpreter, RIVALS / "bare_loop.py", BUILTIN[name].source["module"], cases]
-            bare = measure(loop, variables=in_cell(environment, folder))
-        ours = measure([sys.executable, __file__, "survey", name, cell, 1])
-        ratio = ours.cpu_seconds / bare.cpu_seconds
-        print(f"{name}: {ours.cpu_seconds:.1f} s of CPU, the floor {bare.cpu_seconds:.1f} s: {ratio:.2f} times")
+            for one, other in (CORES, CORES[::-1]):
+                bare = pool.submit(measure, loop, [one], in_cell(environment, folder))
+                ours = measure([sys.executable, __file__, "survey", name, cell, 1], [other]).cpu_seconds
+                least = bare.result().cpu_seconds
+                print(f"{name}: {ours:.1f} s of CPU, the floor {least:.1f} s: {ours / least:.2f} times", flush=True)
 
 
 def cores() -> None:
-    two, one = (measure([*DSROUNDTRIP, "matrix", "--quick", "--seed", 1], cores=count).seconds for count in (2, 1))
+    two, one = (measure([*DSROUNDTRIP, "matrix", "--quick", "--seed", 1], CORES[:count]).seconds for count in (2, 1))
     print(f"matrix --quick: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f} times")
 
 
