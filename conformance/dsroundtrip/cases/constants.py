@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _LOOKUPS = ("startswith", "endswith", "get", "pop", "split", "strip", "rstrip", "lstrip", "replace", "partition")
+_UNREADABLE = (OSError, SyntaxError, ValueError, RecursionError)
 _LONGEST = 40
 _MOST_ROWS = 5000
 _MOST_BITS = 128
@@ -39,7 +40,7 @@ def read_constants(sources: Iterable[Path]) -> Constants:
     for source in sources:
         for file in [source] if source.is_file() else source.rglob("*.py"):
             if not {"tests", "vendored"} & set(file.relative_to(source).parts):
-                with contextlib.suppress(OSError, SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+                with contextlib.suppress(*_UNREADABLE), warnings.catch_warnings(action="ignore"):
                     found.update(_deciding(ast.parse(file.read_bytes())))
     return Constants(
         sorted(value for value in found if isinstance(value, str) and 0 < len(value) <= _LONGEST and " " not in value),
