@@ -11,11 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.engine.conformance import run_conformance
+from dsroundtrip.commands.conformance import run_conformance
+from dsroundtrip.config import default_matrix
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.host.adapters import BUILTIN
-from dsroundtrip.host.environments import Environment, prepare
-from dsroundtrip.matrix_file import default_matrix
+from dsroundtrip.environments.building import Environment, prepare
+from dsroundtrip.registry import BUILTIN
 from dsroundtrip_reports.output import write_reports
 from measuring import RIVALS, in_cell, measure
 

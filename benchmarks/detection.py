@@ -12,13 +12,13 @@ from pathlib import Path
 
 from dsroundtrip import check
 from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.commands.explore import Exploration, run_explore
+from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip.engine.examine import examine
 from dsroundtrip.engine.expectation import Expectation
-from dsroundtrip.engine.explore import Exploration, run_explore
 from dsroundtrip.engine.session import Session
 from dsroundtrip.engine.targets import Target
-from dsroundtrip.host.environments import prepare
-from dsroundtrip.planning import Request, plan_check
+from dsroundtrip.environments.building import prepare
 
 STORES = Path(__file__).parent / "stores"
 EXPLORE_SECONDS = 60

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dsroundtrip.host.environments import Environment
-from dsroundtrip.host.worker import cell_variables
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.pool.worker import cell_variables
 
 DSROUNDTRIP = (sys.executable, "-m", "dsroundtrip")
 CORES = sorted(os.sched_getaffinity(0))[:2]

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import against_pytest
 from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.config import default_matrix
 from dsroundtrip.engine.examine import examine
 from dsroundtrip.engine.expectation import Anything
 from dsroundtrip.engine.plan import Plan
@@ -21,9 +22,8 @@ from dsroundtrip.engine.recorder import Recorder
 from dsroundtrip.engine.session import Session
 from dsroundtrip.engine.survey import Survey, by_family
 from dsroundtrip.engine.targets import Target
-from dsroundtrip.host.adapters import BUILTIN
-from dsroundtrip.host.environments import Environment, prepare
-from dsroundtrip.matrix_file import default_matrix
+from dsroundtrip.environments.building import Environment, prepare
+from dsroundtrip.registry import BUILTIN
 from measuring import CORES, DSROUNDTRIP, RIVALS, in_cell, measure
 
 CELLS = {cell.name: cell for cell in default_matrix().cells}

@@ -20,12 +20,12 @@ class FromAList:
     probes = "few"
 
     def write(self, samples, path, chunk_size=100_000):
-        from dsroundtrip.adapters import litdata_writer
+        from dsroundtrip.adapters.litdata import writer as litdata_writer
 
         litdata_writer.write(samples, path, chunk_size)
 
     def read(self, path):
-        from dsroundtrip.adapters import litdata_writer
+        from dsroundtrip.adapters.litdata import writer as litdata_writer
 
         return litdata_writer.read(path)
 

@@ -7,7 +7,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from dsroundtrip.host import uv
+from dsroundtrip.environments import uv
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "dsroundtrip"]

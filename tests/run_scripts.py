@@ -14,9 +14,9 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from dsroundtrip.commands.reproduce import environment_of
 from dsroundtrip.engine.plan import Progress
-from dsroundtrip.engine.reproduce import environment_of
-from dsroundtrip.host.worker import cell_variables
+from dsroundtrip.pool.worker import cell_variables
 from dsroundtrip.scripts.compose import FAULT_LINE
 from dsroundtrip_reports.storage import load
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 
-from dsroundtrip.adapters import litdata_writer
+from dsroundtrip.adapters.litdata import writer as litdata_writer
 from dsroundtrip.values.rows import compare_rows
 from dsroundtrip_strategies import orders, samples
 

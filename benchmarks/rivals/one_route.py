@@ -1,6 +1,6 @@
 """The litdata adapter with only the write and the read that `given_suite.py` calls."""
 
-from dsroundtrip.adapters.litdata_writer import read, write
+from dsroundtrip.adapters.litdata.writer import read, write
 
 __all__ = ["read", "write"]
 

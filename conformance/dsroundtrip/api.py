@@ -10,8 +10,9 @@ from typing import Any
 
 from dsroundtrip.cases.model import in_every_order
 from dsroundtrip.cell.adapter import USER_FAMILY
+from dsroundtrip.commands.conformance import run_conformance
+from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip.engine import wording
-from dsroundtrip.engine.conformance import run_conformance
 from dsroundtrip.engine.examine import examine
 from dsroundtrip.engine.examples import LiveSamples
 from dsroundtrip.engine.expectation import Anything, Hit
@@ -19,11 +20,10 @@ from dsroundtrip.engine.findings import grouped, regression_of
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.session import Session
 from dsroundtrip.engine.targets import Target, find_targets, require_usable
+from dsroundtrip.environments.building import prepare
 from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.gate import catalogue
-from dsroundtrip.host.environments import prepare
-from dsroundtrip.host.lane import Lane
-from dsroundtrip.planning import Request, plan_check
+from dsroundtrip.known import catalogue
+from dsroundtrip.pool.lane import Lane
 from dsroundtrip_reports.kinds import KINDS, rank
 from dsroundtrip_reports.output import write_reports
 from dsroundtrip_reports.record import Run

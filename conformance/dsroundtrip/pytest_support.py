@@ -9,8 +9,8 @@ from typing import Any
 import pytest
 
 from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.engine.conformance import run_conformance
-from dsroundtrip.planning import Request, plan_check
+from dsroundtrip.commands.conformance import run_conformance
+from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip_reports.terminal import plain_text
 
 

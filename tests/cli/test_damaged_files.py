@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsroundtrip import matrix_file
+from dsroundtrip import config
 from dsroundtrip.cases import saved
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.gate import baseline
+from dsroundtrip.known import baseline
 
 BASELINE = """format = 1
 [[known]]
@@ -33,7 +33,7 @@ with = ["pyarrow==27.0.0"]
 CASE = saved.dumps(next(example for example in frozen_corpus() if example.family == "typed-nested").cases[0])
 READERS = {
     "baseline": (baseline.load, BASELINE),
-    "matrix": (matrix_file.load_matrix, MATRIX),
+    "matrix": (config.load_matrix, MATRIX),
     "saved case": (saved.load, CASE),
 }
 PIECES = st.sampled_from(

@@ -6,9 +6,9 @@ from dsroundtrip.cases.model import in_every_order
 from dsroundtrip.engine.expectation import Hit
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.engine.versus import by_cause, leading, title
-from dsroundtrip.host.adapters import BUILTIN
-from dsroundtrip.host.environments import CellSpec, Environment
-from dsroundtrip.host.lane import Observation
+from dsroundtrip.environments.building import CellSpec, Environment
+from dsroundtrip.pool.lane import Observation
+from dsroundtrip.registry import BUILTIN
 from dsroundtrip.values.tagged import encode
 
 PANDAS = Target(BUILTIN["pandas"], [Environment(CellSpec("cell"), Path(), "3.11.0", {"pandas": "3.1.2"})])

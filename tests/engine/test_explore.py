@@ -1,4 +1,4 @@
-from dsroundtrip.gate.ways import broadly
+from dsroundtrip.known.ways import broadly
 
 MAGIC = """
 def after(rows):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 pa = pytest.importorskip("pyarrow")
-adapter = importlib.import_module("dsroundtrip.adapters.arrow_tensor")
+adapter = importlib.import_module("dsroundtrip.adapters.pyarrow.tensor")
 MAJOR = int(pa.__version__.split(".")[0])
 
 

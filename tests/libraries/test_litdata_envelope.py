@@ -15,7 +15,7 @@ import pytest
 os.environ.setdefault("LITDATA_DISABLE_VERSION_CHECK", "1")
 litdata = pytest.importorskip("litdata")
 torch = pytest.importorskip("torch")
-adapter = importlib.import_module("dsroundtrip.adapters.litdata_envelope")
+adapter = importlib.import_module("dsroundtrip.adapters.litdata.envelope")
 Envelope, EnvelopeDataset = adapter.Envelope, adapter.EnvelopeDataset
 T = torch.tensor
 

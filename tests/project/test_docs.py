@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from dsroundtrip.cli import commands
-from dsroundtrip.host.adapters import BUILTIN
+from dsroundtrip.registry import BUILTIN
 from dsroundtrip_reports.kinds import KINDS
 from dsroundtrip_strategies import families
 from projects import ROOT

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from dsroundtrip.host import uv
+from dsroundtrip.environments import uv
 from projects import ROOT
 
 

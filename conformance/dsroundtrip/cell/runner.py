@@ -27,8 +27,6 @@ from dsroundtrip.cell.trial import Trial
 
 # Allocators reserve far more than they touch: Arrow's takes 1 GB at its first use.
 MEMORY_MARGIN = 2500 << 20
-# Slow to import and safe to fork after, so a keeper imports them once for all the runners of an adapter that does.
-HEAVY_MODULES = ("torch", "pyarrow", "pandas", "polars", "litdata", "datasets")
 _LEAST_FREE_DISK = 1 << 20
 
 
@@ -40,8 +38,8 @@ class Runner:
         self._resident: set[int] = set()
         self._data_size = 0
 
-    def load(self, source: dict[str, Any], imports: list[dict[str, Any]]) -> dict[str, Any]:
-        """`imports` are the modules that define the classes in a user's samples."""
+    def load(self, source: dict[str, Any], imports: list[dict[str, Any]], heavy: list[str]) -> dict[str, Any]:
+        """`imports` are the modules that define the classes in a user's samples. `heavy` ones are slow to import."""
         try:
             self._adapter = adapter = load(source)
             for module in imports:
@@ -52,7 +50,7 @@ class Runner:
             raise SetupError(f"importing it raised {error_text(error)}{user_samples.place_of(error)}") from None
         self._resident = set(processes.descendants()) if processes.has_children() else set()
         self._data_size = _data_size()
-        imported = [name for name in HEAVY_MODULES if name in sys.modules]
+        imported = [name for name in heavy if name in sys.modules]
         return {**describe(adapter), "imported": imported, "sample_modules": imports}
 
     def versions(self, modules: dict[str, str]) -> dict[str, Any]:

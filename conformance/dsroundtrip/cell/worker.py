@@ -29,16 +29,17 @@ from dsroundtrip.cell import processes, runner, wire
 _MOST_OUTPUT = 4 << 20
 
 
-def main(descriptor: int, folder: str, modules: list[str]) -> None:
+def main(descriptor: int, folder: str, modules: list[str], setups: dict[str, str]) -> None:
+    """`setups` has, for some libraries, a module to import once the library is."""
     host = socket.socket(fileno=descriptor)
     host.set_inheritable(False)
     gc.disable()  # Imports make objects that live for ever, so collecting during them only costs time.
-    _preload(modules, host)
+    _preload(modules, setups, host)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # From here on it has keepers to wait for.
     with contextlib.suppress(EOFError, OSError):
         while True:
             lane, lane_folder = wire.receive_socket(host)
-            _fork([host], _keep, lane, Path(lane_folder))
+            _fork([host], _keep, lane, Path(lane_folder), setups)
             lane.close()
     with contextlib.suppress(ChildProcessError):
         while True:
@@ -47,14 +48,13 @@ def main(descriptor: int, folder: str, modules: list[str]) -> None:
     os._exit(0)
 
 
-def _preload(modules: list[str], host: socket.socket) -> None:
+def _preload(modules: list[str], setups: dict[str, str], host: socket.socket) -> None:
     for name in modules:
         if name not in sys.modules and not _has_left(host):
             with contextlib.suppress(Exception):  # The adapter that needs it meets the error again, and reports it.
                 importlib.import_module(name)
-    helpers = sys.modules.get("litdata.helpers")
-    if helpers is not None:  # Up to 0.2.58, litdata asks the network for a newer version whatever the settings say.
-        helpers._get_newer_version = lambda version: None  # type: ignore[attr-defined]
+    for library in setups.keys() & sys.modules.keys():
+        importlib.import_module(setups[library])
     gc.freeze()  # Keeps the forks from copying the pages that the imports filled.
     gc.set_threshold(20_000)
     gc.enable()
@@ -80,7 +80,7 @@ def _fork(inherited: list[socket.socket], target: Callable[..., None], *argument
     return pid
 
 
-def _keep(host: socket.socket, folder: Path) -> None:
+def _keep(host: socket.socket, folder: Path, setups: dict[str, str]) -> None:
     processes.adopt_orphans()
     output = os.open(folder / "output", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.dup2(output, 1)
@@ -88,7 +88,7 @@ def _keep(host: socket.socket, folder: Path) -> None:
     with contextlib.suppress(EOFError, OSError):
         while True:
             channel, modules = wire.receive_socket(host)
-            _preload(modules, host)
+            _preload(modules, setups, host)
             os.ftruncate(output, 0)
             pid = _fork([host], _run, channel, folder)
             channel.close()
@@ -114,7 +114,7 @@ def _run(channel: socket.socket, folder: Path) -> None:
     os.setsid()
     processes.adopt_orphans()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    # litdata.optimize deletes $TMPDIR/data and $TMPDIR/chunks, so each runner has a TMPDIR of its own.
+    # A library may delete fixed folders under $TMPDIR, so each runner has a TMPDIR of its own.
     private = folder / "w"
     private.mkdir(exist_ok=True)
     os.chdir(private)

@@ -5,7 +5,7 @@ import click
 @click.option("--clear", is_flag=True, help="Remove them. They are built again when they are next needed.")
 def cache(clear: bool) -> int:
     """Show or clear the cached environments."""
-    from dsroundtrip.host import cache
+    from dsroundtrip.environments import cache
 
     environments = cache.environments()
     if clear:

@@ -18,8 +18,8 @@ def check(out: Path, python: str | None, **given: Any) -> int:
     Without --with or --python, that is the environment dsroundtrip is installed in.
     """
     from dsroundtrip.cli import running
-    from dsroundtrip.engine.conformance import run_conformance
-    from dsroundtrip.planning import plan_check
+    from dsroundtrip.commands.conformance import run_conformance
+    from dsroundtrip.commands.planning import plan_check
 
     with running.progress(out) as shown:
         run = run_conformance(plan_check(running.request("check", shown, **given), python))

@@ -26,9 +26,9 @@ def explore(minutes: float, out: Path, python: str | None, **given: Any) -> int:
     """
     from dsroundtrip.cases import saved
     from dsroundtrip.cli import running
-    from dsroundtrip.engine.explore import run_explore
+    from dsroundtrip.commands.explore import run_explore
+    from dsroundtrip.commands.planning import plan_check
     from dsroundtrip.files import write_atomically
-    from dsroundtrip.planning import plan_check
 
     with running.progress(out) as shown:
         found = run_explore(plan_check(running.request("explore", shown, **given), python), 60 * minutes)

@@ -34,10 +34,10 @@ def matrix(
 ) -> int:
     """Run the corpus in each cell of a version matrix, and gate on its baseline."""
     from dsroundtrip.cli import running
-    from dsroundtrip.engine.conformance import run_conformance
+    from dsroundtrip.commands.conformance import run_conformance
+    from dsroundtrip.commands.planning import plan_matrix
+    from dsroundtrip.config import load_matrix
     from dsroundtrip.engine.plan import Progress
-    from dsroundtrip.matrix_file import load_matrix
-    from dsroundtrip.planning import plan_matrix
 
     if as_json and not listing:
         raise click.UsageError("--json goes with --list")

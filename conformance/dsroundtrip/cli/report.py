@@ -14,7 +14,7 @@ from dsroundtrip.errors import DsroundtripError
 def report(records: tuple[Path, ...], whole_matrix: bool, published: Path | None, out: Path) -> int:
     """Render run records again, merging several into one. Exits as the merged run would."""
     from dsroundtrip.cli import running
-    from dsroundtrip.gate import table
+    from dsroundtrip.commands import table
     from dsroundtrip_reports.merge import merge
     from dsroundtrip_reports.storage import RecordError, load
 

@@ -14,7 +14,7 @@ def repro(name: str | None, out: Path) -> int:
     ID is a regression, or a finding of the last run in DIR. Exits 0 when it behaves as recorded.
     """
     from dsroundtrip.cli import repro_output
-    from dsroundtrip.gate import catalogue
+    from dsroundtrip.known import catalogue
 
     if name is None:
         return repro_output.catalogue_list()

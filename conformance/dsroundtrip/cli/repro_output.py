@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.text import Text
 
 from dsroundtrip.cli import running
-from dsroundtrip.engine.reproduce import Showing, reproduce_entry, rerun_script
+from dsroundtrip.commands.reproduce import Showing, reproduce_entry, rerun_script
 from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.gate.catalogue import Entry, entries
+from dsroundtrip.known.catalogue import Entry, entries
 from dsroundtrip.values.literal import rows_literal, shortened
 from dsroundtrip_reports.output import write_reports
 from dsroundtrip_reports.storage import RecordError, load

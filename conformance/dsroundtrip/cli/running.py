@@ -13,9 +13,9 @@ import rich.progress
 from rich.console import Console
 from rich.text import Text
 
+from dsroundtrip.commands.planning import Request
+from dsroundtrip.config import Settings, project_settings
 from dsroundtrip.engine.plan import Progress
-from dsroundtrip.matrix_file import Settings, project_settings
-from dsroundtrip.planning import Request
 from dsroundtrip_reports.output import write_reports
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.terminal import print_run

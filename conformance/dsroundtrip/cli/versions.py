@@ -17,8 +17,8 @@ def bump(old: str, new: str, out: Path, **given: Any) -> int:
     read what OLD wrote.
     """
     from dsroundtrip.cli import running
-    from dsroundtrip.engine.bump import run_bump
-    from dsroundtrip.planning import plan_bump
+    from dsroundtrip.commands.bump import run_bump
+    from dsroundtrip.commands.planning import plan_bump
 
     with running.progress(out) as shown:
         run = run_bump(plan_bump(running.request("bump", shown, **given), old, new))
@@ -36,8 +36,8 @@ def sweep(package: str, span: str, out: Path, **given: Any) -> int:
     is worse.
     """
     from dsroundtrip.cli import running
-    from dsroundtrip.engine.sweep import run_sweep
-    from dsroundtrip.planning import plan_sweep
+    from dsroundtrip.commands.planning import plan_sweep
+    from dsroundtrip.commands.sweep import run_sweep
 
     with running.progress(out) as shown:
         run = run_sweep(*plan_sweep(running.request("sweep", shown, **given), package, span))

@@ -7,13 +7,13 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from dsroundtrip.config import default_matrix
 from dsroundtrip.engine.cross import Crossing, read_foreign
 from dsroundtrip.engine.recorder import Recorder
 from dsroundtrip.engine.session import Job
 from dsroundtrip.engine.targets import Target
-from dsroundtrip.gate.catalogue import Entry, entries
-from dsroundtrip.host.lane import Lane
-from dsroundtrip.matrix_file import default_matrix
+from dsroundtrip.known.catalogue import Entry, entries
+from dsroundtrip.pool.lane import Lane
 from dsroundtrip_reports.record import GateFailure
 
 

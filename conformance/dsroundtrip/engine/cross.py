@@ -15,7 +15,7 @@ from dsroundtrip.engine.recorder import Recorder
 from dsroundtrip.engine.session import Job
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.engine.witness import Witness, smallest
-from dsroundtrip.host.lane import Lane, Observation
+from dsroundtrip.pool.lane import Lane, Observation
 from dsroundtrip.scripts.body import Foreign
 from dsroundtrip_reports.kinds import KINDS, rank
 from dsroundtrip_reports.record import CrossRead

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from dsroundtrip.cases.model import Case, Example
 from dsroundtrip.engine.expectation import DEATHS, Expectation, Hit, hits_of
 from dsroundtrip.engine.targets import Target
-from dsroundtrip.host.lane import Lane, Observation, Stopped
+from dsroundtrip.pool.lane import Lane, Observation, Stopped
 
 # Once this many surprises have held up, the run has failed anyway. Each finding's own case is still confirmed.
 _ENOUGH_CONFIRMED = 4

@@ -19,9 +19,9 @@ from dsroundtrip.cell.user_samples import described
 from dsroundtrip.engine.recorder import Recorder
 from dsroundtrip.engine.session import Job, Session
 from dsroundtrip.engine.targets import Target
+from dsroundtrip.environments.building import Environment
 from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.host.adapters import module_source, python_source
-from dsroundtrip.host.environments import Environment
+from dsroundtrip.registry import module_source, python_source
 from dsroundtrip.values.tagged import Node, pickled
 from dsroundtrip_strategies._families import FAMILIES
 

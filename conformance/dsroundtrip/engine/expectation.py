@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from dsroundtrip.cases.model import Example
 from dsroundtrip.engine.targets import Target
-from dsroundtrip.host.lane import Observation
+from dsroundtrip.pool.lane import Observation
 
 DEATHS = ("crash", "hang", "leak")
 

@@ -10,8 +10,8 @@ from dsroundtrip.engine import wording
 from dsroundtrip.engine.expectation import Hit
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.engine.witness import Witness, smallest
-from dsroundtrip.gate import catalogue
-from dsroundtrip.host.lane import Observation
+from dsroundtrip.known import catalogue
+from dsroundtrip.pool.lane import Observation
 from dsroundtrip.scripts.body import Foreign, settings_source
 from dsroundtrip.scripts.compose import compose
 from dsroundtrip_reports.record import Finding, Row, Way

@@ -10,16 +10,16 @@ from dsroundtrip.engine.cross import PREFIX
 from dsroundtrip.engine.examine import Examined, examine
 from dsroundtrip.engine.expectation import Anything
 from dsroundtrip.engine.findings import draft, grouped, regression_of
+from dsroundtrip.engine.judge import ANY_CELL, Judge
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.survey import Survey
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.engine.witness import shrunk, smallest
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import write_atomically
-from dsroundtrip.gate import baseline
-from dsroundtrip.gate.baseline import Baseline, Place
-from dsroundtrip.gate.judge import ANY_CELL, Judge
-from dsroundtrip.host.lane import Lane
+from dsroundtrip.known import baseline
+from dsroundtrip.known.baseline import Baseline, Place
+from dsroundtrip.pool.lane import Lane
 from dsroundtrip_reports.record import Run
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.host.adapters import AdapterRef
-from dsroundtrip.host.environments import CellSpec
+from dsroundtrip.environments.building import CellSpec
+from dsroundtrip.registry import AdapterRef
 
 DEFAULT_DEADLINE = 10.0
 

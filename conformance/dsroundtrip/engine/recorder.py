@@ -14,14 +14,14 @@ import dsroundtrip
 from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.findings import Draft, in_cell
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.engine.session import MODULES
 from dsroundtrip.engine.targets import Target
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.environments.requirements import name_of
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.gate import catalogue
-from dsroundtrip.host.adapters import BUILTIN
-from dsroundtrip.host.environments import Environment
-from dsroundtrip.host.lane import Lane
-from dsroundtrip.host.requirements import name_of
+from dsroundtrip.known import catalogue
+from dsroundtrip.libraries import module_of
+from dsroundtrip.pool.lane import Lane
+from dsroundtrip.registry import BUILTIN
 from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import Cell, Coercion, NotRun, Result, Run
 
@@ -50,7 +50,7 @@ class Recorder:
         environment = target.environment
         lane.describe(target.adapter)
         names = [name for name in (*_WATCHED, *map(name_of, environment.requirements)) if name in environment.packages]
-        modules = {name: MODULES.get(name, name.replace("-", "_")) for name in names}
+        modules = {name: module_of(name) for name in names}
         imported: dict[str, str] = lane.ask("versions", 60, modules=modules)["imported"]
         for name, version in imported.items():
             pinned = environment.packages[name]

@@ -12,11 +12,11 @@ from typing import Any
 from dsroundtrip.cases.model import Case
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.targets import Target
-from dsroundtrip.host.environments import Environment
-from dsroundtrip.host.lane import Lane, LoadError, Stopped
-from dsroundtrip.host.worker import Worker, warm_worker
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.libraries import LIBRARIES, module_of
+from dsroundtrip.pool.lane import Lane, LoadError, Stopped
+from dsroundtrip.pool.worker import Worker, warm_worker
 
-MODULES = {"tensorflow-cpu": "tensorflow"}
 # More lanes than cores, since libraries sleep: litdata waits 10 ms in each `merge`. Still more only cost CPU.
 _LANES_PER_CORE = 2
 _MOST_LANES = 16
@@ -187,6 +187,6 @@ class Session:
         for adapter in self.plan.adapters:
             if adapter.is_builtin and all(package in environment.packages for package in adapter.requires):
                 packages = [name for name in (*adapter.requires, *adapter.uses) if name in environment.packages]
-                modules += [*(MODULES.get(name, name) for name in packages), adapter.source["module"]]
-                modules += ["pyarrow.dataset"] if "pyarrow" in packages else []  # Its first Parquet read imports this.
+                modules += [*map(module_of, packages), adapter.source["module"]]
+                modules += [late for name in packages if name in LIBRARIES for late in LIBRARIES[name].preload]
         return list(dict.fromkeys(modules))

@@ -14,7 +14,7 @@ from dsroundtrip.engine.recorder import Recorder
 from dsroundtrip.engine.session import Job, Session
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.engine.witness import Witness, shrunk, smallest, with_earlier_cases
-from dsroundtrip.host.lane import Lane, Stopped
+from dsroundtrip.pool.lane import Lane, Stopped
 
 SEQUENCE_FAMILY = "sequence"
 

@@ -11,10 +11,10 @@ from packaging.version import Version
 from dsroundtrip.cases.model import IN_CHUNKS, Case, Example, digest
 from dsroundtrip.cell.adapter import DEFAULT_ROUTE, REACH, USER_FAMILY, selects
 from dsroundtrip.engine.plan import Plan
+from dsroundtrip.environments.building import Environment
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.host.adapters import BUILTIN, AdapterRef
-from dsroundtrip.host.environments import Environment
-from dsroundtrip.host.lane import Observation
+from dsroundtrip.pool.lane import Observation
+from dsroundtrip.registry import BUILTIN, AdapterRef
 from dsroundtrip_reports.record import NotRun
 
 _MOST_HANGS = 12

@@ -10,8 +10,8 @@ from dsroundtrip.engine.expectation import Expectation, Hit, hits_of
 from dsroundtrip.engine.findings import regression_of
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.engine.witness import smallest
-from dsroundtrip.gate import catalogue
-from dsroundtrip.host.lane import Observation
+from dsroundtrip.known import catalogue
+from dsroundtrip.pool.lane import Observation
 from dsroundtrip_reports.kinds import KINDS, rank
 from dsroundtrip_reports.text import capital
 

@@ -11,8 +11,8 @@ from dsroundtrip.cases.shrink import shrink
 from dsroundtrip.cell.adapter import DEFAULT_ROUTE, USER_FAMILY
 from dsroundtrip.engine.expectation import DEATHS, Hit
 from dsroundtrip.engine.targets import Target
-from dsroundtrip.gate import catalogue
-from dsroundtrip.host.lane import Lane, Stopped
+from dsroundtrip.known import catalogue
+from dsroundtrip.pool.lane import Lane, Stopped
 
 _MOST_TRIES = 60
 _SECONDS = 4

@@ -6,7 +6,7 @@ from dsroundtrip.cases.model import IN_CHUNKS, Case
 from dsroundtrip.cases.structure import skeleton, traits
 from dsroundtrip.cell.outcome import rows_to_show
 from dsroundtrip.engine.expectation import Hit
-from dsroundtrip.host.lane import Observation
+from dsroundtrip.pool.lane import Observation
 from dsroundtrip.values.literal import literal, shortened
 from dsroundtrip_reports.record import Row
 from dsroundtrip_strategies._orders import size

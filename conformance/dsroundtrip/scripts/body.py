@@ -13,7 +13,7 @@ from dsroundtrip.cell.trial import PROBED_ROWS, SPARE_ROWS
 from dsroundtrip.engine.plan import DEFAULT_DEADLINE
 from dsroundtrip.engine.targets import Target
 from dsroundtrip.engine.witness import Witness
-from dsroundtrip.host.environments import Environment
+from dsroundtrip.environments.building import Environment
 from dsroundtrip.scripts.calls import Calls
 from dsroundtrip.scripts.checks import verdict_lines
 from dsroundtrip.scripts.slicing import Excerpt

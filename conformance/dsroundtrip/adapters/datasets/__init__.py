@@ -1,0 +1,1 @@
+"""The adapters that test datasets, and its regressions."""

@@ -1,0 +1,1 @@
+"""The adapters that test litdata, and its regressions."""

@@ -1,0 +1,1 @@
+"""The adapters that test pandas, and its regressions."""

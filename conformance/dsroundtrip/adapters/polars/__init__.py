@@ -1,0 +1,1 @@
+"""The adapters that test polars, and its regressions."""

@@ -1,0 +1,45 @@
+"""polars through Parquet. Samples with a declared schema arrive as an Arrow table, as from an upstream file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dsroundtrip.adapters.pyarrow.rules import COERCIONS, WITHOUT_TENSORS
+
+
+def frame(samples: list[Any], schema: Any) -> Any:
+    return pl.DataFrame(samples) if schema is None else pl.from_arrow(pa.Table.from_pylist(samples, schema=schema))
+
+
+def write(samples: list[Any], path: Path, schema: Any = None) -> None:
+    frame(samples, schema).write_parquet(path / "data.parquet")
+
+
+def write_cast_from_pandas(samples: list[Any], path: Path, schema: Any = None) -> None:
+    table = pa.Table.from_pylist(samples, schema=schema)
+    pl.from_pandas(table.to_pandas()).cast(dict(pl.from_arrow(table).schema)).write_parquet(path / "data.parquet")
+
+
+def read(path: Path) -> Any:
+    return pl.read_parquet(path / "data.parquet").to_dicts()
+
+
+def memory(samples: list[Any], schema: Any = None) -> Any:
+    return frame(samples, schema).to_dicts()
+
+
+def stored_schema(path: Path) -> Any:
+    return pq.read_schema(path / "data.parquet")
+
+
+coercions = COERCIONS
+cases = "some"
+probes = "few"
+deadline = 3  # Deep nesting keeps a core busy until the deadline. Any other case takes milliseconds.
+families = [*WITHOUT_TENSORS, "!bare-rows"]  # A frame's rows are records.
+routes = {"cast": {"write": write_cast_from_pandas, "families": ["typed-embeddings"], "requires": ["pandas"]}}

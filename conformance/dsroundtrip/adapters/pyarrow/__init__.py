@@ -1,0 +1,1 @@
+"""The adapters that test pyarrow, and its regressions."""

@@ -1,0 +1,183 @@
+"""From what a user asks for, and their project's settings, to a plan."""
+
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from packaging.version import InvalidVersion, Version
+
+from dsroundtrip.config import Settings, cell_name, checked_kinds, default_matrix
+from dsroundtrip.engine.plan import DEFAULT_DEADLINE, Plan, Progress
+from dsroundtrip.environments import requirements, uv
+from dsroundtrip.environments.building import CellSpec
+from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.registry import BUILTIN, AdapterRef, resolve_all
+from dsroundtrip_strategies._families import FAMILIES
+
+_FRESH_IN_A_MATRIX = 6
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options that the commands share. An empty one falls back on the project's settings."""
+
+    command: str
+    settings: Settings = field(default_factory=Settings)
+    adapters: Sequence[Any] = ()
+    samples: Sequence[Any] = ()
+    pins: Sequence[str] = ()
+    allow: Sequence[str] = ()
+    deadline: float | None = None
+    seed: int | None = None
+    baseline: Path | None = None
+    update: bool = False
+    update_command: str | None = None
+    arguments: Sequence[str] = ()
+    progress: Progress = field(default_factory=Progress)
+
+    def plan(self) -> Plan:
+        """All but the cells."""
+        settings = self.settings
+        adapters = resolve_all(self.adapters, Path.cwd()) or resolve_all(settings.adapters, settings.root)
+        return Plan(
+            command=self.command,
+            cells=(),
+            adapters=adapters or list(BUILTIN.values()),
+            adapters_named=bool(adapters),
+            adapters_narrowed=bool(self.adapters),
+            samples=self.samples or settings.samples,
+            root=Path.cwd() if self.samples else settings.root,
+            seed=self.seed,
+            update=self.update,
+            update_command=self.update_command,
+            allow=checked_kinds(tuple(self.allow)) | settings.allow,
+            deadline=self.deadline or settings.deadline or DEFAULT_DEADLINE,
+            arguments=self.arguments,
+            progress=self.progress,
+        )
+
+
+def plan_check(request: Request, python: str | os.PathLike[str] | None = None) -> Plan:
+    """Also for `explore`."""
+    plan, baseline = request.plan(), request.baseline or request.settings.baseline
+    if request.update and baseline is None:
+        raise DsroundtripError("--update needs a baseline to write. Name one with --baseline FILE.")
+    if python is not None and request.pins:
+        raise DsroundtripError(
+            "--python uses an environment as it is, so --with cannot add to it. Give one of the two."
+        )
+    if request.pins:
+        cell = CellSpec(cell_name(tuple(request.pins)), _completed(request.pins, plan))
+    elif python is None and request.settings.own_cell is not None:
+        cell = replace(request.settings.own_cell, requirements=_completed(request.settings.own_cell.requirements, plan))
+    else:
+        cell = CellSpec("local", interpreter=_interpreter(python))
+    return replace(plan, cells=[cell], baseline=baseline, fresh_families=len(FAMILIES))
+
+
+def _interpreter(given: str | os.PathLike[str] | None) -> Path:
+    if given is None:
+        return Path(sys.executable)
+    path = Path(given).expanduser()
+    path = path / "bin" / "python" if path.is_dir() else Path(shutil.which(path) or path)
+    return path.absolute()  # Not resolved: a virtual environment's python is a link to another.
+
+
+def _completed(pins: Sequence[str], plan: Plan, more: Sequence[str] = ()) -> tuple[str, ...]:
+    """The pins, and whatever else the named adapters or the samples cannot do without."""
+    named = {requirements.name_of(requirements.parse(pin)) for pin in pins if not requirements.is_local(pin)}
+    needed = [package for adapter in plan.adapters if plan.adapters_named for package in adapter.requires]
+    needed += ["pyarrow" for source in plan.samples if str(source).endswith((".parquet", ".pq"))]
+    return (*pins, *(package for package in dict.fromkeys([*needed, *more]) if package not in named))
+
+
+def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool, cross: bool) -> Plan:
+    """`request.settings` are those of the matrix file, or of the project."""
+    if quick and full:
+        raise DsroundtripError("--quick and --full exclude each other")
+    settings, shipped = request.settings, default_matrix()
+    is_shipped = not (settings.cells or settings.adapters or settings.samples)
+    matrix = {cell.name: cell for cell in settings.cells or shipped.cells}
+    for name in names:
+        if name not in matrix:
+            raise unknown("cell", name, matrix)
+    usual = [cell for cell in matrix.values() if full or not cell.full_only or cell.name in names]
+    cells = [cell for cell in usual if cell.name in names] or [cell for cell in usual if quick and cell.quick] or usual
+    if not cells:
+        raise DsroundtripError("every cell of this matrix is marked full_only. Add --full, or name one with --cell.")
+    # The published table lies in dsroundtrip's own checkout, and not in an installed copy.
+    in_checkout = shipped.published is not None and (shipped.published.parent / "dsroundtrip_reports").is_dir()
+    baseline = request.baseline or (shipped.baseline if is_shipped else settings.baseline or _baseline_beside(settings))
+    if request.update and baseline == shipped.baseline and not in_checkout:
+        raise DsroundtripError(
+            "--update would rewrite the installed package's baseline. Name your own with --baseline FILE."
+        )
+    is_whole = not (names or quick or full or request.adapters or request.baseline or request.allow) and cross
+    published = (shipped.published if in_checkout else None) if is_shipped else settings.published
+    return replace(
+        request.plan(),
+        cells=cells,
+        matrix=list(matrix.values()),
+        writers=(cells if quick else usual) if cross else [],
+        quick=quick,
+        baseline=baseline,
+        published=published if is_whole else None,
+        fresh_families=_FRESH_IN_A_MATRIX,
+    )
+
+
+def _baseline_beside(settings: Settings) -> Path:
+    assert settings.file is not None
+    stem = "dsroundtrip" if settings.file.name == "pyproject.toml" else settings.file.stem
+    return settings.file.with_name(f"{stem}.baseline.toml")
+
+
+def plan_bump(request: Request, old: str, new: str) -> Plan:
+    parsed = [requirements.parse(text) for text in (old, new)]
+    package, other = map(requirements.name_of, parsed)
+    if package != other:
+        raise DsroundtripError(f"OLD is {package} and NEW is {other}, but a bump compares two versions of one package")
+    plan, others = _around(request, package)
+    names = [cell_name((text,)) for text in (old, new)]
+    names = [f"{names[0]}-old", f"{names[1]}-new"] if names[0] == names[1] else names
+    return replace(plan, cells=[CellSpec(name, (str(pin), *others)) for name, pin in zip(names, parsed, strict=True)])
+
+
+def plan_sweep(request: Request, package: str, span: str) -> tuple[Plan, str, list[Version]]:
+    wanted = requirements.parse(package)
+    if wanted.specifier or wanted.url:
+        raise DsroundtripError(f"PACKAGE is a bare name, such as {wanted.name}; the versions go in FIRST..LAST")
+    package = requirements.name_of(wanted)
+    first, _, last = span.partition("..")
+    try:
+        ends = [Version(first), None if last == "latest" else Version(last)]
+    except InvalidVersion:
+        raise DsroundtripError(f"{span!r} is not a range such as 0.2.67..0.2.76 or 0.2.67..latest") from None
+    if ends[0] and ends[1] and ends[0] > ends[1]:
+        raise DsroundtripError(f"the range {span} is reversed. Did you mean {last}..{first}?")
+    plan, others = _around(request, package)
+    releases = uv.releases(package)
+    for end in ends:
+        if end is not None and end not in releases:
+            nearest = sorted(
+                [*(one for one in releases if one < end)][-1:] + [one for one in releases if one > end][:1]
+            )
+            raise DsroundtripError(f"{package} has no release {end}. The nearest: {', '.join(map(str, nearest))}.")
+    versions = [version for version in releases if Version(first) <= version <= (ends[1] or version)]
+    cells = [CellSpec(f"{package}-{version}", (f"{package}=={version}", *others)) for version in versions]
+    return replace(plan, cells=cells), package, versions
+
+
+def _around(request: Request, package: str) -> tuple[Plan, list[str]]:
+    """The plan for comparing versions of `package`, and the requirements that all sides share."""
+    plan = request.plan()
+    testing: list[AdapterRef] = [adapter for adapter in BUILTIN.values() if adapter.library == package]
+    if testing and not plan.adapters_named:
+        plan = replace(plan, adapters=testing, adapters_named=True)
+    pins = _completed([package, *request.pins], plan, LIBRARIES[package].companions if package in LIBRARIES else ())
+    return plan, list(pins[1:])

@@ -1,0 +1,110 @@
+"""`repro`: show a catalogued fault on an affected version and its absence on a fixed one, or rerun a finding."""
+
+import contextlib
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dsroundtrip.cases.model import Example
+from dsroundtrip.config import cell_name, default_matrix
+from dsroundtrip.engine.cross import read_foreign
+from dsroundtrip.engine.examine import Examined
+from dsroundtrip.engine.expectation import Hit
+from dsroundtrip.engine.findings import draft
+from dsroundtrip.engine.plan import Plan, Progress
+from dsroundtrip.engine.recorder import Recorder
+from dsroundtrip.engine.session import Session
+from dsroundtrip.engine.targets import Target
+from dsroundtrip.engine.witness import Witness
+from dsroundtrip.environments.building import CellSpec, Environment, prepare
+from dsroundtrip.known.catalogue import Entry
+from dsroundtrip.pool.worker import cell_variables
+from dsroundtrip.registry import BUILTIN
+from dsroundtrip.scripts.body import Foreign
+from dsroundtrip.scripts.compose import FAULT_LINE
+from dsroundtrip_reports.record import Cell, Finding, GateFailure, Run
+
+_SCRIPT_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Showing:
+    cell: str
+    is_affected: bool
+    # None when the fault did not show.
+    finding: Finding | None
+    # The kinds of any other differences.
+    others: list[str]
+
+
+def _spec(entry: Entry, role: str) -> CellSpec:
+    recipe, usual = entry.table["reproduce"], default_matrix().cells[0]
+    pins = tuple(recipe[role])
+    return CellSpec(cell_name(pins), pins, recipe.get("python", usual.python), recipe.get("as_of", usual.as_of))
+
+
+def reproduce_entry(entry: Entry, arguments: Sequence[str], progress: Progress) -> tuple[Run, list[Showing]]:
+    roles = [role for role in ("writer", "affected", "fixed") if role in entry.table["reproduce"]]
+    adapter = BUILTIN[entry.table["adapter"]]
+    plan = Plan("repro", [_spec(entry, role) for role in roles], [adapter], arguments=arguments, progress=progress)
+    recorder, showings = Recorder(plan), []
+    environments = {spec: prepare(spec, progress.say) for spec in plan.cells}
+    targets = {role: Target(adapter, [environments[spec]]) for role, spec in zip(roles, plan.cells, strict=True)}
+    example = Example("catalogue", entry.id, (entry.case,))
+    with Session(plan) as session, tempfile.TemporaryDirectory(prefix="dsrt-") as folder:
+        session.warm_up(list(environments.values()))
+        foreign = Foreign(targets["writer"].environment, Path(folder)) if "writer" in targets else None
+        for role, target in targets.items():
+            with contextlib.closing(session.open_lane(target.environment)) as lane:
+                target.description = lane.describe(adapter)
+                recorder.identify(lane, target)
+                if role == "writer":
+                    lane.run(adapter, entry.case, keep=folder)
+                    continue
+                seen = (
+                    read_foreign(lane, target, entry.case, foreign.folder) if foreign else lane.run(adapter, entry.case)
+                )
+            recorder.add_examined(Examined(target, example.family, {example: [seen]}))
+            finding = None
+            if fault := entry.shown_by(seen.faults):
+                hit = Hit(example, seen, {**fault, "routes": [entry.route]})
+                drafted = draft(target, example.family, [hit], Witness(hit), {}, [entry.id], foreign)
+                finding = replace(drafted.finding, regression=entry.id)
+                recorder.add_finding(target, replace(drafted, finding=finding), [])
+            others = list(dict.fromkeys(other["kind"] for other in seen.faults if other is not fault))
+            showings.append(Showing(target.environment.name, role == "affected", finding, others))
+    run = recorder.finish(list(environments.values()), list(targets.values()), interrupted=False)
+    for showing in showings:
+        if showing.is_affected != (showing.finding is not None):
+            text = f"{entry.id} {'does not show' if showing.is_affected else 'shows'}, against its record"
+            run.gate.append(GateFailure("catalogue", text, showing.cell, adapter.name))
+    return run, showings
+
+
+def environment_of(cell: Cell, progress: Progress) -> Environment:
+    """The environment that a run's record describes."""
+    interpreter = Path(cell.interpreter) if cell.interpreter else None
+    python = cell.python.rpartition(".")[0] or None
+    return prepare(CellSpec(cell.name, tuple(cell.requirements), python, cell.as_of, interpreter), progress.say)
+
+
+def rerun_script(script: str, cell: Cell, progress: Progress) -> tuple[bool, str]:
+    """Whether the script shows its fault in its cell, and what it printed."""
+    environment = environment_of(cell, progress)
+    with tempfile.TemporaryDirectory(prefix="dsrt-") as folder:
+        file, output = Path(folder, "script.py"), Path(folder, "output")
+        file.write_text(script, encoding="utf-8")
+        with output.open("wb") as sink, contextlib.suppress(subprocess.TimeoutExpired):
+            subprocess.run(
+                [environment.interpreter, "-u", file],
+                cwd=folder,
+                env=cell_variables(environment, Path(folder)),
+                stdin=subprocess.DEVNULL,
+                stdout=sink,
+                stderr=sink,
+                timeout=_SCRIPT_SECONDS,
+            )
+        text = output.read_text(errors="replace")
+    return FAULT_LINE in text.splitlines(), text

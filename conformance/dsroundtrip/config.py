@@ -1,0 +1,147 @@
+"""A matrix file, and the same settings under `[tool.dsroundtrip]` in a project's pyproject.toml."""
+
+import datetime as dt
+import functools
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.environments import requirements
+from dsroundtrip.environments.building import CellSpec
+from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip.files import DATA, check_format, check_table, read_toml, texts
+from dsroundtrip_reports.kinds import KINDS
+
+FORMAT = 1
+DEFAULT_FILE = DATA / "matrix.toml"
+
+_SHARED: dict[str, Any] = {"with": (list, str), "python": str, "as_of": (str, dt.date)}
+_KEYS: dict[str, Any] = {
+    **dict.fromkeys(("adapters", "samples", "allow"), (list, str)),
+    "format": int,
+    "cells": list,
+    "baseline": str,
+    "published": str,
+    "deadline": (int, float),
+    **_SHARED,
+}
+_CELL_KEYS: dict[str, Any] = {"name": str, "quick": bool, "full_only": bool, **_SHARED}
+
+
+@dataclass(frozen=True)
+class Settings:
+    # Relative paths start from its folder.
+    file: Path | None = None
+    adapters: tuple[str, ...] = ()
+    samples: tuple[str, ...] = ()
+    cells: tuple[CellSpec, ...] = ()
+    # What `check` builds, where `with` stands alone, with no cells to share it.
+    own_cell: CellSpec | None = None
+    baseline: Path | None = None
+    published: Path | None = None
+    allow: frozenset[str] = field(default_factory=frozenset)
+    deadline: float | None = None
+
+    @property
+    def root(self) -> Path:
+        return self.file.parent.resolve() if self.file else Path.cwd()
+
+
+@functools.cache
+def default_matrix() -> Settings:
+    return load_matrix(DEFAULT_FILE)
+
+
+def load_matrix(path: Path) -> Settings:
+    settings = _project(path) if path.name == "pyproject.toml" else _parse(read_toml(path), path, str(path))
+    if settings is None or not settings.cells:
+        raise DsroundtripError(
+            f'{path} has no cells. Add one as [[cells]], with a line such as with = ["pyarrow==27.0.0"].'
+        )
+    return settings
+
+
+def project_settings() -> Settings:
+    """From the nearest pyproject.toml, here or above."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / "pyproject.toml").is_file():
+            return _project(folder / "pyproject.toml") or Settings()
+    return Settings()
+
+
+def _project(path: Path) -> Settings | None:
+    tools = read_toml(path).get("tool")
+    if not isinstance(tools, dict) or "dsroundtrip" not in tools:
+        return None
+    return _parse(tools["dsroundtrip"], path, f"{path}, [tool.dsroundtrip]")
+
+
+def _parse(table: Any, path: Path, where: str) -> Settings:
+    if isinstance(table, dict):
+        check_format(table, FORMAT, where)
+    check_table(table, _KEYS, where)
+    cells = [
+        _cell(cell, table, path, f"{where}, cell {number}") for number, cell in enumerate(table.get("cells", ()), 1)
+    ]
+    names = [cell.name for cell in cells]
+    for name in names:
+        if names.count(name) > 1:
+            raise DsroundtripError(f"{where}: two cells are named {name!r}")
+    if not table.get("deadline", 1) > 0:
+        raise DsroundtripError(f"{where}: `deadline` must be more than 0 seconds")
+    return Settings(
+        file=path,
+        adapters=texts(table, "adapters", where),
+        samples=texts(table, "samples", where),
+        cells=tuple(cells),
+        own_cell=_cell({"with": []}, table, path, where) if "with" in table and not cells else None,
+        baseline=path.parent / table["baseline"] if table.get("baseline") else None,
+        published=path.parent / table["published"] if table.get("published") else None,
+        allow=checked_kinds(texts(table, "allow", where), f"{where}: "),
+        deadline=table.get("deadline"),
+    )
+
+
+def checked_kinds(kinds: tuple[str, ...], where: str = "") -> frozenset[str]:
+    for kind in kinds:
+        if kind not in KINDS:
+            raise unknown("kind", kind, KINDS, where)
+    return frozenset(kinds)
+
+
+def _cell(cell: Any, shared: dict[str, Any], path: Path, where: str) -> CellSpec:
+    check_table(cell, _CELL_KEYS, where, required=("with",))
+    own = texts(cell, "with", where)
+    pins = []
+    for text in (*own, *texts(shared, "with", where)):
+        try:
+            is_local = requirements.is_local(text)
+            pins.append(
+                str((path.parent / Path(text).expanduser()).resolve()) if is_local else str(requirements.parse(text))
+            )
+        except DsroundtripError as error:
+            raise DsroundtripError(f"{where}: {error}") from None
+    name = cell.get("name", cell_name(own or texts(shared, "with", where)))
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}", name):
+        raise DsroundtripError(f"{where}: the name {name!r} must be up to 100 letters, digits and . _ + -")
+    python, as_of = (cell.get(key, shared.get(key)) for key in ("python", "as_of"))
+    if python is not None and not re.fullmatch(r"3\.\d+", python):
+        raise DsroundtripError(f'{where}: `python` must be a version such as "3.11", not {python!r}')
+    return CellSpec(
+        name, tuple(pins), python, _date(as_of, where), None, cell.get("full_only", False), cell.get("quick", False)
+    )
+
+
+def _date(as_of: Any, where: str) -> str | None:
+    try:
+        return None if as_of in (None, "today") else dt.date.fromisoformat(str(as_of)).isoformat()
+    except ValueError:
+        raise DsroundtripError(
+            f'{where}: `as_of` must be a date such as 2026-12-24, or "today", not {as_of!r}'
+        ) from None
+
+
+def cell_name(pins: tuple[str, ...]) -> str:
+    words = [Path(pin).resolve().name.removesuffix(".whl") if requirements.is_local(pin) else pin for pin in pins]
+    return re.sub(r"[^A-Za-z0-9._+]+", "-", " ".join(words)).strip("-._+")[:100] or "numpy"

@@ -1,0 +1,1 @@
+"""Cells: real environments, resolved and built with uv, and cached for each user."""

@@ -1,0 +1,169 @@
+"""One real uv environment for each cell, cached per user and keyed by what it resolves to."""
+
+import datetime as dt
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from dsroundtrip.environments import cache, requirements, uv
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.files import write_atomically
+
+TORCH = "torch==2.13.0"
+_INVENTORY = """
+import importlib.metadata, json, platform, sys
+found = [(package.metadata["Name"], package.version) for package in importlib.metadata.distributions()]
+print(json.dumps([platform.python_version(), found]))
+"""
+
+
+@dataclass(frozen=True)
+class CellSpec:
+    name: str
+    requirements: tuple[str, ...] = ()
+    # A version such as "3.9". None is the host's.
+    python: str | None = None
+    # Resolve as of this date. None takes the newest releases.
+    as_of: str | None = None
+    # An existing interpreter, which is used as it is and never modified.
+    interpreter: Path | None = None
+    # Only `matrix --full` runs it; `matrix --quick` runs it.
+    full_only: bool = False
+    quick: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Environment:
+    spec: CellSpec
+    interpreter: Path
+    python: str
+    packages: dict[str, str]
+    # The resolved pins of a built environment.
+    resolution: str = ""
+    # The requirements as they were resolved, with any source tree as its cached wheel.
+    requirements: tuple[Requirement, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    def identity(self, package: str) -> str:
+        """The version, and the origin where a version alone does not tell the code."""
+        urls = [item.url for item in self.requirements if item.url and requirements.name_of(item) == package]
+        return " ".join([self.packages[package], *(url.split("/wheels/")[-1] for url in urls)])
+
+
+def prepare(spec: CellSpec, say: Callable[[str], None], like: Environment | None = None) -> Environment:
+    """With `like`, keep that environment's versions wherever the requirements allow."""
+    if spec.interpreter is not None:
+        return _inspected(spec, spec.interpreter)
+    wanted = tuple(requirements.parse(text) for text in spec.requirements)
+    python = _find_python(spec.python)
+    resolution = _resolve(spec, wanted, python, like.resolution if like else "")
+    # Two indexes can hold different code under one name and version.
+    folder = cache.folder("environments", _key(resolution, python, uv.index_settings()))
+    interpreter = folder / "bin" / "python"
+    with cache.locked(folder.name):
+        if not ((folder / cache.READY).exists() and interpreter.exists()):
+            say(f"Building the environment for {spec.name}")
+            if re.search(r"^(nvidia-|cuda-)", resolution, re.MULTILINE):
+                say("This downloads several GB of CUDA packages. To avoid that, set UV_TORCH_BACKEND=cpu.")
+            shutil.rmtree(folder, ignore_errors=True)
+            uv.run(
+                ["venv", "--no-project", "--python", python, str(folder)], f"{spec.name}: no environment can be made"
+            )
+            install = ["pip", "install", "--no-deps", "--python", str(interpreter), "--requirements", "-"]
+            uv.run(install, f"{spec.name}: its packages cannot be installed", resolution)
+            write_atomically(folder / cache.READY, " ".join(spec.requirements))
+    return _inspected(spec, interpreter, resolution, wanted)
+
+
+def _key(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _find_python(version: str | None) -> str:
+    if version is None or version == "{}.{}".format(*sys.version_info):
+        return os.path.realpath(sys.executable)
+    # uv sees only pyenv's shims, which refuse a version that is not the active one.
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"), "versions")
+    for found in sorted(pyenv.glob(f"{version}.*/bin/python")):
+        return str(found)
+    missing = (
+        f"Python {version} is needed, and was not found. Install it, for example with `uv python install {version}`"
+    )
+    return uv.run(["python", "find", "--no-project", "--system", version], missing).strip()
+
+
+def _resolve(spec: CellSpec, wanted: tuple[Requirement, ...], python: str, preferred: str) -> str:
+    lines = [*map(str, wanted), "numpy"]
+    # Without a date the answer can change, so it is kept for a day only.
+    kept = cache.folder(
+        "resolutions", _key(lines, python, spec.as_of or dt.date.today(), preferred, uv.index_settings())
+    )
+    if kept.exists():
+        return kept.read_text()
+    named = {requirements.name_of(item): item for item in wanted}
+    pins_torch = "torch" in named and bool(named["torch"].specifier or named["torch"].url)
+    with tempfile.TemporaryDirectory() as scratch:
+        options = {
+            "--constraints": "" if pins_torch or "torchvision" in named else TORCH,
+            # litdata requires torchvision, needs it for images only, and through it would pull in CUDA.
+            "--excludes": "" if "torchvision" in named else "torchvision",
+            "--output-file": preferred,
+        }
+        arguments = ["pip", "compile", "-", "--python", python, "--no-header", "--no-annotate", "--no-sources"]
+        for option, text in options.items():
+            Path(scratch, option[2:]).write_text(text + "\n")
+            arguments += [option, str(Path(scratch, option[2:]))]
+        arguments += ["--exclude-newer", f"{spec.as_of}T23:59:59Z"] if spec.as_of else []
+        failure = f"{' '.join(spec.requirements)} cannot be resolved" + (f" as of {spec.as_of}" if spec.as_of else "")
+        uv.run(arguments, failure, "\n".join(lines))
+        resolution = Path(scratch, "output-file").read_text()
+    write_atomically(kept, resolution)
+    return resolution
+
+
+def inherited_variables(built: bool) -> dict[str, str]:
+    """The host's variables, less those that would show its packages to a built environment."""
+    variables = dict(os.environ)
+    search_path = variables.pop("PYTHONPATH", "")
+    if search_path and not built:  # A worker has a working directory of its own.
+        variables["PYTHONPATH"] = os.pathsep.join(os.path.abspath(path) for path in search_path.split(os.pathsep))
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # It doubles the time that imports take.
+    return variables
+
+
+def _inspected(
+    spec: CellSpec, interpreter: Path, resolution: str = "", wanted: tuple[Requirement, ...] = ()
+) -> Environment:
+    try:
+        done = subprocess.run(
+            [interpreter, "-B", "-c", _INVENTORY],
+            env=inherited_variables(bool(resolution)),
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=60,
+        )
+        python, found = json.loads(done.stdout.splitlines()[-1])
+    except (OSError, ValueError, IndexError, subprocess.TimeoutExpired) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it did not answer as Python 3.9 or later does"
+        raise DsroundtripError(f"{interpreter} cannot be used as a Python interpreter: {cause}") from None
+    packages: dict[str, str] = {canonicalize_name(name): version for name, version in reversed(found) if name}
+    if tuple(map(int, python.split(".")[:2])) < (3, 9):
+        raise DsroundtripError(f"{interpreter} is Python {python}, and a cell needs 3.9 or later")
+    if "numpy" not in packages:
+        raise DsroundtripError(f"{interpreter} has no numpy, which a cell needs. Install it there, or use --with.")
+    return Environment(spec, interpreter, python, packages, resolution, wanted)

@@ -1,0 +1,73 @@
+"""What a user may name as a package: a requirement, a wheel or a source tree."""
+
+import hashlib
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+
+from dsroundtrip.environments import cache, uv
+from dsroundtrip.errors import DsroundtripError
+
+_NOT_SOURCE = ("build", "dist", ".venv*", "venv", ".nox", ".tox", "node_modules", "__pycache__", "*.egg-info")
+
+
+def is_local(text: str) -> bool:
+    """A bare name is a package even where a folder has that name, as it is to pip."""
+    return "@" not in text and (text.endswith((".whl", ".tar.gz")) or text.startswith((".", "~")) or "/" in text)
+
+
+def parse(text: str) -> Requirement:
+    """A wheel or source tree becomes a requirement on a cached wheel, whose path tells its content."""
+    if is_local(text):
+        wheel = _cached_wheel(Path(text).expanduser())
+        return Requirement(f"{parse_wheel_filename(wheel.name)[0]} @ {wheel.as_uri()}")
+    try:
+        return Requirement(text)
+    except InvalidRequirement as error:
+        cause = str(error).partition("\n")[0]
+        raise DsroundtripError(
+            f"{text!r} is not a requirement such as litdata==0.2.76, nor a path such as ./litdata ({cause})"
+        ) from None
+
+
+def name_of(requirement: Requirement | str) -> str:
+    parsed = Requirement(requirement) if isinstance(requirement, str) else requirement
+    return canonicalize_name(parsed.name)
+
+
+def _cached_wheel(source: Path) -> Path:
+    if not source.exists():
+        raise DsroundtripError(f"there is no wheel or source tree at {source}")
+    with tempfile.TemporaryDirectory() as scratch:
+        wheel = source if source.suffix == ".whl" else _build(source, Path(scratch))
+        try:
+            parse_wheel_filename(wheel.name)
+            with zipfile.ZipFile(wheel) as archive:  # By content, since two builds differ in their timestamps.
+                listing = sorted((entry.filename, entry.CRC, entry.file_size) for entry in archive.infolist())
+        except (InvalidWheelFilename, zipfile.BadZipFile) as error:
+            raise DsroundtripError(f"{source} is not a wheel: {error}") from None
+        kept = cache.folder("wheels", hashlib.sha256(repr(listing).encode()).hexdigest()[:16], wheel.name)
+        with cache.locked(kept.parent.name):
+            if not kept.exists():
+                kept.parent.mkdir(parents=True, exist_ok=True)
+                Path(shutil.copy(wheel, kept.with_suffix(".part"))).replace(kept)
+    return kept
+
+
+def _build(source: Path, scratch: Path) -> Path:
+    tree = source
+    if source.is_dir():
+        if not any((source / name).exists() for name in ("pyproject.toml", "setup.py")):
+            raise DsroundtripError(f"{source} is not a source tree: it has no pyproject.toml or setup.py")
+
+        def ignored(folder: str, names: list[str]) -> set[str]:
+            return shutil.ignore_patterns(*_NOT_SOURCE)(folder, names) if Path(folder) == source else set()
+
+        # In a copy, since a build leaves files in the tree, and reuses stale ones from its `build` folder.
+        tree = Path(shutil.copytree(source, scratch / "tree", ignore=ignored, ignore_dangling_symlinks=True))
+    uv.run(["build", "--wheel", "--out-dir", str(scratch / "out"), str(tree)], f"{source} cannot be built")
+    return next((scratch / "out").glob("*.whl"))

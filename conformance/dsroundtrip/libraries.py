@@ -1,0 +1,47 @@
+"""What the host must know of each built-in library without importing it, from `adapters/*/library.toml`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.files import read_toml
+
+
+@dataclass(frozen=True)
+class Library:
+    """The folder's name is that of the package and of its module."""
+
+    folder: Path
+    # Its place among the libraries, in reports.
+    position: int
+    # By name: `module`, and optionally the fields of `registry.AdapterRef`.
+    adapters: dict[str, dict[str, Any]]
+    # Packages that all of its adapters use where they are installed.
+    uses: list[str] = field(default_factory=list)
+    # The module of each package that it uses, where the names differ.
+    modules: dict[str, str] = field(default_factory=dict)
+    # Packages that change how it stores, which `bump` and `sweep` therefore install on every side.
+    companions: list[str] = field(default_factory=list)
+    # Modules that it imports late, which a worker imports once for all its runners.
+    preload: list[str] = field(default_factory=list)
+    # A module of the folder that a worker imports after the library.
+    setup: str | None = None
+    # Variables that keep it quiet and offline, and those that name its caches.
+    variables: dict[str, str] = field(default_factory=dict)
+    cache_variables: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def module(self, name: str) -> str:
+        return f"dsroundtrip.adapters.{self.name}.{name}"
+
+
+_FOUND = (Library(file.parent, **read_toml(file)) for file in Path(__file__).parent.glob("adapters/*/library.toml"))
+LIBRARIES = {library.name: library for library in sorted(_FOUND, key=lambda library: library.position)}
+_MODULES = {package: module for library in LIBRARIES.values() for package, module in library.modules.items()}
+
+
+def module_of(package: str) -> str:
+    return _MODULES.get(package, package.replace("-", "_"))

@@ -1,0 +1,111 @@
+"""Starts a cell's worker process, and opens lanes to it. `cell/worker.py` is the other side."""
+
+import atexit
+import contextlib
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import dsroundtrip
+from dsroundtrip.cell import wire
+from dsroundtrip.environments import cache
+from dsroundtrip.environments.building import Environment, inherited_variables
+from dsroundtrip.libraries import LIBRARIES
+
+# Only dsroundtrip's own package is shown to the cell, through a link in a folder that holds nothing else.
+_BOOT = """
+import json, sys
+sys.path[0] = sys.argv[2] + "/path"
+from dsroundtrip.cell.worker import main
+main(int(sys.argv[1]), sys.argv[2], *json.loads(sys.argv[3]))
+"""
+_VARIABLES = {
+    **{name: value for library in LIBRARIES.values() for name, value in library.variables.items()},
+    # The lanes fill the cores already, and a pool of threads does not survive a fork.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    # Sets must iterate alike in every run.
+    "PYTHONHASHSEED": "0",
+}
+_SETUPS = {name: library.module(library.setup) for name, library in LIBRARIES.items() if library.setup}
+
+_warm: dict[tuple[Path, tuple[str, ...]], "Worker"] = {}
+
+
+def cell_variables(environment: Environment, folder: Path) -> dict[str, str]:
+    """For a process in a cell, with its temporary files and caches in `folder`."""
+    variables = inherited_variables(bool(environment.resolution)) | _VARIABLES
+    for name in (name for library in LIBRARIES.values() for name in library.cache_variables):
+        variables[name] = str(folder / "cache" / name)
+    variables["TMPDIR"] = str(folder)
+    if not environment.resolution and environment.interpreter != Path(sys.executable):
+        variables["PYTHONPYCACHEPREFIX"] = str(cache.folder("bytecode"))  # Leaves the user's environment as it is.
+    return variables
+
+
+def warm_worker(environment: Environment, modules: Sequence[str]) -> "Worker":
+    """A worker that lasts as long as this process."""
+    key = (environment.interpreter, tuple(modules))
+    if key not in _warm:
+        _warm[key] = Worker(environment, modules)
+        atexit.register(_warm[key].close)
+    return _warm[key]
+
+
+class Worker:
+    def __init__(self, environment: Environment, modules: Sequence[str]) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="dsrt-"))
+        self._lock = threading.Lock()
+        self._channel, theirs = socket.socketpair()
+        try:
+            (self.folder / "path").mkdir()
+            (self.folder / "path" / "dsroundtrip").symlink_to(Path(dsroundtrip.__file__).parent)
+            with theirs, (self.folder / "output").open("ab") as output:
+                self._process = subprocess.Popen(
+                    [
+                        environment.interpreter,
+                        "-c",
+                        _BOOT,
+                        str(theirs.fileno()),
+                        self.folder,
+                        json.dumps([modules, _SETUPS]),
+                    ],
+                    cwd=self.folder,
+                    env=cell_variables(environment, self.folder),
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                )
+        except BaseException:
+            shutil.rmtree(self.folder, ignore_errors=True)
+            raise
+
+    def open_lane(self) -> tuple[socket.socket, Path]:
+        folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
+        ours, theirs = socket.socketpair()
+        with self._lock, theirs, contextlib.suppress(OSError):  # The lane finds out that the worker has died.
+            wire.send_socket(self._channel, theirs, str(folder))
+        return ours, folder
+
+    def ask_to_stop(self) -> None:
+        """Its keepers stop their runners once their own sockets close, and it waits for them."""
+        self._channel.close()
+        self._process.terminate()  # It ignores this once it has keepers; until then it is only importing.
+
+    def close(self) -> None:
+        self.ask_to_stop()
+        try:
+            self._process.wait(2.5)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        shutil.rmtree(self.folder, ignore_errors=True)

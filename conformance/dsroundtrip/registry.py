@@ -1,0 +1,142 @@
+"""Names adapters without importing them, since the host may lack their libraries."""
+
+import base64
+import inspect
+import os
+import pickle
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip.libraries import LIBRARIES, Library
+
+_DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+# These releases import pyarrow only to read Parquet files, which no adapter has them do.
+_LITDATA_WITHOUT_ARROW = ("0.2.64", "0.2.67")
+
+
+@dataclass(frozen=True, eq=False)
+class AdapterRef:
+    name: str
+    # What `cell.adapter.load` takes.
+    source: dict[str, Any] = field(default_factory=dict)
+    # Packages that it cannot run without. The first is the one that it tests. Empty for a user's adapter.
+    requires: tuple[str, ...] = ()
+    # Packages whose presence or version can change its results.
+    uses: tuple[str, ...] = ()
+    # Whether its data is also read in other cells.
+    crosses: bool = True
+
+    @property
+    def library(self) -> str:
+        return self.requires[0] if self.requires else ""
+
+    @property
+    def is_builtin(self) -> bool:
+        return bool(self.requires)
+
+    def deciding_packages(self, versions: Mapping[str, str]) -> list[str]:
+        """Those of the installed packages that can change its results. A user's adapter may use any."""
+        if not self.is_builtin:
+            return list(versions)
+        idle = ["pyarrow"] if self.library == "litdata" and versions["litdata"] in _LITDATA_WITHOUT_ARROW else []
+        return [name for name in (*self.requires, *self.uses, "numpy") if name in versions and name not in idle]
+
+
+def _builtin(library: Library, name: str, module: str, requires: Any = (), uses: Any = (), **more: Any) -> AdapterRef:
+    source = {"module": library.module(module), "paths": []}
+    return AdapterRef(name, source, (library.name, *requires), (*library.uses, *uses), **{"crosses": False, **more})
+
+
+BUILTIN = {
+    name: _builtin(library, name, **table) for library in LIBRARIES.values() for name, table in library.adapters.items()
+}
+
+
+def resolve_all(given: Iterable[Any], root: Path) -> list[AdapterRef]:
+    """Relative files and the user's own imports start from `root`."""
+    found: dict[str, AdapterRef] = {}
+    for adapter in (_resolve(item, root) for item in given):
+        if adapter.name in found and found[adapter.name].source != adapter.source:
+            adapter = replace(adapter, name=f"{adapter.name}#{len(found) + 1}")
+        found.setdefault(adapter.name, adapter)
+    return list(found.values())
+
+
+def _resolve(given: Any, root: Path) -> AdapterRef:
+    if isinstance(given, AdapterRef):
+        return given
+    if not isinstance(given, (str, os.PathLike)):
+        return _of_object(given)
+    text = os.fspath(given)
+    if text in BUILTIN:
+        return BUILTIN[text]
+    source = python_source(text, root)
+    if source is None:
+        error = unknown("adapter", text, BUILTIN)
+        raise DsroundtripError(f"{error} Name your own as FILE.py, FILE.py:object or module:object.")
+    name = Path(source["file"]).name if "file" in source else source["module"]
+    return AdapterRef(name + (f":{source['object']}" if source["object"] else ""), source)
+
+
+def python_source(text: str, root: Path) -> dict[str, Any] | None:
+    """Where `FILE.py`, `FILE.py:name` or `module:name` is found, or None for any other text."""
+    root = root.resolve()
+    project = [str(folder) for folder in (root, root / "src") if folder.is_dir()]
+    if match := re.fullmatch(rf"(.+\.py)(?::({_DOTTED}))?", text):
+        file = (root / Path(match[1]).expanduser()).resolve()
+        if not file.is_file():
+            raise DsroundtripError(
+                f"there is no file {match[1]} in {root}" if file.parent == root else f"there is no file {file}"
+            )
+        top, names = file.parent, [re.sub(r"\W", "_", file.stem)]
+        while (top / "__init__.py").exists():  # So that its relative imports work.
+            top, names = top.parent, [top.name, *names]
+        if len(names) == 1 and names[0] in {*sys.stdlib_module_names, "numpy", "torch", *LIBRARIES, *BUILTIN}:
+            # Neither the module nor its folder may shadow the library that it is named after.
+            return {
+                "module": f"user_{names[0]}",
+                "file": str(file),
+                "object": match[2],
+                "paths": [path for path in project if path != str(top)],
+            }
+        paths = list(dict.fromkeys([str(top), *project]))
+        return {"module": ".".join(names), "file": str(file), "object": match[2], "paths": paths}
+    if match := re.fullmatch(rf"({_DOTTED}):({_DOTTED})", text):
+        return {"module": match[1], "object": match[2], "paths": project}
+    return None
+
+
+def _of_object(store: Any) -> AdapterRef:
+    """A module, class or instance. The worker is another process, so it has to be found again by name."""
+    owner = store if inspect.ismodule(store) or inspect.isclass(store) else type(store)
+    module = store if inspect.ismodule(store) else sys.modules.get(owner.__module__)
+    label = getattr(owner, "__qualname__", owner.__name__)
+    advice = "Define it at the top level of a module that can be imported, or pass its file as 'FILE.py:object'."
+    try:
+        data = b"" if inspect.ismodule(store) else pickle.dumps(store)
+    except Exception as error:
+        raise DsroundtripError(f"the adapter {label} cannot be sent to a worker ({error}). {advice}") from None
+    if module is None or module.__name__ == "__main__" or b"__main__" in data:
+        raise DsroundtripError(f"the adapter {label} is defined in __main__, which a worker cannot import. {advice}")
+    source = {**module_source(module), "pickle": base64.b64encode(data).decode()}
+    # Named as its FILE.py or FILE.py:object would be, so that the two can share a baseline.
+    home = Path(source["file"]).name if "file" in source else module.__name__
+    return AdapterRef(home if inspect.ismodule(store) else f"{home}:{label}", source)
+
+
+def module_source(module: ModuleType) -> dict[str, Any]:
+    """How a worker finds a module that the host has imported. The host's installed packages must not reach a cell."""
+    installed = tuple(sysconfig.get_paths()[name] for name in ("stdlib", "platstdlib", "purelib", "platlib"))
+    paths = [
+        os.path.abspath(path) for path in sys.path if "site-packages" not in path and not path.startswith(installed)
+    ]
+    file = getattr(module, "__file__", None)
+    is_own = file is not None and "site-packages" not in file and not file.startswith(installed)
+    return {"module": module.__name__, "paths": list(dict.fromkeys(paths)), **({"file": file} if is_own else {})}
