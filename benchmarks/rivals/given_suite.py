@@ -26,7 +26,7 @@ def kinds_of(rows, **options):
             read = list(litdata_writer.read(Path(folder)))
         except Exception:
             return {"unreadable"}
-    return {kind for kind, _ in compare_rows(rows, read).found}
+    return {kind for kind, *_ in compare_rows(rows, read).found}
 
 
 @pytest.mark.parametrize("family", EXAMPLES_BY_FAMILY)

@@ -117,7 +117,7 @@ TABLE = [
     ({1: 0}, {"1": 0}, ["extra: key @ [1]", "lost: key @ [1]"]),
     ({"a": 1, "b": 2}, {"b": 2, "a": 1}, ["order: keys @ ."]),
     ({"a": 1, 2: 2}, {2: 2, "a": 1}, ["order: keys @ ."]),
-    ({"b": 20, "a": 10}, {"a": 20, "b": 10}, ["order: keys @ .", "value: int -> int @ [b] [a]"]),
+    ({"b": 20, "a": 10}, {"a": 20, "b": 10}, ["order: keys @ .", "value: int -> int @ [a]", "value: int -> int @ [b]"]),
     ({1: 0}, {True: 0}, ["type: key int -> bool @ ."]),
     ({(1,): 0}, {(True,): 0}, ["type: tuple key @ ."]),
     ({0.0: 0}, {-0.0: 0}, ["value: float key @ ."]),
@@ -208,20 +208,20 @@ def test_a_difference_shows_both_sides(wrote, read, expected):
 
 def test_places_past_the_listed_ones_are_counted_and_change_the_checksum():
     def found(read):
-        return differences([1] * 40, read).found["value", "int -> int"]
+        return differences([1] * 40, read).found["value", "int -> int", ""]
 
     one, other = found([2] * 38 + [1, 2]), found([2] * 38 + [2, 1])
     assert one.paths == other.paths == [(0, index) for index in range(MOST_PATHS)]
     assert one.count == other.count == 39
-    assert one.checksum != other.checksum
+    assert one.where != other.where
 
 
 def test_the_checksum_of_a_place_never_changes_since_baselines_hold_it():
-    assert differences({"x": [1]}, {"x": [2]}).found["value", "int -> int"].checksum == zlib.crc32(b"(0, 'x', 0)")
+    assert differences({"x": [1]}, {"x": [2]}).checksums["value", "int -> int"] == zlib.crc32(b"(0, 'x', 0)")
 
 
 def test_an_empty_array_that_lost_its_axes_shows_both_shapes():
-    found = differences(np.empty((0, 3)), []).found["shape", "rank"]
+    found = differences(np.empty((0, 3)), []).found["shape", "rank", ""]
     assert (found.expected, found.actual) == ("(0, 3)", "(0,)")
 
 

@@ -222,7 +222,7 @@ def test_the_shortcut_for_large_arrays_misses_nothing():
     rows = wrote.tolist()
 
     def found(read):
-        return {(kind, difference.paths[0]) for (kind, _), difference in compare_rows([wrote], [read]).found.items()}
+        return {(kind, difference.paths[0]) for (kind, *_), difference in compare_rows([wrote], [read]).found.items()}
 
     container = ("type", (0,))
     assert found(rows) == {container}

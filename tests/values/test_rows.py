@@ -42,7 +42,12 @@ TABLE = [
     ("unordered", [1, 2], [1, 1.0], ["extra: row @ [1]", "lost: row @ [1]"]),
     ("unordered", [[1], [2, 3]], [[2], [1]], ["lost: list item @ [1][1]"]),
     ("unordered", [(1,), (2,)], [[2], [1]], ["type: tuple -> list @ [0] [1]"]),
-    ("unordered", [{"a": 1}, {"b": 1}], [{"b": 1.0}, {"a": 1.0}], ["type: int -> float @ [0][a] [1][b]"]),
+    (
+        "unordered",
+        [{"a": 1}, {"b": 1}],
+        [{"b": 1.0}, {"a": 1.0}],
+        ["type: int -> float @ [0][a]", "type: int -> float @ [1][b]"],
+    ),
     ("unordered", [A([[1]]), A([[2]])], [[[2]], [[1]]], ["type: numpy.ndarray -> list @ [0] [1]"]),
     ("unordered", [np.int64(1), np.int64(2)], [2, 1], ["type: numpy.int64 -> int @ [0] [1]"]),
     (

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from dsroundtrip.cell.adapter import Adapter
-from dsroundtrip.values.differences import Difference, Differences, path_text
+from dsroundtrip.values.differences import Differences, Mismatch, path_text
 from dsroundtrip.values.literal import shortened, show
 from dsroundtrip.values.tagged import encode
 
@@ -48,9 +48,11 @@ class Outcome:
     def add(self, route: str, found: Differences, read: list[Any], wrote: list[Any] | None = None) -> None:
         self.not_compared |= found.not_compared
         for difference in found.found.values():
-            key = (difference.kind, difference.detail, difference.checksum)
+            key = (difference.kind, difference.detail, found.checksums[difference.kind, difference.detail])
             if not self._join(key, route):
-                self.differences[key] = self._described(difference, route, wrote or self._wrote, read)
+                self.differences[key] = self._described(difference, route, wrote or self._wrote, read) | {
+                    "checksum": key[2]
+                }
 
     def of_route(self, route: str) -> list[dict[str, Any]]:
         return [difference for difference in self.differences.values() if route in difference["routes"]]
@@ -61,9 +63,8 @@ class Outcome:
             known["routes"].append(route)
         return known is not None
 
-    def _described(self, difference: Difference, route: str, wrote: list[Any], read: list[Any]) -> dict[str, Any]:
+    def _described(self, difference: Mismatch, route: str, wrote: list[Any], read: list[Any]) -> dict[str, Any]:
         described = failure(difference.kind, difference.detail, route, difference.aspect, "")
-        described["checksum"] = difference.checksum
         source = self._adapter.declared_source(difference.kind, difference.detail)
         if source is not None:
             return {**described, "declared": source}

@@ -151,8 +151,8 @@ class Trial:
         from_original = self.outcome.of_route(DEFAULT_ROUTE)
         for difference in from_original:
             difference["in_memory"] = not found.found
-        for key in {(difference["kind"], difference["detail"]) for difference in from_original}:
-            found.found.pop(key, None)
+        explained = {(difference["kind"], difference["detail"]) for difference in from_original}
+        found.found = {key: mismatch for key, mismatch in found.found.items() if key[:2] not in explained}
         if not self._harmed():
             self.outcome.add("memory", found, rows, twin)
 

@@ -36,9 +36,8 @@ def compose(target: Target, finding: Finding, witness: Witness, foreign: Foreign
     main = _MAIN.replace("CALL", call if witness.repeatable else f"any({call} for _ in range({_RETRIES}))")
     about = [finding.message + ".", *([capital(finding.condition) + "."] if finding.condition else [])]
     if foreign is not None:
-        about.append(
-            f"WRITTEN holds what write() made with {', '.join(pins(target.adapter, foreign.environment, case, imported))}."
-        )
+        written_with = ", ".join(pins(target.adapter, foreign.environment, case, imported))
+        about.append(f"WRITTEN holds what write() made with {written_with}.")
         about.append("To write it afresh, give this script that environment's Python as its argument.")
     about.append("This script exits 1 while the fault is there, and 0 once it is fixed.")
     comment = _comment([f"{finding.adapter}: {about[0]}", *about[1:]])

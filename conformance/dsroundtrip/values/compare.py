@@ -178,7 +178,7 @@ class Comparison:
             self._dtype(dtype_name(wrote), dtype_name(read), path)
         if left.shape != right.shape:
             detail = "extent" if left.ndim == right.ndim else "rank"
-            self.found.add("shape", detail, "shape", path, left.shape, right.shape)
+            self.found.add("shape", detail, "shape", path, left.shape, right.shape, (left, right))
             if dtype_name(left) == dtype_name(right) and left.size != right.size:
                 return
         elif isinstance(wrote, np.ma.MaskedArray) and isinstance(read, np.ma.MaskedArray):
@@ -194,10 +194,13 @@ class Comparison:
 
     def _elements(self, wrote: Any, left: Any, right: Any, path: Path) -> None:
         ones, others = elements(left.ravel()), elements(right.ravel())
-        for index, (one, other) in enumerate(() if _identical_flat(ones, others) else zip(ones, others)):
-            if likeness(one, False) != likeness(other, False):
-                place = map(int, np.unravel_index(index, left.shape)) if left.shape == right.shape else ()
-                return self.found.add("value", f"{type_name(wrote)} element", "value", (*path, *place), one, other)
+        pairs = () if _identical_flat(ones, others) else zip(ones, others)
+        wrong = [index for index, (one, other) in enumerate(pairs) if likeness(one, False) != likeness(other, False)]
+        if wrong:
+            first, whole = wrong[0], (left.ravel()[wrong], right.ravel()[wrong])
+            place = map(int, np.unravel_index(first, left.shape)) if left.shape == right.shape else ()
+            detail = f"{type_name(wrote)} element"
+            self.found.add("value", detail, "value", (*path, *place), ones[first], others[first], whole)
 
     def _from_array(self, wrote: Any, array: Any, read: Any, path: Path, inside: bool) -> None:
         items = _unboxed(read)

@@ -1,0 +1,84 @@
+"""How wrong a value is, so that a known fault cannot hide a worse one in the same place."""
+
+from __future__ import annotations
+
+import cmath
+import decimal
+import numbers
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dsroundtrip.values.literal import show
+from dsroundtrip.values.scalars import BINARY, as_array, elements, essence, is_scalar
+
+# float16 keeps three digits.
+_ROUNDED = 1e-3
+
+
+def _bare(value: Any) -> Any:
+    array = None if type(value) in (str, int, float) else as_array(value)
+    value = value if array is None else array if array.ndim else elements(array)
+    return bytes(value) if isinstance(value, BINARY) else value
+
+
+def content(value: Any) -> bytes:
+    """The value without its types, in bytes that are the same in every process."""
+    value = _bare(value)
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind in "biufcMmSU" and value.dtype.char not in "gG":  # The others hold padding or pointers.
+            return str(value.shape).encode() + value.tobytes()
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        value = list(value.items())
+    if isinstance(value, (list, tuple, set, frozenset)):
+        parts = map(content, value)
+        return b"[" + b",".join(parts if isinstance(value, (list, tuple)) else sorted(parts)) + b"]"
+    if isinstance(value, int):
+        return hex(value).encode()
+    return ascii(essence(value) if is_scalar(value) else show(value, 10_000)).encode()
+
+
+def distance(wrote: Any, read: Any, each_element: bool = False) -> float:
+    """From 0 to 1: a number's relative error, the share of a text that changed, and 1 for anything else."""
+    if each_element:
+        if wrote.dtype.kind not in "biufc" or read.dtype.kind not in "biufc":
+            return float(sum(map(distance, elements(wrote), elements(read))))
+        with np.errstate(all="ignore"):
+            left, right = (side.astype(complex if side.dtype.kind == "c" else float) for side in (wrote, read))
+            return float(np.fmin(abs(left - right) / np.maximum(abs(left), abs(right)), 1).sum())
+    wrote, read = _bare(wrote), _bare(read)
+    if type(wrote) is type(read) and isinstance(wrote, (str, bytes)):
+        start = _shared_start(wrote, read)
+        end = _shared_start(wrote[start:][::-1], read[start:][::-1])
+        return 1 - (start + end) / max(len(wrote), len(read), 1)
+    one, other = _number(wrote), _number(read)
+    if one is None or other is None or not (one or other):
+        return 1
+    return min(abs(one - other) / max(abs(one), abs(other)), 1)
+
+
+def _shared_start(one: Any, other: Any) -> int:
+    return len(os.path.commonprefix([one, other]))
+
+
+def _number(value: Any) -> complex | None:
+    if not isinstance(value, (numbers.Complex, decimal.Decimal)) or isinstance(value, np.timedelta64):
+        return None
+    try:
+        number = complex(value) / 4  # So that neither a difference nor a modulus overflows.
+    except (OverflowError, ValueError):
+        return None
+    return number if cmath.isfinite(number) else None
+
+
+def manner(wrote: Any, read: Any) -> str:
+    """What befell a value, in a word that tells two faults of one type apart. Empty where no word fits."""
+    wrote, read = _bare(wrote), _bare(read)
+    if type(wrote) is type(read) and isinstance(wrote, (str, bytes)):
+        return "cut short" if wrote[: len(read)] == read else ""
+    if _number(read) == 0:
+        return "zeroed"
+    return "rounded" if distance(wrote, read) < _ROUNDED else ""
