@@ -3,7 +3,6 @@
 python benchmarks/detection.py [corpus] [explore] [honest]
 """
 
-import contextlib
 import importlib
 import statistics
 import sys
@@ -14,11 +13,10 @@ from dsroundtrip import check
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.commands.explore import Exploration, run_explore
 from dsroundtrip.commands.planning import Request, plan_check
-from dsroundtrip.engine.examine import examine
-from dsroundtrip.engine.expectation import Expectation
-from dsroundtrip.engine.session import Session
-from dsroundtrip.engine.targets import Target
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.targets import find_targets
 from dsroundtrip.environments.building import prepare
+from dsroundtrip.known.compare import Known
 
 STORES = Path(__file__).parent / "stores"
 EXPLORE_SECONDS = 60
@@ -37,13 +35,11 @@ def stores(pattern: str) -> list[str]:
 
 
 def corpus_catches(store: str) -> bool:
-    """As `check` without its fresh examples, and ending at the first confirmed difference."""
+    """As `check` without its fresh examples, and ending at the first family with a confirmed difference."""
     plan = plan_check(Request("check", adapters=[store]))
-    environment = prepare(plan.cells[0], print)
-    with Session(plan) as session, contextlib.closing(session.open_lane(environment)) as lane:
-        target = Target(plan.adapters[0], [environment], lane.describe(plan.adapters[0]))
-        examples = sorted(frozen_corpus(), key=lambda example: example.cases[0].size)
-        return any(examine(lane, target, [example], Expectation()).hits for example in examples)
+    targets = find_targets([prepare(plan.cells[0], print)], plan)[0]
+    with Engine(plan) as engine:
+        return any(examined.hits for examined in engine.run(targets, frozen_corpus(), Known()))
 
 
 def explored(store: str) -> Exploration:

@@ -3,7 +3,6 @@
 python benchmarks/speed.py [floor] [pytest] [cores] [growth]
 """
 
-import contextlib
 import json
 import resource
 import sys
@@ -15,13 +14,11 @@ from pathlib import Path
 import against_pytest
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.config import default_matrix
-from dsroundtrip.engine.examine import examine
-from dsroundtrip.engine.expectation import Anything
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.engine.recorder import Recorder
-from dsroundtrip.engine.session import Session
-from dsroundtrip.engine.survey import Survey, by_family
-from dsroundtrip.engine.targets import Target
+from dsroundtrip.engine.record import Recorder
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.survey import Survey
+from dsroundtrip.engine.targets import find_targets
 from dsroundtrip.environments.building import Environment, prepare
 from dsroundtrip.registry import BUILTIN
 from measuring import CORES, DSROUNDTRIP, RIVALS, in_cell, measure
@@ -33,10 +30,9 @@ FLOORS = {"litdata": "litdata-0.2.67-pyarrow-27", "datasets": "datasets-5.2.0-py
 
 def calls_made(name: str, environment: Environment) -> list[dict[str, object]]:
     """Each case, with the routes that the suite takes on it. A bare loop cannot take those that crash or hang."""
-    adapter = BUILTIN[name]
-    with Session(Plan("bench", [], [adapter])) as session, contextlib.closing(session.open_lane(environment)) as lane:
-        target = Target(adapter, [environment], lane.describe(adapter))
-        families = [examine(lane, target, family, Anything()) for family in by_family(frozen_corpus())]
+    plan = Plan("bench", [], [BUILTIN[name]])
+    with Engine(plan) as engine:
+        families = list(engine.run(find_targets([environment], plan)[0], frozen_corpus(), None))
     return [
         {
             "samples": seen.case.samples,
@@ -45,9 +41,9 @@ def calls_made(name: str, environment: Environment) -> list[dict[str, object]]:
             "asks_schema": "schema" in seen.case.settings or '["array",' in json.dumps(seen.case.samples),
         }
         for family in families
-        for observations in family.observations.values()
-        for seen in observations
-        if not any(fault["kind"] in ("crash", "hang") for fault in seen.faults)
+        for outcomes in family.outcomes.values()
+        for seen in outcomes
+        if not seen.has("crash", "hang")
     ]
 
 
@@ -80,12 +76,12 @@ def survey(name: str, cell: str, times: str) -> None:
     """The engine as a gate runs it: each case judged, each finding with its script, nothing shrunk."""
     plan = Plan("bench", [CELLS[cell]], [BUILTIN[name]])
     environment, recorder = prepare(CELLS[cell], print), Recorder(plan)
-    target = Target(BUILTIN[name], [environment])
-    with Session(plan) as session:
-        session.needs_torch = True
-        examples = [replace(example) for example in frozen_corpus() * int(times)]
-        session.run(Survey(session, recorder, Anything()).jobs([target], examples))
-    cases = sum(result.cases for result in recorder.finish([environment], [target], False).results)
+    targets = find_targets([environment], plan)[0]
+    with Engine(plan) as engine:
+        engine.needs_torch, consumer = True, Survey(engine, recorder)
+        for examined in engine.run(targets, [replace(example) for example in frozen_corpus() * int(times)], None):
+            consumer.add(examined, None)
+    cases = sum(result.cases for result in recorder.finish(engine, [environment], targets).results)
     print(f"{cases:,} cases, with the host at {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
 
 

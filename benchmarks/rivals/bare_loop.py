@@ -11,7 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from dsroundtrip.cell.adapter import DEFAULT_ROUTE, load, settings_taken
+from dsroundtrip.cell.adapter import load, settings_taken
+from dsroundtrip.model import DEFAULT_ROUTE
 from dsroundtrip.values.schemas import schema_source
 from dsroundtrip.values.tagged import decode
 

@@ -1,37 +1,30 @@
 """The Python API."""
 
-import atexit
-import json
+import functools
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.cases.model import in_every_order
-from dsroundtrip.cell.adapter import USER_FAMILY
+from dsroundtrip.cases.orders import in_every_order
 from dsroundtrip.commands.conformance import run_conformance
 from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip.engine import wording
-from dsroundtrip.engine.examine import examine
 from dsroundtrip.engine.examples import LiveSamples
-from dsroundtrip.engine.expectation import Anything, Hit
-from dsroundtrip.engine.findings import grouped, regression_of
-from dsroundtrip.engine.plan import Plan
-from dsroundtrip.engine.session import Session
-from dsroundtrip.engine.targets import Target, find_targets, require_usable
-from dsroundtrip.environments.building import prepare
+from dsroundtrip.engine.findings import grouped
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded
+from dsroundtrip.environments.building import CellSpec, Environment, prepare
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.known import catalogue
-from dsroundtrip.pool.lane import Lane
+from dsroundtrip.known.causes import regression_of
+from dsroundtrip.model import USER_FAMILY, Hit
 from dsroundtrip_reports.kinds import KINDS, rank
 from dsroundtrip_reports.output import write_reports
 from dsroundtrip_reports.record import Run
 
 StrPath = str | os.PathLike[str]
-
-_MOST_WARM_ADAPTERS = 4
-_warm: dict[str, tuple[Target, Lane]] = {}
 
 
 def check(
@@ -85,9 +78,16 @@ def assert_roundtrip(adapter: Any, samples: Iterable[Any], *, allow: Sequence[st
         if name not in KINDS and name not in catalogue.entries():
             raise unknown("kind or regression", name, [*KINDS, *catalogue.entries()])
     live = LiveSamples.of(samples)
-    target, lane = _warm_lane(plan_check(Request("check", adapters=[adapter])), live)
-    target = Target(target.adapter, target.environments, lane.describe(target.adapter))
-    examined = examine(lane, target, [in_every_order(USER_FAMILY, live.rows, {}, rank=1)], Anything())
+    plan = replace(plan_check(Request("check", adapters=[adapter])), keep_warm=True)
+    targets, not_run = find_targets([_own_environment(plan.cells[0])], plan)
+    require_installed(plan, targets, not_run)
+    with Engine(plan) as engine:
+        engine.pool.terms.imports.extend(live.modules)
+        found = list(engine.run(targets, [in_every_order(USER_FAMILY, live.rows, {}, position=1)], None))
+    if engine.pool.interrupted:
+        raise KeyboardInterrupt
+    require_loaded(engine.pool.unusable)
+    (examined,), (target,) = found, targets
     if not examined.cases:
         raise DsroundtripError(f"nothing ran: {', '.join(examined.reasons)}")
     hits = [hit for hit in examined.hits if hit.kind not in allowed and regression_of(target, hit) not in allowed]
@@ -101,23 +101,14 @@ def _several(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _warm_lane(plan: Plan, live: LiveSamples) -> tuple[Target, Lane]:
-    key = json.dumps([plan.adapters[0].source, live.modules])
-    if key not in _warm:
-        if len(_warm) >= _MOST_WARM_ADAPTERS:
-            _warm.pop(next(iter(_warm)))[1].close()
-        targets, not_run = find_targets([prepare(plan.cells[0], plan.progress.say)], plan.adapters)
-        require_usable(plan, targets, not_run)
-        session = Session(replace(plan, keep_warm=True))
-        session.imports += live.modules
-        _warm[key] = targets[0], session.open_lane(targets[0].environment)
-        atexit.register(_warm[key][1].close)  # Before its worker, which waits for its lanes.
-    return _warm[key]
+@functools.cache
+def _own_environment(spec: CellSpec) -> Environment:
+    return prepare(spec, print)
 
 
 def _explained(hit: Hit) -> str:
     rows = wording.written_rows(hit)
-    is_whole = len(rows) == len(hit.observation.case.samples)
+    is_whole = len(rows) == len(hit.case.samples)
     wrote = ", ".join(row.text if is_whole else f"row {row.number}: {row.text}" for row in rows)
-    how = f"{hit.observation.case.order}, route {hit.fault['routes'][0]}"
+    how = f"{hit.case.order}, route {hit.route}"
     return f"  {hit.kind}: {wording.message(hit)}\n    wrote [{wrote}] ({how})"

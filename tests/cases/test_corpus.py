@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.model import in_every_order, pack_rows, unpack_rows
+from dsroundtrip.cases.orders import in_every_order, pack_rows, unpack_rows
 from dsroundtrip_strategies._families import FAMILIES, is_typed, needs_torch
 
 
@@ -36,7 +36,10 @@ def test_the_cases_of_an_example_are_distinct_orders_of_the_same_rows():
 
 
 def test_an_id_follows_the_content_and_not_the_place():
-    ids = [in_every_order("a", [{"x": value}], {}, rank).id for value, rank in [(1, 0), (1, 5), (True, 0), (1.0, 0)]]
+    ids = [
+        in_every_order("a", [{"x": value}], {}, position).id
+        for value, position in [(1, 0), (1, 5), (True, 0), (1.0, 0)]
+    ]
     assert ids[0] == ids[1]
     assert len(set(ids)) == 3
 

@@ -7,7 +7,7 @@ import pytest
 from dsroundtrip import DsroundtripError
 from dsroundtrip.cases import saved
 from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.model import Case
+from dsroundtrip.model import Case
 
 GOOD = json.loads(saved.dumps(Case("wild", [{"x": 1}])))
 DAMAGED = {
@@ -26,7 +26,7 @@ DAMAGED = {
 
 def test_a_case_of_each_family_loads_as_it_was_saved(tmp_path):
     path = tmp_path / "case.json"
-    for case in (example.cases[-1] for example in frozen_corpus() if example.rank == 0):
+    for case in (example.cases[-1] for example in frozen_corpus() if example.position == 0):
         path.write_text(saved.dumps(case), encoding="ascii")
         loaded = saved.load(path)
         assert (loaded.family, loaded.settings) == (case.family, case.settings)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.model import Case
 from dsroundtrip.cases.shrink import shrink
+from dsroundtrip.model import Case
 from dsroundtrip.values.tagged import decode, encode
 from dsroundtrip_strategies._example import TensorSpec
 
@@ -105,7 +105,7 @@ def test_the_budget_is_kept(most_tries, seconds, expected):
 def test_each_candidate_for_a_corpus_case_is_new_and_can_be_written():
     for example in frozen_corpus():
         case = example.cases[0]
-        if example.rank > 1 or example.needs_torch or case.size > 3000:
+        if example.position > 1 or example.needs_torch or case.size > 3000:
             continue
         before, tried = json.dumps(case.samples), []
 

@@ -11,6 +11,9 @@ from dsroundtrip.cases import saved
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known import baseline
+from dsroundtrip.known.compare import Place
+from dsroundtrip.known.marks import Mark
+from dsroundtrip.model import Signature
 
 BASELINE = """format = 1
 [[known]]
@@ -19,6 +22,20 @@ cells = ["a", "b"]
 ways.lost = ["key"]
 [known.cases]
 keys-missing.lost = "0a1b2:2:abcde 0a1b3:1:12345"
+"""
+FORMAT_2 = """format = 2
+edition = 1
+[[known]]
+cell = "a"
+adapter = "parquet"
+[known.cases]
+keys-missing.lost.key = "0a1b2:2:abcde:12ab 0a1b3:*:*:12ab:*"
+[[known]]
+cell = "b"
+adapter = "parquet"
+like = "a"
+[known.cases]
+none-fields.value."None -> int" = "0a1b4:1:abcde:12ab:54321"
 """
 MATRIX = """format = 1
 adapters = ["parquet"]
@@ -33,6 +50,7 @@ with = ["pyarrow==27.0.0"]
 CASE = saved.dumps(next(example for example in frozen_corpus() if example.family == "typed-nested").cases[0])
 READERS = {
     "baseline": (baseline.load, BASELINE),
+    "baseline of format 2": (baseline.load, FORMAT_2),
     "matrix": (config.load_matrix, MATRIX),
     "saved case": (saved.load, CASE),
 }
@@ -68,7 +86,7 @@ def test_damage_gives_a_clear_error(name, tmp_path):
     reads_or_explains()
 
 
-@pytest.mark.parametrize("name", ["baseline", "matrix"])
+@pytest.mark.parametrize("name", ["baseline", "baseline of format 2", "matrix"])
 def test_a_file_saved_on_windows_reads_the_same(name, tmp_path):
     read, text = READERS[name]
     path = tmp_path / "file"
@@ -81,10 +99,12 @@ def test_a_file_saved_on_windows_reads_the_same(name, tmp_path):
         read(path)
 
 
-def test_a_baseline_is_written_as_it_is_read(tmp_path):
+@pytest.mark.parametrize("text", [BASELINE, FORMAT_2])
+def test_a_baseline_is_written_as_it_is_read(text, tmp_path):
     path = tmp_path / "file"
-    path.write_text(BASELINE)
+    path.write_text(text)
     known = baseline.load(path)
-    known.ways["a", 'odd "name"\n'] = {("type", "\x7f -> \U0001f600")}
+    odd = {Signature("type", "", "\x7f -> \U0001f600"): Mark(1, "abcde")}
+    known.marks[Place("a", 'odd "name"\n', "samples", "0a1b2")] = odd
     path.write_text(baseline.dumps(known), encoding="utf-8")
     assert baseline.load(path) == known

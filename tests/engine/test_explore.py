@@ -29,7 +29,7 @@ def test_what_the_baseline_holds_is_no_discovery(project):
 
 
 def test_near_duplicates_are_one_way_and_other_causes_are_not():
-    assert broadly(("value", "None -> int")) == broadly(("value", "None -> numpy.float32"))
-    assert broadly(("dtype", "int8 -> int64")) == broadly(("dtype", "float32 -> float64"))
-    assert broadly(("value", "None -> int")) != broadly(("value", "None -> str"))
-    assert broadly(("unreadable", "KeyError")) != broadly(("unreadable", "ValueError"))
+    assert broadly("value", "None -> int") == broadly("value", "None -> numpy.float32")
+    assert broadly("dtype", "int8 -> int64") == broadly("dtype", "float32 -> float64")
+    assert broadly("value", "None -> int") != broadly("value", "None -> str")
+    assert broadly("unreadable", "KeyError") != broadly("unreadable", "ValueError")

@@ -6,9 +6,9 @@ import re
 import pytest
 from packaging.requirements import Requirement
 
-from dsroundtrip.cases.model import Case
 from dsroundtrip.cell.adapter import RESERVED_ROUTES, SETTINGS
 from dsroundtrip.known.catalogue import Entry, entries, recognise
+from dsroundtrip.model import Case, Difference
 from dsroundtrip.registry import BUILTIN, AdapterRef
 from dsroundtrip.values.tagged import encode
 from dsroundtrip_reports.kinds import KINDS
@@ -29,8 +29,7 @@ def pinned(entry, role):
 
 
 def fault(kind, detail, expected="", actual="", message="", route="default"):
-    found = {"kind": kind, "detail": detail, "routes": [route]}
-    return {**found, "expected": expected, "actual": actual, "message": message}
+    return Difference(kind, detail, "value", [route], message, expected=expected, actual=actual)
 
 
 def named(difference, samples, packages, adapter=BUILTIN["litdata"], writer=None):
@@ -51,7 +50,7 @@ def test_the_incidents_are_catalogued():
 
 @each_entry
 def test_its_case_and_record_build(entry):
-    assert entry.route in entry.case.only
+    assert entry.route in entry.case.routes
     assert set(entry.case.settings) <= set(SETTINGS)
     assert entry.for_record().affected
 

@@ -3,20 +3,23 @@
 import functools
 import json
 
-from dsroundtrip.cases.model import Example, in_every_order, unpack_rows
+from dsroundtrip.cases.orders import in_every_order, unpack_rows
 from dsroundtrip.files import DATA
+from dsroundtrip.model import Example
 
 CORPUS_FILE = DATA / "corpus.jsonl"
 # `--quick` runs this many examples of each family.
-QUICK_RANKS = 1
+QUICK_EXAMPLES = 1
 
 
 @functools.cache
 def frozen_corpus() -> tuple[Example, ...]:
     examples = []
-    ranks: dict[str, int] = {}
+    positions: dict[str, int] = {}
     for line in CORPUS_FILE.read_text(encoding="utf-8").splitlines():
         entry = json.loads(line)
-        rank = ranks[entry["family"]] = ranks.get(entry["family"], -1) + 1
-        examples.append(in_every_order(entry["family"], unpack_rows(entry["rows"]), entry.get("settings", {}), rank))
+        position = positions[entry["family"]] = positions.get(entry["family"], -1) + 1
+        examples.append(
+            in_every_order(entry["family"], unpack_rows(entry["rows"]), entry.get("settings", {}), position)
+        )
     return tuple(examples)

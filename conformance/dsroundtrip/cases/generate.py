@@ -9,15 +9,16 @@ from typing import Any
 import hypothesis
 from hypothesis import configuration
 
-from dsroundtrip.cases.model import Example, in_every_order
+from dsroundtrip.cases.orders import in_every_order
+from dsroundtrip.model import Example
 from dsroundtrip.values.tagged import Node, encode
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._leaves import Examples
 
 # Hypothesis's first examples are its simplest, whatever the seed.
 WARM_UP = 4
-# An example's rank decides which routes run it. This one reaches all but the slowest.
-FRESH_RANK = 1
+# An example's position decides which routes run it. This one reaches all but the slowest.
+FRESH_POSITION = 1
 
 
 @dataclass(frozen=True)
@@ -59,5 +60,5 @@ def fresh_examples(families: Iterable[str], seed: int, each: int) -> list[Exampl
     examples = []
     for family in families:
         drawn = draw(FAMILIES[family].examples(), WARM_UP + each, random.Random(f"{seed} {family}").getrandbits(64))
-        examples += [in_every_order(family, one.samples, one.settings, FRESH_RANK) for one in drawn[-each:]]
+        examples += [in_every_order(family, one.samples, one.settings, FRESH_POSITION) for one in drawn[-each:]]
     return examples

@@ -10,7 +10,7 @@ from dsroundtrip.cases import saved
 from dsroundtrip.cases.corpus import CORPUS_FILE
 from dsroundtrip.cases.features import features
 from dsroundtrip.cases.generate import Drawn, draw
-from dsroundtrip.cases.model import pack_rows
+from dsroundtrip.cases.orders import pack_rows
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.files import write_atomically
 from dsroundtrip.values.tagged import Node

@@ -4,10 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.cases.model import Case
-from dsroundtrip.cell.adapter import REACH
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import check_format, check_table, read_text
+from dsroundtrip.model import REACH, Case
 from dsroundtrip.values.literal import literal
 from dsroundtrip.values.schemas import schema_source
 

@@ -2,7 +2,6 @@
 
 import functools
 import random
-import threading
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -12,8 +11,9 @@ from typing import Any
 from dsroundtrip.cases.constants import Constants
 from dsroundtrip.cases.features import features
 from dsroundtrip.cases.generate import WARM_UP, draw
-from dsroundtrip.cases.model import Example, in_every_order
 from dsroundtrip.cases.mutate import mutated
+from dsroundtrip.cases.orders import in_every_order
+from dsroundtrip.model import Example
 from dsroundtrip.values.tagged import Node
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._leaves import Examples
@@ -25,7 +25,6 @@ _DRAWN_AT_ONCE = 16
 _FEATURE_REWARD = 0.25
 # The slowest routes take one example in this many.
 _SLOW_SHARE = 4
-_HYPOTHESIS = threading.Lock()
 
 # Samples, and their writer settings.
 _Candidate = tuple[list[Node], dict[str, Any]]
@@ -64,14 +63,13 @@ class Search:
 
     def next(self) -> Example | None:
         """None when the candidate was a near duplicate. Each is chosen alone, so a slow family soon gives way."""
-        with _HYPOTHESIS:
-            (family,) = self._chance.choices(list(self._sources), [it.weight for it in self._sources.values()])
-            source, started = self._sources[family], time.thread_time()
-            if not source.waiting:
-                source.waiting += self._candidates(family)
-            example = self._if_new(family, *source.waiting.popleft()) if source.waiting else None
-            source.seconds += time.thread_time() - started  # So that a family which has run dry fades too.
-            return example
+        (family,) = self._chance.choices(list(self._sources), [it.weight for it in self._sources.values()])
+        source, started = self._sources[family], time.thread_time()
+        if not source.waiting:
+            source.waiting += self._candidates(family)
+        example = self._if_new(family, *source.waiting.popleft()) if source.waiting else None
+        source.seconds += time.thread_time() - started  # So that a family which has run dry fades too.
+        return example
 
     def report(self, example: Example, outcome: object, seconds: float) -> None:
         source = self._sources[example.family]
@@ -101,4 +99,4 @@ class Search:
         self._seen.add(hash(found))
         self._sources[family].novelties += _FEATURE_REWARD * (not found <= self._features)
         self._features |= found
-        return in_every_order(family, samples, settings, rank=int(self._chance.randrange(_SLOW_SHARE) > 0))
+        return in_every_order(family, samples, settings, position=int(self._chance.randrange(_SLOW_SHARE) > 0))

@@ -1,7 +1,7 @@
 """Walking tagged samples."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,19 @@ def columns(samples: Iterable[Node]) -> dict[Position, list[Node]]:
     for sample in samples:
         visit(sample, ())
     return found
+
+
+def holds(samples: Sequence[Node], wanted: str) -> bool:
+    """Whether any value, at any depth, has this tag."""
+
+    def within(node: Node) -> bool:
+        if (entries := pairs(node)) is not None:
+            return any(within(part) for entry in entries for part in entry)
+        if type(node) is not list:
+            return False
+        return node[0] == wanted or any(map(within, node[2:] if node[0] == "objects" else items(node) or ()))
+
+    return any(map(within, samples))
 
 
 def skeleton(node: Node) -> Any:

@@ -12,16 +12,12 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from dsroundtrip.cell.importing import SetupError, import_source, member
+from dsroundtrip.model import DEFAULT_ROUTE, REACH
 from dsroundtrip.values.rows import ROW_PROMISES
 
-DEFAULT_ROUTE = "default"
-# How much of the corpus a route runs on. A case of reach 1 runs on "all" and "some" routes.
-REACH = {"all": 0, "some": 1, "few": 2}
 PROBES = ("pickle", "edit-row", "edit-array", "reuse")
 RESERVED_ROUTES = (DEFAULT_ROUTE, "memory", *PROBES)
 SETTINGS = ("chunk_size", "schema", "arrays")
-# The family of a user's own samples.
-USER_FAMILY = "samples"
 # torch 2.13 cannot unpickle such tensors, which would flag any store that pickles. An adapter can opt in with "*".
 DEFAULT_FAMILIES = ("*", "!tensors-wide-unsigned")
 _DECLARABLE = ("type", "dtype", "schema", "order", "extra")
@@ -67,12 +63,6 @@ class Adapter:
 
 def _like(text: str, pattern: str) -> bool:
     return text == pattern or fnmatch.fnmatchcase(text, pattern)
-
-
-def selects(patterns: Sequence[str], family: str) -> bool:
-    """Patterns are shell-style, and one that starts with `!` excludes."""
-    hits = [pattern for pattern in patterns if fnmatch.fnmatchcase(family, pattern.lstrip("!"))]
-    return bool(hits) and not any(pattern.startswith("!") for pattern in hits)
 
 
 def settings_taken(function: Callable[..., Any]) -> list[str]:

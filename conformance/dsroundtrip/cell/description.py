@@ -1,4 +1,4 @@
-"""What the host must know of an adapter, to choose its cases and to write its scripts."""
+"""Describes a loaded adapter to the host."""
 
 from __future__ import annotations
 
@@ -6,30 +6,35 @@ from collections.abc import Mapping
 from typing import Any
 
 from dsroundtrip.cell.adapter import Adapter, settings_taken
+from dsroundtrip.model import Offer, RouteOffer
 
 
-def describe(adapter: Adapter) -> dict[str, Any]:
+def describe(adapter: Adapter, imported: list[str], sample_modules: list[dict[str, Any]]) -> Offer:
     writers = [route.write for route in adapter.routes.values()]
     routes = {}
     for name, route in adapter.routes.items():
         given = getattr(adapter.store, "routes", {}).get(name, {})
-        routes[name] = {
+        routes[name] = RouteOffer(
             **{option: getattr(route, option) for option in ("rows", "cases", "families", "raises", "deadline")},
-            "settings": settings_taken(route.write),
-            "writer": writers.index(route.write),
-            "write": _name(route.write),
-            "read": _name(route.read),
-            "is_function": not isinstance(given, Mapping),
-            "given": list(given) if isinstance(given, Mapping) else ["read"],
-        }
-    return {
-        "routes": routes,
-        "not_run": adapter.not_run,
-        "streams": adapter.streams,
-        "is_class": adapter.is_class,
-        "memory": adapter.memory and {"function": _name(adapter.memory), "settings": settings_taken(adapter.memory)},
-        "stored_schema": adapter.stored_schema and _name(adapter.stored_schema),
-    }
+            settings=settings_taken(route.write),
+            writer=writers.index(route.write),
+            write=_name(route.write),
+            read=_name(route.read),
+            is_function=not isinstance(given, Mapping),
+            given=list(given) if isinstance(given, Mapping) else ["read"],
+        )
+    return Offer(
+        routes=routes,
+        not_run=adapter.not_run,
+        probes=adapter.probes,
+        streams=adapter.streams,
+        is_class=adapter.is_class,
+        memory=_name(adapter.memory) if adapter.memory else None,
+        memory_settings=settings_taken(adapter.memory) if adapter.memory else [],
+        stored_schema=_name(adapter.stored_schema) if adapter.stored_schema else None,
+        imported=imported,
+        sample_modules=sample_modules,
+    )
 
 
 def _name(function: Any) -> list[str]:

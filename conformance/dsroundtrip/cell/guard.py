@@ -11,7 +11,7 @@ from typing import Any
 from dsroundtrip.cell import processes
 from dsroundtrip.cell.adapter import Route
 from dsroundtrip.cell.importing import SetupError
-from dsroundtrip.cell.outcome import Outcome, error_text
+from dsroundtrip.cell.notebook import Notebook, error_text
 from dsroundtrip.cell.stage import StageFile
 
 FAILED = object()
@@ -20,10 +20,10 @@ _DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 class Guard:
     def __init__(
-        self, outcome: Outcome, stage: StageFile, seconds: float, extra_seconds: float, resident: set[int]
+        self, notebook: Notebook, stage: StageFile, seconds: float, extra_seconds: float, resident: set[int]
     ) -> None:
         """`resident` holds the processes that were there before the case."""
-        self._outcome = outcome
+        self._notebook = notebook
         self._stage = stage
         self._seconds = seconds
         self._extra_seconds = extra_seconds
@@ -35,16 +35,16 @@ class Guard:
         try:
             return action()
         except MemoryError:
-            self._outcome.fail("crash", "out of memory", name, "crash", f"the {phase} passed the memory limit")
-            self._outcome.tainted = True
+            self._notebook.fail("crash", "out of memory", name, "crash", f"the {phase} passed the memory limit")
+            self._notebook.tainted = True
         except SystemExit as error:
-            self._outcome.fail("crash", "exit", name, "crash", f"the {phase} called sys.exit({error.code!r})")
+            self._notebook.fail("crash", "exit", name, "crash", f"the {phase} called sys.exit({error.code!r})")
         except BaseException as error:  # A Rust panic is not an Exception.
             text = error_text(error)
             if any(phrase in f"{error} {text}" for phrase in _DISK_FULL):
                 raise SetupError(f"the disk is full ({text}); free some space, or point TMPDIR elsewhere") from None
             if kind is not None:
-                self._outcome.fail(kind, type(error).__name__, name, phase, text)
+                self._notebook.fail(kind, type(error).__name__, name, phase, text)
         return FAILED
 
     def comparing(self, name: str) -> None:
@@ -52,16 +52,16 @@ class Guard:
         self._enter(name, "compare", 10 * self._seconds)
 
     def check_leaks(self, name: str, is_judged: bool) -> None:
-        if self._outcome.tainted or not processes.has_children():
+        if self._notebook.tainted or not processes.has_children():
             return
         self._enter(name, "compare", 10 * self._seconds)
         gc.collect()  # A loader that is no longer used stops its workers once it is collected.
         left = processes.left_behind(1.0 if is_judged else 0, self._resident)
         if left and is_judged:
             count = "1 process" if len(left) == 1 else f"{len(left)} processes"
-            self._outcome.fail("leak", "processes", name, "leak", f"{count} outlived the call")
+            self._notebook.fail("leak", "processes", name, "leak", f"{count} outlived the call")
         self._resident = self._resident | left
-        self._outcome.littered |= bool(left)
+        self._notebook.littered |= bool(left)
 
     def _enter(self, name: str, phase: str, seconds: float) -> None:
         self._stage.enter(name, phase, seconds + self._extra_seconds)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import importlib.metadata
 import itertools
 import os
@@ -21,7 +22,7 @@ from dsroundtrip.cell.adapter import Adapter, load
 from dsroundtrip.cell.description import describe
 from dsroundtrip.cell.guard import Guard
 from dsroundtrip.cell.importing import SetupError, import_source
-from dsroundtrip.cell.outcome import error_text
+from dsroundtrip.cell.notebook import error_text
 from dsroundtrip.cell.stage import OWN, StageFile
 from dsroundtrip.cell.trial import Trial
 
@@ -51,7 +52,7 @@ class Runner:
         self._resident = set(processes.descendants()) if processes.has_children() else set()
         self._data_size = _data_size()
         imported = [name for name in heavy if name in sys.modules]
-        return {**describe(adapter), "imported": imported, "sample_modules": imports}
+        return dataclasses.asdict(describe(adapter, imported, imports))
 
     def versions(self, modules: dict[str, str]) -> dict[str, Any]:
         """The version of each package that has been imported, as the module itself gives it."""
@@ -81,19 +82,19 @@ class Runner:
             used[-1].mkdir(parents=True)
             return used[-1]
 
-        outcome = Trial(
+        notebook = Trial(
             self._adapter,
             request,
             new_folder,
-            lambda outcome: Guard(outcome, self._stage, seconds, extra_seconds, self._resident),
+            lambda notebook: Guard(notebook, self._stage, seconds, extra_seconds, self._resident),
         ).run()
         # A library can swallow a failed write, and must not be blamed for what it then reads.
-        if outcome.differences and used and shutil.disk_usage(used[0].parent).free < _LEAST_FREE_DISK:
+        if notebook.differences and used and shutil.disk_usage(used[0].parent).free < _LEAST_FREE_DISK:
             raise SetupError("the disk is full; free some space, or point TMPDIR elsewhere")
         self._stage.enter("", OWN, 60 + extra_seconds)
         for folder in used:
             shutil.rmtree(folder, ignore_errors=True)
-        return outcome.message()
+        return notebook.reply()
 
 
 def serve(channel: socket.socket, folder: Path) -> None:

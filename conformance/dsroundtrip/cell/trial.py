@@ -7,13 +7,15 @@ import itertools
 import pickle
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cell import probes
-from dsroundtrip.cell.adapter import DEFAULT_ROUTE, REACH, USER_FAMILY, Adapter, Route, selects, settings_taken
+from dsroundtrip.cell.adapter import Adapter, Route, settings_taken
 from dsroundtrip.cell.guard import FAILED, Guard
-from dsroundtrip.cell.outcome import Outcome
+from dsroundtrip.cell.notebook import Notebook
+from dsroundtrip.model import DEFAULT_ROUTE
 from dsroundtrip.values.compare import Expectations
 from dsroundtrip.values.differences import HARM, Differences
 from dsroundtrip.values.rows import compare_rows, same_rows
@@ -26,20 +28,19 @@ PROBED_ROWS = 20
 
 
 class Trial:
-    """`request` holds the case (`samples`, `settings`, `family`, `reach`) and may narrow the routes.
+    """`request` holds the case's `samples`, `settings` and `routes`.
 
-    `only` and `skip` name routes. `keep` is a folder to write into and leave; `stored` is one to read instead of
-    writing.
+    It may add `keep`, a folder to write into and leave unread, or `stored`, one to read instead of writing.
     """
 
     def __init__(
-        self, adapter: Adapter, request: dict[str, Any], folders: Callable[[], Path], guard: Callable[[Outcome], Guard]
+        self, adapter: Adapter, request: dict[str, Any], folders: Callable[[], Path], guard: Callable[[Notebook], Guard]
     ) -> None:
         self.adapter = adapter
         self.request = request
         self.wrote = self._samples()  # The write gets a copy of its own, so it cannot change what is expected.
-        self.outcome = Outcome(adapter, self.wrote)
-        self.guard = guard(self.outcome)
+        self.notebook = Notebook(adapter)
+        self.guard = guard(self.notebook)
         self.settings = dict(request["settings"])
         if "schema" in self.settings:
             import pyarrow
@@ -50,32 +51,25 @@ class Trial:
         self._schemas: dict[Path, Any] = {}
         self._default_rows: list[Any] | None = None
 
-    def run(self) -> Outcome:
+    def run(self) -> Notebook:
         for name, route in self.adapter.routes.items():
-            if self._wants(name, route.cases, route.families):
+            if self._wants(name):
                 self._route(name, route)
         default = self.adapter.routes[DEFAULT_ROUTE]
         if self._default_rows is not None:
             self._memory(default, self._default_rows)
             if not self._harmed():
                 self._probe(default, self._default_rows)
-        return self.outcome
+        return self.notebook
 
     def _samples(self) -> list[Any]:
         return [decode(row) for row in self.request["samples"]]
 
-    def _wants(self, name: str, cases: str, families: Any = ("*",)) -> bool:
-        request = self.request
-        if name in request.get("skip", ()) or self.outcome.tainted:
-            return False
-        if request.get("only") is not None:
-            return name in request["only"]
-        # A user's samples belong to no family, so they take each route that is no narrower than the default.
-        unnamed = request["family"] == USER_FAMILY and families == self.adapter.routes[DEFAULT_ROUTE].families
-        return (unnamed or selects(families, request["family"])) and REACH[cases] <= request["reach"]
+    def _wants(self, name: str) -> bool:
+        return name in self.request["routes"] and not self.notebook.tainted
 
     def _harmed(self) -> bool:
-        return any(difference["kind"] in HARM for difference in self.outcome.of_route(DEFAULT_ROUTE))
+        return self.notebook.is_harmed(DEFAULT_ROUTE)
 
     def _settings_for(self, function: Callable[..., Any]) -> dict[str, Any]:
         return {name: self.settings[name] for name in _settings_taken(function) if name in self.settings}
@@ -97,12 +91,14 @@ class Trial:
         return self.guard.call(name, route, "read", lambda: list(itertools.islice(read(), most)), kind)
 
     def _route(self, name: str, route: Route) -> None:
-        self.outcome.routes.append(name)
+        if route.write in self._written and self._written[route.write] is None:
+            return
+        self.notebook.routes.append(name)
         path = self._write(name, route)
         if route.raises and path is not None and self.wrote:
-            self.outcome.fail("lost", "error", name, "swallowed", "the transform raised, and the caller never heard")
+            self.notebook.fail("lost", "error", name, "swallowed", "the transform raised, and the caller never heard")
         rows = FAILED
-        if path is not None and not route.raises:
+        if path is not None and not route.raises and not self.request.get("keep"):
             rows = self._read(name, route, lambda: route.read(path))
             if rows is not FAILED:
                 self._judge(name, route, path, rows)
@@ -117,7 +113,7 @@ class Trial:
         found = self._compare(name, route, path, self.wrote, rows)
         if "schema" in self._settings_for(route.write) and self._stored_schema(path) is not None:
             _compare_schemas(self.settings["schema"], self._stored_schema(path), found)
-        self.outcome.add(name, found, rows)
+        self.notebook.add(name, found, rows)
 
     def _repeats_default(self, route: Route, rows: list[Any]) -> bool:
         """Shuffled rows that are as wrong as the default read's add nothing, and cannot be paired with certainty."""
@@ -139,45 +135,44 @@ class Trial:
 
     def _memory(self, route: Route, rows: list[Any]) -> None:
         memory, path = self.adapter.memory, self._written[route.write]
-        if memory is None or path is None or not self._wants("memory", "all"):
+        if memory is None or path is None or not self._wants("memory"):
             return
-        if "chunk_size" in self.settings and not self.request["reach"] and self.request.get("only") is None:
-            return  # A twin has no chunks, so the same rows without them have been compared with it.
-        self.outcome.routes.append("memory")
+        self.notebook.routes.append("memory")
         twin = self._read("memory", route, lambda: memory(self._samples(), **self._settings_for(memory)), None)
         if twin is FAILED:
             return
         found = self._compare("memory", route, path, twin, rows)
-        from_original = self.outcome.of_route(DEFAULT_ROUTE)
-        for difference in from_original:
-            difference["in_memory"] = not found.found
-        explained = {(difference["kind"], difference["detail"]) for difference in from_original}
+        self.notebook.differences = [
+            replace(one, in_memory=not found.found) if DEFAULT_ROUTE in one.routes else one
+            for one in self.notebook.differences
+        ]
+        explained = self.notebook.ways.get(DEFAULT_ROUTE, ())
         found.found = {key: mismatch for key, mismatch in found.found.items() if key[:2] not in explained}
         if not self._harmed():
-            self.outcome.add("memory", found, rows, twin)
+            self.notebook.add("memory", found, rows)
 
     def _probe(self, route: Route, rows: list[Any]) -> None:
         path, count = self._written[route.write], min(len(rows), PROBED_ROWS)
         assert path is not None
-        if self._wants("pickle", self.adapter.probes):
-            self.outcome.routes.append("pickle")
+        if self._wants("pickle"):
+            self.notebook.routes.append("pickle")
             self.guard.call("pickle", route, "use", lambda: pickle.dumps(rows[:count]), "unusable")
-        if self._wants("reuse", self.adapter.probes):
+        if self._wants("reuse"):
             self._reuse(route)
         if route.rows != "ordered" and len(rows) > count:
             return  # Two reads need not start with the same rows.
         has_arrays = any(getattr(part, "ndim", 0) for part in probes.parts(rows[:count]))
         # Last, since an edit that reaches the file spoils it for any later read.
         for name, edit in (("edit-row", probes.edit_row), ("edit-array", probes.edit_arrays)):
-            if self._wants(name, self.adapter.probes) and (has_arrays or edit is probes.edit_row):
-                self.outcome.routes.append(name)
+            if self._wants(name) and (has_arrays or edit is probes.edit_row):
+                self.notebook.routes.append(name)
                 probe = functools.partial(probes.edit_changes_later_read, route.read, path, edit, count)
                 if self.guard.call(name, route, "use", probe, "unusable") is True:
                     what = "an array in place" if edit is probes.edit_arrays else "a row"
-                    self.outcome.fail("unusable", name, name, "edit", f"editing {what} changed a later read")
+                    self.notebook.fail("unusable", name, name, "edit", f"editing {what} changed a later read")
 
     def _reuse(self, route: Route) -> None:
-        self.outcome.routes.append("reuse")
+        self.notebook.routes.append("reuse")
         path, streams = self._new_folder(), self.adapter.streams and all(type(row) is dict for row in self.wrote)
         settings = self._settings_for(route.write)
         write = functools.partial(probes.write_reusing, route.write, self.wrote, path, streams, **settings)
@@ -186,7 +181,7 @@ class Trial:
             if rows is not FAILED:
                 found = self._compare("reuse", route, path, self.wrote, rows)
                 found.found = {key: difference for key, difference in found.found.items() if key[0] in HARM}
-                self.outcome.add("reuse", found, rows)
+                self.notebook.add("reuse", found, rows)
 
 
 _settings_taken = functools.lru_cache(maxsize=None)(settings_taken)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from dsroundtrip.cell.importing import SetupError, import_source, member
-from dsroundtrip.cell.outcome import error_text
+from dsroundtrip.cell.notebook import error_text
 from dsroundtrip.values.tagged import DescriptionError, Node, encode, pickled, type_name
 
 MOST_ROWS = 1_000_000

@@ -1,84 +1,97 @@
 """`check` and `matrix`: the corpus or the user's samples in each cell, held to a baseline if there is one."""
 
-import functools
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.commands import table
-from dsroundtrip.engine import gating
-from dsroundtrip.engine.audit import Audit
-from dsroundtrip.engine.cross import Crossing
+from dsroundtrip.commands.audit import Audit
+from dsroundtrip.commands.gating import Gating
+from dsroundtrip.engine import cross
 from dsroundtrip.engine.examples import planned_examples, planned_fresh_examples
-from dsroundtrip.engine.expectation import Expectation
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.engine.recorder import Recorder
-from dsroundtrip.engine.session import Job, Session
+from dsroundtrip.engine.record import Recorder
+from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.survey import Survey
-from dsroundtrip.engine.targets import Target, find_targets, require_usable
+from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded
 from dsroundtrip.environments.building import Environment, prepare
+from dsroundtrip.known.compare import Known
+from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.record import Run
 
 
 def run_conformance(plan: Plan) -> Run:
     recorder = Recorder(plan)
-    judge = gating.load_judge(plan)
-    specs = dict.fromkeys([*plan.cells, *plan.writers])
-    built = {spec: prepare(spec, plan.progress.say) for spec in specs}
+    run, gating = recorder.run, Gating(plan) if plan.baseline else None
+    known = gating.gate if gating else Known(plan.allow)
+    built = {spec: prepare(spec, plan.progress.say) for spec in dict.fromkeys([*plan.cells, *plan.writers])}
     environments = [built[spec] for spec in plan.cells]
-    targets, recorder.run.not_run = find_targets(environments, plan.adapters)
-    require_usable(plan, targets, recorder.run.not_run)
-    with Session(plan) as session, tempfile.TemporaryDirectory(prefix="dsrt-") as folder:
-        examples = planned_examples(session, recorder, environments[0])
-        session.warm_up(list(built.values())[:1])
-        fresh = planned_fresh_examples(session, recorder, targets)
-        survey = Survey(session, recorder, judge or Expectation())
-        survey.shrinks, survey.sequences_fail = not plan.update, judge is None
-        crossing = Crossing(
-            recorder, _writers([built[spec] for spec in plan.writers], plan, targets), targets, Path(folder)
-        )
-        audit = Audit(recorder, crossing)
-        jobs = survey.jobs(targets, [*examples, *(() if judge else fresh)])
-        if judge is not None:
-            survey.listener = functools.partial(gating.record_marks, judge)
-            crossing.listener = judge.record
-            jobs += [
-                Job(target, functools.partial(gating.run_fresh, survey, judge, target, fresh))
-                for target in targets
-                if fresh
-            ]
-        jobs += crossing.write_jobs(examples) + (audit.jobs(targets) if plan.matrix else [])
-        jobs += _identify_idle_cells(recorder, environments, targets)
-        order = list(built.values())
-        session.run(sorted(jobs, key=lambda job: order.index(job.target.environment)))
-        reads = crossing.read_jobs(survey.expectation) + audit.read_jobs(targets)
-        session.run(sorted(reads, key=lambda job: -order.index(job.target.environment)))
-    require_usable(plan, targets, recorder.run.not_run)
-    run = recorder.finish(environments, targets, session.interrupted)
+    targets, run.not_run = find_targets(environments, plan)
+    require_installed(plan, targets, run.not_run)
+    writers = _writers([built[spec] for spec in plan.writers], plan, targets)
+    with Engine(plan) as engine, tempfile.TemporaryDirectory(prefix="dsrt-") as folder:
+        survey, audit = Survey(engine, recorder, shrinks=not plan.update), Audit(engine, Path(folder))
+
+        def consume() -> None:
+            for examined in engine.outcomes():
+                if gating and examined.is_aside:
+                    recorder.add_examined(examined)
+                    survey.add_aside(examined, gating.unfamiliar(examined))
+                    continue
+                survey.add(examined, known)
+                if gating:
+                    gating.add(examined)
+
+        examples = planned_examples(engine, run, targets[0])
+        engine.pool.stock(environments[0])  # It imports its libraries while the fresh examples are drawn.
+        fresh = planned_fresh_examples(engine, run, targets)
+        _load_cells(engine, environments, targets)
+        engine.submit(targets, [*examples, *(() if gating else fresh)], known)
+        if gating:
+            engine.submit(targets, fresh, None, aside=True)
+        layouts = [example for example in examples if example.position == 0 and example.family in cross.LAYOUTS]
+        written = {writer: cross.submit_write(engine, writer, layouts, Path(folder)) for writer in writers}
+        if plan.matrix:
+            audit.submit(targets, writers)
+        consume()
+        for reader in reversed(targets):  # The last cell's worker may still be running.
+            for writer, job in written.items():
+                if _reads(reader, writer):
+                    cross.submit_read(engine, reader, writer, job.result or (), known)
+            audit.submit_reads(reader)
+        consume()
+        for sequences in survey.finish(known):
+            if gating:
+                gating.add(sequences)
+    if plan.adapters_named or plan.matrix:
+        require_loaded(engine.pool.unusable)
+    audit.record(run)
+    recorder.finish(engine, environments, targets)
     run.matrix_cells = [spec.name for spec in plan.matrix if not spec.full_only or spec in plan.cells]
-    if judge is not None:
-        gating.settle(plan, run, judge, gating.LeftOut(plan, run, examples, targets))
+    if gating:
+        gating.settle(run, examples)
     if plan.published is not None and run.complete and not run.errors:
         table.keep_current(run, plan.published, plan.update)
     return run
 
 
+def _reads(reader: Target, writer: Target) -> bool:
+    return reader.adapter is writer.adapter and reader.adapter.crosses and reader.stamp != writer.stamp
+
+
 def _writers(environments: Sequence[Environment], plan: Plan, targets: Sequence[Target]) -> list[Target]:
     """A writer that is also a target is that target, so that its worker starts once."""
     same = {(*target.cells, target.stamp): target for target in targets}
-    writers = find_targets(environments, plan.adapters)[0]
-    return [same.get((*writer.cells, writer.stamp), writer) for writer in writers]
+    writers = (same.get((*writer.cells, writer.stamp), writer) for writer in find_targets(environments, plan)[0])
+    return [writer for writer in writers if any(_reads(reader, writer) for reader in targets)]
 
 
-def _identify_idle_cells(
-    recorder: Recorder, environments: Sequence[Environment], targets: Sequence[Target]
-) -> list[Job]:
-    """A cell whose work is all done in other cells must still show that it imports what it pins."""
-    busy = {target.environment for target in targets}
-    idle = {
-        environment: Target(target.adapter, [environment])
-        for target in targets
-        for environment in target.environments
-        if environment not in busy
-    }
-    return [Job(target, functools.partial(recorder.identify, target=target)) for target in idle.values()]
+def _load_cells(engine: Engine, environments: Sequence[Environment], targets: Sequence[Target]) -> None:
+    """In their order. A cell whose work is all done in other cells must still show that it imports what it pins."""
+    for environment in environments:
+        own = [target for target in targets if target.environment is environment]
+        shared = [
+            replace(target, environments=[environment]) for target in targets if environment in target.environments
+        ]
+        engine.load(own or shared[:1])

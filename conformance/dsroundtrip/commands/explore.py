@@ -1,32 +1,39 @@
 """`explore`: an open-ended search for what neither a baseline nor the catalogue holds."""
 
-import contextlib
 import functools
 import random
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 from dsroundtrip.cases.constants import Constants, read_constants
-from dsroundtrip.cases.model import Case, Example
+from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.cases.search import WILD, Search
-from dsroundtrip.cell.adapter import DEFAULT_ROUTE, selects
 from dsroundtrip.config import default_matrix
-from dsroundtrip.engine.examine import examine
+from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.examples import planned_examples
-from dsroundtrip.engine.expectation import Anything, Hit
-from dsroundtrip.engine.findings import draft, regression_of
+from dsroundtrip.engine.familiar import Familiar
+from dsroundtrip.engine.findings import draft
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.engine.recorder import Recorder
-from dsroundtrip.engine.session import Job, Session, lane_count
-from dsroundtrip.engine.targets import Target, find_targets, require_usable
-from dsroundtrip.engine.witness import shrunk
+from dsroundtrip.engine.record import Recorder
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.select import selects, why_not
+from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded
 from dsroundtrip.environments.building import prepare
+from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known import baseline
+from dsroundtrip.known.gate import ANY_CELL, Gate
+from dsroundtrip.known.triggers import Trigger, trigger_of
 from dsroundtrip.known.ways import broadly
-from dsroundtrip.pool.lane import Lane, Stopped
+from dsroundtrip.model import Case, Example, Hit, Offer, Witness
+from dsroundtrip.pool.schedule import Job, lane_count
+from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.record import Run
+from dsroundtrip_strategies._families import FAMILIES
 
 
 @dataclass
@@ -40,98 +47,120 @@ def run_explore(plan: Plan, seconds: float, stop_at_first: bool = False) -> Expl
     recorder = Recorder(plan)
     recorder.run.seed = seed = random.randrange(10**9) if plan.seed is None else plan.seed
     plan.progress.say(f"Exploring with --seed {seed}")
-    held = _held(plan)
+    own = _gate(plan.baseline) if plan.baseline else None
     environment = prepare(plan.cells[0], plan.progress.say)
-    targets, recorder.run.not_run = find_targets([environment], plan.adapters)
-    require_usable(plan, targets, recorder.run.not_run)
-    with Session(plan) as session:
-        examples = planned_examples(session, recorder, environment)
-        session.run(Job(target, functools.partial(recorder.identify, target=target)) for target in targets)
-        require_usable(plan, targets, recorder.run.not_run)
-        usable = [target for target in targets if target.description and not target.unusable]
-        explorer = _Explorer(session, recorder, held, stop_at_first)
-        searches = {target: explorer.search(target, examples) for target in usable}
-        end = time.monotonic() + seconds
-        # Each adapter has all the lanes for its share of the time.
-        for number, (target, search) in enumerate(searches.items()):
-            until = time.monotonic() + (end - time.monotonic()) / (len(searches) - number)
-            job = Job(target, functools.partial(explorer.work, target, search, until))
-            session.run([job] * lane_count(), span=(end - seconds, end))
-    return Exploration(recorder.finish([environment], targets, session.interrupted), explorer.cases)
+    targets, recorder.run.not_run = find_targets([environment], plan)
+    require_installed(plan, targets, recorder.run.not_run)
+    with Engine(plan) as engine:
+        examples = planned_examples(engine, recorder.run, targets[0])
+        engine.load(targets)
+        engine.wait()
+        require_loaded(engine.pool.unusable if plan.adapters_named else {})
+        searches = {target: _search(engine, target, it.offer, examples, seed) for target, it in engine.loaded.items()}
+        explorer = _Explorer(engine, recorder, seconds, stop_at_first)
+        for left, (target, search) in zip(range(len(searches), 0, -1), searches.items(), strict=True):
+            # Each adapter has all the lanes for its share of the time.
+            explorer.explore(target, search, familiar_to(target, own, examples), share=1 / left)
+    return Exploration(recorder.finish(engine, [environment], targets), explorer.cases)
 
 
-def _held(plan: Plan) -> set[tuple[str, str, str]]:
-    """Each adapter and way of failing that the shipped baseline or the user's holds, in any cell."""
-    paths = [default_matrix().baseline] if any(adapter.is_builtin for adapter in plan.adapters) else []
-    ways = (baseline.load(path).ways for path in (*paths, plan.baseline) if path is not None)
-    return {
-        (adapter, *broadly(signature))
-        for known in ways
-        for (_, adapter), signatures in known.items()
-        for signature in signatures
-    }
+def _gate(path: Path) -> Gate:
+    return Gate(baseline.load(path), (), by_cell=True)
+
+
+@functools.cache
+def _shipped_gate() -> Gate:
+    path = default_matrix().baseline
+    assert path is not None
+    return _gate(path)
+
+
+def familiar_to(target: Target, own: Gate | None, examples: Sequence[Example] = ()) -> Familiar:
+    """The user's baseline, and the shipped one's cells that have this very release of the library."""
+    environment, library = target.environment, target.adapter.library
+    sections = [(own, cell) for cell in (ANY_CELL, environment.name)] if own else []
+    if library and environment.identity(library) == environment.packages[library]:
+        pin = Requirement(f"{library}=={environment.packages[library]}")
+        cells = [cell for cell in default_matrix().cells if pin in map(Requirement, cell.requirements)]
+        sections += [(_shipped_gate(), cell.name) for cell in cells]
+    return Familiar(sections, target.adapter.name, list(dict.fromkeys([*examples, *frozen_corpus()])))
+
+
+def _search(engine: Engine, target: Target, offer: Offer, examples: Sequence[Example], seed: int) -> Search:
+    adapter, own_seed = target.adapter, f"{seed} {target.adapter.name}"
+    # A user's adapter that names its families would be blamed for examples outside them.
+    is_wild, constants = selects(offer.default.families, WILD), None
+    if adapter.is_builtin or is_wild:
+        modules = [adapter.library] if adapter.is_builtin else [adapter.source["module"], *offer.imported]
+        modules = [name for name in modules if name != "torch"]
+        constants = _constants(*engine.call(target, lambda lane: lane.ask("sources", 60, modules=modules)["paths"]))
+    if engine.plan.samples:
+        return Search([], own_seed, constants, examples)
+    taken = dict.fromkeys(one.family for one in examples if not why_not(offer, target.environment.packages, one))
+    families = [*(family for family in taken if family in FAMILIES), *[WILD] * is_wild]
+    if not families:
+        raise DsroundtripError(
+            f"{adapter.name} takes no family that can run here, so there is nothing to explore. "
+            "Widen its `families`, install what they need, or give --samples."
+        )
+    return Search(families, own_seed, constants)
+
+
+@functools.cache
+def _constants(*paths: str) -> Constants:
+    return read_constants(tuple(map(Path, paths)))
 
 
 class _Explorer:
-    def __init__(
-        self, session: Session, recorder: Recorder, held: set[tuple[str, str, str]], stop_at_first: bool
-    ) -> None:
-        self._session = session
+    def __init__(self, engine: Engine, recorder: Recorder, seconds: float, stop_at_first: bool) -> None:
+        self._engine = engine
         self._recorder = recorder
-        self._held = held
+        self._seconds, self._end = seconds, time.monotonic() + seconds
         self._stop_at_first = stop_at_first
-        self._constants: dict[tuple[Path, ...], Constants] = {}
+        self._reported: set[Hashable] = set()
         self.cases: dict[str, Case] = {}
 
-    def search(self, target: Target, examples: Sequence[Example]) -> Search:
-        seed = f"{self._recorder.run.seed} {target.adapter.name}"
-        taken = target.description["routes"][DEFAULT_ROUTE]["families"]
-        # A user's adapter that names its families would be blamed for examples outside them.
-        is_open = target.adapter.is_builtin or selects(taken, WILD)
-        constants = self._constants_of(target) if is_open else None
-        if self._session.plan.samples:
-            return Search([], seed, constants, examples)
-        families = dict.fromkeys(example.family for example in examples if target.why_not(example) is None)
-        drawable = [family for family in families if family != "discovered"]
-        return Search([*drawable, *[WILD] * selects(taken, WILD)], seed, constants)
+    def explore(self, target: Target, search: Search, familiar: Familiar, share: float) -> None:
+        engine, pool = self._engine, self._engine.pool
+        until = time.monotonic() + (self._end - time.monotonic()) * share
+        met: Counter[Trigger] = Counter()
+        suspects: dict[Job[Witness | None], tuple[Examined, Hit]] = {}
 
-    def _constants_of(self, target: Target) -> Constants:
-        adapter = target.adapter
-        modules = (
-            [adapter.library] if adapter.is_builtin else [adapter.source["module"], *target.description["imported"]]
-        )
-        with contextlib.closing(self._session.open_lane(target.environment)) as lane:
-            lane.describe(adapter)
-            sources = tuple(
-                map(Path, lane.ask("sources", 60, modules=[name for name in modules if name != "torch"])["paths"])
-            )
-        if sources not in self._constants:
-            self._constants[sources] = read_constants(sources)
-        return self._constants[sources]
+        def feed() -> None:
+            while pool.open.total() <= lane_count() + 1 and time.monotonic() < until:
+                if pool.terms.stopping.is_set() or (self._stop_at_first and self.cases):
+                    return
+                if example := search.next():
+                    engine.submit([target], [example], None)
 
-    def work(self, target: Target, search: Search, until: float, lane: Lane) -> None:
-        while time.monotonic() < until and not target.gave_up and not (self._stop_at_first and self.cases):
-            if self._session.stopping.is_set():
-                raise Stopped
-            if (example := search.next()) is None:
-                continue
-            examined = examine(lane, target, [example], Anything())
-            examined.reasons.clear()
-            self._recorder.add_examined(examined)
-            search.report(example, frozenset(broadly(hit.signature) for hit in examined.hits), examined.seconds)
-            for hit in examined.hits:
-                if self._is_discovery(target, hit):
-                    hits = [other for other in examined.hits if other.signature == hit.signature]
-                    witness = shrunk(lane, target, hit, self._session.small_cases)
-                    drafted = draft(target, example.family, hits, witness, examined.observations, hit.signature)
-                    self._recorder.add_finding(target, drafted, target.cells)
-                    self.cases[drafted.finding.id] = witness.hit.observation.case
+        def show() -> None:
+            spent = self._seconds - max(self._end - time.monotonic(), 0)
+            engine.plan.progress.advance(int(spent), round(self._seconds), "s", target.environment.name)
 
-    def _is_discovery(self, target: Target, hit: Hit) -> bool:
-        key = (target.adapter.name, *broadly(hit.signature))
-        if key in self._held or hit.kind in self._session.plan.allow or regression_of(target, hit):
-            return False
-        with self._recorder.lock:
-            is_first = key not in self._held
-            self._held.add(key)
-        return is_first
+        feed()
+        for job in pool.completed(show):
+            if isinstance(examined := job.result, Examined):
+                self._recorder.add_examined(replace(examined, reasons=frozenset()))
+                until = 0 if examined.gave_up else until
+                for example in examined.outcomes:
+                    ways = frozenset(broadly(hit.kind, hit.difference.detail) for hit in examined.hits)
+                    search.report(example, ways, examined.seconds)
+                allow = engine.plan.allow
+                for trigger, hit in {trigger_of(hit): hit for hit in examined.hits if hit.kind not in allow}.items():
+                    met[trigger] += 1
+                    # Failures that look alike before shrinking mostly have one cause, so ever fewer are shrunk.
+                    if met[trigger].bit_count() == 1:
+                        suspects[pool.submit(target, functools.partial(familiar.discovery, hit=hit))] = examined, hit
+            elif (suspect := suspects.pop(job, None)) and job.result:
+                self._report(*suspect, job.result)
+            feed()
+
+    def _report(self, examined: Examined, hit: Hit, witness: Witness) -> None:
+        (kind, detail, manner), *rest = trigger_of(witness.hit)
+        identity = [*broadly(kind, detail), manner, *(str(sorted(part)) for part in rest[1:])]
+        if (key := (examined.target, *identity)) not in self._reported:
+            self._reported.add(key)
+            alike = [other for other in examined.hits if other.difference.signature == hit.difference.signature]
+            drafted = draft(examined, alike, witness, identity)
+            self._recorder.add_finding(drafted, examined.target.cells, examined.target.cells)
+            self.cases[drafted.finding.id] = witness.hit.case

@@ -11,11 +11,12 @@ from typing import Any
 from packaging.version import InvalidVersion, Version
 
 from dsroundtrip.config import Settings, cell_name, checked_kinds, default_matrix
-from dsroundtrip.engine.plan import DEFAULT_DEADLINE, Plan, Progress
+from dsroundtrip.engine.plan import Plan, Progress
 from dsroundtrip.environments import requirements, uv
 from dsroundtrip.environments.building import CellSpec
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.model import DEFAULT_DEADLINE
 from dsroundtrip.registry import BUILTIN, AdapterRef, resolve_all
 from dsroundtrip_strategies._families import FAMILIES
 

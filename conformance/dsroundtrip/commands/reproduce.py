@@ -7,19 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dsroundtrip.cases.model import Example
 from dsroundtrip.config import cell_name, default_matrix
 from dsroundtrip.engine.cross import read_foreign
 from dsroundtrip.engine.examine import Examined
-from dsroundtrip.engine.expectation import Hit
 from dsroundtrip.engine.findings import draft
 from dsroundtrip.engine.plan import Plan, Progress
-from dsroundtrip.engine.recorder import Recorder
-from dsroundtrip.engine.session import Session
-from dsroundtrip.engine.targets import Target
-from dsroundtrip.engine.witness import Witness
+from dsroundtrip.engine.record import Recorder
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.targets import find_targets
 from dsroundtrip.environments.building import CellSpec, Environment, prepare
 from dsroundtrip.known.catalogue import Entry
+from dsroundtrip.model import Example, Hit, Witness
+from dsroundtrip.pool.lane import Lane
 from dsroundtrip.pool.worker import cell_variables
 from dsroundtrip.registry import BUILTIN
 from dsroundtrip.scripts.body import Foreign
@@ -51,31 +50,33 @@ def reproduce_entry(entry: Entry, arguments: Sequence[str], progress: Progress) 
     plan = Plan("repro", [_spec(entry, role) for role in roles], [adapter], arguments=arguments, progress=progress)
     recorder, showings = Recorder(plan), []
     environments = {spec: prepare(spec, progress.say) for spec in plan.cells}
-    targets = {role: Target(adapter, [environments[spec]]) for role, spec in zip(roles, plan.cells, strict=True)}
-    example = Example("catalogue", entry.id, (entry.case,))
-    with Session(plan) as session, tempfile.TemporaryDirectory(prefix="dsrt-") as folder:
-        session.warm_up(list(environments.values()))
-        foreign = Foreign(targets["writer"].environment, Path(folder)) if "writer" in targets else None
-        for role, target in targets.items():
-            with contextlib.closing(session.open_lane(target.environment)) as lane:
-                target.description = lane.describe(adapter)
-                recorder.identify(lane, target)
-                if role == "writer":
-                    lane.run(adapter, entry.case, keep=folder)
-                    continue
-                seen = (
-                    read_foreign(lane, target, entry.case, foreign.folder) if foreign else lane.run(adapter, entry.case)
-                )
-            recorder.add_examined(Examined(target, example.family, {example: [seen]}))
-            finding = None
-            if fault := entry.shown_by(seen.faults):
-                hit = Hit(example, seen, {**fault, "routes": [entry.route]})
-                drafted = draft(target, example.family, [hit], Witness(hit), {}, [entry.id], foreign)
+    targets = {
+        role: find_targets([environments[spec]], plan)[0][0] for role, spec in zip(roles, plan.cells, strict=True)
+    }
+    example = Example("catalogue", entry.id, [entry.case])
+    with Engine(plan) as engine, tempfile.TemporaryDirectory(prefix="dsrt-") as name:
+        folder, writer = Path(name), targets.get("writer")
+
+        def examine(lane: Lane) -> Examined:
+            outcome = read_foreign(lane, entry.case, folder) if writer else lane.run(entry.case)
+            return Examined(lane.target, lane.offer, example.family, {example: [outcome]})
+
+        engine.load(targets.values())
+        if writer:
+            engine.call(writer, lambda lane: lane.run(entry.case, keep=folder))
+        for role in (role for role in roles if role != "writer"):
+            examined = engine.call(targets[role], examine)
+            recorder.add_examined(examined)
+            outcome, finding = examined.outcomes[example][0], None
+            if shown := entry.shown_by(outcome.differences):
+                hit = Hit(example, outcome, replace(shown, routes=[entry.route]))
+                foreign = Foreign(writer.environment, {entry.case: folder}) if writer else None
+                drafted = draft(replace(examined, foreign=foreign), [hit], Witness(hit), [entry.id])
                 finding = replace(drafted.finding, regression=entry.id)
-                recorder.add_finding(target, replace(drafted, finding=finding), [])
-            others = list(dict.fromkeys(other["kind"] for other in seen.faults if other is not fault))
-            showings.append(Showing(target.environment.name, role == "affected", finding, others))
-    run = recorder.finish(list(environments.values()), list(targets.values()), interrupted=False)
+                recorder.add_finding(replace(drafted, finding=finding), examined.target.cells, ())
+            others = list(dict.fromkeys(other.kind for other in outcome.differences if other is not shown))
+            showings.append(Showing(examined.target.environment.name, role == "affected", finding, others))
+    run = recorder.finish(engine, list(environments.values()), list(targets.values()))
     for showing in showings:
         if showing.is_affected != (showing.finding is not None):
             text = f"{entry.id} {'does not show' if showing.is_affected else 'shows'}, against its record"

@@ -1,24 +1,23 @@
 """`sweep`: which release brought each fault, and which fixed it?"""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from packaging.version import Version
+import packaging.version
 
-from dsroundtrip.cases.model import Example
+from dsroundtrip.commands.versions import Causes, Version, Versions
+from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.examples import planned_examples
-from dsroundtrip.engine.expectation import Anything, Hit
 from dsroundtrip.engine.findings import finding_id
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.engine.recorder import Recorder
-from dsroundtrip.engine.session import Session
-from dsroundtrip.engine.survey import Survey
-from dsroundtrip.engine.targets import Target, find_targets, require_usable
-from dsroundtrip.engine.versus import Cause, Side, by_cause, leading, title
-from dsroundtrip.environments.building import Environment, prepare
+from dsroundtrip.engine.record import Recorder
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.environments.building import prepare
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.known import catalogue
+from dsroundtrip.known.causes import Cause, leading, title
+from dsroundtrip.model import Hit
 from dsroundtrip_reports.kinds import KINDS, rank
 from dsroundtrip_reports.record import Fault, NotRun, Release, Run, Sweep
 
@@ -28,29 +27,33 @@ class _Timeline:
         self._findings: dict[Cause, dict[str, str]] = defaultdict(dict)
         self._gave_way_to: dict[Cause, dict[str, str]] = defaultdict(dict)
         self._hits: dict[Cause, list[Hit]] = defaultdict(list)
-        self._last = Side(frozenset())
+        self._unread: dict[str, Fault] = {}
+        self._last: Causes = {}
 
-    def add(self, version: Version, side: Side) -> None:
-        present = by_cause(side.hits)
-        for cause, (target, hits) in present.items():
-            hit = leading(hits)
-            self._findings[cause][str(version)] = finding_id(target, hit.example.family, hit.kind)
-            self._hits[cause] += {one.signature: one for one in hits}.values()
-        for cause, (target, hits) in by_cause(self._last.hits).items():
-            if cause not in present and (kind := self._worse_outcome(side, target, hits)):
-                self._gave_way_to[cause][str(version)] = kind
-        self._last = side
-
-    def _worse_outcome(self, side: Side, target: Target, hits: Sequence[Hit]) -> str | None:
-        """A refusal that has turned into silent corruption is gone, and is not fixed."""
-        outcomes = ((self._last.outcome(target, hit), side.outcome(target, hit)) for hit in hits)
-        worse = (now for was, now in outcomes if now in KINDS and KINDS[now].tier > KINDS[was].tier)
-        return min(worse, key=rank, default=None)
+    def add(self, release: str, version: Version, old_data: Sequence[Examined]) -> None:
+        hits = [(it.target.adapter.name, hit) for it in version.examined for hit in it.hits]
+        present = version.causes([(adapter, hit) for adapter, hit in hits if hit.kind not in version.side.allow])
+        for cause, (target, found) in present.items():
+            hit = leading(found)
+            self._findings[cause][release] = finding_id(target, hit.example.family, hit.kind)
+            self._hits[cause] += {(one.kind, one.difference.detail): one for one in found}.values()
+        for cause, (_, found) in self._last.items():
+            # A refusal that has turned into silent corruption is gone, and is not fixed.
+            now = ((hit.kind, version.side.worst_kind(cause.adapter, hit)) for hit in found if cause not in present)
+            if worse := [kind for was, kind in now if kind in KINDS and _is_no_better(kind, was)]:
+                self._gave_way_to[cause][release] = min(worse, key=rank)
+        self._last = present
+        for examined in (examined for examined in old_data if examined.hits):
+            name, kind = examined.target.adapter.name, leading(examined.hits).kind
+            fault = self._unread.setdefault(
+                name, Fault("The first release's data is not read correctly", name, kind, {})
+            )
+            fault.findings[release] = finding_id(examined.target, examined.family, kind)
 
     def faults(self) -> list[Fault]:
         faults = [
             Fault(
-                title=title(cause, hits),
+                title=title(cause, (hit.difference.detail for hit in hits)),
                 adapter=cause.adapter,
                 kind=leading(hits).kind,
                 findings=self._findings[cause],
@@ -59,67 +62,56 @@ class _Timeline:
             )
             for cause, hits in self._hits.items()
         ]
+        faults += self._unread.values()
         return sorted(faults, key=lambda fault: (rank(fault.kind), not fault.regression, fault.title, fault.adapter))
 
 
-def run_sweep(plan: Plan, package: str, versions: Sequence[Version]) -> Run:
-    """The plan has one cell for each of `versions`."""
+def _is_no_better(now: str, was: str) -> bool:
+    return KINDS[now].tier > KINDS[was].tier or (now != was and now in ("crash", "hang", "unreadable"))
+
+
+def run_sweep(plan: Plan, package: str, numbers: Sequence[packaging.version.Version]) -> Run:
+    """The plan has one cell for each of `numbers`."""
     recorder, timeline = Recorder(plan), _Timeline()
-    first = Side(plan.allow)
+    releases = [Release(str(number), spec.name, "not run") for number, spec in zip(numbers, plan.cells, strict=True)]
     environments = [prepare(plan.cells[0], plan.progress.say)]
-    all_targets: list[Target] = []
-    releases = []
-    with Session(plan) as session:
-        examples = planned_examples(session, recorder, environments[0])
-        for number, (version, spec) in enumerate(zip(versions, plan.cells, strict=True)):
-            side = Side(plan.allow) if number else first
-            release = Release(str(version), spec.name, "not run")
+    # The corpus's cases are small already, and the same faults would shrink again in each release.
+    with Engine(plan) as engine, contextlib.closing(Versions(engine, recorder, bool(plan.samples))) as versions:
+        targets = versions.targets(environments[0])
+        examples = planned_examples(engine, recorder.run, targets[0])
+        first = versions.run([*targets], examples, None)
+        written = versions.write(first, examples)
+        timeline.add(releases[0].version, first, ())
+        if not engine.pool.interrupted:
+            releases[0] = replace(releases[0], verdict="first")
+        for place, spec in list(enumerate(plan.cells))[1:]:
+            engine.pool.retire(environments[-1])
+            if engine.pool.interrupted:
+                break
             try:
-                if number and not session.interrupted:
-                    environments.append(prepare(spec, plan.progress.say, like=environments[0]))
-                if not session.interrupted:
-                    targets = _run_release(session, recorder, environments[-1], examples, side, first)
-                    all_targets += targets
-                    timeline.add(version, side)
-                    release = _judged(release, recorder.run, side is first, session, targets)
+                environments.append(prepare(spec, plan.progress.say, like=environments[0]))
+                version = versions.run(versions.targets(environments[-1]), examples, first)
+                timeline.add(releases[place].version, version, versions.read(version, written, is_judged=True))
             except KeyboardInterrupt:
-                session.interrupt()
+                engine.pool.interrupt()
             except DsroundtripError as error:
-                if not number or session.stopping.is_set():
+                if engine.pool.terms.stopping.is_set():
                     raise
                 recorder.run.not_run.append(NotRun(str(error), spec.name))
-            releases.append(release)
-    run = recorder.finish(environments, all_targets, session.interrupted)
+            else:
+                targets += version.targets
+                releases[place] = _judged(releases[place], recorder.run, version, engine.pool.interrupted)
+    run = recorder.finish(engine, environments, targets)
     run.sweep = Sweep(package, releases, timeline.faults(), widest_requirement(package, releases))
-    for fault in run.sweep.faults:
-        if fault.regression:
-            run.regressions[fault.regression] = catalogue.entries()[fault.regression].for_record()
+    recorder.name_regressions({fault.regression for fault in run.sweep.faults})
     return run
 
 
-def _run_release(
-    session: Session, recorder: Recorder, environment: Environment, examples: Sequence[Example], side: Side, first: Side
-) -> list[Target]:
-    targets, not_run = find_targets([environment], session.plan.adapters)
-    require_usable(session.plan, targets, not_run)
-    recorder.run.not_run += not_run
-    survey = Survey(session, recorder, Anything() if side is first else first)
-    # The corpus's cases are small already, and the same faults would shrink again in each release.
-    survey.listener, survey.sequences_fail, survey.shrinks = side.keep, False, bool(session.plan.samples)
-    session.run(survey.jobs(targets, examples))
-    session.retire(environment)
-    if any(target.unusable for target in targets):
-        recorder.forget(targets)
-    require_usable(session.plan, targets, [], strictly=True)
-    return targets
-
-
-def _judged(release: Release, run: Run, is_first: bool, session: Session, targets: Sequence[Target]) -> Release:
+def _judged(release: Release, run: Run, version: Version, interrupted: bool) -> Release:
     if any(finding.cell == release.cell and finding.status == "new" for finding in run.findings):
         return replace(release, verdict="worse")
-    if session.interrupted or (not is_first and any(target.gave_up for target in targets)):
-        return release
-    return replace(release, verdict="first" if is_first else "no worse")
+    is_whole = not interrupted and not any(examined.cut_short or examined.gave_up for examined in version.examined)
+    return replace(release, verdict="no worse") if is_whole else release
 
 
 def widest_requirement(package: str, releases: Sequence[Release]) -> str | None:

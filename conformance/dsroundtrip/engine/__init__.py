@@ -1,17 +1,11 @@
-"""The one engine behind the CLI, the Python API and nox: a `Plan` goes in, and a run record comes out.
+"""The one engine behind every command and the Python API.
 
-Start at a command's own module: `conformance` (check and matrix), `bump`, `sweep`, `explore` or `reproduce`.
-They share these steps, in this order:
-
-    examples   chooses the corpus or loads the user's samples
-    targets    pairs each adapter with a set of versions
-    session    runs jobs on warm workers
-    survey     makes one job for each family and target, which goes through:
-      examine    runs its cases, and confirms what an `expectation` finds surprising
-      witness    shrinks one case for each kind of difference
-      findings   drafts the finding, with its `wording` and its script
-    recorder   collects the run record
-
-`gating` adds a baseline, `audit` the catalogue's checks, `cross` the reads of other cells' data, and `versus` the
-comparison of two versions.
+plan       what to run
+examples   the corpus, or the user's samples
+targets    each adapter on each set of versions
+select     the cases and routes that a target takes
+run        the one runner: it yields outcomes, a family at a time, which `examine` has run and confirmed
+cross      outcomes of reading what another cell wrote
+survey     the one consumer: it judges outcomes, has `minimise` shrink what is new, and drafts `findings`
+record     the run record
 """

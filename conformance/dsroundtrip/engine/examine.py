@@ -1,87 +1,199 @@
-"""Runs one family on one target, and confirms what is surprising in a fresh worker."""
+"""Runs one family on one target, and confirms in a fresh process what is surprising."""
 
 import contextlib
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from dsroundtrip.cases.model import Case, Example
-from dsroundtrip.engine.expectation import DEATHS, Expectation, Hit, hits_of
-from dsroundtrip.engine.targets import Target
-from dsroundtrip.pool.lane import Lane, Observation, Stopped
+from dsroundtrip.engine.select import cases_of, why_not
+from dsroundtrip.engine.vitals import Vitals
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.known.compare import Known, Place
+from dsroundtrip.model import Case, Difference, Example, Hit, Offer, Outcome, hits_of
+from dsroundtrip.pool.lane import Lane
+from dsroundtrip.pool.line import Stopped
+from dsroundtrip.pool.target import Target
+from dsroundtrip.scripts.body import Foreign
 
+DEATHS = ("crash", "hang", "leak")
 # Once this many surprises have held up, the run has failed anyway. Each finding's own case is still confirmed.
 _ENOUGH_CONFIRMED = 4
 _MOST_HUNG_EXAMPLES = 2
 _LARGE_CASE = 1 << 20
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Examined:
+    """The outcomes of one family on one target."""
+
     target: Target
+    offer: Offer
     family: str
-    observations: dict[Example, list[Observation]] = field(default_factory=dict)
-    # Differences that a warm worker showed and a fresh one did not.
-    unconfirmed: list[Hit] = field(default_factory=list)
-    # Why examples were left out.
-    reasons: set[str] = field(default_factory=set)
+    outcomes: dict[Example, list[Outcome]] = field(default_factory=dict)
+    # Differences that a warm process showed and a fresh one did not.
+    lapsed: Sequence[Hit] = ()
+    # Why examples were left out, and why the target was given up.
+    reasons: frozenset[str] = frozenset()
+    gave_up: str | None = None
     cut_short: bool = False
     seconds: float = 0.0
+    # Its examples were drawn for this run, beside a baseline that cannot know them.
+    is_aside: bool = False
+    # Another cell wrote the data.
+    foreign: Foreign | None = None
+
+    @property
+    def writer(self) -> Environment | None:
+        return self.foreign.environment if self.foreign else None
 
     @property
     def cases(self) -> int:
-        return sum(map(len, self.observations.values()))
+        return sum(map(len, self.outcomes.values()))
 
     @property
     def hits(self) -> list[Hit]:
-        return [hit for example, seen in self.observations.items() for hit in hits_of(example, seen)]
+        return [hit for example, outcomes in self.outcomes.items() for hit in hits_of(example, outcomes)]
 
 
-def examine(lane: Lane, target: Target, examples: Sequence[Example], expectation: Expectation) -> Examined:
-    examined = Examined(target, examples[0].family)
-    started, hung = time.monotonic(), 0
+def places(target: Target, example: Example) -> list[Place]:
+    return [Place(cell, target.adapter.name, example.family, example.id) for cell in target.cells]
+
+
+def surprises(known: Known | None, target: Target, example: Example, outcomes: Sequence[Outcome]) -> bool:
+    return known is not None and any(known.judge(place, example, outcomes) for place in places(target, example))
+
+
+def examine(lane: Lane, examples: Sequence[Example], known: Known | None, vitals: Vitals) -> Examined:
+    """With no `known`, nothing is a surprise."""
+    work = _Examination(lane, known, vitals)
+    started, offer = time.monotonic(), lane.offer
+    reasons, hung, cut_short = set(), 0, False
     with contextlib.suppress(Stopped):  # What has run so far is kept.
         for example in examples:
-            if reason := target.why_not(example):
-                examined.reasons.add(reason)
-            elif target.gave_up or hung >= _MOST_HUNG_EXAMPLES:
-                examined.reasons.add(
-                    target.gave_up or f"the rest of a family is left out after {hung} of its examples hang"
-                )
-                examined.cut_short = True
-            elif cases := target.cases_of(example):
-                observations = _confirmed(lane, examined, example, cases, expectation)
-                examined.observations[example] = observations
-                hung += any(hit.kind == "hang" for hit in hits_of(example, observations))
-    examined.seconds = time.monotonic() - started
-    return examined
+            if reason := why_not(offer, lane.target.environment.packages, example):
+                reasons.add(reason)
+            elif vitals.gave_up or hung >= _MOST_HUNG_EXAMPLES:
+                reasons.add(vitals.gave_up or f"the rest of a family is left out after {hung} of its examples hang")
+                cut_short = True
+            elif cases := cases_of(offer, example):
+                hung += any(outcome.has("hang") for outcome in work.run(example, cases))
+        work.confirm()
+    seconds = time.monotonic() - started
+    family = examples[0].family
+    return Examined(
+        lane.target, offer, family, work.outcomes, work.lapsed, frozenset(reasons), vitals.gave_up, cut_short, seconds
+    )
 
 
-def _observe(lane: Lane, target: Target, cases: Sequence[Case], fresh: bool) -> list[Observation]:
-    observations = []
-    for case in cases:
-        observations.append(lane.run(target.adapter, case, fresh))
-        if not fresh:
-            target.count(observations[-1])
-        if any(fault["kind"] == "hang" for fault in observations[-1].faults):
-            break  # Its other orders would most likely cost a deadline each.
-    return observations
+class _Examination:
+    def __init__(self, lane: Lane, known: Known | None, vitals: Vitals) -> None:
+        self._lane = lane
+        self._known = known
+        self._vitals = vitals
+        self.outcomes: dict[Example, list[Outcome]] = {}
+        self.lapsed: list[Hit] = []
+        # The cases of each example that surprised, and has not run in a fresh process.
+        self._doubted: dict[Example, list[Case]] = {}
+
+    def run(self, example: Example, cases: list[Case]) -> list[Outcome]:
+        warm = self.outcomes[example] = self._observe(cases, fresh=False)
+        if surprises(self._known, self._lane.target, example, warm):
+            self._doubted[example] = cases
+            if any(outcome.has(*DEATHS) and outcome.earlier for outcome in warm):
+                self._rerun(example)
+        for outcome in self.outcomes[example]:
+            self._vitals.count(outcome)
+        return self.outcomes[example]
+
+    def confirm(self) -> None:
+        self._confirm_doubted()
+        kept = [example for example, outcomes in self.outcomes.items() if self._is_kept(example, outcomes)]
+        if not kept or self._vitals.gave_up:
+            return
+        repeats = self._repeated(kept)
+        self._confirm_doubted()
+        for example in kept:
+            self.outcomes[example] = [_steady(one, repeats.get(one.case, ())) for one in self.outcomes[example]]
+
+    def _is_kept(self, example: Example, outcomes: list[Outcome]) -> bool:
+        known, target = self._known, self._lane.target
+        is_faulty = any(outcome.differences for outcome in outcomes)
+        return bool(known and is_faulty and any(known.keeps(at, example, outcomes) for at in places(target, example)))
+
+    def _confirm_doubted(self) -> None:
+        for example, cases in list(self._doubted.items()):
+            is_routine = self._vitals.confirmed >= _ENOUGH_CONFIRMED and not self._vitals.has_lapsed
+            is_warm = any(outcome.earlier for outcome in self.outcomes[example])
+            if is_warm and not is_routine and cases[0].size <= _LARGE_CASE and not self._vitals.gave_up:
+                self._rerun(example)
+
+    def _rerun(self, example: Example) -> None:
+        warm, fresh = self.outcomes[example], self._observe(self._doubted.pop(example), fresh=True)
+        rows = {
+            (hit.case, hit.route, hit.difference.signature): hit.difference.rows for hit in _by_route(example, fresh)
+        }
+        lapsed = [
+            hit
+            for hit in _by_route(example, warm)
+            if hit.difference.rows > rows.get((hit.case, hit.route, hit.difference.signature), -1)
+        ]
+        self.outcomes[example] = fresh
+        self.lapsed += lapsed
+        self._vitals.confirmed += not lapsed
+        self._vitals.has_lapsed |= bool(lapsed)
+
+    def _repeated(self, examples: list[Example]) -> dict[Case, list[Outcome]]:
+        """Each case that read a wrong value, twice more. The last faulty one goes first, where nothing precedes it."""
+        faulty = [one for example in examples for one in self.outcomes[example] if one.differences]
+        lively = [outcome for outcome in reversed(faulty) if not outcome.has("crash", "hang")]
+        reading = [outcome for outcome in lively if any(one.kind in _READ_KINDS for one in outcome.differences)]
+        repeats: dict[Case, list[Outcome]] = {}
+        for outcome in [*dict.fromkeys([*lively[:1], *reading]), *reading]:
+            showing = {outcome.routes[0], *(route for one in outcome.differences for route in one.routes)}
+            again = self._lane.run(replace(outcome.case, routes=sorted(showing)), fresh=not repeats)
+            repeats.setdefault(outcome.case, []).append(again)
+            self._vitals.has_lapsed |= _signatures(again) != _signatures(outcome)
+        return repeats
+
+    def _observe(self, cases: Sequence[Case], fresh: bool) -> list[Outcome]:
+        outcomes = []
+        for case in cases:
+            outcomes.append(self._lane.run(case, fresh))
+            if outcomes[-1].has("hang"):
+                break  # Its other orders would most likely cost a deadline each.
+        return outcomes
 
 
-def _confirmed(
-    lane: Lane, examined: Examined, example: Example, cases: list[Case], expectation: Expectation
-) -> list[Observation]:
-    target = examined.target
-    warm = _observe(lane, target, cases, fresh=False)
-    if not expectation.surprised(target, example, warm):
-        return warm
-    died = any(hit.kind in DEATHS and hit.observation.earlier for hit in hits_of(example, warm))
-    is_routine = target.confirmed >= _ENOUGH_CONFIRMED and not target.sequenced
-    if not died and (is_routine or cases[0].size > _LARGE_CASE or not any(seen.earlier for seen in warm)):
-        return warm
-    fresh = _observe(lane, target, cases, fresh=True)
-    held = {(hit.observation.case, hit.signature) for hit in hits_of(example, fresh)}
-    lapsed = [hit for hit in hits_of(example, warm) if (hit.observation.case, hit.signature) not in held]
-    examined.unconfirmed += lapsed
-    target.confirmed += not lapsed
-    return fresh
+# The kinds in which a read can return stray memory, or whatever else differs from one time to the next.
+_READ_KINDS = ("value", "extra", "shape", "order")
+
+
+def _by_route(example: Example, outcomes: Sequence[Outcome]) -> list[Hit]:
+    return [
+        hit._replace(difference=replace(hit.difference, routes=[route]))
+        for hit in hits_of(example, outcomes)
+        for route in hit.difference.routes
+    ]
+
+
+def _signatures(outcome: Outcome) -> set[object]:
+    return {difference.signature for difference in outcome.differences}
+
+
+def _steady(outcome: Outcome, repeats: Sequence[Outcome]) -> Outcome:
+    """Without the checksums that a repeat did not give again."""
+
+    def steady(one: Difference) -> Difference:
+        twins = [
+            twin
+            for repeat in repeats
+            for twin in repeat.differences
+            if twin.signature == one.signature and set(twin.routes) & set(one.routes)
+        ]
+        return replace(
+            one,
+            where=one.where if all(twin.where == one.where for twin in twins) else None,
+            read=one.read if all(twin.read == one.read for twin in twins) else None,
+        )
+
+    return replace(outcome, differences=list(map(steady, outcome.differences)))

@@ -1,28 +1,27 @@
 """The examples that a plan asks for: the frozen corpus, or the user's samples."""
 
-import contextlib
-import json
 import random
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cases import user_data
-from dsroundtrip.cases.corpus import QUICK_RANKS, frozen_corpus
+from dsroundtrip.cases.corpus import QUICK_EXAMPLES, frozen_corpus
 from dsroundtrip.cases.generate import fresh_examples
-from dsroundtrip.cases.model import Case, Example, digest
-from dsroundtrip.cell.adapter import DEFAULT_ROUTE, USER_FAMILY, selects
+from dsroundtrip.cases.structure import holds
 from dsroundtrip.cell.importing import SetupError
 from dsroundtrip.cell.user_samples import described
-from dsroundtrip.engine.recorder import Recorder
-from dsroundtrip.engine.session import Job, Session
-from dsroundtrip.engine.targets import Target
-from dsroundtrip.environments.building import Environment
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.select import selects
 from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip.model import Case, Example
+from dsroundtrip.pool.lane import Lane
+from dsroundtrip.pool.target import Target
 from dsroundtrip.registry import module_source, python_source
 from dsroundtrip.values.tagged import Node, pickled
+from dsroundtrip_reports.record import Run
 from dsroundtrip_strategies._families import FAMILIES
 
 _LOAD_SECONDS = 600
@@ -55,13 +54,11 @@ class LiveSamples:
         return cls(rows, [module_source(sys.modules[name]) for name in names if name in sys.modules])
 
 
-def planned_examples(session: Session, recorder: Recorder, environment: Environment) -> list[Example]:
-    """Samples that need a cell to load them load in `environment`, and then go to every cell alike."""
-    plan = session.plan
+def planned_examples(engine: Engine, run: Run, target: Target) -> list[Example]:
+    """Samples that need a cell to load them load in the target's, and then go to every cell alike."""
+    plan = engine.plan
     if plan.samples:
-        examples = [
-            example for text in plan.samples for example in _user_examples(session, recorder, environment, text)
-        ]
+        examples = [example for text in plan.samples for example in _user_examples(engine, run, target, text)]
     else:
         corpus = frozen_corpus()
         names = dict.fromkeys(example.family for example in corpus)
@@ -69,31 +66,31 @@ def planned_examples(session: Session, recorder: Recorder, environment: Environm
             if family not in names:
                 raise unknown("family", family, names)
         examples = [example for example in corpus if example.family in (plan.families or names)]
-        examples = [example for example in examples if example.rank < QUICK_RANKS or not plan.quick]
-    session.needs_torch = any(example.needs_torch for example in examples)
+        examples = [example for example in examples if example.position < QUICK_EXAMPLES or not plan.quick]
+    engine.needs_torch = any(example.needs_torch for example in examples)
     return examples
 
 
-def planned_fresh_examples(session: Session, recorder: Recorder, targets: Sequence[Target]) -> list[Example]:
-    plan = session.plan
+def planned_fresh_examples(engine: Engine, run: Run, targets: Sequence[Target]) -> list[Example]:
+    plan = engine.plan
     if plan.samples or not plan.fresh_families:
         return []
-    seed = recorder.run.seed = random.randrange(10**9) if plan.seed is None else plan.seed
+    seed = run.seed = random.randrange(10**9) if plan.seed is None else plan.seed
     families = [family for family in plan.families or FAMILIES if family in FAMILIES]
     if not plan.matrix:  # Drawing is slow, so ask first which families are wanted. A matrix would start every cell.
-        session.run(Job(target, lambda lane: None) for target in targets)
-        taken = [target.description["routes"][DEFAULT_ROUTE]["families"] for target in targets if target.description]
+        engine.load(targets)
+        engine.wait()
+        taken = [loaded.offer.default.families for loaded in engine.loaded.values()]
         families = [family for family in families if any(selects(patterns, family) for patterns in taken)]
     return fresh_examples(random.Random(seed).sample(families, min(plan.fresh_families, len(families))), seed, each=1)
 
 
-def _user_examples(
-    session: Session, recorder: Recorder, environment: Environment, text: str | LiveSamples
-) -> list[Example]:
+def _user_examples(engine: Engine, run: Run, target: Target, text: str | LiveSamples) -> list[Example]:
+    imports = engine.pool.terms.imports
     if isinstance(text, LiveSamples):
-        session.imports += text.modules
-        return _noted(recorder, text.rows, "the list of samples")
-    root = session.plan.root
+        imports += text.modules
+        return _noted(run, text.rows, "the list of samples")
+    root = engine.plan.root
     path = root / Path(text).expanduser()
     source: dict[str, Any] | None
     rows: list[Node] | Case
@@ -102,33 +99,36 @@ def _user_examples(
     elif path.suffix.lower() in (".parquet", ".pq"):
         if not path.is_file():
             raise DsroundtripError(f"there is no file {text}")
-        rows = _loaded(session, environment, text, {"parquet": str(path.resolve())})
+        rows = _loaded(engine, target, text, {"parquet": str(path.resolve())})
     elif source := python_source(text, root):
-        rows = _loaded(session, environment, text, source)
-        if '["pickle",' in json.dumps(rows):
-            session.imports.append(source)  # Unpickling needs the module that defines their classes.
+        rows = _loaded(engine, target, text, source)
+        if holds(rows, "pickle"):
+            imports.append(source)  # Unpickling needs the module that defines their classes.
     else:
         raise DsroundtripError(
             f"{text}: samples come from a .jsonl, .json or .parquet file, FILE.py, FILE.py:name or module:name"
         )
     if isinstance(rows, Case):
-        return [Example(USER_FAMILY, digest(rows.samples, 8), (replace(rows, family=USER_FAMILY),))]
-    return _noted(recorder, rows, text)
+        return [user_data.example_of(rows)]
+    return _noted(run, rows, text)
 
 
-def _noted(recorder: Recorder, rows: list[Node], name: str) -> list[Example]:
+def _noted(run: Run, rows: list[Node], name: str) -> list[Example]:
     examples, notes = user_data.examples_of(rows, name)
-    recorder.run.notes += notes
+    run.notes += notes
     return examples
 
 
-def _loaded(session: Session, environment: Environment, text: str, source: dict[str, Any]) -> list[Node]:
-    session.plan.progress.say(f"Loading {text}")
-    with contextlib.closing(session.open_lane(environment)) as lane:
-        try:
-            rows: list[Node] = lane.ask(
-                "samples", _LOAD_SECONDS, source={**source, "directory": str(session.plan.root)}
-            )["rows"]
-        except DsroundtripError as error:
-            raise DsroundtripError(f"{text}: {error}") from None
-    return rows
+def _loaded(engine: Engine, target: Target, text: str, source: dict[str, Any]) -> list[Node]:
+    def load(lane: Lane) -> list[Node]:
+        located = {**source, "directory": str(engine.plan.root)}
+        lane.restart()
+        rows: list[Node] = lane.ask("samples", _LOAD_SECONDS, load=False, source=located)["rows"]
+        lane.restart()
+        return rows
+
+    engine.plan.progress.say(f"Loading {text}")
+    try:
+        return engine.call(target, load)
+    except DsroundtripError as error:
+        raise DsroundtripError(f"{text}: {error}") from None

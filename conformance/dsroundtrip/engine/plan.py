@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from dsroundtrip.environments.building import CellSpec
+from dsroundtrip.model import DEFAULT_DEADLINE
 from dsroundtrip.registry import AdapterRef
-
-DEFAULT_DEADLINE = 10.0
 
 
 class Progress:

@@ -1,90 +1,111 @@
-"""The work that every command shares: run examples on targets, and record what they show."""
+"""The one consumer of outcomes: it judges them, has what is new shrunk, and records the findings."""
 
-import contextlib
 import functools
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 
-from dsroundtrip.cases.model import Example
 from dsroundtrip.engine import wording
-from dsroundtrip.engine.examine import Examined, examine
-from dsroundtrip.engine.expectation import Expectation, Hit
+from dsroundtrip.engine.examine import Examined, places
 from dsroundtrip.engine.findings import draft, grouped
-from dsroundtrip.engine.recorder import Recorder
-from dsroundtrip.engine.session import Job, Session
-from dsroundtrip.engine.targets import Target
-from dsroundtrip.engine.witness import Witness, shrunk, smallest, with_earlier_cases
-from dsroundtrip.pool.lane import Lane, Stopped
+from dsroundtrip.engine.minimise import shrunk, with_earlier_cases
+from dsroundtrip.engine.record import Recorder
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.known.compare import Known
+from dsroundtrip.model import DEFAULT_ROUTE, SEQUENCE_FAMILY, Case, Example, Hit, Outcome, Witness, smallest
+from dsroundtrip.pool.schedule import Job
+from dsroundtrip.pool.target import Target
 
-SEQUENCE_FAMILY = "sequence"
+# Stands for all the cases of a target that fail only after others.
+_SEQUENCE = Example(SEQUENCE_FAMILY, "any", ())
 
 
-def by_family(examples: Iterable[Example]) -> list[list[Example]]:
-    """Slow families first, so that no lane is left with one when the others have finished."""
-    families = defaultdict(list)
-    for example in examples:
-        families[example.family].append(example)
-    # No rows at all is what makes a library wait for ever.
-    return sorted(families.values(), key=lambda family: (all(one.cases[0].samples for one in family), -len(family)))
+@dataclass(frozen=True)
+class _Group:
+    """The hits of one finding."""
+
+    examined: Examined
+    hits: Sequence[Hit]
+    witness: Witness
+    # The cells in which it fails the run.
+    new_in: Sequence[str]
+    # It is shown apart, as a discovery, in these cells.
+    aside_in: Sequence[str] = ()
 
 
 class Survey:
-    def __init__(self, session: Session, recorder: Recorder, expectation: Expectation) -> None:
-        self.session = session
-        self.recorder = recorder
-        self.expectation = expectation
-        self.shrinks = True
-        # Whether a fault that needs an earlier case fails the run. Chance decides which cases share a runner, so a
-        # run that is compared with a baseline or another version only shows it.
-        self.sequences_fail = True
-        # Hears of each family once it has run.
-        self.listener: Callable[[Examined], None] = lambda examined: None
+    def __init__(self, engine: Engine, recorder: Recorder, shrinks: bool = True) -> None:
+        self._engine = engine
+        self._recorder = recorder
+        self._shrinks = shrinks
+        self._small_cases: dict[Hashable, Case] = {}
+        self._shrinking: list[tuple[_Group, Job[Witness]]] = []
+        self._lapses: dict[tuple[Target, str], tuple[Examined, Hit, Job[Witness]]] = {}
 
-    def jobs(self, targets: Sequence[Target], examples: Sequence[Example]) -> list[Job]:
-        jobs = []
-        for target in targets:
-            jobs.append(Job(target, functools.partial(self.recorder.identify, target=target)))
-            jobs += [Job(target, functools.partial(self._family, target, family)) for family in by_family(examples)]
-        return jobs
+    def add(self, examined: Examined, known: Known | None) -> None:
+        """With no `known`, the findings are recorded and fail nothing."""
+        self._recorder.add_examined(examined)
+        for group in self._groups(examined, known):
+            self._file(group, bool(group.new_in or group.aside_in))
+        for kind, hits in grouped(examined.lapsed).items():
+            if (examined.target, kind) not in self._lapses:
+                hit = min(hits, key=lambda hit: (hit.route != DEFAULT_ROUTE, hit.case.size))
+                job = self._engine.pool.submit(examined.target, functools.partial(with_earlier_cases, hit=hit))
+                self._lapses[examined.target, kind] = examined, hit, job
 
-    def _family(self, target: Target, examples: Sequence[Example], lane: Lane) -> None:
-        examined = examine(lane, target, examples, self.expectation)
-        self.recorder.add_examined(examined)
-        self.listener(examined)
-        new = self.new_hits(examined)
-        for kind, hits in grouped(examined.hits).items():
-            new_in = [cell for cell in target.cells if any(hit.kind == kind for hit in new[cell])]
-            candidates = [hit for hit in new[new_in[0]] if hit.kind == kind] if new_in else hits
-            witness = Witness(smallest(candidates))
-            if new_in and self.shrinks and kind not in self.session.plan.allow:
-                witness = shrunk(lane, target, witness.hit, self.session.small_cases)
-            drafted = draft(target, examined.family, hits, witness, examined.observations)
-            self.recorder.add_finding(target, drafted, new_in)
-        with contextlib.suppress(Stopped):
-            for hits in grouped(examined.unconfirmed).values():
-                self._sequence(lane, target, smallest(hits))
+    def add_aside(self, examined: Examined, hits: Sequence[Hit]) -> None:
+        """These hits are shown as discoveries."""
+        for of_kind in grouped(hits).values():
+            self._file(_Group(examined, of_kind, Witness(smallest(of_kind)), (), examined.target.cells), True)
 
-    def new_hits(self, examined: Examined) -> dict[str, list[Hit]]:
-        return {
-            cell: [
-                hit
-                for example, observations in examined.observations.items()
-                for hit in self.expectation.new_hits(examined.target, cell, example, observations)
-            ]
-            for cell in examined.target.cells
-        }
+    def finish(self, known: Known | None) -> list[Examined]:
+        """Record what was being shrunk. Returns the failures that need earlier cases, as a family of each target."""
+        self._engine.wait()
+        for group, job in self._shrinking:
+            self._record(replace(group, witness=job.result or group.witness))
+        sequences: dict[Target, Examined] = {}
+        for examined, hit, job in self._lapses.values():
+            witness = job.result or Witness(hit, repeatable=False)
+            if hit.kind == "hang" and not witness.repeatable:  # Most likely a busy machine.
+                name = examined.target.adapter.name
+                self._recorder.run.notes.append(f"{name}: {wording.message(hit)} once, and not when tried again.")
+                continue
+            outcome = Outcome(hit.case, [hit.difference], hit.outcome.routes)
+            alone = Examined(examined.target, examined.offer, SEQUENCE_FAMILY, {_SEQUENCE: [outcome]})
+            for group in self._groups(alone, known):
+                self._record(replace(group, witness=witness))
+            together = sequences.setdefault(alone.target, replace(alone, outcomes={_SEQUENCE: []}))
+            together.outcomes[_SEQUENCE].append(outcome)
+        self._shrinking, self._lapses = [], {}
+        return list(sequences.values())
 
-    def _sequence(self, lane: Lane, target: Target, hit: Hit) -> None:
-        """A case that passes alone is not to blame, so this is one finding of its own for each kind."""
-        with self.recorder.lock:
-            if hit.kind in target.sequenced:
-                return
-            target.sequenced.add(hit.kind)
-        witness = with_earlier_cases(lane, target, hit)
-        if hit.kind == "hang" and not witness.repeatable:  # Most likely a busy machine.
-            self.recorder.run.notes.append(
-                f"{target.adapter.name}: {wording.message(hit)} once, and not when tried again."
-            )
+    def _groups(self, examined: Examined, known: Known | None) -> list[_Group]:
+        target, hits = examined.target, examined.hits
+        new: dict[str, list[Hit]] = {cell: [] for cell in target.cells}
+        newer: dict[str, list[Hit]] = {cell: [] for cell in target.cells}
+        for example, outcomes in examined.outcomes.items() if known else ():
+            assert known is not None
+            for place in places(target, example):
+                new[place.cell] += [hit for one in known.judge(place, example, outcomes) for hit in one.hits]
+                newer[place.cell] += [hit for hit in known.hits(example, outcomes) if known.is_newer(place, hit)]
+        apart = {hit.difference: hit for of_cell in newer.values() for hit in of_cell}
+        only_apart = apart.keys() - {hit.difference for of_cell in new.values() for hit in of_cell}
+        groups = []
+        for kind, of_kind in grouped(hit for hit in hits if hit.difference not in only_apart).items():
+            fresh = {cell: found for cell in new if (found := [hit for hit in new[cell] if hit.kind == kind])}
+            groups.append(_Group(examined, of_kind, Witness(smallest(next(iter(fresh.values()), of_kind))), [*fresh]))
+        for of_kind in grouped(apart.values()).values():
+            groups.append(_Group(examined, of_kind, Witness(smallest(of_kind)), (), [it for it in newer if newer[it]]))
+        return groups
+
+    def _file(self, group: _Group, is_wanted: bool) -> None:
+        examined = group.examined
+        if is_wanted and self._shrinks and not examined.gave_up and not examined.foreign:
+            work = functools.partial(shrunk, hit=group.witness.hit, small_cases=self._small_cases)
+            self._shrinking.append((group, self._engine.pool.submit(examined.target, work)))
         else:
-            drafted = draft(target, SEQUENCE_FAMILY, [hit], witness, {})
-            self.recorder.add_finding(target, drafted, target.cells, discovery=not self.sequences_fail)
+            self._record(group)
+
+    def _record(self, group: _Group) -> None:
+        drafted = draft(group.examined, group.hits, group.witness, ["aside"] if group.aside_in else [])
+        cells = group.aside_in or group.examined.target.cells
+        self._recorder.add_finding(drafted, cells, group.aside_in or group.new_in, discovery=bool(group.aside_in))

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from dsroundtrip.cases.model import IN_CHUNKS, Case
+from dsroundtrip.cases.orders import IN_CHUNKS
 from dsroundtrip.cases.structure import skeleton, traits
-from dsroundtrip.cell.outcome import rows_to_show
-from dsroundtrip.engine.expectation import Hit
-from dsroundtrip.pool.lane import Observation
+from dsroundtrip.cell.notebook import rows_to_show
+from dsroundtrip.model import Case, Hit, Outcome
 from dsroundtrip.values.literal import literal, shortened
 from dsroundtrip_reports.record import Row
 from dsroundtrip_strategies._orders import size
@@ -20,16 +19,16 @@ def row_number(case: Case, row: int) -> int:
 
 
 def written_rows(hit: Hit) -> list[Row]:
-    case = hit.observation.case
-    focus = hit.fault["places"][0][0] if "places" in hit.fault else len(case.samples) - 1
+    case = hit.case
+    focus = hit.difference.places[0][0] if hit.difference.places else len(case.samples) - 1
     rows = rows_to_show(len(case.samples), focus)
     return [Row(row_number(case, row), shortened(literal(case.samples[row]), 240)) for row in rows]
 
 
 def path(hit: Hit) -> str:
-    case = hit.observation.case
-    if "places" in hit.fault:
-        row, within = hit.fault["places"][0]
+    case = hit.case
+    if hit.difference.places:
+        row, within = hit.difference.places[0]
         return f"[{row_number(case, row)}]{within}"
     # An error names no place, but shrinking may have left one field.
     fields = {key for row in case.samples[:10] if type(row) is dict for key in row}
@@ -39,36 +38,34 @@ def path(hit: Hit) -> str:
 
 
 def message(hit: Hit) -> str:
-    fault = hit.fault
-    if "places" not in fault:
-        is_error = fault["aspect"] in ("write", "read", "use")
-        verb = _VERBS.get(hit.kind, f"the {fault['routes'][0]} probe raised")
-        return f"{verb} {fault['message']}" if is_error else str(fault["message"])
-    row, within = fault["places"][0]
-    place = f"row {row_number(hit.observation.case, row)}" + (f", {within}" if within else "")
-    expected, actual = fault["expected"], fault["actual"]
-    if fault["aspect"] == "row order":
+    found = hit.difference
+    if not found.places:
+        is_error = found.aspect in ("write", "read", "use")
+        verb = _VERBS.get(hit.kind, f"the {found.routes[0]} probe raised")
+        return f"{verb} {found.message}" if is_error else found.message
+    row, within = found.places[0]
+    place = f"row {row_number(hit.case, row)}" + (f", {within}" if within else "")
+    expected, actual = found.expected, found.actual
+    if found.aspect == "row order":
         return f"{place} came back in position {actual}"
-    if fault["aspect"] == "members":
+    if found.aspect == "members":
         return f"{place}: {expected} came back as {actual}"
     if hit.kind in ("lost", "extra"):
         return f"{place} is missing" if hit.kind == "lost" else f"{place} was never written, and came back as {actual}"
-    if hit.kind in ("type", "dtype", "schema") and " -> " in fault["detail"]:
-        expected, actual = fault["detail"].split(" -> ")
-    noun = {"shape": "shape ", "order": "keys ", "dtype": "dtype " if " -> " in fault["detail"] else ""}.get(
-        hit.kind, ""
-    )
+    if hit.kind in ("type", "dtype", "schema") and " -> " in found.detail:
+        expected, actual = found.detail.split(" -> ")
+    noun = {"shape": "shape ", "order": "keys ", "dtype": "dtype " if " -> " in found.detail else ""}.get(hit.kind, "")
     return f"{place}: {noun}{expected} came back as {actual}"
 
 
-def condition(hit: Hit, observations: Sequence[Observation]) -> str:
+def condition(hit: Hit, outcomes: Sequence[Outcome]) -> str:
     """Whether the orders of this hit's example differ in having its kind of fault."""
     failing, passing = [], []
-    for seen in observations:
+    for seen in outcomes:
         # Only where its route ran can a case be said to pass.
-        if any(fault["kind"] == hit.kind for fault in seen.faults):
+        if seen.has(hit.kind):
             failing.append(seen.case)
-        elif hit.fault["routes"][0] in seen.routes and not seen.case.order.endswith(IN_CHUNKS):
+        elif hit.route in seen.routes and not seen.case.order.endswith(IN_CHUNKS):
             passing.append(seen.case)
     if not passing:
         return ""

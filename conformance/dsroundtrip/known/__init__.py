@@ -1,1 +1,1 @@
-"""What is already known, the baseline and the regression catalogue, and how a run is held to it."""
+"""What is already known, and whether a run is worse than that. Outcomes go in and verdicts come out."""

@@ -15,11 +15,10 @@ from typing import Any
 import numpy as np
 from packaging.requirements import Requirement
 
-from dsroundtrip.cases.model import Case
 from dsroundtrip.cases.structure import traits
-from dsroundtrip.cell.adapter import DEFAULT_ROUTE
 from dsroundtrip.files import check_format, check_table, read_toml
 from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.model import DEFAULT_ROUTE, Case, Difference
 from dsroundtrip.registry import AdapterRef
 from dsroundtrip.values.tagged import encode
 from dsroundtrip_reports import record
@@ -54,17 +53,17 @@ class Entry:
     def case(self) -> Case:
         samples = [encode(sample) for sample in _evaluated(self.table["samples"])]
         settings = _evaluated(self.table.get("settings", "{}"))
-        return Case("catalogue", samples, settings, only=(DEFAULT_ROUTE, self.route))
+        return Case("catalogue", samples, settings, routes=list(dict.fromkeys((DEFAULT_ROUTE, self.route))))
 
     def affects(self, packages: Packages, writer: Packages | None = None) -> bool:
         if "written_by" in self.table and (writer is None or not _any_holds(self.table["written_by"], writer)):
             return False
         return _any_holds(self.table["affected"], packages)
 
-    def shown_by(self, faults: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
+    def shown_by(self, differences: Sequence[Difference]) -> Difference | None:
         """The difference in this entry's own case that is this fault."""
-        alike = (fault for fault in faults if fault["kind"] == self.table["kind"] and self.route in fault["routes"])
-        return next((fault for fault in alike if re.search(self.table.get("text", ""), _text(fault))), None)
+        alike = (one for one in differences if one.kind == self.table["kind"] and self.route in one.routes)
+        return next((one for one in alike if re.search(self.table.get("text", ""), _text(one))), None)
 
     def for_record(self) -> record.Regression:
         affected = " or ".join(_spoken(clause) for clause in self.table["affected"])
@@ -90,12 +89,12 @@ def _load(path: Path) -> Entry:
 
 
 def recognise(
-    adapter: AdapterRef, packages: Packages, fault: dict[str, Any], case: Case, writer: Packages | None
+    adapter: AdapterRef, packages: Packages, found: Difference, case: Case, writer: Packages | None
 ) -> str | None:
     """The entry that explains a difference. A user's adapter may wrap any library, so none is claimed for it."""
-    for entry in _candidates(adapter.name, fault["kind"], tuple(packages.items()), writer and tuple(writer.items())):
+    for entry in _candidates(adapter.name, found.kind, tuple(packages.items()), writer and tuple(writer.items())):
         rule = entry.table["recognise"]
-        if _any_like(fault["routes"][0], rule.get("routes", ["*"])) and re.search(rule.get("text", ""), _text(fault)):
+        if _any_like(found.routes[0], rule.get("routes", ["*"])) and re.search(rule.get("text", ""), _text(found)):
             if case not in _traits:
                 _traits[case] = traits(case.samples)
             if all((trait.lstrip("!") in _traits[case]) != trait.startswith("!") for trait in rule.get("traits", ())):
@@ -120,8 +119,8 @@ def _any_like(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def _text(fault: dict[str, Any]) -> str:
-    return f"{fault['detail']} | {fault['message'] or fault.get('expected', '') + ' => ' + fault.get('actual', '')}"
+def _text(found: Difference) -> str:
+    return f"{found.detail} | {found.message or f'{found.expected} => {found.actual}'}"
 
 
 def _any_holds(clauses: Sequence[str], packages: Packages) -> bool:

@@ -2,8 +2,6 @@
 
 import re
 
-from dsroundtrip.known.baseline import Signature
-
 _CLASSES = {
     "None": r"None",
     "bool": r"(numpy\.)?bool_?",
@@ -16,11 +14,10 @@ _CLASSES = {
 }
 
 
-def broadly(signature: Signature) -> Signature:
+def broadly(kind: str, detail: str) -> tuple[str, str]:
     """A changed value or type by the classes of its two sides, and any changed dtype or schema as one way."""
-    kind, detail = signature
     if " -> " not in detail:
-        return signature
+        return kind, detail
     sides = detail.split(" -> ")
     if kind in ("dtype", "schema"):
         return kind, ""

@@ -1,6 +1,5 @@
-"""Starts a cell's worker process, and opens lanes to it. `cell/worker.py` is the other side."""
+"""Starts a cell's worker process, and opens lines to it. `cell/worker.py` is the other side."""
 
-import atexit
 import contextlib
 import json
 import shutil
@@ -36,8 +35,6 @@ _VARIABLES = {
 }
 _SETUPS = {name: library.module(library.setup) for name, library in LIBRARIES.items() if library.setup}
 
-_warm: dict[tuple[Path, tuple[str, ...]], "Worker"] = {}
-
 
 def cell_variables(environment: Environment, folder: Path) -> dict[str, str]:
     """For a process in a cell, with its temporary files and caches in `folder`."""
@@ -48,15 +45,6 @@ def cell_variables(environment: Environment, folder: Path) -> dict[str, str]:
     if not environment.resolution and environment.interpreter != Path(sys.executable):
         variables["PYTHONPYCACHEPREFIX"] = str(cache.folder("bytecode"))  # Leaves the user's environment as it is.
     return variables
-
-
-def warm_worker(environment: Environment, modules: Sequence[str]) -> "Worker":
-    """A worker that lasts as long as this process."""
-    key = (environment.interpreter, tuple(modules))
-    if key not in _warm:
-        _warm[key] = Worker(environment, modules)
-        atexit.register(_warm[key].close)
-    return _warm[key]
 
 
 class Worker:
@@ -89,10 +77,10 @@ class Worker:
             shutil.rmtree(self.folder, ignore_errors=True)
             raise
 
-    def open_lane(self) -> tuple[socket.socket, Path]:
+    def open_line(self) -> tuple[socket.socket, Path]:
         folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
         ours, theirs = socket.socketpair()
-        with self._lock, theirs, contextlib.suppress(OSError):  # The lane finds out that the worker has died.
+        with self._lock, theirs, contextlib.suppress(OSError):  # The line finds out that the worker has died.
             wire.send_socket(self._channel, theirs, str(folder))
         return ours, folder
 

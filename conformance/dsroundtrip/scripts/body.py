@@ -3,17 +3,15 @@
 import base64
 import io
 import zipfile
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.cases.model import Case
-from dsroundtrip.cell.adapter import DEFAULT_ROUTE
 from dsroundtrip.cell.trial import PROBED_ROWS, SPARE_ROWS
-from dsroundtrip.engine.plan import DEFAULT_DEADLINE
-from dsroundtrip.engine.targets import Target
-from dsroundtrip.engine.witness import Witness
 from dsroundtrip.environments.building import Environment
+from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, Case, Offer, Witness
+from dsroundtrip.registry import AdapterRef
 from dsroundtrip.scripts.calls import Calls
 from dsroundtrip.scripts.checks import verdict_lines
 from dsroundtrip.scripts.slicing import Excerpt
@@ -30,12 +28,12 @@ class Foreign:
     """Data that another cell wrote."""
 
     environment: Environment
-    folder: Path
+    folders: Mapping[Case, Path]
 
 
-def settings_source(settings: dict[str, Any], route: dict[str, Any] | None) -> str:
-    """The keyword arguments that the route's function takes."""
-    taken = {name: value for name, value in settings.items() if route is None or name in route["settings"]}
+def settings_source(settings: dict[str, Any], names: Collection[str]) -> str:
+    """The keyword arguments for a function that takes `names`."""
+    taken = {name: value for name, value in settings.items() if name in names}
     return ", ".join(
         f"{name}={schema_source(value) if name == 'schema' else repr(value)}" for name, value in taken.items()
     )
@@ -48,28 +46,30 @@ def indented(*lines: str) -> str:
 class Body:
     """The function `has_fault(path)`, and what it needs."""
 
-    def __init__(self, target: Target, excerpt: Excerpt, witness: Witness, foreign: Foreign | None) -> None:
+    def __init__(
+        self, adapter: AdapterRef, offer: Offer, excerpt: Excerpt, witness: Witness, foreign: Foreign | None
+    ) -> None:
         self._excerpt = excerpt
         self._witness = witness
         self._foreign = foreign
-        self._description = target.description
-        self._fault = witness.hit.fault
-        self._case = witness.hit.observation.case
-        self._name: str = self._fault["routes"][0]
-        routes = target.description["routes"]
+        self._offer = offer
+        self._found = witness.hit.difference
+        self._case = witness.hit.case
+        self._name = self._found.routes[0]
+        routes = offer.routes
         self._route = routes.get(self._name, routes[DEFAULT_ROUTE])
-        self._calls = Calls(target, excerpt, self._name if self._name in routes else DEFAULT_ROUTE)
+        self._calls = Calls(adapter, offer, excerpt, self._name if self._name in routes else DEFAULT_ROUTE)
 
     def functions(self) -> list[str]:
-        aspect = self._fault["aspect"]
+        aspect = self._found.aspect
         before = [self._earlier()] if self._witness.earlier else []
         if self._foreign is not None:
-            before.append(self._written_elsewhere(self._foreign.folder))
+            before.append(self._written_elsewhere(self._foreign.folders[self._case]))
         start = ['print(f"wrote {samples()!a:.2000}")', *(["run_earlier_cases()"] if self._witness.earlier else [])]
         if aspect not in ("crash", "hang", "leak"):
             return [*before, "def has_fault(path):\n" + indented(*start, *self._in_process(aspect))]
-        steps = [*start[1:], self._write(), *([] if self._route["raises"] else self._use())]
-        if self._fault["detail"] == "out of memory":
+        steps = [*start[1:], self._write(), *([] if self._route.raises else self._use())]
+        if self._found.detail == "out of memory":
             steps.insert(0, f"{self._excerpt.take(KIT, 'limit_memory')}()")
         ending = self._leak() if aspect == "leak" else self._death(aspect)
         return [
@@ -78,22 +78,23 @@ class Body:
             "def has_fault(path):\n" + indented(start[0], *ending),
         ]
 
-    def _arguments(self, case: Case, route: dict[str, Any]) -> str:
-        return f", {settings}" if (settings := settings_source(case.settings, route)) else ""
+    def _arguments(self, case: Case, names: Collection[str] | None = None) -> str:
+        settings = settings_source(case.settings, self._route.settings if names is None else names)
+        return f", {settings}" if settings else ""
 
     def _write(self) -> str:
         if self._foreign is not None:
             return "write_elsewhere(path)"
-        settings = self._arguments(self._case, self._route)
+        settings = self._arguments(self._case)
         if self._name == "reuse":
-            streams = self._description["streams"] and all(type(row) is dict for row in self._case.samples)
+            streams = self._offer.streams and all(type(row) is dict for row in self._case.samples)
             probe = self._excerpt.take(PROBES, "write_reusing")
             return f"{probe}({self._calls.write}, samples(), path, {streams}{settings})"
         return f"{self._calls.write}(samples(), path{settings})"
 
     def _read(self) -> str:
         count = len(self._case.samples)
-        if self._fault.get("read_count", 0) < 2 * count + SPARE_ROWS:
+        if (self._found.read_count or 0) < 2 * count + SPARE_ROWS:
             return f"rows = list({self._calls.read}(path))"
         self._excerpt.imports.add("import itertools")
         return f"rows = list(itertools.islice({self._calls.read}(path), {count + 3}))  # It may never end."
@@ -109,7 +110,7 @@ class Body:
             self._excerpt.imports.add("import pickle")
             lines.append("pickle.dumps(rows)")
         if self._name == "memory":
-            settings = self._arguments(self._case, self._description["memory"])
+            settings = self._arguments(self._case, self._offer.memory_settings)
             lines.append(f"wrote = list({self._calls.memory}(samples(){settings}))")
         return lines
 
@@ -124,12 +125,12 @@ class Body:
         if aspect == "edit":
             return [*lines, *self._use(), 'print("a later read changed:", changed)', "return changed"]
         stored = self._calls.stored_schema if aspect in ("schema", "stored dtype") else ""
-        verdict = verdict_lines(self._fault, self._route["rows"], self._excerpt, stored)
+        verdict = verdict_lines(self._found, self._route.rows, self._excerpt, stored)
         uses_wrote = self._name != "memory" and any("wrote" in line for line in verdict)
         return [*lines, *self._use(), *(["wrote = samples()"] if uses_wrote else []), *verdict]
 
     def _death(self, aspect: str) -> list[str]:
-        seconds = (self._route["deadline"] or DEFAULT_DEADLINE) * (1 if aspect == "hang" else 10)
+        seconds = (self._route.deadline or DEFAULT_DEADLINE) * (1 if aspect == "hang" else 10)
         watch = self._excerpt.take(KIT, "how_it_ends")
         return [
             f'ending = {watch}(lambda: round_trip(path), {seconds:g}, path.with_suffix(".done"))',
@@ -154,7 +155,7 @@ class Body:
         self._excerpt.imports.add("import contextlib")
         lines = []
         for case in self._witness.earlier:
-            write = f"{self._calls.write}({rows_literal(list(case.samples))}, path{self._arguments(case, self._route)})"
+            write = f"{self._calls.write}({rows_literal(list(case.samples))}, path{self._arguments(case)})"
             lines += [
                 "with contextlib.suppress(Exception):",
                 indented("path = Path(tempfile.mkdtemp())", write, f"list({self._calls.read}(path))"),
@@ -169,7 +170,7 @@ class Body:
                 files.writestr(zipfile.ZipInfo(str(file.relative_to(folder))), file.read_bytes(), zipfile.ZIP_DEFLATED)
         text = base64.b64encode(archive.getvalue()).decode()
         blob = "\n".join(text[start : start + 120] for start in range(0, len(text), 120))
-        write = f"{self._calls.write}(samples(), Path(sys.argv[2]){self._arguments(self._case, self._route)})"
+        write = f"{self._calls.write}(samples(), Path(sys.argv[2]){self._arguments(self._case)})"
         return f'WRITTEN = """\n{blob}\n"""\n\n\ndef write_elsewhere(path):\n' + indented(
             "if len(sys.argv) == 1:",
             f"    {self._excerpt.take(KIT, 'unpack_files')}(WRITTEN, path)",

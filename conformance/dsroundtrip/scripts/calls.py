@@ -1,9 +1,10 @@
 """The names by which a script calls its adapter: copies of a built-in one's functions, or the user's own file."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from dsroundtrip.cell.adapter import DEFAULT_ROUTE
-from dsroundtrip.engine.targets import Target
+from dsroundtrip.model import DEFAULT_ROUTE, Offer
+from dsroundtrip.registry import AdapterRef
 from dsroundtrip.scripts.slicing import Excerpt
 from dsroundtrip.values.literal import literal
 from dsroundtrip.values.tagged import encode
@@ -12,16 +13,13 @@ from dsroundtrip.values.tagged import encode
 class Calls:
     """Each property adds what its name needs to the excerpt, so a script holds only what it calls."""
 
-    def __init__(self, target: Target, excerpt: Excerpt, route: str) -> None:
-        self._target = target
+    def __init__(self, adapter: AdapterRef, offer: Offer, excerpt: Excerpt, route: str) -> None:
+        self._adapter = adapter
+        self._offer = offer
         self._excerpt = excerpt
         self._route = route
-        setup = (
-            []
-            if target.adapter.is_builtin
-            else [_loading(target.adapter.source, target.description["is_class"], excerpt)]
-        )
-        setup += [_importing(source, excerpt, "") for source in target.description["sample_modules"]]
+        setup = [] if adapter.is_builtin else [_loading(adapter.source, offer.is_class, excerpt)]
+        setup += [_importing(source, excerpt, "") for source in offer.sample_modules]
         excerpt.blocks += setup
 
     @property
@@ -34,23 +32,23 @@ class Calls:
 
     @property
     def memory(self) -> str:
-        return self._name(self._target.description["memory"]["function"], "store.memory")
+        return self._name(self._offer.memory or (), "store.memory")
 
     @property
     def stored_schema(self) -> str:
-        return self._name(self._target.description["stored_schema"], "store.stored_schema")
+        return self._name(self._offer.stored_schema or (), "store.stored_schema")
 
     def _of_route(self, role: str) -> str:
-        route = self._target.description["routes"][self._route]
+        route = self._offer.routes[self._route]
         given = f"store.routes[{literal(encode(self._route))}]"
-        if self._route == DEFAULT_ROUTE or role not in route["given"]:
+        if self._route == DEFAULT_ROUTE or role not in route.given:
             given = f"store.{role}"
-        elif not route["is_function"]:
+        elif not route.is_function:
             given += f'["{role}"]'
-        return self._name(route[role], given)
+        return self._name(getattr(route, role), given)
 
-    def _name(self, function: list[str], in_users_store: str) -> str:
-        return self._excerpt.take(*function) if self._target.adapter.is_builtin else in_users_store
+    def _name(self, function: Sequence[str], in_users_store: str) -> str:
+        return self._excerpt.take(*function) if self._adapter.is_builtin else in_users_store
 
 
 def _importing(source: dict[str, Any], excerpt: Excerpt, assign: str) -> str:

@@ -1,7 +1,6 @@
 """The lines of a script that decide whether its fault is there, given the lists `wrote` and `rows`."""
 
-from typing import Any
-
+from dsroundtrip.model import Difference
 from dsroundtrip.scripts.slicing import Excerpt
 from dsroundtrip.values.literal import literal
 
@@ -21,28 +20,28 @@ _LOOKS = {
 }
 
 
-def verdict_lines(fault: dict[str, Any], promise: str, excerpt: Excerpt, stored_schema: str) -> list[str]:
-    aspect, (row, *steps) = fault["aspect"], fault["steps"]
+def verdict_lines(found: Difference, promise: str, excerpt: Excerpt, stored_schema: str) -> list[str]:
+    aspect, (row, *steps) = found.aspect, found.steps
     path = "".join(f", {literal(step)}" for step in steps)
     if aspect == "rows":
-        return [_rows(fault["kind"], promise, excerpt)]
+        return [_rows(found.kind, promise, excerpt)]
     if aspect == "row order":
         excerpt.take(VIEWS, "plain")
         return [f"return plain(rows[{row}]) != plain(wrote[{row}])"]
     if aspect == "schema":
         excerpt.take(SCHEMAS, "type_text")
         stored = f"type_text({stored_schema}(path).field({literal(steps[0])}).type)"
-        return _against(fault["detail"].partition(" -> ")[0], stored, "the stored type")
+        return _against(found.detail.partition(" -> ")[0], stored, "the stored type")
     if aspect == "stored dtype":
         excerpt.take(SCHEMAS, "dtype_at")
         return _against(
-            fault["detail"].partition(" -> ")[0], f"dtype_at({stored_schema}(path), [{path[2:]}])", "the stored dtype"
+            found.detail.partition(" -> ")[0], f"dtype_at({stored_schema}(path), [{path[2:]}])", "the stored dtype"
         )
     excerpt.take(VIEWS, "at")
-    before, after = f"at(wrote, {row}{path})", f"at(rows, {fault['read_row']}{path})"
+    before, after = f"at(wrote, {row}{path})", f"at(rows, {found.read_row}{path})"
     if aspect == "dtype":
         excerpt.take(VIEWS, "dtype_name")
-        return _against(fault["detail"].partition(" -> ")[0], f"dtype_name({after})", "the dtype")
+        return _against(found.detail.partition(" -> ")[0], f"dtype_name({after})", "the dtype")
     if aspect == "key order":
         return [
             f"before, after = {before}, {after}",
@@ -55,7 +54,7 @@ def verdict_lines(fault: dict[str, Any], promise: str, excerpt: Excerpt, stored_
         each = f"repr({look.format(f'at(row{path})')})"
         return [f"before, after = (sorted({each} for row in side) for side in (wrote, rows))", "return before != after"]
     if aspect == "presence":
-        return [f"return {after} is {'' if fault['kind'] == 'lost' else 'not '}MISSING"]
+        return [f"return {after} is {'' if found.kind == 'lost' else 'not '}MISSING"]
     return [
         f"before, after = {look.format(before)}, {look.format(after)}",
         'print(f"{before!a:.200} came back as {after!a:.200}")',

@@ -2,8 +2,8 @@
 
 import textwrap
 
-from dsroundtrip.engine.targets import Target
-from dsroundtrip.engine.witness import Witness
+from dsroundtrip.model import Offer, Witness
+from dsroundtrip.pool.target import Target
 from dsroundtrip.scripts.body import Body, Foreign, indented
 from dsroundtrip.scripts.header import header, pins
 from dsroundtrip.scripts.slicing import Excerpt
@@ -23,11 +23,11 @@ if __name__ == "__main__":
     sys.exit(1 if faulty else 0)'''
 
 
-def compose(target: Target, finding: Finding, witness: Witness, foreign: Foreign | None = None) -> str:
+def compose(target: Target, offer: Offer, finding: Finding, witness: Witness, foreign: Foreign | None = None) -> str:
     excerpt = Excerpt()
     excerpt.imports |= {"import os", "import sys", "import tempfile", "from pathlib import Path"}
-    case, imported = witness.hit.observation.case, target.description["imported"]
-    script = Body(target, excerpt, witness, foreign)
+    case, imported = witness.hit.case, offer.imported
+    script = Body(target.adapter, offer, excerpt, witness, foreign)
     blocks = [f"def samples():\n{indented('return ' + rows_literal(list(case.samples)))}", *script.functions()]
     excerpt.imports |= imports_for([row for one in (case, *witness.earlier) for row in one.samples])
     if "pa.schema(" in blocks[-1] + blocks[-2]:

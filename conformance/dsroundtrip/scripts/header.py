@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from dsroundtrip.cases.model import Case
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.environments.requirements import name_of
+from dsroundtrip.model import Case
 from dsroundtrip.registry import AdapterRef
 from dsroundtrip.values.literal import imports_for
 

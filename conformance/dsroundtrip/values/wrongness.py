@@ -61,7 +61,7 @@ def distance(wrote: Any, read: Any, each_element: bool = False) -> float:
 
 
 def _shared_start(one: Any, other: Any) -> int:
-    return len(os.path.commonprefix([one, other]))
+    return len(os.path.commonprefix([one, other]))  # noqa: RUF071 - These are no paths.
 
 
 def _number(value: Any) -> complex | None:

@@ -1,0 +1,41 @@
+"""Makes an example of samples: their cases in each first-sample order, and across chunk boundaries."""
+
+import itertools
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from dsroundtrip.cases.structure import holds, skeleton
+from dsroundtrip.model import REACH, Case, Example, digest
+from dsroundtrip.values.tagged import Node
+from dsroundtrip_strategies._orders import index_orders
+
+IN_CHUNKS = ", in chunks"
+
+
+def in_every_order(family: str, samples: list[Node], settings: dict[str, Any], position: int) -> Example:
+    # Slow routes take the first examples of each family. With no rows, one route shows all that there is to see.
+    reach = REACH["some"] if position < 2 and samples else REACH["all"]
+    given = Case(family, samples, settings, reach=reach)
+    texts = [json.dumps(sample) for sample in samples]
+    distinct: dict[tuple[str, ...], Case] = {}
+    for name, order in index_orders([skeleton(sample) for sample in samples]).items():
+        distinct.setdefault(tuple(texts[row] for row in order), replace(given.rows(order), order=name))
+    cases = list(distinct.values())
+    if len(samples) > 1:
+        chunk_size = 1 if len(samples) == 2 else max(2, len(samples) // 3)
+        chunked = replace(given, settings={**settings, "chunk_size": chunk_size}, order=given.order + IN_CHUNKS)
+        cases.append(chunked)
+    if position == 0 and samples:
+        cases[-1] = replace(cases[-1], reach=REACH["few"])
+    return Example(family, digest([samples, settings], 5), cases, position, holds(samples, "tensor"))
+
+
+def pack_rows(samples: Sequence[Node]) -> list[Any]:
+    """Rows as [count, row] pairs, so that a thousand equal rows take one."""
+    return [[len(list(run)), json.loads(text)] for text, run in itertools.groupby(map(json.dumps, samples))]
+
+
+def unpack_rows(runs: list[Any]) -> list[Node]:
+    return [row for count, row in runs for _ in range(count)]

@@ -1,0 +1,97 @@
+"""Collects what the routes of one case showed, for the host to make an `Outcome` of."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from dsroundtrip.cell.adapter import Adapter
+from dsroundtrip.model import Difference
+from dsroundtrip.values.differences import HARM, Differences, Mismatch, path_text
+from dsroundtrip.values.literal import shortened, show
+from dsroundtrip.values.tagged import encode
+
+_ROWS_SHOWN = 4
+_VOLATILE = re.compile(r"\S*/dsrt-\S+| at 0x[0-9a-f]+")
+
+
+def error_text(error: BaseException) -> str:
+    """An error's last words, without the paths and addresses that differ from run to run."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip(" .")]
+    relayed = any(line.startswith("Traceback") or "Traceback (most recent" in line for line in lines)
+    text = f"{type(error).__name__}: {lines[-1 if relayed else 0]}" if lines else type(error).__name__
+    cause = error.__cause__
+    if cause is not None and not relayed and str(cause) not in text:
+        text += f" ({type(cause).__name__}: {str(cause).strip().partition(chr(10))[0]})"
+    return shortened(_VOLATILE.sub("...", text), 300)
+
+
+def merged(differences: Iterable[Difference]) -> list[Difference]:
+    """One difference for all the routes that agree."""
+    found: dict[Any, Difference] = {}
+    for one in differences:
+        first = found.setdefault((one.signature, one.checksum, one.count, one.read), one)
+        if more := [route for route in one.routes if route not in first.routes]:
+            found[one.signature, one.checksum, one.count, one.read] = replace(first, routes=[*first.routes, *more])
+    return list(found.values())
+
+
+class Notebook:
+    def __init__(self, adapter: Adapter) -> None:
+        self._adapter = adapter
+        self.differences: list[Difference] = []
+        self.declared: set[tuple[str, str, str]] = set()
+        self.not_compared: set[str] = set()
+        self.routes: list[str] = []
+        # By route: each kind and detail that it showed, declared or not.
+        self.ways: dict[str, set[tuple[str, str]]] = {}
+        # The runner is no longer fit for another route; it has processes to clear up before another case.
+        self.tainted = False
+        self.littered = False
+
+    def fail(self, kind: str, detail: str, route: str, aspect: str, message: str) -> None:
+        self.differences.append(Difference(kind, detail, aspect, [route], message))
+
+    def add(self, route: str, found: Differences, read: list[Any]) -> None:
+        self.not_compared |= found.not_compared
+        shown: dict[int, list[tuple[int, str]]] = {}
+        for (kind, detail, field), mismatch in found.found.items():
+            self.ways.setdefault(route, set()).add((kind, detail))
+            if source := self._adapter.declared_source(kind, detail):
+                self.declared.add((kind, detail, source))
+                continue
+            focus = mismatch.paths[0][0] if mismatch.read_row is None else mismatch.read_row
+            if focus not in shown:
+                shown[focus] = [(row, show(read[row])) for row in rows_to_show(len(read), focus)]
+            whole = {"shown": shown[focus], "read_count": len(read), "checksum": found.checksums[kind, detail]}
+            self.differences.append(_described(mismatch, route, field, **whole))
+
+    def is_harmed(self, route: str) -> bool:
+        return any(kind in HARM for kind, _ in self.ways.get(route, ()))
+
+    def reply(self) -> dict[str, Any]:
+        return {
+            "differences": [vars(difference) for difference in merged(self.differences)],
+            "routes": self.routes,
+            "declared": sorted(self.declared),
+            "not_compared": sorted(self.not_compared),
+            "tainted": self.tainted or self.littered,
+        }
+
+
+def _described(mismatch: Mismatch, route: str, field: str, **whole: Any) -> Difference:
+    return Difference(
+        **{name: value for name, value in vars(mismatch).items() if name not in ("paths", "last_row")},
+        routes=[route],
+        field=field,
+        places=[(path[0], path_text(path[1:])) for path in mismatch.paths],
+        steps=[encode(step, lambda other: ["shown", show(other)]) for step in mismatch.paths[0]],
+        **whole,
+    )
+
+
+def rows_to_show(count: int, focus: int) -> list[int]:
+    """All of a few rows. Of many, the first, which libraries infer from, and the one that matters."""
+    return list(range(count)) if count <= _ROWS_SHOWN else sorted({0, min(focus, count - 1)})

@@ -1,0 +1,139 @@
+"""The steps that a baseline adds to a run: load it, keep fresh examples apart, and then judge or update it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.engine import wording
+from dsroundtrip.engine.examine import Examined, places
+from dsroundtrip.engine.plan import Plan
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.files import write_atomically
+from dsroundtrip.known import baseline
+from dsroundtrip.known.causes import Cause, cause_of, regression_of, title
+from dsroundtrip.known.compare import Place, Verdict
+from dsroundtrip.known.gate import ANY_CELL, Gate, Scope
+from dsroundtrip.known.marks import FORMAT_1
+from dsroundtrip.known.ways import broadly
+from dsroundtrip.model import CROSS_PREFIX, SEQUENCE_FAMILY, USER_FAMILY, Example, Hit, smallest
+from dsroundtrip.values.literal import rows_literal, shortened
+from dsroundtrip_reports.record import Run
+from dsroundtrip_reports.text import count, some
+
+_CHANGES = ("new", "changed", "fixed", "unmatched")
+
+
+@dataclass
+class _Moved:
+    """All that changed in one way, for one cause."""
+
+    places: set[Place] = field(default_factory=set)
+    details: set[str] = field(default_factory=set)
+    # The smallest of its cases: its size, and what it shows.
+    sample: tuple[int, str] | None = None
+
+
+class Gating:
+    def __init__(self, plan: Plan) -> None:
+        assert plan.baseline is not None
+        self._plan, self._path = plan, plan.baseline
+        if not self._path.exists() and not plan.update and not plan.matrix:
+            raise DsroundtripError(
+                f"there is no baseline {self._path}. To write the first one, run: {plan.update_command}"
+            )
+        known = baseline.load(self._path) if self._path.exists() else baseline.Baseline()
+        self.gate = Gate(known, plan.allow, by_cell=bool(plan.matrix), updates=plan.update)
+        self._ways = {
+            way
+            for place, marks in known.marks.items()
+            for kind, _, detail in marks
+            for way in ((*place[:2], broadly(kind, detail)), (*place[:3], kind))
+        }
+        self._moved: dict[tuple[str, Cause], _Moved] = defaultdict(_Moved)
+
+    def unfamiliar(self, examined: Examined) -> list[Hit]:
+        """What fresh examples show that neither their family nor the adapter is known for. It fails nothing."""
+
+        def is_familiar(hit: Hit) -> bool:
+            place = self.gate.placed(places(examined.target, hit.example)[0])
+            ways = {(*place[:3], hit.kind), (*place[:2], broadly(hit.kind, hit.difference.detail))}
+            return bool(ways & self._ways or hit.kind in self.gate.allow or regression_of(examined.target, hit))
+
+        return [hit for hit in examined.hits if not self._plan.update and not is_familiar(hit)]
+
+    def add(self, examined: Examined) -> None:
+        for example, outcomes in examined.outcomes.items():
+            for place in places(examined.target, example):
+                verdicts = self.gate.record(place, example, outcomes)
+                if self._plan.update:
+                    newer = [hit for hit in self.gate.hits(example, outcomes) if self.gate.is_newer(place, hit)]
+                    for verdict in (*verdicts, *(Verdict("new", hit.difference.signature, [hit]) for hit in newer)):
+                        self._note(examined, place, example, verdict)
+
+    def _note(self, examined: Examined, place: Place, example: Example, verdict: Verdict) -> None:
+        kind, _, detail = verdict.signature
+        if verdict.hits:
+            hit = smallest(verdict.hits)
+            cause = cause_of(examined.target, hit, examined.writer)
+            case, detail, shows = hit.case, hit.difference.detail, f": {wording.message(hit)}"
+        else:
+            cause, case, shows = Cause(place.adapter, None, kind), example.cases[0], ""
+        moved = self._moved[verdict.change, cause]
+        moved.places.add(place)
+        moved.details.add("any way" if detail == FORMAT_1 else detail)
+        if moved.sample is None or case.size < moved.sample[0]:
+            rows = " ".join(shortened(rows_literal(list(case.samples[:4])), 160).split())
+            moved.sample = case.size, f"{rows}{' and more rows' * (len(case.samples) > 4)}{shows}"
+
+    def settle(self, run: Run, examples: Sequence[Example]) -> None:
+        plan, scope = self._plan, self._scope(run, examples)
+        run.baseline, run.update_command = self._path.name, plan.update_command
+        if not plan.update:
+            run.gate += self.gate.failures(scope)
+        elif run.errors or not run.complete or not run.results:
+            run.errors.append(f"{self._path} was left as it is, since the run is incomplete.")
+        else:
+            write_atomically(self._path, baseline.dumps(self.gate.updated(scope)))
+            run.findings = [replace(item, status="known") if item.status == "new" else item for item in run.findings]
+            run.notes += self._summary(scope)
+
+    def _summary(self, scope: Scope) -> list[str]:
+        """Nobody can review fingerprints, so each cause that changed gets a line."""
+        failures = self.gate.failures(scope)
+        counts = ", ".join(f"{sum(one.change == change for one in failures):,} {change}" for change in _CHANGES)
+        lines = [f"Updated {self._path.name}: {counts}. Read what changed before you commit it."]
+        for (change, cause), moved in sorted(
+            self._moved.items(), key=lambda item: (_CHANGES.index(item[0][0]), str(item[0]))
+        ):
+            cells = f" in {some(sorted(place.cell for place in moved.places), 2)}" if self._plan.matrix else ""
+            where = f"{cause.adapter}, {count(len({place[2:] for place in moved.places}), 'example')}{cells}"
+            assert moved.sample is not None
+            lines.append(f"{change}: {title(cause, moved.details)} ({where}). For example, {moved.sample[1]}")
+        if gone := self.gate.unmatched(scope):
+            names = some(sorted(f"{place.adapter} on {place.family}" for place in gone))
+            lines.append(f"unmatched: the entries of {count(len(gone), 'example')} that no longer run ({names}).")
+        return lines
+
+    def _scope(self, run: Run, examples: Sequence[Example]) -> Scope:
+        plan = self._plan
+        adapters = {adapter.name for adapter in plan.adapters}
+        cells = {spec.name for spec in plan.matrix} - {spec.name for spec in plan.cells}
+        writers = {CROSS_PREFIX + spec.name for spec in plan.matrix if spec not in plan.writers}
+        skipped = {(one.family, one.id) for one in frozen_corpus()} - {(one.family, one.id) for one in examples}
+        has_all_examples = not (plan.quick or plan.families)
+
+        def leaves_out(place: Place) -> bool:
+            if (place.cell == ANY_CELL) == bool(plan.matrix):  # `check` and `matrix` may share one file.
+                return True
+            if not run.complete or place.cell in cells or place.family in writers:
+                return True
+            if place.adapter not in adapters:
+                return plan.adapters_narrowed
+            if place.family == SEQUENCE_FAMILY:
+                return not has_all_examples
+            return place[2:] in skipped or (place.family == USER_FAMILY and not plan.samples)
+
+        return Scope(
+            leaves_out, has_all_examples, has_all_sections=not cells and not (plan.matrix and plan.adapters_narrowed)
+        )

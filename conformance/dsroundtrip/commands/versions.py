@@ -1,0 +1,87 @@
+"""What `bump` and `sweep` share: running each side, and holding it to the first."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dsroundtrip.engine import cross
+from dsroundtrip.engine.examine import Examined
+from dsroundtrip.engine.record import Recorder
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.survey import Survey
+from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.known.causes import Cause, by_cause
+from dsroundtrip.known.compare import Known
+from dsroundtrip.known.side import FirstSide, Side
+from dsroundtrip.model import Example, Hit
+from dsroundtrip.pool.target import Target
+
+Causes = dict[Cause, tuple[Target, list[Hit]]]
+
+
+@dataclass(frozen=True)
+class Version:
+    """One side, once it has run."""
+
+    targets: Sequence[Target]
+    side: Side
+    examined: Sequence[Examined]
+
+    def causes(self, hits: Sequence[tuple[str, Hit]]) -> Causes:
+        targets = {target.adapter.name: target for target in self.targets}
+        return by_cause((targets[adapter], hit) for adapter, hit in hits)
+
+
+class Versions:
+    def __init__(self, engine: Engine, recorder: Recorder, shrinks: bool) -> None:
+        self._engine = engine
+        self._recorder = recorder
+        self._survey = Survey(engine, recorder, shrinks)
+        self._folder = tempfile.TemporaryDirectory(prefix="dsrt-")
+
+    def close(self) -> None:
+        self._folder.cleanup()
+
+    def targets(self, environment: Environment) -> list[Target]:
+        """Each side has its own, so that two equal sides are both really run."""
+        targets, not_run = find_targets([environment], self._engine.plan)
+        require_installed(self._engine.plan, targets, not_run)
+        self._recorder.run.not_run += not_run
+        return targets
+
+    def run(self, targets: Sequence[Target], examples: Sequence[Example], first: Version | None) -> Version:
+        engine, allow = self._engine, self._engine.plan.allow
+        engine.load(targets)
+        engine.wait()
+        require_loaded({target: why for target, why in engine.pool.unusable.items() if target in targets})
+        known, found = first.side if first else None, []
+        for examined in engine.run(targets, examples, known or FirstSide(allow)):
+            self._survey.add(examined, known)
+            found.append(examined)
+        version = Version(targets, Side(allow), found + self._survey.finish(known))
+        for examined in version.examined:
+            for example, outcomes in examined.outcomes.items():
+                version.side.add(examined.target.adapter.name, example, outcomes)
+        return version
+
+    def write(self, version: Version, examples: Sequence[Example]) -> dict[Target, list[cross.Stored]]:
+        chosen = [example for example in examples if example.position == 0 and example.family in cross.LAYOUTS]
+        folder = Path(self._folder.name)
+        writers = [target for target in version.targets if target.adapter.crosses]
+        jobs = [cross.submit_write(self._engine, target, chosen, folder) for target in writers]
+        self._engine.wait()
+        return {job.target: job.result or [] for job in jobs}
+
+    def read(self, version: Version, written: dict[Target, list[cross.Stored]], is_judged: bool) -> list[Examined]:
+        """What a side that is not judged cannot read is shown, and fails nothing."""
+        known = Known(self._engine.plan.allow) if is_judged else None
+        for reader in version.targets:
+            for writer, stored in written.items():
+                if writer.adapter is reader.adapter:
+                    cross.submit_read(self._engine, reader, writer, stored, known)
+        found = list(self._engine.outcomes())
+        for examined in found:
+            self._survey.add(examined, known)
+        return found

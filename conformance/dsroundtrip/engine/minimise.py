@@ -1,0 +1,88 @@
+"""The case that stands for a finding: shrunk and, unless the catalogue explains it, seen to fail in a fresh process."""
+
+import contextlib
+import time
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+
+from dsroundtrip.cases.shrink import shrink
+from dsroundtrip.engine.examine import DEATHS
+from dsroundtrip.known.causes import regression_of, symptom
+from dsroundtrip.model import DEFAULT_ROUTE, USER_FAMILY, Case, Hit, Witness, hits_of
+from dsroundtrip.pool.lane import Lane
+from dsroundtrip.pool.line import Stopped
+
+_MOST_TRIES = 60
+_SECONDS = 4
+# Finding one row among a user's 100,000 is worth more.
+_MOST_TRIES_FOR_USERS = 300
+_SECONDS_FOR_USERS = 30
+_SECONDS_FOR_A_SEQUENCE = 15
+
+
+def _again(lane: Lane, hit: Hit, case: Case, fresh: bool = False) -> Hit | None:
+    """The same symptom under the same key of the row, so that shrinking does not drift to another fault."""
+    outcome = lane.run(replace(case, routes=list(dict.fromkeys((DEFAULT_ROUTE, hit.route)))), fresh)
+    for found in hits_of(hit.example, [outcome]):
+        if hit.route in found.difference.routes and symptom(found) == symptom(hit) and _key(found) == _key(hit):
+            return found
+    return None
+
+
+def _key(hit: Hit) -> Sequence[object]:
+    return [step for step in hit.difference.steps[1:2] if type(step) is not int]
+
+
+def shrunk(
+    lane: Lane, hit: Hit, small_cases: dict[Hashable, Case], admits: Callable[[Case], bool] = lambda case: True
+) -> Witness:
+    """`small_cases` remembers what each hit shrank to, since other versions mostly fail on that case too."""
+    if hit.kind == "hang":  # Each try would cost a deadline.
+        return Witness(hit)
+    best = hit
+
+    def fails(candidate: Case) -> bool:
+        nonlocal best
+        found = _again(lane, hit, candidate) if admits(candidate) else None
+        best = found or best
+        return found is not None
+
+    is_users = hit.case.family == USER_FAMILY
+    budget = (_MOST_TRIES_FOR_USERS, _SECONDS_FOR_USERS) if is_users else (_MOST_TRIES, _SECONDS)
+    suspect = hit.difference.places[0][0] if hit.difference.places else None
+    key = (lane.target.adapter, hit.example, hit.case.order, hit.difference.signature, hit.route)
+    with contextlib.suppress(Stopped):
+        small = small_cases.get(key)
+        if small is None or not fails(small):
+            small = small_cases[key] = shrink(hit.case, fails, *budget, suspect)
+        # A catalogued fault is known not to need an earlier case. A death can always be an earlier case's doing.
+        if hit.kind not in DEATHS and regression_of(lane.target, best):
+            return Witness(best)
+        for candidate in dict.fromkeys((small, hit.case)):
+            if alone := _again(lane, hit, candidate, fresh=True):
+                return Witness(alone)
+        return with_earlier_cases(lane, hit)
+    return Witness(hit)
+
+
+def with_earlier_cases(lane: Lane, hit: Hit) -> Witness:
+    """For a failure that a fresh process does not show: the fewest earlier cases that bring it back."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_SEQUENCE
+
+    def returns_after(cases: Sequence[Case]) -> bool:
+        lane.restart()
+        for case in cases:
+            lane.run(case)
+        return _again(lane, hit, hit.case) is not None
+
+    earlier = list(hit.outcome.earlier)
+    if not earlier or not returns_after(earlier):
+        return Witness(hit, repeatable=False)
+    while len(earlier) > 1 and time.monotonic() < deadline:
+        halves = (earlier[len(earlier) // 2 :], earlier[: len(earlier) // 2])
+        enough = next((half for half in halves if returns_after(half)), None)
+        if enough is None:
+            break
+        earlier = enough
+    lane.restart()
+    return Witness(hit, earlier)

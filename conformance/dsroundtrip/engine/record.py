@@ -1,0 +1,141 @@
+"""Collects what a run finds into its record. Only the thread that consumes the outcomes uses it."""
+
+import datetime as dt
+import platform
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import dsroundtrip
+from dsroundtrip.engine.examine import Examined
+from dsroundtrip.engine.findings import Draft
+from dsroundtrip.engine.plan import Plan
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.environments.requirements import name_of
+from dsroundtrip.known import catalogue
+from dsroundtrip.pool.target import Target
+from dsroundtrip_reports.kinds import rank
+from dsroundtrip_reports.record import Cell, Coercion, CrossRead, NotRun, Result, Run
+
+
+class Recorder:
+    def __init__(self, plan: Plan) -> None:
+        self.run = Run(
+            command=plan.command,
+            arguments=list(plan.arguments),
+            tool_version=dsroundtrip.__version__,
+            platform=platform.platform(),
+            started=dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
+        )
+        self._plan = plan
+        self._started = time.monotonic()
+        self._skipped: dict[tuple[Target, str], set[str]] = defaultdict(set)
+        self._gave_up: dict[Target, str] = {}
+        self._results: dict[tuple[Target, str], tuple[int, float]] = {}
+        self._declared: Counter[tuple[Target, str, str, str, str]] = Counter()
+
+    def add_examined(self, examined: Examined) -> None:
+        target, family = examined.target, examined.family
+        if examined.foreign:
+            return self._add_crossing(examined, examined.foreign.environment.name)
+        if examined.is_aside:
+            self.run.fresh_cases += examined.cases * len(target.cells)
+            return
+        for reason in examined.reasons:
+            self._skipped[target, reason].add(family)
+        if examined.gave_up:
+            self._gave_up[target] = examined.gave_up
+        if examined.cases:
+            cases, seconds = self._results.get((target, family), (0, 0.0))
+            self._results[target, family] = (cases + examined.cases, seconds + examined.seconds)
+        self.run.complete &= not examined.cut_short
+        for outcome in (outcome for outcomes in examined.outcomes.values() for outcome in outcomes):
+            self.run.not_compared = sorted({*self.run.not_compared, *outcome.not_compared})
+            self._declared.update((target, family, kind, detail, source) for kind, detail, source in outcome.declared)
+
+    def _add_crossing(self, examined: Examined, writer: str) -> None:
+        hits, adapter = examined.hits, examined.target.adapter.name
+        failed, worst = len({hit.example for hit in hits}), min((hit.kind for hit in hits), key=rank, default=None)
+        for cell in examined.target.cells if examined.cases else ():
+            self.run.cross.append(CrossRead(adapter, writer, cell, examined.cases, failed, worst))
+
+    def add_finding(self, draft: Draft, cells: Sequence[str], new_in: Collection[str], discovery: bool = False) -> None:
+        finding = draft.finding
+        self.run.scripts[finding.id] = draft.script
+        for cell in cells:
+            status: Literal["new", "known", "allowed"] = "new" if cell in new_in else "known"
+            in_cell = replace(finding, cell=cell, status="allowed" if finding.kind in self._plan.allow else status)
+            (self.run.discoveries if discovery else self.run.findings).append(in_cell)
+
+    def name_regressions(self, names: Collection[str | None]) -> None:
+        self.run.regressions |= {name: one.for_record() for name, one in catalogue.entries().items() if name in names}
+
+    def finish(self, engine: Engine, environments: Sequence[Environment], targets: Sequence[Target]) -> Run:
+        run, loaded = self.run, engine.loaded
+        for environment in environments:
+            versions = (one.versions for target, one in loaded.items() if target.environment is environment)
+            run.cells.append(_cell(environment, {name: it for imported in versions for name, it in imported.items()}))
+        for (target, family), (cases, seconds) in self._results.items():
+            adapter = target.adapter
+            run.results += [
+                Result(cell, adapter.name, adapter.library, family, cases, round(seconds, 2)) for cell in target.cells
+            ]
+        for (target, family, kind, detail, source), cases in self._declared.items():
+            run.declared += [
+                Coercion(cell, target.adapter.name, family, kind, detail, source, cases) for cell in target.cells
+            ]
+        for target in targets:
+            self._not_run(engine, target)
+        if engine.pool.interrupted:
+            run.complete = False
+            run.errors.append("The run was interrupted. These are its results so far.")
+        self._sort()
+        found = [*run.findings, *run.discoveries]
+        self.name_regressions({one.regression for one in found} | {way.regression for one in found for way in one.ways})
+        run.seconds = round(time.monotonic() - self._started, 1)
+        return run
+
+    def _not_run(self, engine: Engine, target: Target) -> None:
+        name, loaded = target.adapter.name, engine.loaded.get(target)
+        routes = defaultdict(list)
+        for route, reason in loaded.offer.not_run.items() if loaded else ():
+            routes[reason].append(route)
+        skipped = {reason: sorted(families) for (owner, reason), families in self._skipped.items() if owner is target}
+        for cell in target.cells:
+            if target in engine.pool.unusable:
+                self.run.not_run.append(NotRun(engine.pool.unusable[target], cell, name))
+            self.run.not_run += [NotRun(reason, cell, name, routes=names) for reason, names in routes.items()]
+            self.run.not_run += [NotRun(reason, cell, name, families) for reason, families in skipped.items()]
+        if target in self._gave_up:
+            self.run.notes.append(f"{name} in {target.environment.name}: {self._gave_up[target]}.")
+
+    def _sort(self) -> None:
+        """Jobs end in any order, and the record must not show it."""
+        run = self.run
+        cells = {cell.name: number for number, cell in enumerate(run.cells)}
+        adapters = {adapter.name: number for number, adapter in enumerate(self._plan.adapters)}
+        for findings in (run.findings, run.discoveries):
+            findings.sort(
+                key=lambda item: (cells[item.cell], rank(item.kind), adapters[item.adapter], item.family, item.id)
+            )
+        run.results.sort(key=lambda item: (cells[item.cell], adapters[item.adapter], item.family))
+        run.declared.sort(key=lambda item: (cells[item.cell], adapters[item.adapter], item.family, item.detail))
+        run.not_run.sort(key=lambda item: (cells.get(item.cell, -1), adapters.get(item.adapter, -1), item.reason))
+        run.cross.sort(key=lambda read: (read.adapter, read.writer, read.reader))
+        run.scripts = dict(sorted(run.scripts.items()))
+
+
+def _cell(environment: Environment, imported: dict[str, str]) -> Cell:
+    spec = environment.spec
+    asked = [name for name in map(name_of, environment.requirements) if name in environment.packages]
+    packages = {name: imported.get(name, environment.packages[name]) for name in (*asked, *imported)}
+    requirements = [
+        str(item) if item.url else f"{name_of(item)}=={packages[name_of(item)].partition('+')[0]}"
+        for item in environment.requirements
+        if name_of(item) in packages
+    ]
+    interpreter = str(spec.interpreter) if spec.interpreter else None
+    return Cell(spec.name, packages, environment.python, requirements, spec.as_of, interpreter)

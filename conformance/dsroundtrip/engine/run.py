@@ -1,0 +1,144 @@
+"""The one runner: examples go in, and outcomes come out."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from packaging.version import InvalidVersion, Version
+
+from dsroundtrip.engine.examine import Examined, examine
+from dsroundtrip.engine.plan import Plan
+from dsroundtrip.engine.vitals import Vitals
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.environments.requirements import name_of
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.known.compare import Known
+from dsroundtrip.libraries import LIBRARIES, module_of
+from dsroundtrip.model import Example, Offer
+from dsroundtrip.pool.lane import Lane, Terms
+from dsroundtrip.pool.schedule import Job, Pool
+from dsroundtrip.pool.target import Target
+from dsroundtrip.registry import BUILTIN
+
+T = TypeVar("T")
+
+_WATCHED = dict.fromkeys([*(name for adapter in BUILTIN.values() for name in adapter.requires + adapter.uses), "numpy"])
+
+
+@dataclass(frozen=True)
+class Loaded:
+    offer: Offer
+    # The version of each package that the worker really imported.
+    versions: dict[str, str]
+
+
+class Engine:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.pool = Pool(Terms(plan.deadline), self._modules, plan.keep_warm)
+        self.needs_torch = False
+        self._loading: dict[Target, Job[Loaded]] = {}
+        self._vitals: dict[tuple[Target, bool], Vitals] = defaultdict(Vitals)
+
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.close()
+
+    def run(self, targets: Sequence[Target], examples: Sequence[Example], known: Known | None) -> Iterator[Examined]:
+        self.submit(targets, examples, known)
+        return self.outcomes()
+
+    def submit(
+        self, targets: Sequence[Target], examples: Sequence[Example], known: Known | None, aside: bool = False
+    ) -> None:
+        """What departs from `known` is confirmed. Examples that run `aside` cannot end the work of the others."""
+        self.load(targets)
+        for target in targets:
+            for family in by_family(examples):
+                self.pool.submit(
+                    target, functools.partial(_examined, family, known, self._vitals[target, aside], aside)
+                )
+
+    def outcomes(self) -> Iterator[Examined]:
+        """Of all that was submitted, as it ends. After an interruption, of what had run."""
+        return (job.result for job in self.completed() if isinstance(job.result, Examined))
+
+    def completed(self) -> Iterator[Job[Any]]:
+        done = 0
+
+        def show() -> None:
+            cells = self.pool.open
+            self.plan.progress.advance(done, done + cells.total(), "jobs", next(iter(cells)).name)
+
+        for job in self.pool.completed(show):
+            done += 1
+            yield job
+
+    def wait(self) -> None:
+        for _ in self.completed():
+            pass
+
+    def call(self, target: Target, work: Callable[[Lane], T]) -> T:
+        """Do one job now, while no other is open."""
+        job = self.pool.submit(target, work)
+        self.wait()
+        if self.pool.interrupted:
+            raise KeyboardInterrupt
+        if job.result is None:
+            raise DsroundtripError(self.pool.unusable[target])
+        return job.result
+
+    def load(self, targets: Iterable[Target]) -> None:
+        for target in targets:
+            if target not in self._loading:
+                self._loading[target] = self.pool.submit(target, _load)
+
+    @property
+    def loaded(self) -> dict[Target, Loaded]:
+        return {target: job.result for target, job in self._loading.items() if job.result}
+
+    def _modules(self, environment: Environment) -> Sequence[str]:
+        modules = ["torch"] if self.needs_torch and "torch" in environment.packages else []
+        for adapter in self.plan.adapters:
+            if adapter.is_builtin and all(package in environment.packages for package in adapter.requires):
+                packages = [name for name in (*adapter.requires, *adapter.uses) if name in environment.packages]
+                modules += [*map(module_of, packages), adapter.source["module"]]
+                modules += [late for name in packages if name in LIBRARIES for late in LIBRARIES[name].preload]
+        return list(dict.fromkeys(modules))
+
+
+def by_family(examples: Iterable[Example]) -> list[list[Example]]:
+    """Slow families first, so that no lane is left with one when the others have finished."""
+    families = defaultdict(list)
+    for example in examples:
+        families[example.family].append(example)
+    # No rows at all is what makes a library wait for ever.
+    return sorted(families.values(), key=lambda family: (all(one.cases[0].samples for one in family), -len(family)))
+
+
+def _examined(examples: Sequence[Example], known: Known | None, vitals: Vitals, aside: bool, lane: Lane) -> Examined:
+    return replace(examine(lane, examples, known, vitals), is_aside=aside)
+
+
+def _load(lane: Lane) -> Loaded:
+    """Also holds the versions that the worker imported to the pins."""
+    environment = lane.target.environment
+    names = [name for name in (*_WATCHED, *map(name_of, environment.requirements)) if name in environment.packages]
+    versions: dict[str, str] = lane.ask("versions", 60, modules={name: module_of(name) for name in names})["imported"]
+    for name, version in versions.items():
+        pinned = environment.packages[name]
+        is_pinned = environment.resolution and environment.identity(name) == pinned and name in _WATCHED
+        if is_pinned and _differ(version, pinned):
+            raise DsroundtripError(f"{environment.name} pins {name} {pinned}, but its worker imported {version}")
+    return Loaded(lane.offer, versions)
+
+
+def _differ(one: str, other: str) -> bool:
+    try:
+        return Version(one).public != Version(other).public
+    except InvalidVersion:
+        return False

@@ -1,0 +1,55 @@
+"""Which cases of an example an adapter takes, and by which routes. Nothing else decides that."""
+
+import fnmatch
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from packaging.version import Version
+
+from dsroundtrip.cases.orders import IN_CHUNKS
+from dsroundtrip.cell.adapter import PROBES
+from dsroundtrip.model import REACH, USER_FAMILY, Case, Example, Offer
+
+
+def selects(patterns: Sequence[str], family: str) -> bool:
+    """Patterns are shell-style, and one that starts with `!` excludes."""
+    matching = [pattern for pattern in patterns if fnmatch.fnmatchcase(family, pattern.lstrip("!"))]
+    return bool(matching) and not any(pattern.startswith("!") for pattern in matching)
+
+
+def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str | None:
+    settings = example.cases[0].settings
+    if example.family != USER_FAMILY and not selects(offer.default.families, example.family):
+        return "the adapter does not take these families"
+    if any(name in settings and name not in offer.default.settings for name in ("schema", "arrays")):
+        return "the adapter's write takes no declared type"
+    for package, needed in (("torch", example.needs_torch), ("pyarrow", "schema" in settings)):
+        if needed and package not in packages:
+            return f"needs {package}, which is not installed"
+    if "fixed_shape_tensor" in str(settings) and Version(packages["pyarrow"]).major < 12:
+        return "needs pyarrow 12 or later"
+    return None
+
+
+def cases_of(offer: Offer, example: Example) -> list[Case]:
+    cases = list(example.cases)
+    if "chunk_size" not in offer.default.settings and cases[-1].order.endswith(IN_CHUNKS):
+        cases[0] = replace(cases[0], reach=cases.pop().reach)
+    taken = [case for case in cases if case.reach >= REACH[offer.default.cases] or example.family == USER_FAMILY]
+    return [replace(case, routes=_routes(offer, case)) for case in taken]
+
+
+def _routes(offer: Offer, case: Case) -> list[str]:
+    routes = [
+        name
+        for name, route in offer.routes.items()
+        if route is offer.default or (_takes(offer, route.families, case) and REACH[route.cases] <= case.reach)
+    ]
+    # A twin has no chunks, so at the least reach the same rows without them have been compared with it.
+    routes += ["memory"] if offer.memory and case.reach >= ("chunk_size" in case.settings) else []
+    return routes + list(PROBES if REACH[offer.probes] <= case.reach else ())
+
+
+def _takes(offer: Offer, families: Sequence[str], case: Case) -> bool:
+    """A user's samples belong to no family, so they take each route that is no narrower than the default."""
+    return selects(families, case.family) or (case.family == USER_FAMILY and families == offer.default.families)

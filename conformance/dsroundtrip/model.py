@@ -1,0 +1,224 @@
+"""The values that every layer speaks in. Host and cell share them, so this module must run on Python 3.9."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from dsroundtrip.values.tagged import Node
+
+DEFAULT_ROUTE = "default"
+# The family of a user's own samples.
+USER_FAMILY = "samples"
+# The family of what fails only after earlier cases, and the start of those whose data another cell wrote.
+SEQUENCE_FAMILY = "sequence"
+CROSS_PREFIX = "from-"
+AS_GIVEN = "as given"
+# How much of the corpus a route runs on. A case of reach 1 runs on "all" and "some" routes.
+REACH = {"all": 0, "some": 1, "few": 2}
+DEFAULT_DEADLINE = 10.0
+# Each release that adds checks has a new edition. A baseline names its own, and newer checks cannot fail it.
+EDITION = 1
+
+
+def digest(value: Any, length: int) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:length]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """Samples in one order, with the writer's settings and the routes that they take."""
+
+    family: str
+    samples: Sequence[Node]
+    settings: dict[str, Any] = field(default_factory=dict)
+    order: str = AS_GIVEN
+    # `engine.select` chooses the routes by `reach`. A cell runs these and no others.
+    routes: Sequence[str] = (DEFAULT_ROUTE,)
+    reach: int = 0
+    # The edition since which it takes a route, where that is not the first.
+    editions: Mapping[str, int] = field(default_factory=dict)
+    # The number of each sample in the user's own data.
+    origins: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        if not self.routes:
+            raise ValueError("a case that takes no route would pass unchecked")
+
+    @cached_property
+    def size(self) -> int:
+        """How much a reader has to take in, so that the smallest case is the easiest to read."""
+        text = json.dumps(self.samples)
+        return len(text) + 20 * len(self.settings) + 5000 * text.count('["repeat",')
+
+    def rows(self, numbers: Sequence[int]) -> Case:
+        origins = self.origins and [self.origins[number] for number in numbers]
+        return replace(self, samples=[self.samples[number] for number in numbers], origins=origins)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A list of samples. Its cases are that list in each order, and across chunk boundaries."""
+
+    family: str
+    # From the content, so that a baseline still means the same examples when the corpus grows.
+    id: str
+    cases: Sequence[Case]
+    # Its place in its family, whose most varied examples come first.
+    position: int = 0
+    needs_torch: bool = False
+
+
+class Signature(NamedTuple):
+    """The one identity of a fault."""
+
+    kind: str
+    # A path without its row and its indices, such as `["x"]["a"]`. Empty for a whole row or case.
+    field: str
+    # What went wrong there, free of values: "None -> int", "list item", "SIGSEGV".
+    detail: str
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """All the places of one case where one signature shows, on the routes that agree about them."""
+
+    kind: str
+    detail: str
+    # What a standalone script must look at to see it.
+    aspect: str
+    routes: Sequence[str]
+    # For a failure of the whole case, which has no places.
+    message: str = ""
+    field: str = ""
+    # The first places, each as its row and the subscripts within it. `steps` is the first one, as tagged values.
+    places: Sequence[tuple[int, str]] = ()
+    steps: Sequence[Node] = ()
+    # The two sides at the first place, what befell the value, and the row in which it came back.
+    expected: str = ""
+    actual: str = ""
+    manner: str = ""
+    read_row: int | None = None
+    # Some of the rows that were read, by number, and how many there were.
+    shown: Sequence[tuple[int, str]] = ()
+    read_count: int | None = None
+    # How many rows and values are wrong, and the sum of the values' distances from the right ones.
+    rows: int = 0
+    count: int = 0
+    distance: float = 0
+    # Checksums of the places and of what was read there. None once a repeat has shown that it varies.
+    where: int | None = 0
+    read: int | None = 0
+    # Of the places in all fields, for format 1 baselines.
+    checksum: int = 0
+    # The library's in-memory twin has the same difference.
+    in_memory: bool = False
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(self.kind, self.field, self.detail)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What became of a case."""
+
+    case: Case
+    differences: Sequence[Difference]
+    # Those of the case's routes that ran. A read does not after its write has failed, nor a probe on harmed rows.
+    routes: Sequence[str]
+    # The differences that the adapter declares, each as kind, detail and the source that documents it.
+    declared: Sequence[Sequence[str]] = ()
+    # The types whose values could not be compared.
+    not_compared: Sequence[str] = ()
+    # The cases that the same process ran before it.
+    earlier: Sequence[Case] = ()
+
+    def has(self, *kinds: str, route: str | None = None) -> bool:
+        return any(one.kind in kinds and (route is None or route in one.routes) for one in self.differences)
+
+
+class Hit(NamedTuple):
+    """One difference in one case."""
+
+    example: Example
+    outcome: Outcome
+    difference: Difference
+
+    @property
+    def case(self) -> Case:
+        return self.outcome.case
+
+    @property
+    def kind(self) -> str:
+        return self.difference.kind
+
+    @property
+    def route(self) -> str:
+        return self.difference.routes[0]
+
+
+def hits_of(example: Example, outcomes: Iterable[Outcome]) -> list[Hit]:
+    return [Hit(example, outcome, difference) for outcome in outcomes for difference in outcome.differences]
+
+
+def smallest(hits: Iterable[Hit]) -> Hit:
+    return min(hits, key=lambda hit: (hit.case.size, DEFAULT_ROUTE not in hit.difference.routes))
+
+
+@dataclass(frozen=True)
+class Witness:
+    """The hit that stands for a finding."""
+
+    hit: Hit
+    # Cases that must run first, in the same process.
+    earlier: Sequence[Case] = ()
+    # False when it was seen once, and no rerun showed it.
+    repeatable: bool = True
+
+
+@dataclass(frozen=True)
+class RouteOffer:
+    """A route's options, as `cell.adapter.Route` has them, and what a script needs to call it."""
+
+    rows: str
+    cases: str
+    families: Sequence[str]
+    raises: bool
+    deadline: float | None
+    # The settings that its write takes. Routes that share a write have one `writer` number.
+    settings: Sequence[str]
+    writer: int
+    # Each function as its module and name.
+    write: Sequence[str]
+    read: Sequence[str]
+    # The adapter gave a bare read function, or else a dict with these keys.
+    is_function: bool
+    given: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What an adapter can do in a cell: all that the host needs to choose its cases and to write its scripts."""
+
+    routes: Mapping[str, RouteOffer]
+    # Why each of its other routes cannot run here.
+    not_run: Mapping[str, str]
+    probes: str
+    streams: bool
+    is_class: bool
+    # Each hook as its module and name, or None.
+    memory: Sequence[str] | None
+    memory_settings: Sequence[str]
+    stored_schema: Sequence[str] | None
+    # The libraries that it imports, and the modules that define the classes in the user's samples.
+    imported: Sequence[str]
+    sample_modules: Sequence[dict[str, Any]]
+
+    @property
+    def default(self) -> RouteOffer:
+        return self.routes[DEFAULT_ROUTE]

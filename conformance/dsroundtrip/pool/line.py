@@ -1,0 +1,126 @@
+"""The line to one runner process: it carries requests, and notices a death or a missed deadline."""
+
+import contextlib
+import json
+import select
+import signal
+import socket
+import threading
+import time
+from typing import Any
+
+from dsroundtrip.cell import wire
+from dsroundtrip.cell.stage import OWN, Stage, StageFile
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.pool.worker import Worker
+
+# Waiting for a worker covers its imports, and compiling them when the environment is new.
+_START_SECONDS = 600
+
+
+class Stopped(Exception):
+    """The run is ending, so this work is dropped."""
+
+
+class Died(Exception):
+    def __init__(self, stage: Stage, status: int | None) -> None:
+        self.stage = stage
+        # None when the runner had to be stopped.
+        self.status = status
+
+    def __str__(self) -> str:
+        if self.status is None:
+            return f"no answer in {self.stage.seconds:.0f} s"
+        with contextlib.suppress(ValueError):
+            return signal.Signals(-self.status).name
+        return f"exit status {self.status}"
+
+
+class Line:
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        self._keeper, self.folder = worker.open_line()
+        self._stage = StageFile(self.folder)
+        self._runner: socket.socket | None = None
+        self.stopping = threading.Event()
+        # The modules that the keeper imports before it forks the next runner.
+        self.preload: list[str] = []
+
+    @property
+    def is_up(self) -> bool:
+        return self._runner is not None
+
+    def ask(self, action: str, wait: float, /, **arguments: Any) -> dict[str, Any]:
+        runner = self._runner or self._start()
+        self._stage.enter("", OWN, wait)
+        with contextlib.suppress(OSError):  # The keeper reports a runner that has gone.
+            wire.send(runner, [action, arguments])
+        reply: dict[str, Any] = self._receive(runner)
+        if "problem" in reply:
+            raise DsroundtripError(reply["problem"])
+        if "fault" in reply:
+            raise DsroundtripError(f"dsroundtrip itself failed in a worker; please report this:\n{reply['fault']}")
+        return reply
+
+    def restart(self) -> None:
+        """End the runner, and all that it started. The next request gets a new one."""
+        if self._runner is not None:
+            with contextlib.suppress(OSError):
+                self._keeper.send(b"x")
+            self._ended()
+
+    def close(self) -> None:
+        if self._keeper.fileno() >= 0:
+            self._stage.close()
+        for channel in (self._runner, self._keeper):
+            if channel is not None:
+                channel.close()
+
+    def last_words(self) -> str:
+        for folder in (self.folder, self._worker.folder):
+            with contextlib.suppress(OSError):
+                if text := (folder / "output").read_bytes()[-1500:].decode(errors="replace").strip():
+                    return f". Its last output:\n{text}"
+        return ""
+
+    def _start(self) -> socket.socket:
+        runner, theirs = socket.socketpair()
+        self._runner = runner
+        self._stage.enter("", OWN, _START_SECONDS)
+        with theirs, contextlib.suppress(OSError):
+            wire.send_socket(self._keeper, theirs, self.preload)
+        self._receive(runner)
+        return runner
+
+    def _receive(self, runner: socket.socket) -> Any:
+        # Only the keeper can tell that the runner has died: its children may hold its socket open.
+        watched = [runner, self._keeper]
+        data = bytearray()
+        while not self.stopping.is_set():
+            ready = select.select(watched, [], [], 0.1)[0]
+            if runner in ready:
+                part = b""
+                with contextlib.suppress(OSError):
+                    part = runner.recv(1 << 20)
+                data += part
+                if not part:
+                    watched.remove(runner)
+                elif wire.is_whole(data):
+                    return json.loads(data[wire.HEADER.size :])
+            elif ready:
+                raise Died(self._stage.current(), self._ended())
+            elif time.monotonic() > (stage := self._stage.current()).deadline:
+                self.restart()
+                raise Died(stage, None)
+        raise Stopped
+
+    def _ended(self) -> int | None:
+        assert self._runner is not None
+        runner, self._runner = self._runner, None
+        try:
+            status: int | None = wire.receive(self._keeper)
+        except (EOFError, OSError):
+            raise DsroundtripError(f"the cell's worker process has gone{self.last_words()}") from None
+        finally:
+            runner.close()
+        return status

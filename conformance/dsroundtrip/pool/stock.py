@@ -1,0 +1,62 @@
+"""A cell's worker, with the lanes that no job is using."""
+
+import atexit
+import contextlib
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.pool.lane import Lane, Terms
+from dsroundtrip.pool.target import Target
+from dsroundtrip.pool.worker import Worker
+
+# Below this many idle lanes, another adapter gets a new one and leaves theirs warm.
+_IDLE_LANES = 3
+
+
+class Stock:
+    def __init__(self, environment: Environment, modules: Sequence[str]) -> None:
+        self._worker = Worker(environment, modules)
+        self._idle: list[Lane] = []
+        self._lock = threading.Lock()
+
+    @contextlib.contextmanager
+    def lane(self, target: Target, terms: Terms) -> Iterator[Lane]:
+        with self._lock:
+            fitting = [lane for lane in self._idle if lane.has_loaded(target, terms)]
+            if fitting or len(self._idle) >= _IDLE_LANES:
+                self._idle.remove(lane := fitting[-1] if fitting else self._idle[0])
+            else:
+                lane = Lane(self._worker, target, terms)
+        try:
+            lane.assign(target, terms)
+            yield lane
+        except BaseException:  # It may be in the middle of a request.
+            lane.close()
+            raise
+        with self._lock:
+            self._idle.append(lane)
+
+    def ask_to_stop(self) -> None:
+        while self._idle:  # The worker waits for its lanes.
+            self._idle.pop().close()
+        self._worker.ask_to_stop()
+
+    def close(self) -> None:
+        self.ask_to_stop()
+        self._worker.close()
+
+
+_warm: dict[tuple[Path, tuple[str, ...]], Stock] = {}
+_warm_lock = threading.Lock()
+
+
+def warm_stock(environment: Environment, modules: Sequence[str]) -> Stock:
+    """One that lasts as long as this process."""
+    key = (environment.interpreter, tuple(modules))
+    with _warm_lock:
+        if key not in _warm:
+            _warm[key] = Stock(environment, modules)
+            atexit.register(_warm[key].close)
+        return _warm[key]

@@ -1,0 +1,24 @@
+"""A target is an adapter on one set of library versions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.registry import AdapterRef
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    adapter: AdapterRef
+    # The cells that share its work. The first does it.
+    environments: Sequence[Environment]
+    # Tells this target's findings from the same findings on other versions.
+    stamp: str
+
+    @property
+    def environment(self) -> Environment:
+        return self.environments[0]
+
+    @property
+    def cells(self) -> list[str]:
+        return [environment.name for environment in self.environments]
