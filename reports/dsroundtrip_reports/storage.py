@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import MISSING, Field, fields, is_dataclass
-from functools import cache
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any
+
+import msgspec
 
 from .kinds import KINDS
 from .record import FORMAT, Change, Coercion, CrossRead, Fault, Finding, Run
@@ -20,17 +19,9 @@ LARGEST_NUMBER = 2**256
 # What every record has, even where the dataclass has a default.
 CONTRACT = ("cells", "findings", "not_run")
 
-Reader = Callable[[Any], Any]
-
 
 class RecordError(Exception):
     """A record cannot be read or merged. The message names the cause, and is fit to print."""
-
-
-class _WrongField(Exception):
-    def __init__(self, problem: str, where: str = "") -> None:
-        self.problem = problem
-        self.where = where
 
 
 def dumps(run: Run) -> str:
@@ -55,6 +46,8 @@ def load(path: Path) -> Run:
         return _decode(_parse(_read(path)))
     except RecordError as error:
         raise RecordError(visible(f"{path} {error}")) from None
+    except RecursionError:
+        raise RecordError(visible(f"{path} is not a run record: it is nested too deeply")) from None
 
 
 def _read(path: Path) -> str:
@@ -74,7 +67,7 @@ def _parse(text: str) -> Any:
     if not text.strip():
         raise RecordError("is empty")
     try:
-        return json.loads(text)
+        return json.loads(text)  # msgspec's own parser refuses a lone surrogate.
     except json.JSONDecodeError as error:
         # The parser points at the start of the token that it could not finish.
         rest = text[error.pos :].strip()
@@ -82,8 +75,6 @@ def _parse(text: str) -> Any:
         if unfinished and error.msg != "Extra data" and text.lstrip().startswith("{"):
             raise RecordError(f"is cut off after {len(text):,} characters; was it written or copied in full?") from None
         raise RecordError(f"is not JSON: {error.msg} (line {error.lineno}, column {error.colno})") from None
-    except RecursionError:
-        raise RecordError("is not a run record: it is nested too deeply") from None
     except ValueError:
         raise RecordError("is not a run record: it holds a number that is too long") from None
 
@@ -94,17 +85,45 @@ def _decode(data: Any) -> Run:
         raise RecordError('is not a run record: it has no "format" number')
     if version > FORMAT:
         raise RecordError(f"has the newer format {version}, and this dsroundtrip reads {FORMAT}; upgrade dsroundtrip")
-    try:
-        run: Run = _reader(Run)(data)
-        for name in run.scripts:
-            _check_id(name, ".scripts")
-    except _WrongField as error:
-        raise RecordError(f"has a wrong field: {error.where.lstrip('.')} {error.problem}") from None
+    for name in CONTRACT:
+        if name not in data:
+            raise _wrong(name, "is missing")
+    run = _convert(data)
+    _check_values(run, "")
+    for name in run.scripts:
+        _check_id(name, "scripts")
     return run
 
 
-def is_required(owner: type, field: Field[Any]) -> bool:
-    return (field.default is MISSING and field.default_factory is MISSING) or (owner is Run and field.name in CONTRACT)
+def _convert(data: Any) -> Run:
+    try:
+        return msgspec.convert(data, Run)
+    except msgspec.ValidationError as error:
+        raise RecordError(f"has a wrong field: {shorten(str(error), 300)}") from None
+    except UnicodeEncodeError as error:
+        # msgspec passes a lone surrogate in free text, but elsewhere fails without naming the field. It names it in a
+        # copy that has none, unless the surrogate was in a field's name.
+        _convert(json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace")))
+        raise _wrong(_show(error.object), "is not a valid name") from None
+
+
+def _check_values(value: Any, where: str) -> None:
+    """Refuses what has the right type, yet would break a report."""
+    if isinstance(value, str) or value is None:
+        return
+    if isinstance(value, int | float):
+        if not abs(value) < LARGEST_NUMBER:  # Unlike `>=`, this catches NaN.
+            raise _wrong(where, f"should be a number of ordinary size, and is {_show(value)}")
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            _check_values(item, f"{where}[{index}]")
+    else:
+        for name, item in (value if isinstance(value, dict) else vars(value)).items():
+            _check_values(item, f"{where}.{shorten(name, 60)}")
+        if isinstance(value, HAS_KIND) and value.kind is not None and value.kind not in KINDS:
+            raise _wrong(f"{where}.kind", f"should be one of {', '.join(KINDS)}, and is {_show(value.kind)}")
+        if isinstance(value, Finding):
+            _check_id(value.id, f"{where}.id")
 
 
 def is_plain_id(name: str) -> bool:
@@ -113,73 +132,12 @@ def is_plain_id(name: str) -> bool:
 
 def _check_id(name: str, where: str) -> None:
     if not is_plain_id(name):
-        raise _WrongField(f"holds {_show(name)}, which is not a plain file name of A-Z a-z 0-9 . _ -", where)
+        raise _wrong(where, f"holds {_show(name)}, which is not a plain file name of A-Z a-z 0-9 . _ -")
 
 
-def _show(value: Any) -> str:
-    if isinstance(value, dict | list):
-        return "an object" if isinstance(value, dict) else "a list"
+def _wrong(where: str, problem: str) -> RecordError:
+    return RecordError(f"has a wrong field: {where.lstrip('.')} {problem}")
+
+
+def _show(value: str | float) -> str:
     return shorten(json.dumps(value), 60)
-
-
-def _expect(holds: bool, wanted: str, value: Any) -> Any:
-    if not holds:
-        raise _WrongField(f"should be {wanted}, and is {_show(value)}")
-    return value
-
-
-def _inside(read: Reader, value: Any, key: str | int) -> Any:
-    try:
-        return read(value)
-    except _WrongField as error:
-        error.where = (f"[{key}]" if isinstance(key, int) else f".{shorten(key, 60)}") + error.where
-        raise
-
-
-@cache
-def _reader(hint: Any) -> Reader:
-    """A function that checks a JSON value against a type, and builds it."""
-    origin, arguments = get_origin(hint), get_args(hint)
-    if hint is str or hint is bool:
-        return lambda value: _expect(type(value) is hint, "text" if hint is str else "true or false", value)
-    if hint is int:
-        return lambda value: _expect(type(value) is int and abs(value) < LARGEST_NUMBER, "a whole number", value)
-    if hint is float:
-        return lambda value: _expect(type(value) in (int, float) and abs(value) < LARGEST_NUMBER, "a number", value)
-    if origin is Literal:
-        return lambda value: _expect(value in arguments, f"one of {', '.join(arguments)}", value)
-    if origin in (Union, UnionType):
-        read = _reader(arguments[0])
-        return lambda value: None if value is None else read(value)
-    if origin is list:
-        read = _reader(arguments[0])
-        return lambda value: [
-            _inside(read, item, index) for index, item in enumerate(_expect(type(value) is list, "a list", value))
-        ]
-    if origin is dict:
-        read = _reader(arguments[1])
-        return lambda value: {
-            key: _inside(read, item, key) for key, item in _expect(type(value) is dict, "an object", value).items()
-        }
-    return _dataclass_reader(hint)
-
-
-def _dataclass_reader(owner: Any) -> Reader:
-    hints = get_type_hints(owner)
-    members = [(field.name, _reader(hints[field.name]), is_required(owner, field)) for field in fields(owner)]
-
-    def read(value: Any) -> Any:
-        _expect(type(value) is dict, "an object", value)
-        found = {}
-        for name, read_member, required in members:
-            if name in value:
-                found[name] = _inside(read_member, value[name], name)
-            elif required:
-                raise _WrongField("is missing", f".{name}")
-        if owner in HAS_KIND and found.get("kind") is not None and found["kind"] not in KINDS:
-            raise _WrongField(f"should be one of {', '.join(KINDS)}, and is {_show(found['kind'])}", ".kind")
-        if owner is Finding:
-            _check_id(found["id"], ".id")
-        return owner(**found)
-
-    return read

@@ -65,7 +65,13 @@ DAMAGE = [
     ('{"format": 2}', "newer format 2"),
     (edited(lambda data: data.pop("findings")), "findings is missing"),
     (edited(lambda data: data.update(seconds=float("nan"))), "seconds should be a number"),
-    (edited(lambda data: data["findings"][1].update(cases="3")), "findings[1].cases should be a whole number"),
+    (edited(lambda data: data["findings"][1].update(cases="3")), "`int`, got `str` - at `$.findings[1].cases`"),
+    (edited(lambda data: data.update(seconds=float("-inf"))), "seconds should be a number"),
+    (edited(lambda data: data.update(seconds=10**400)), "out of range - at `$.seconds`"),
+    (edited(lambda data: data["findings"][0].update(user_rows=[10**400])), "findings[0].user_rows[0] should be a"),
+    (edited(lambda data: data.update(seed="\ud800")), "got `str` - at `$.seed`"),
+    (edited(lambda data: data["findings"][1].update(status="\ud800" * 999)), "at `$.findings[1].status`"),
+    (edited(lambda data: data.update({"a\ud800": 1})), '"a\\ud800" is not a valid name'),
     (edited(lambda data: data["findings"][0].update(kind="odd")), "findings[0].kind should be one of"),
     (edited(lambda data: data["findings"][0].update(id="../x")), "not a plain file name"),
     (edited(lambda data: data["discoveries"][0].update(id="x\n")), "not a plain file name"),
@@ -78,6 +84,29 @@ def test_the_message_names_the_file_and_the_cause(load, content, cause):
     with pytest.raises(storage.RecordError, match=r"run\.json") as caught:
         load(content)
     assert cause in str(caught.value)
+
+
+RULES = {
+    "cells is missing": lambda data: data.pop("cells"),
+    "findings is missing": lambda data: data.pop("findings"),
+    "not_run is missing": lambda data: data.pop("not_run"),
+    "field `id` - at `$.findings[0]`": lambda data: data["findings"][0].pop("id"),
+    "findings[0].id holds": lambda data: data["findings"][0].update(id="../x"),
+    "scripts holds": lambda data: data["scripts"].update({"a/b": ""}),
+    "discoveries[0].kind should be": lambda data: data["discoveries"][0].update(kind="odd"),
+    "cross[0].kind should be": lambda data: data.update(
+        cross=[{"adapter": "a", "writer": "w", "reader": "r", "cases": 1, "failed": 1, "kind": "odd"}]
+    ),
+}
+
+
+@pytest.mark.parametrize("cause", RULES)
+def test_the_reader_and_the_schema_share_their_rules(load, cause):
+    text = edited(RULES[cause])
+    with pytest.raises(storage.RecordError, match=r"run\.json") as caught:
+        load(text)
+    assert cause in str(caught.value)
+    assert not jsonschema.Draft202012Validator(schema.schema()).is_valid(json.loads(text))
 
 
 def test_a_missing_file_and_a_directory(tmp_path):
