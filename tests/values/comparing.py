@@ -18,6 +18,9 @@ class Point:
 class Opaque:
     """Has no equality of its own."""
 
+    def __init__(self, **attributes):
+        vars(self).update(attributes)
+
 
 def A(values, dtype=None):
     return np.array(values, dtype)

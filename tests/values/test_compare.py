@@ -125,7 +125,7 @@ TABLE = [
     ({math.nan: 0, OTHER_NAN: 1}, {float("nan"): 0, float("nan"): 1}, []),
     ({math.nan: 0}, {OTHER_NAN: 1}, ["value: int -> int @ [float(nan)]"]),
     ({math.nan: 0}, {None: 0}, ["extra: key @ [None]", "lost: key @ [float(nan)]"]),
-    ({Opaque(): 0}, {Opaque(): 0}, ["not compared: Opaque"]),
+    ({Opaque(): 0}, {Opaque(): 0}, []),
     (collections.OrderedDict(a=1), {"a": 2}, ["type: OrderedDict -> dict @ .", "value: int -> int @ [a]"]),
     ({"a": 1}, collections.defaultdict(int), ["lost: key @ [a]", "type: dict -> defaultdict @ ."]),
     # Sets.
@@ -137,8 +137,8 @@ TABLE = [
     ({frozenset({1})}, {frozenset({True})}, ["type: set member @ ."]),
     ({frozenset({1})}, {frozenset({2})}, ["extra: set member @ .", "lost: set member @ ."]),
     ({b"a"}, [bytearray(b"a")], ["type: set -> list @ .", "type: set member @ ."]),
-    ({Point}, {Point}, ["not compared: type"]),
-    ({Opaque()}, {Opaque()}, ["not compared: Opaque"]),
+    ({Point}, {Point}, []),
+    ({Opaque()}, {Opaque()}, []),
     # Other objects.
     (Point(1, [2]), Point(True, []), ["lost: list item @ [y][0]", "type: int -> bool @ [x]"]),
     (Point(1), {"x": 1, "y": 0}, ["type: Point -> dict @ ."]),
@@ -155,9 +155,9 @@ TABLE = [
     (Opaque(), Point(1), ["value: Opaque -> Point @ ."]),
     (Colour.RED, Colour.BLUE, ["value: Colour -> Colour @ ."]),
     (Wrapper(np.int8(1)), Wrapper(np.int8(2)), ["value: Wrapper -> Wrapper @ ."]),
-    (Opaque(), Opaque(), ["not compared: Opaque"]),
-    (Wrapper(A([1, 2])), Wrapper(A([1, 3])), ["not compared: Wrapper"]),
-    (Wrapper(A([1, 2])), Wrapper(A([1, 2, 3])), ["not compared: Wrapper"]),
+    (Opaque(), Opaque(), []),
+    (Wrapper(A([1, 2])), Wrapper(A([1, 3])), ["value: numpy.ndarray element @ [content][1]"]),
+    (Wrapper(A([1, 2])), Wrapper(A([1, 2, 3])), ["shape: extent @ [content]"]),
 ]
 
 

@@ -53,7 +53,7 @@ def test_pandas_values():
         "type: None -> pandas.NAType @ [0]",
         "type: None -> pandas.NaTType @ [1]",
     ]
-    assert compared(pd.Series([1]), pd.Series([2])) == ["not compared: pandas.Series"]
+    assert compared(pd.Series([1]), pd.Series([2])) == ["value: numpy.ndarray element @ [values][0]"]
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "u8", "bool", "M8[D]", "M8[ms]", "m8[us]", "U1", "S1"])

@@ -6,23 +6,21 @@ import collections
 import dataclasses
 import datetime as dt
 import decimal
-import enum
 import itertools
 import struct
-import types
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from dsroundtrip.values.differences import Absent, Differences, Path
-from dsroundtrip.values.scalars import as_array, elements, essence, is_scalar, likeness
+from dsroundtrip.values.likeness import SEQUENCES, SETS, Walk, fields_of, is_record, likeness
+from dsroundtrip.values.objects import equality, has_equality, is_table
+from dsroundtrip.values.scalars import as_array, elements, essence, is_scalar
 from dsroundtrip.values.schemas import dtype_at
 from dsroundtrip.values.tagged import type_name
 from dsroundtrip.values.views import dtype_name, zone
 
-_SEQUENCES = (list, tuple, collections.deque)
-_SETS = (set, frozenset)
 _PLAIN = frozenset({str, int, bool, bytes, type(None)})
 _LARGE = 1000
 _NATURAL_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
@@ -45,6 +43,8 @@ class Comparison:
     def __init__(self, expectations: Expectations, found: Differences) -> None:
         self.expectations = expectations
         self.found = found
+        # The pairs of objects met within the outermost one. They are kept, so that their ids stay their own.
+        self._met: dict[tuple[int, int], Any] = {}
 
     def values(self, wrote: Any, read: Any, path: Path, inside: bool = False) -> None:
         """`inside` is set within an array whose change of container has been reported."""
@@ -90,11 +90,11 @@ class Comparison:
             if not (is_scalar(left) and is_scalar(right)) or essence(left) != essence(right):
                 return self._changed(wrote, read, path)
             self._same_scalars(left, right, path)
-        elif isinstance(left, Mapping) and isinstance(right, Mapping):
+        elif isinstance(left, Mapping) and isinstance(right, Mapping) and not is_table(left):
             self._mappings(left, right, path)
-        elif isinstance(left, _SEQUENCES) and isinstance(right, _SEQUENCES):
+        elif isinstance(left, SEQUENCES) and isinstance(right, SEQUENCES):
             self._sequences(left, right, path)
-        elif isinstance(left, _SEQUENCES + _SETS) and isinstance(right, _SEQUENCES + _SETS):
+        elif isinstance(left, SEQUENCES + SETS) and isinstance(right, SEQUENCES + SETS):
             self._members(left, right, path)
         elif not self._other_objects(wrote, read, path):
             return self._changed(wrote, read, path)
@@ -109,6 +109,8 @@ class Comparison:
 
     def _mappings(self, wrote: Mapping[Any, Any], read: Mapping[Any, Any], path: Path) -> None:
         if not wrote.keys() <= read.keys():
+            if _have_opaque(wrote):
+                return self._entries(wrote, read, path)
             read = self._with_written_keys(wrote, read)
         shared = []
         for key, value in wrote.items():
@@ -143,9 +145,18 @@ class Comparison:
         for key, value in read.items():
             if key not in wrote and (twins := unmatched.get(likeness(key, True))):
                 key = twins.popleft()
-                self.found.not_compared.update([] if _has_equality(key) else [type_name(key)])
             renamed[key] = value
         return renamed
+
+    def _entries(self, wrote: Mapping[Any, Any], read: Mapping[Any, Any], path: Path) -> None:
+        """No copy of these keys finds its value, so no path can go through them."""
+        within = Comparison(self.expectations, Differences())
+        within._met = self._met
+        within.values(list(wrote.items()), list(read.items()), path)
+        self.found.not_compared |= within.found.not_compared
+        if within.found.found:
+            kind = "order" if likeness(wrote, False) == likeness(read, False) else "value"
+            self.found.add(kind if within.found.harmed else "type", "entries", "value", path, wrote, read)
 
     def _sequences(self, wrote: Any, read: Any, path: Path, compare: Callable[..., None] | None = None) -> None:
         if compare is None and len(wrote) > 8 and _identical_flat(wrote, read):
@@ -159,17 +170,19 @@ class Comparison:
             self.found.add("extra", detail, "presence", (*path, index), Absent, read[index])
 
     def _members(self, wrote: Any, read: Any, path: Path) -> None:
-        def counted(items: Any, typed: bool) -> collections.Counter[Any]:
-            return collections.Counter(likeness(item, typed) for item in items)
+        walk = Walk()
 
-        self.found.not_compared.update(type_name(item) for item in wrote if not _has_equality(item))
+        def counted(items: Any, typed: bool) -> collections.Counter[Any]:
+            return collections.Counter(likeness(item, typed, walk) for item in items)
+
         left, right = counted(wrote, False), counted(read, False)
-        if left - right:
-            self.found.add("lost", "set member", "members", path, wrote, read)
-        if right - left:
-            self.found.add("extra", "set member", "members", path, wrote, read)
-        if left == right and counted(wrote, True) != counted(read, True):
-            self.found.add("type", "set member", "members", path, wrote, read)
+        self.found.not_compared |= walk.not_compared
+        kinds = [kind for kind, surplus in (("lost", left - right), ("extra", right - left)) if surplus]
+        if kinds or counted(wrote, True) != counted(read, True):
+            # A script tells members apart by their reprs, which say nothing of what an opaque object holds.
+            aspect, kinds = ("value", kinds and ["value"]) if walk.met_opaque else ("members", kinds)
+            for kind in kinds or ["type"]:
+                self.found.add(kind, "set member", aspect, path, wrote, read)
 
     def _arrays(self, wrote: Any, read: Any, left: Any, right: Any, path: Path, inside: bool) -> None:
         if not (isinstance(wrote, np.generic) and isinstance(read, np.generic)):  # Their types are their dtypes.
@@ -207,7 +220,7 @@ class Comparison:
         if array.ndim == 0 and not array.dtype.names:
             if not is_scalar(items) or essence(elements(array)) != essence(items):
                 return self._changed(wrote, read, path)
-        elif array.ndim == 0 or not isinstance(items, _SEQUENCES):
+        elif array.ndim == 0 or not isinstance(items, SEQUENCES):
             return self._changed(wrote, read, path)
         elif array.ndim > 1:
             if len(array) == len(items) == 0:
@@ -237,9 +250,9 @@ class Comparison:
 
     def _into_array(self, wrote: Any, read: Any, array: Any, path: Path, inside: bool) -> None:
         items = _unboxed(wrote)
-        if array.ndim and isinstance(items, _SEQUENCES):
+        if array.ndim and isinstance(items, SEQUENCES):
             self._sequences(items, list(read), path, lambda one, other, place: self.values(one, other, place, True))
-        elif array.ndim and isinstance(items, _SETS):
+        elif array.ndim and isinstance(items, SETS):
             self._members(items, elements(array), path)
         elif array.ndim or not is_scalar(items):
             return self._changed(wrote, read, path)
@@ -257,27 +270,50 @@ class Comparison:
 
     def _other_objects(self, wrote: Any, read: Any, path: Path) -> bool:
         """Compare two values of other types as far as is possible. False says that they differ as a whole."""
-        left, right = _fields(wrote), _fields(read)
-        if left is not None and right is not None:
-            self._mappings(left, right, path)
-            return True
         if _is_image(wrote) and _is_image(read):
             return bool(_pixels(wrote) == _pixels(read))
-        if type(wrote) is not type(read):
+        are_tables = is_table(wrote) and is_table(read)
+        if not (are_tables or all(is_record(side) or isinstance(side, Mapping) for side in (wrote, read))):
+            if type(wrote) is not type(read):
+                return False
+            equal = equality(wrote, read)
+            if wrote is read or (equal and not equality(wrote, object())):
+                return True
+            if equal is False and has_equality(wrote) and has_equality(read):
+                return False
+        if (id(wrote), id(read)) in self._met:
+            return True
+        left, right = (
+            side if isinstance(side, Mapping) and not are_tables else fields_of(side) for side in (wrote, read)
+        )
+        if left is None:
+            self.found.not_compared.add(type_name(wrote))
+        elif right is None:
             return False
-        try:
-            equal = wrote == read if _has_equality(wrote) or wrote is read else None
-        except Exception:
-            equal = None
-        if isinstance(equal, (bool, np.bool_)):
-            return bool(equal)
-        self.found.not_compared.add(type_name(wrote))
+        else:
+            if are_tables and "dtype" in left and "dtype" in right:
+                self._dtype(left.pop("dtype"), right.pop("dtype"), (*path, "dtype"), "text")
+            self._parts(wrote, read, left, right, path)
         return True
 
+    def _parts(self, wrote: Any, read: Any, left: Any, right: Any, path: Path) -> None:
+        is_outermost = not self._met
+        self._met[id(wrote), id(read)] = wrote, read
+        try:
+            self._mappings(left, right, path)
+        except RecursionError:
+            if not is_outermost:
+                raise
+            self.found.not_compared.add(type_name(wrote))
+        finally:
+            if is_outermost:
+                self._met.clear()
 
-def _has_equality(value: Any) -> bool:
-    equals: Any = type(value).__eq__
-    return value is None or isinstance(value, enum.Enum) or equals is not object.__eq__
+
+def _have_opaque(keys: Any) -> bool:
+    walk = Walk()
+    likeness([key for key in keys if type(key) is not str], False, walk)
+    return walk.met_opaque
 
 
 def _unboxed(value: Any) -> Any:
@@ -303,14 +339,6 @@ def _identical_nested(array: Any, items: Any) -> bool:
             return False
         level = list(itertools.chain.from_iterable(level))
     return _identical_flat(elements(array.ravel()), level)
-
-
-def _fields(value: Any) -> Mapping[Any, Any] | None:
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if isinstance(value, types.SimpleNamespace):
-        return vars(value)
-    return value if isinstance(value, Mapping) else None
 
 
 def _is_image(value: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from dsroundtrip.values.compare import Comparison, Expectations
 from dsroundtrip.values.differences import Absent, Differences
-from dsroundtrip.values.scalars import likeness
+from dsroundtrip.values.likeness import likeness
 from dsroundtrip.values.tagged import DescriptionError, encode
 
 ROW_PROMISES = ("ordered", "unordered", "subset")

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import collections
-import dataclasses
 import datetime as dt
 import decimal
 import fractions
 import numbers
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-
-from dsroundtrip.values.tagged import type_name
 
 BINARY = (bytes, bytearray, memoryview)
 _MOMENTS = (dt.date, np.datetime64)
@@ -102,29 +98,3 @@ def _numpy_time(value: Any) -> Hashable:
     if unit not in _NANOSECONDS:
         return (label, str(value))
     return (label, int(value.astype("int64")) * step * _NANOSECONDS[unit])
-
-
-def likeness(value: Any, typed: bool) -> Hashable:
-    """A key under which equal values meet. It only pairs rows and set members; the pairs are then compared."""
-    label = type_name(value) if typed else ""
-    array = None if type(value) in (str, int, float, dict, list) else as_array(value)
-    if array is not None:
-        items = list(array) if array.ndim > 1 else elements(array)
-        bare = ("", essence(items)) if isinstance(items, np.generic) else likeness(items, False)
-        return (label, array.dtype.name, bare) if typed else bare
-    if isinstance(value, Mapping):
-        return label, frozenset((likeness(key, typed), likeness(item, typed)) for key, item in value.items())
-    if isinstance(value, (list, tuple, collections.deque)):
-        return label, tuple(likeness(item, typed) for item in value)
-    if isinstance(value, (set, frozenset)):
-        return label, frozenset(likeness(item, typed) for item in value)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        fields = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
-        return label, frozenset((likeness(name, typed), likeness(item, typed)) for name, item in fields)
-    if is_scalar(value):
-        return label, essence(value)
-    has_own_hash = getattr(type(value), "__hash__", None) not in (None, object.__hash__)
-    try:
-        return label, (type_name(value), hash(value) if has_own_hash else None)
-    except TypeError:  # It holds something that cannot be hashed.
-        return label, (type_name(value), None)

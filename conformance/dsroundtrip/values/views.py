@@ -30,6 +30,8 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, (list, tuple, complex)):
         return [plain(item) for item in ((value.real, value.imag) if isinstance(value, complex) else value)]
+    if isinstance(value, int) and value.bit_length() > 4096:  # Python refuses to print it in decimal.
+        return f"int {value:#x}"
     return f"float {value}" if isinstance(value, float) and repr(value) in ("nan", "-0.0") else value
 
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import cmath
 import decimal
 import numbers
-import os
+import pickle
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from dsroundtrip.values.literal import show
+from dsroundtrip.values.objects import has_repr, object_state
 from dsroundtrip.values.scalars import BINARY, as_array, elements, essence, is_scalar
+from dsroundtrip.values.tagged import type_name
 
 # float16 keeps three digits.
 _ROUNDED = 1e-3
@@ -24,21 +26,26 @@ def _bare(value: Any) -> Any:
     return bytes(value) if isinstance(value, BINARY) else value
 
 
-def content(value: Any) -> bytes:
-    """The value without its types, in bytes that are the same in every process."""
+def content(value: Any, levels: int = 2) -> bytes:
+    """The value without its types, in bytes that are the same in every process, to so many `levels` of objects."""
     value = _bare(value)
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "biufcMmSU" and value.dtype.char not in "gG":  # The others hold padding or pointers.
             return str(value.shape).encode() + value.tobytes()
         value = value.tolist()
+    if levels and not has_repr(value):
+        return content([type_name(value), object_state(value)], levels - 1)
     if isinstance(value, Mapping):
         value = list(value.items())
     if isinstance(value, (list, tuple, set, frozenset)):
-        parts = map(content, value)
+        parts = [content(item, levels) for item in value]
         return b"[" + b",".join(parts if isinstance(value, (list, tuple)) else sorted(parts)) + b"]"
     if isinstance(value, int):
         return hex(value).encode()
-    return ascii(essence(value) if is_scalar(value) else show(value, 10_000)).encode()
+    try:
+        return ascii(essence(value) if is_scalar(value) else show(value, 10_000)).encode()
+    except ValueError:  # A fraction with more digits than Python will print.
+        return pickle.dumps(essence(value), 4)
 
 
 def distance(wrote: Any, read: Any, each_element: bool = False) -> float:
@@ -61,7 +68,11 @@ def distance(wrote: Any, read: Any, each_element: bool = False) -> float:
 
 
 def _shared_start(one: Any, other: Any) -> int:
-    return len(os.path.commonprefix([one, other]))
+    low, high = 0, min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if one[low:middle] == other[low:middle] else (low, middle - 1)
+    return low
 
 
 def _number(value: Any) -> complex | None:
