@@ -24,6 +24,8 @@ def install(session: nox.Session, *arguments: str) -> None:
         for name in ("FIND_LINKS", "INDEX_URL", "EXTRA_INDEX_URL")
         if (value := os.environ.get(f"PIP_{name}")) and f"UV_{name}" not in os.environ
     }
+    if "UV_EXTRA_INDEX_URL" in handed_over and not os.environ.keys() & {"UV_INDEX", "UV_INDEX_STRATEGY"}:
+        handed_over["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # As pip does; uv would stop at the first index.
     with tempfile.TemporaryDirectory() as folder:
         excluded = Path(folder, "excluded.txt")
         excluded.write_text("torchvision\n")

@@ -9,6 +9,7 @@ from typing import Any
 
 from dsroundtrip.environments import requirements
 from dsroundtrip.environments.building import CellSpec
+from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.files import DATA, check_format, check_table, read_toml, texts
 from dsroundtrip_reports.kinds import KINDS
@@ -56,9 +57,7 @@ def default_matrix() -> Settings:
 def load_matrix(path: Path) -> Settings:
     settings = _project(path) if path.name == "pyproject.toml" else _parse(read_toml(path), path, str(path))
     if settings is None or not settings.cells:
-        raise DsroundtripError(
-            f'{path} has no cells. Add one as [[cells]], with a line such as with = ["pyarrow==27.0.0"].'
-        )
+        raise DsroundtripError(f'{path} has no cells. Add one as [[cells]], with a line such as with = ["NAME==1.2"].')
     return settings
 
 
@@ -78,6 +77,13 @@ def _project(path: Path) -> Settings | None:
 
 
 def _parse(table: Any, path: Path, where: str) -> Settings:
+    try:
+        return _settings(table, path, where)
+    except DsroundtripError as error:  # It may quote a requirement.
+        raise DsroundtripError(redact(str(error))) from None
+
+
+def _settings(table: Any, path: Path, where: str) -> Settings:
     if isinstance(table, dict):
         check_format(table, FORMAT, where)
     check_table(table, _KEYS, where)
@@ -144,4 +150,4 @@ def _date(as_of: Any, where: str) -> str | None:
 
 def cell_name(pins: tuple[str, ...]) -> str:
     words = [Path(pin).resolve().name.removesuffix(".whl") if requirements.is_local(pin) else pin for pin in pins]
-    return re.sub(r"[^A-Za-z0-9._+]+", "-", " ".join(words)).strip("-._+")[:100] or "numpy"
+    return re.sub(r"[^A-Za-z0-9._+]+", "-", redact(" ".join(words))).strip("-._+")[:100] or "numpy"

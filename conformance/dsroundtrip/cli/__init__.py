@@ -1,5 +1,6 @@
 """The command line. Each command imports the engine only when it runs, so that `--help` answers at once."""
 
+import io
 import signal
 import sys
 import traceback
@@ -8,6 +9,7 @@ import click
 
 import dsroundtrip
 from dsroundtrip.cli import cache, check, explore, matrix, report, repro, versions
+from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip_reports.text import visible
 
@@ -40,7 +42,9 @@ def main() -> None:
     try:
         sys.exit(commands.main(prog_name="dsroundtrip", standalone_mode=False) or 0)
     except click.ClickException as error:
-        error.show()
+        shown = io.StringIO()
+        error.show(shown)
+        click.echo(redact(shown.getvalue()), err=True, nl=False)
     except click.Abort:
         _complain("interrupted")
     except DsroundtripError as error:
@@ -53,4 +57,4 @@ def main() -> None:
 
 
 def _complain(message: str) -> None:
-    click.echo("Error: " + visible(message, keep="\n"), err=True)
+    click.echo("Error: " + visible(redact(message), keep="\n"), err=True)

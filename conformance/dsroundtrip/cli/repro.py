@@ -7,8 +7,11 @@ from dsroundtrip.cli import options
 
 @click.command()
 @click.argument("name", required=False, metavar="[ID]")
+@click.option(
+    "--with", "pins", multiple=True, metavar="REQUIREMENT", help="A finding's NAME @ URL again, with its credential."
+)
 @options.out
-def repro(name: str | None, out: Path) -> int:
+def repro(name: str | None, pins: tuple[str, ...], out: Path) -> int:
     """List the regression catalogue, or reproduce one fault.
 
     ID is a regression, or a finding of the last run in DIR. Exits 0 when it behaves as recorded.
@@ -16,8 +19,10 @@ def repro(name: str | None, out: Path) -> int:
     from dsroundtrip.cli import repro_output
     from dsroundtrip.known import catalogue
 
+    if pins and (name is None or name in catalogue.entries()):
+        raise click.UsageError("--with goes with the ID of a finding")
     if name is None:
         return repro_output.catalogue_list()
     if name in catalogue.entries():
         return repro_output.regression(catalogue.entries()[name], out)
-    return repro_output.finding(name, out)
+    return repro_output.finding(name, pins, out)

@@ -2,6 +2,8 @@
 
 import sys
 import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -9,6 +11,8 @@ from rich.text import Text
 
 from dsroundtrip.cli import running
 from dsroundtrip.commands.reproduce import Showing, reproduce_entry, rerun_script
+from dsroundtrip.environments import requirements
+from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.known.catalogue import Entry, entries
 from dsroundtrip.values.literal import rows_literal, shortened
@@ -77,7 +81,16 @@ def _showing(console: Console, showing: Showing, out: Path) -> None:
     console.print(Text(f"  python {out / 'repro' / found.id}.py", style="dim"), soft_wrap=True)
 
 
-def finding(name: str, out: Path) -> int:
+def _given_again(recorded: list[str], pins: Sequence[str]) -> list[str]:
+    """The recorded requirements, with the credentials that the record left out."""
+    given = {redact(text): text for text in (str(requirements.parse(pin)) for pin in pins)}
+    for text in given:
+        if text not in recorded:
+            raise unknown("requirement", text, map(redact, recorded), "--with: ")
+    return [given.get(text, text) for text in recorded]
+
+
+def finding(name: str, pins: Sequence[str], out: Path) -> int:
     """The last run's reports are left as they are."""
     record = out / "run.json"
     try:
@@ -92,6 +105,7 @@ def finding(name: str, out: Path) -> int:
         )
     found = findings[name]
     cell = next(cell for cell in run.cells if cell.name == found.cell)
+    cell = replace(cell, requirements=_given_again(cell.requirements, pins))
     with running.progress(out) as shown:
         is_there, output = rerun_script(run.scripts[name], cell, shown)
     console = running.console()

@@ -16,6 +16,7 @@ from rich.text import Text
 from dsroundtrip.commands.planning import Request
 from dsroundtrip.config import Settings, project_settings
 from dsroundtrip.engine.plan import Progress
+from dsroundtrip.environments.credentials import redact
 from dsroundtrip_reports.output import write_reports
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.terminal import print_run
@@ -64,7 +65,7 @@ def progress(out: Path) -> Iterator[Progress]:
 
 
 def request(command: str, shown: Progress, settings: Settings | None = None, **options: Any) -> Request:
-    arguments = sys.argv[1:]
+    arguments = [redact(word) for word in sys.argv[1:]]
     # A wrapper such as nox says how it was called, and adds an --out of its own.
     wrapper = os.environ.get("DSROUNDTRIP_COMMAND")
     typed = [word for word in arguments[3 if wrapper else 0 :] if word != "--update"]

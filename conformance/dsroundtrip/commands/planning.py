@@ -12,8 +12,9 @@ from packaging.version import InvalidVersion, Version
 
 from dsroundtrip.config import Settings, cell_name, checked_kinds, default_matrix
 from dsroundtrip.engine.plan import DEFAULT_DEADLINE, Plan, Progress
-from dsroundtrip.environments import requirements, uv
+from dsroundtrip.environments import indexes, requirements
 from dsroundtrip.environments.building import CellSpec
+from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.libraries import LIBRARIES
 from dsroundtrip.registry import BUILTIN, AdapterRef, resolve_all
@@ -157,11 +158,11 @@ def plan_sweep(request: Request, package: str, span: str) -> tuple[Plan, str, li
     try:
         ends = [Version(first), None if last == "latest" else Version(last)]
     except InvalidVersion:
-        raise DsroundtripError(f"{span!r} is not a range such as 0.2.67..0.2.76 or 0.2.67..latest") from None
+        raise DsroundtripError(f"{redact(span)!r} is not a range such as 1.0..1.4 or 1.0..latest") from None
     if ends[0] and ends[1] and ends[0] > ends[1]:
         raise DsroundtripError(f"the range {span} is reversed. Did you mean {last}..{first}?")
     plan, others = _around(request, package)
-    releases = uv.releases(package)
+    releases = indexes.releases(package)
     for end in ends:
         if end is not None and end not in releases:
             nearest = sorted(

@@ -10,13 +10,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from dsroundtrip.environments import cache, requirements, uv
+from dsroundtrip.environments import cache, indexes, requirements, uv
+from dsroundtrip.environments.credentials import MASK, redact
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import write_atomically
 
@@ -41,6 +42,13 @@ class CellSpec:
     # Only `matrix --full` runs it; `matrix --quick` runs it.
     full_only: bool = False
     quick: bool = False
+    # The requirements that came with a credential, as they were given. Only `prepare` may read them.
+    _private: tuple[str, ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        private = [text for text in self.requirements if redact(text) != text]
+        object.__setattr__(self, "_private", (*self._private, *private))
+        object.__setattr__(self, "requirements", tuple(map(redact, self.requirements)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +57,7 @@ class Environment:
     interpreter: Path
     python: str
     packages: dict[str, str]
-    # The resolved pins of a built environment.
+    # The resolved pins of a built environment. Like all else here, they hold no credential.
     resolution: str = ""
     # The requirements as they were resolved, with any source tree as its cached wheel.
     requirements: tuple[Requirement, ...] = ()
@@ -61,18 +69,21 @@ class Environment:
     def identity(self, package: str) -> str:
         """The version, and the origin where a version alone does not tell the code."""
         urls = [item.url for item in self.requirements if item.url and requirements.name_of(item) == package]
-        return " ".join([self.packages[package], *(url.split("/wheels/")[-1] for url in urls)])
+        # What is hidden of a query may be what picks the file, so such a URL is no evidence that two cells agree.
+        cell = [self.name for url in urls if MASK in url.partition("?")[2]]
+        return " ".join([self.packages[package], *(url.split("/wheels/")[-1] for url in urls), *cell])
 
 
 def prepare(spec: CellSpec, say: Callable[[str], None], like: Environment | None = None) -> Environment:
     """With `like`, keep that environment's versions wherever the requirements allow."""
     if spec.interpreter is not None:
         return _inspected(spec, spec.interpreter)
-    wanted = tuple(requirements.parse(text) for text in spec.requirements)
+    wanted = _with_credentials(spec)
     python = _find_python(spec.python)
-    resolution = _resolve(spec, wanted, python, like.resolution if like else "")
+    preferred = "".join(line for line in like.resolution.splitlines(True) if MASK not in line) if like else ""
+    resolution = _resolve(spec, wanted, python, preferred)
     # Two indexes can hold different code under one name and version.
-    folder = cache.folder("environments", _key(resolution, python, uv.index_settings()))
+    folder = cache.folder("environments", _key(resolution, python, indexes.settings()))
     interpreter = folder / "bin" / "python"
     with cache.locked(folder.name):
         if not ((folder / cache.READY).exists() and interpreter.exists()):
@@ -83,10 +94,31 @@ def prepare(spec: CellSpec, say: Callable[[str], None], like: Environment | None
             uv.run(
                 ["venv", "--no-project", "--python", python, str(folder)], f"{spec.name}: no environment can be made"
             )
-            install = ["pip", "install", "--no-deps", "--python", str(interpreter), "--requirements", "-"]
-            uv.run(install, f"{spec.name}: its packages cannot be installed", resolution)
+            _install(resolution, folder, f"{spec.name}: its packages cannot be installed")
             write_atomically(folder / cache.READY, " ".join(spec.requirements))
-    return _inspected(spec, interpreter, resolution, wanted)
+    return _inspected(spec, interpreter, redact(resolution), tuple(Requirement(redact(str(item))) for item in wanted))
+
+
+def _with_credentials(spec: CellSpec) -> tuple[Requirement, ...]:
+    given = {redact(text): text for text in spec._private}
+    wanted = tuple(requirements.parse(given.get(text, text)) for text in spec.requirements)
+    for item in wanted:
+        if MASK in (item.url or ""):
+            raise DsroundtripError(
+                f"{redact(str(item))} needs its credential again, since dsroundtrip keeps none. Give the requirement "
+                f"with the credential in place of {MASK}; `repro` takes it as --with '{item.name} @ URL'."
+            )
+    return wanted
+
+
+def _install(resolution: str, folder: Path, failure: str) -> None:
+    install = ["pip", "install", "--no-deps", "--python", str(folder / "bin" / "python"), "--requirements", "-"]
+    try:
+        uv.run(install, failure, resolution)
+    finally:
+        for origin in folder.glob("lib/*/site-packages/*.dist-info/direct_url.json"):
+            if (text := origin.read_text(encoding="utf-8")) != redact(text):
+                write_atomically(origin, redact(text))
 
 
 def _key(*parts: object) -> str:
@@ -110,7 +142,7 @@ def _resolve(spec: CellSpec, wanted: tuple[Requirement, ...], python: str, prefe
     lines = [*map(str, wanted), "numpy"]
     # Without a date the answer can change, so it is kept for a day only.
     kept = cache.folder(
-        "resolutions", _key(lines, python, spec.as_of or dt.date.today(), preferred, uv.index_settings())
+        "resolutions", _key(lines, python, spec.as_of or dt.date.today(), preferred, indexes.settings())
     )
     if kept.exists():
         return kept.read_text()
@@ -131,7 +163,8 @@ def _resolve(spec: CellSpec, wanted: tuple[Requirement, ...], python: str, prefe
         failure = f"{' '.join(spec.requirements)} cannot be resolved" + (f" as of {spec.as_of}" if spec.as_of else "")
         uv.run(arguments, failure, "\n".join(lines))
         resolution = Path(scratch, "output-file").read_text()
-    write_atomically(kept, resolution)
+    if redact(resolution) == resolution:
+        write_atomically(kept, resolution)
     return resolution
 
 

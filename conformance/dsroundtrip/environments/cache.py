@@ -8,6 +8,8 @@ from pathlib import Path
 import filelock
 import platformdirs
 
+from dsroundtrip.environments.credentials import redact
+
 READY = "dsroundtrip-ready.txt"
 
 
@@ -26,7 +28,7 @@ def locked(name: str) -> Iterator[None]:
 def environments() -> dict[Path, str]:
     """Each environment, with the requirements that it was first built for."""
     found = sorted(folder("environments").glob("*"))
-    return {path: (path / READY).read_text() if (path / READY).exists() else "(half built)" for path in found}
+    return {path: redact((path / READY).read_text()) if (path / READY).exists() else "(half built)" for path in found}
 
 
 def clear() -> None:

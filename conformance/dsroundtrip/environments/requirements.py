@@ -10,6 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from dsroundtrip.environments import cache, uv
+from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError
 
 _NOT_SOURCE = ("build", "dist", ".venv*", "venv", ".nox", ".tox", "node_modules", "__pycache__", "*.egg-info")
@@ -17,7 +18,8 @@ _NOT_SOURCE = ("build", "dist", ".venv*", "venv", ".nox", ".tox", "node_modules"
 
 def is_local(text: str) -> bool:
     """A bare name is a package even where a folder has that name, as it is to pip."""
-    return "@" not in text and (text.endswith((".whl", ".tar.gz")) or text.startswith((".", "~")) or "/" in text)
+    is_path = text.endswith((".whl", ".tar.gz")) or text.startswith((".", "~")) or "/" in text
+    return is_path and "@" not in text and "://" not in text
 
 
 def parse(text: str) -> Requirement:
@@ -30,7 +32,7 @@ def parse(text: str) -> Requirement:
     except InvalidRequirement as error:
         cause = str(error).partition("\n")[0]
         raise DsroundtripError(
-            f"{text!r} is not a requirement such as litdata==0.2.76, nor a path such as ./litdata ({cause})"
+            f"{redact(text)!r} is not a requirement such as NAME==1.2 or NAME @ URL, nor a path such as ./src ({cause})"
         ) from None
 
 

@@ -1,0 +1,82 @@
+"""The user's package indexes. uv does not read pip's variables, nor pip uv's, so each is told of the other's."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from urllib.parse import quote, unquote
+
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.version import InvalidVersion, Version
+
+from dsroundtrip.environments.credentials import redact
+from dsroundtrip.errors import DsroundtripError
+
+_PLACES = ("UV_FIND_LINKS", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX")
+
+
+def for_uv() -> dict[str, str]:
+    variables = {name: value for name, value in os.environ.items() if value or name not in _PLACES}
+    if links := variables.get("PIP_FIND_LINKS"):  # uv separates these with commas, and pip with spaces.
+        places = re.split(r"[,\s]+", f"{links} {variables.get('UV_FIND_LINKS', '')}".strip())
+        variables["UV_FIND_LINKS"] = ",".join(dict.fromkeys(places))
+    if variables.get("PIP_EXTRA_INDEX_URL") and not variables.keys() & {"UV_INDEX", "UV_EXTRA_INDEX_URL"}:
+        # pip searches every index. uv stops at the first that has the package, and its own users rely on that.
+        variables.setdefault("UV_INDEX_STRATEGY", "unsafe-best-match")
+    for name in ("INDEX_URL", "EXTRA_INDEX_URL"):
+        if variables.get(f"PIP_{name}"):
+            variables.setdefault(f"UV_{name}", variables[f"PIP_{name}"])
+    return variables
+
+
+def settings() -> list[str]:
+    """What, beside the requirements, decides a resolution."""
+    variables = for_uv()
+    strategy = variables.get("UV_INDEX_STRATEGY", "").split()
+    return [*(variables.get(name, "") for name in (*_PLACES, "UV_TORCH_BACKEND")), *strategy]
+
+
+def _for_pip() -> dict[str, str]:
+    """The places where uv will look."""
+    variables = for_uv()
+    links, old_default, old_extra, default, extra = (variables.get(name, "") for name in _PLACES)
+    places = {
+        "PIP_FIND_LINKS": links.replace(",", " "),
+        "PIP_INDEX_URL": _address(default or old_default),
+        "PIP_EXTRA_INDEX_URL": " ".join(map(_address, f"{extra} {old_extra}".split())),
+    }
+    return variables | {name: value for name, value in places.items() if value}
+
+
+def _address(index: str) -> str:
+    """uv's index may be NAME=URL, with its login in variables of that name."""
+    named = re.fullmatch(r"([\w.-]+)=(.+)", index)
+    if named is None:
+        return index
+    prefix = "UV_INDEX_" + re.sub(r"\W", "_", named[1]).upper()
+    login = ":".join(quote(os.environ.get(f"{prefix}_{part}", ""), safe="") for part in ("USERNAME", "PASSWORD"))
+    return named[2] if login == ":" else named[2].replace("://", f"://{login}@", 1)
+
+
+def releases(package: str) -> list[Version]:
+    """Every release on the user's index, oldest first, whether or not it can be installed here."""
+    command = [sys.executable, "-m", "pip", "index", "versions", "-vv", "--ignore-requires-python", package]
+    variables = _for_pip() | {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_QUIET": "0"}
+    done = subprocess.run(
+        command, env=variables, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL
+    )
+    versions = set()
+    for text in "".join(re.findall(r"^Available versions: (.+)$", done.stdout, re.MULTILINE)).split(", "):
+        with suppress(InvalidVersion):
+            versions.add(Version(text))
+    # pip's list leaves out a release whose wheels are all for other Pythons or platforms. Only its log names them.
+    for file in re.findall(r"none of the wheel's tags .*?/([^/\s]+\.whl)", done.stdout):
+        with suppress(InvalidWheelFilename, InvalidVersion):
+            name, version, *_ = parse_wheel_filename(unquote(file))
+            if name == canonicalize_name(package) and not version.is_prerelease:
+                versions.add(version)
+    if not versions:
+        last_line = done.stderr.strip().rpartition("\n")[2]
+        raise DsroundtripError(redact(f"the package index lists no release of {package!r}: {last_line}"))
+    return sorted({Version(version.public) for version in versions})

@@ -1,0 +1,62 @@
+"""pip's and uv's index variables mean the same to a resolution and to the list of releases."""
+
+import pytest
+
+import toy_package as toy
+from dsroundtrip.commands.planning import Request, plan_sweep
+from dsroundtrip.environments.building import CellSpec, prepare
+from dsroundtrip.errors import DsroundtripError
+
+FOREIGN = "cp27-cp27m-win32"
+
+
+def swept(span):
+    return [str(version) for version in plan_sweep(Request("sweep"), "a-b", span)[2]]
+
+
+def test_a_sweep_shows_a_release_that_has_no_wheel_for_this_python(user, index):
+    for version, tag in (("1.0", "py3-none-any"), ("1.1", FOREIGN), ("1.2rc1", FOREIGN), ("1.3", "py3-none-any")):
+        index.add(toy.NAME, version, tag=tag, source=toy.source(version))
+    output = user.run("sweep", toy.NAME, "1.0..1.3", "--adapter", "store.py", "--samples", "rows.jsonl", status=0)
+    assert [release["verdict"] for release in user.record["sweep"]["releases"]] == ["first", "not run", "no worse"]
+    assert output.splitlines()[-1] == f"{toy.NAME}>=1.0,!=1.1,<=1.3"
+
+
+def test_such_releases_are_listed_from_a_folder_and_with_no_other_release(index, serve, monkeypatch):
+    links = serve()
+    links.add("a-b", "1+local", tag=FOREIGN), links.add("other", "2", tag=FOREIGN), index.add("a-b", "3", tag=FOREIGN)
+    monkeypatch.setenv("UV_FIND_LINKS", str(links.folder))
+    assert swept("1..latest") == ["1", "3"]
+
+
+def test_pips_extra_index_is_searched_beside_the_main_one(index, serve, monkeypatch):
+    extra = serve()
+    extra.add("a", "1"), index.add("a", "2")
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", extra.url)
+    assert prepare(CellSpec("cell", ("a==2",)), print).packages["a"] == "2"
+
+
+@pytest.mark.parametrize("own", ["UV_INDEX", "UV_INDEX_STRATEGY"])
+def test_a_user_of_uv_keeps_its_rule_that_the_first_index_wins(index, serve, monkeypatch, own):
+    extra = serve()
+    extra.add("a", "1"), index.add("a", "2")
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", extra.url)
+    monkeypatch.setenv(own, extra.url if own == "UV_INDEX" else "first-index")
+    assert prepare(CellSpec("cell", ("a",)), print).packages["a"] == "1"
+
+
+def test_a_sweep_lists_named_indexes_with_their_logins(index, serve, monkeypatch):
+    default, private, extra = serve(), serve(private=True), serve()
+    for version, place in enumerate((default, private, extra, index), 1):
+        place.add("a-b", str(version))
+    monkeypatch.setenv("UV_DEFAULT_INDEX", f"main={default.url}")
+    monkeypatch.setenv("UV_INDEX", f"our-own={private.url}")
+    monkeypatch.setenv("UV_INDEX_OUR_OWN_USERNAME", "me@work")
+    monkeypatch.setenv("UV_INDEX_OUR_OWN_PASSWORD", toy.TOKEN + "/#")
+    monkeypatch.setenv("UV_EXTRA_INDEX_URL", extra.url)
+    assert swept("1..latest") == ["1", "2", "3"]
+
+
+def test_an_unknown_package_is_named(index):
+    with pytest.raises(DsroundtripError, match="lists no release of 'a-b': ERROR: No matching"):
+        swept("1..2")
