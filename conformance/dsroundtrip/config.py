@@ -39,6 +39,9 @@ class Settings:
     cells: tuple[CellSpec, ...] = ()
     # What `check` builds, where `with` stands alone, with no cells to share it.
     own_cell: CellSpec | None = None
+    # For the cells that a command builds from its arguments.
+    python: str | None = None
+    as_of: str | None = None
     baseline: Path | None = None
     published: Path | None = None
     allow: frozenset[str] = field(default_factory=frozenset)
@@ -102,6 +105,8 @@ def _settings(table: Any, path: Path, where: str) -> Settings:
         samples=texts(table, "samples", where),
         cells=tuple(cells),
         own_cell=_cell({"with": []}, table, path, where) if "with" in table and not cells else None,
+        python=_python(table.get("python"), where),
+        as_of=checked_date(table.get("as_of"), f"{where}: `as_of`"),
         baseline=path.parent / table["baseline"] if table.get("baseline") else None,
         published=path.parent / table["published"] if table.get("published") else None,
         allow=checked_kinds(texts(table, "allow", where), f"{where}: "),
@@ -131,21 +136,23 @@ def _cell(cell: Any, shared: dict[str, Any], path: Path, where: str) -> CellSpec
     name = cell.get("name", cell_name(own or texts(shared, "with", where)))
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}", name):
         raise DsroundtripError(f"{where}: the name {name!r} must be up to 100 letters, digits and . _ + -")
-    python, as_of = (cell.get(key, shared.get(key)) for key in ("python", "as_of"))
+    python = _python(cell.get("python", shared.get("python")), where)
+    as_of = checked_date(cell.get("as_of", shared.get("as_of")), f"{where}: `as_of`")
+    return CellSpec(name, tuple(pins), python, as_of, None, cell.get("full_only", False), cell.get("quick", False))
+
+
+def _python(python: str | None, where: str) -> str | None:
     if python is not None and not re.fullmatch(r"3\.\d+", python):
         raise DsroundtripError(f'{where}: `python` must be a version such as "3.11", not {python!r}')
-    return CellSpec(
-        name, tuple(pins), python, _date(as_of, where), None, cell.get("full_only", False), cell.get("quick", False)
-    )
+    return python
 
 
-def _date(as_of: Any, where: str) -> str | None:
+def checked_date(as_of: Any, what: str) -> str | None:
+    """None is no date: the newest releases."""
     try:
         return None if as_of in (None, "today") else dt.date.fromisoformat(str(as_of)).isoformat()
     except ValueError:
-        raise DsroundtripError(
-            f'{where}: `as_of` must be a date such as 2026-12-24, or "today", not {as_of!r}'
-        ) from None
+        raise DsroundtripError(f'{what} must be a date such as 2026-12-24, or "today", not {as_of!r}') from None
 
 
 def cell_name(pins: tuple[str, ...]) -> str:

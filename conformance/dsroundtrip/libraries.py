@@ -22,6 +22,14 @@ class Library:
     modules: dict[str, str] = field(default_factory=dict)
     # Packages that change how it stores, which `bump` and `sweep` therefore install on every side.
     companions: list[str] = field(default_factory=list)
+    # Packages that it requires and that no cell gets, unless the user names them.
+    excludes: list[str] = field(default_factory=list)
+    # The suffixes of the sample files that are read with it.
+    reads: list[str] = field(default_factory=list)
+    # Packages of `uses` that matter only to code that asks for them, each with a pattern that finds such code.
+    on_demand: dict[str, str] = field(default_factory=dict)
+    # By a range of its old releases: the limits on other packages that those need and do not declare.
+    undeclared: dict[str, list[str]] = field(default_factory=dict)
     # Modules that it imports late, which a worker imports once for all its runners.
     preload: list[str] = field(default_factory=list)
     # A module of the folder that a worker imports after the library.
@@ -40,6 +48,7 @@ class Library:
 
 _FOUND = (Library(file.parent, **read_toml(file)) for file in Path(__file__).parent.glob("adapters/*/library.toml"))
 LIBRARIES = {library.name: library for library in sorted(_FOUND, key=lambda library: library.position)}
+EXCLUDED = [package for library in LIBRARIES.values() for package in library.excludes]
 _MODULES = {package: module for library in LIBRARIES.values() for package, module in library.modules.items()}
 
 

@@ -38,6 +38,22 @@ pins = click.option(
     metavar="REQUIREMENT",
     help="Build an environment with this package, wheel or source tree.",
 )
+
+
+def _date(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
+    if value is None:
+        return None
+    from dsroundtrip.config import checked_date
+
+    return checked_date(value, "--as-of") or "today"
+
+
+as_of = click.option(
+    "--as-of",
+    callback=_date,
+    metavar="DATE",
+    help="Resolve what is not pinned exactly as of this date. `today` lifts the date of the settings or the matrix.",
+)
 python = click.option(
     "--python", metavar="PATH", help="Use this existing interpreter or virtual environment, unmodified."
 )
@@ -57,6 +73,6 @@ update = click.option("--update", is_flag=True, help="Accept this run's findings
 
 def subject(command: Command) -> Command:
     """What to check, and where the results go."""
-    for option in (out, deadline, allow, pins, samples, adapter):
+    for option in (out, deadline, allow, as_of, pins, samples, adapter):
         command = option(command)
     return command

@@ -10,8 +10,9 @@ from dsroundtrip.cli import options
 @click.option(
     "--with", "pins", multiple=True, metavar="REQUIREMENT", help="A finding's NAME @ URL again, with its credential."
 )
+@options.as_of
 @options.out
-def repro(name: str | None, pins: tuple[str, ...], out: Path) -> int:
+def repro(name: str | None, pins: tuple[str, ...], as_of: str | None, out: Path) -> int:
     """List the regression catalogue, or reproduce one fault.
 
     ID is a regression, or a finding of the last run in DIR. Exits 0 when it behaves as recorded.
@@ -24,5 +25,5 @@ def repro(name: str | None, pins: tuple[str, ...], out: Path) -> int:
     if name is None:
         return repro_output.catalogue_list()
     if name in catalogue.entries():
-        return repro_output.regression(catalogue.entries()[name], out)
-    return repro_output.finding(name, pins, out)
+        return repro_output.regression(catalogue.entries()[name], as_of, out)
+    return repro_output.finding(name, pins, as_of, out)

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from dsroundtrip.cli import running
 from dsroundtrip.commands.reproduce import Showing, reproduce_entry, rerun_script
+from dsroundtrip.config import checked_date
 from dsroundtrip.environments import requirements
 from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError, unknown
@@ -45,7 +46,10 @@ def catalogue_list() -> int:
     return 0
 
 
-def regression(entry: Entry, out: Path) -> int:
+def regression(entry: Entry, as_of: str | None, out: Path) -> int:
+    if as_of is not None:
+        recipe = {**entry.table["reproduce"], "as_of": checked_date(as_of, "--as-of")}
+        entry = replace(entry, table={**entry.table, "reproduce": recipe})
     with running.progress(out) as shown:
         run, showings = reproduce_entry(entry, sys.argv[1:], shown)
     write_reports(run, out)
@@ -90,7 +94,7 @@ def _given_again(recorded: list[str], pins: Sequence[str]) -> list[str]:
     return [given.get(text, text) for text in recorded]
 
 
-def finding(name: str, pins: Sequence[str], out: Path) -> int:
+def finding(name: str, pins: Sequence[str], as_of: str | None, out: Path) -> int:
     """The last run's reports are left as they are."""
     record = out / "run.json"
     try:
@@ -105,7 +109,8 @@ def finding(name: str, pins: Sequence[str], out: Path) -> int:
         )
     found = findings[name]
     cell = next(cell for cell in run.cells if cell.name == found.cell)
-    cell = replace(cell, requirements=_given_again(cell.requirements, pins))
+    date = checked_date(as_of or cell.as_of, "--as-of")
+    cell = replace(cell, requirements=_given_again(cell.requirements, pins), as_of=date)
     with running.progress(out) as shown:
         is_there, output = rerun_script(run.scripts[name], cell, shown)
     console = running.console()

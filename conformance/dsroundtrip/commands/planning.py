@@ -10,7 +10,7 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
-from dsroundtrip.config import Settings, cell_name, checked_kinds, default_matrix
+from dsroundtrip.config import Settings, cell_name, checked_date, checked_kinds, default_matrix
 from dsroundtrip.engine.plan import DEFAULT_DEADLINE, Plan, Progress
 from dsroundtrip.environments import indexes, requirements
 from dsroundtrip.environments.building import CellSpec
@@ -40,6 +40,14 @@ class Request:
     update_command: str | None = None
     arguments: Sequence[str] = ()
     progress: Progress = field(default_factory=Progress)
+    # A date, or "today", which lifts the date of the settings.
+    as_of: str | None = None
+
+    def dated(self, cell: CellSpec) -> CellSpec:
+        return cell if self.as_of is None else replace(cell, as_of=checked_date(self.as_of, "--as-of"))
+
+    def cell(self, name: str, pins: Sequence[str]) -> CellSpec:
+        return self.dated(CellSpec(name, tuple(pins), self.settings.python, self.settings.as_of))
 
     def plan(self) -> Plan:
         """All but the cells."""
@@ -73,9 +81,11 @@ def plan_check(request: Request, python: str | os.PathLike[str] | None = None) -
             "--python uses an environment as it is, so --with cannot add to it. Give one of the two."
         )
     if request.pins:
-        cell = CellSpec(cell_name(tuple(request.pins)), _completed(request.pins, plan))
-    elif python is None and request.settings.own_cell is not None:
-        cell = replace(request.settings.own_cell, requirements=_completed(request.settings.own_cell.requirements, plan))
+        cell = request.cell(cell_name(tuple(request.pins)), _completed(request.pins, plan))
+    elif python is None and (own := request.settings.own_cell) is not None:
+        cell = request.dated(replace(own, requirements=_completed(own.requirements, plan)))
+    elif request.as_of is not None:
+        raise DsroundtripError("--as-of dates a new environment, and this run uses an existing one. Add --with.")
     else:
         cell = CellSpec("local", interpreter=_interpreter(python))
     return replace(plan, cells=[cell], baseline=baseline, fresh_families=len(FAMILIES))
@@ -93,7 +103,8 @@ def _completed(pins: Sequence[str], plan: Plan, more: Sequence[str] = ()) -> tup
     """The pins, and whatever else the named adapters or the samples cannot do without."""
     named = {requirements.name_of(requirements.parse(pin)) for pin in pins if not requirements.is_local(pin)}
     needed = [package for adapter in plan.adapters if plan.adapters_named for package in adapter.requires]
-    needed += ["pyarrow" for source in plan.samples if str(source).endswith((".parquet", ".pq"))]
+    for source in plan.samples:
+        needed += [name for name, library in LIBRARIES.items() if str(source).endswith(tuple(library.reads))]
     return (*pins, *(package for package in dict.fromkeys([*needed, *more]) if package not in named))
 
 
@@ -103,7 +114,7 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
         raise DsroundtripError("--quick and --full exclude each other")
     settings, shipped = request.settings, default_matrix()
     is_shipped = not (settings.cells or settings.adapters or settings.samples)
-    matrix = {cell.name: cell for cell in settings.cells or shipped.cells}
+    matrix = {cell.name: request.dated(cell) for cell in settings.cells or shipped.cells}
     for name in names:
         if name not in matrix:
             raise unknown("cell", name, matrix)
@@ -118,7 +129,8 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
         raise DsroundtripError(
             "--update would rewrite the installed package's baseline. Name your own with --baseline FILE."
         )
-    is_whole = not (names or quick or full or request.adapters or request.baseline or request.allow) and cross
+    is_altered = request.adapters or request.baseline or request.allow or request.as_of
+    is_whole = not (names or quick or full or is_altered) and cross
     published = (shipped.published if in_checkout else None) if is_shipped else settings.published
     return replace(
         request.plan(),
@@ -146,7 +158,8 @@ def plan_bump(request: Request, old: str, new: str) -> Plan:
     plan, others = _around(request, package)
     names = [cell_name((text,)) for text in (old, new)]
     names = [f"{names[0]}-old", f"{names[1]}-new"] if names[0] == names[1] else names
-    return replace(plan, cells=[CellSpec(name, (str(pin), *others)) for name, pin in zip(names, parsed, strict=True)])
+    cells = [request.cell(name, (str(pin), *others)) for name, pin in zip(names, parsed, strict=True)]
+    return replace(plan, cells=cells)
 
 
 def plan_sweep(request: Request, package: str, span: str) -> tuple[Plan, str, list[Version]]:
@@ -170,7 +183,7 @@ def plan_sweep(request: Request, package: str, span: str) -> tuple[Plan, str, li
             )
             raise DsroundtripError(f"{package} has no release {end}. The nearest: {', '.join(map(str, nearest))}.")
     versions = [version for version in releases if Version(first) <= version <= (ends[1] or version)]
-    cells = [CellSpec(f"{package}-{version}", (f"{package}=={version}", *others)) for version in versions]
+    cells = [request.cell(f"{package}-{version}", (f"{package}=={version}", *others)) for version in versions]
     return replace(plan, cells=cells), package, versions
 
 

@@ -1,14 +1,11 @@
 """One real uv environment for each cell, cached per user and keyed by what it resolves to."""
 
-import datetime as dt
-import hashlib
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,10 +15,10 @@ from packaging.utils import canonicalize_name
 
 from dsroundtrip.environments import cache, indexes, requirements, uv
 from dsroundtrip.environments.credentials import MASK, redact
+from dsroundtrip.environments.resolving import resolve
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import write_atomically
 
-TORCH = "torch==2.13.0"
 _INVENTORY = """
 import importlib.metadata, json, platform, sys
 found = [(package.metadata["Name"], package.version) for package in importlib.metadata.distributions()]
@@ -35,7 +32,7 @@ class CellSpec:
     requirements: tuple[str, ...] = ()
     # A version such as "3.9". None is the host's.
     python: str | None = None
-    # Resolve as of this date. None takes the newest releases.
+    # Resolve what is not pinned exactly as of this date. None takes the newest releases.
     as_of: str | None = None
     # An existing interpreter, which is used as it is and never modified.
     interpreter: Path | None = None
@@ -80,10 +77,10 @@ def prepare(spec: CellSpec, say: Callable[[str], None], like: Environment | None
         return _inspected(spec, spec.interpreter)
     wanted = _with_credentials(spec)
     python = _find_python(spec.python)
-    preferred = "".join(line for line in like.resolution.splitlines(True) if MASK not in line) if like else ""
-    resolution = _resolve(spec, wanted, python, preferred)
+    failure = f"{' '.join(spec.requirements)} cannot be resolved"
+    resolution = resolve(wanted, python, spec.as_of, like.resolution if like else "", failure)
     # Two indexes can hold different code under one name and version.
-    folder = cache.folder("environments", _key(resolution, python, indexes.settings()))
+    folder = cache.folder("environments", cache.key(resolution, python, indexes.settings()))
     interpreter = folder / "bin" / "python"
     with cache.locked(folder.name):
         if not ((folder / cache.READY).exists() and interpreter.exists()):
@@ -121,10 +118,6 @@ def _install(resolution: str, folder: Path, failure: str) -> None:
                 write_atomically(origin, redact(text))
 
 
-def _key(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
 def _find_python(version: str | None) -> str:
     if version is None or version == "{}.{}".format(*sys.version_info):
         return os.path.realpath(sys.executable)
@@ -136,36 +129,6 @@ def _find_python(version: str | None) -> str:
         f"Python {version} is needed, and was not found. Install it, for example with `uv python install {version}`"
     )
     return uv.run(["python", "find", "--no-project", "--system", version], missing).strip()
-
-
-def _resolve(spec: CellSpec, wanted: tuple[Requirement, ...], python: str, preferred: str) -> str:
-    lines = [*map(str, wanted), "numpy"]
-    # Without a date the answer can change, so it is kept for a day only.
-    kept = cache.folder(
-        "resolutions", _key(lines, python, spec.as_of or dt.date.today(), preferred, indexes.settings())
-    )
-    if kept.exists():
-        return kept.read_text()
-    named = {requirements.name_of(item): item for item in wanted}
-    pins_torch = "torch" in named and bool(named["torch"].specifier or named["torch"].url)
-    with tempfile.TemporaryDirectory() as scratch:
-        options = {
-            "--constraints": "" if pins_torch or "torchvision" in named else TORCH,
-            # litdata requires torchvision, needs it for images only, and through it would pull in CUDA.
-            "--excludes": "" if "torchvision" in named else "torchvision",
-            "--output-file": preferred,
-        }
-        arguments = ["pip", "compile", "-", "--python", python, "--no-header", "--no-annotate", "--no-sources"]
-        for option, text in options.items():
-            Path(scratch, option[2:]).write_text(text + "\n")
-            arguments += [option, str(Path(scratch, option[2:]))]
-        arguments += ["--exclude-newer", f"{spec.as_of}T23:59:59Z"] if spec.as_of else []
-        failure = f"{' '.join(spec.requirements)} cannot be resolved" + (f" as of {spec.as_of}" if spec.as_of else "")
-        uv.run(arguments, failure, "\n".join(lines))
-        resolution = Path(scratch, "output-file").read_text()
-    if redact(resolution) == resolution:
-        write_atomically(kept, resolution)
-    return resolution
 
 
 def inherited_variables(built: bool) -> dict[str, str]:

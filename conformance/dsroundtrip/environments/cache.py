@@ -1,6 +1,7 @@
 """The per-user cache of resolutions, environments and built wheels."""
 
 import contextlib
+import hashlib
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,10 @@ READY = "dsroundtrip-ready.txt"
 
 def folder(*parts: str) -> Path:
     return platformdirs.user_cache_path("dsroundtrip").joinpath(*parts)
+
+
+def key(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 @contextlib.contextmanager

@@ -41,6 +41,10 @@ def name_of(requirement: Requirement | str) -> str:
     return canonicalize_name(parsed.name)
 
 
+def is_exact(requirement: Requirement) -> bool:
+    return any(part.operator in ("==", "===") and "*" not in part.version for part in requirement.specifier)
+
+
 def _cached_wheel(source: Path) -> Path:
     if not source.exists():
         raise DsroundtripError(f"there is no wheel or source tree at {source}")
