@@ -34,16 +34,16 @@ def compose(target: Target, finding: Finding, witness: Witness, foreign: Foreign
         excerpt.imports.add("import pyarrow as pa")
     call = "has_fault(Path(tempfile.mkdtemp()))"
     main = _MAIN.replace("CALL", call if witness.repeatable else f"any({call} for _ in range({_RETRIES}))")
+    code = "\n\n\n".join([excerpt.import_lines(), *excerpt.blocks, *blocks, main])
     about = [finding.message + ".", *([capital(finding.condition) + "."] if finding.condition else [])]
     if foreign is not None:
-        written_with = ", ".join(pins(target.adapter, foreign.environment, case, imported))
+        written_with = ", ".join(pins(target.adapter, foreign.environment, code, imported).values())
         about.append(f"WRITTEN holds what write() made with {written_with}.")
         about.append("To write it afresh, give this script that environment's Python as its argument.")
     about.append("This script exits 1 while the fault is there, and 0 once it is fixed.")
     comment = _comment([f"{finding.adapter}: {about[0]}", *about[1:]])
-    head = f"{header(target.adapter, target.environment, case, imported)}\n{comment}"
-    top = f"{head}\n\nfrom __future__ import annotations\n\n{excerpt.import_lines()}"
-    return "\n\n\n".join([top, *excerpt.blocks, *blocks, main]) + "\n"
+    head = f"{header(target.adapter, target.environment, code, imported)}\n{comment}"
+    return f"{head}\n\nfrom __future__ import annotations\n\n{code}\n"
 
 
 def _comment(sentences: list[str]) -> str:
