@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from dsroundtrip.engine.plan import Plan
+from dsroundtrip.environments.advice import import_advice
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.model import digest
@@ -49,5 +50,5 @@ def require_installed(plan: Plan, targets: Sequence[Target], not_run: Sequence[N
 
 def require_loaded(unusable: Mapping[Target, str]) -> None:
     for target, reason in unusable.items():
-        advice = "" if target.adapter.is_builtin else " An adapter needs write(samples, path) and read(path)."
-        raise DsroundtripError(f"{reason.rstrip('.')}.{advice}")
+        protocol = "" if target.adapter.is_builtin else "An adapter needs write(samples, path) and read(path)."
+        raise DsroundtripError(f"{reason.rstrip('.')}. {import_advice(target.environment, reason) or protocol}".strip())

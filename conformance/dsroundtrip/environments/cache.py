@@ -1,6 +1,7 @@
 """The per-user cache of resolutions, environments and built wheels."""
 
 import contextlib
+import hashlib
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,11 +9,17 @@ from pathlib import Path
 import filelock
 import platformdirs
 
+from dsroundtrip.environments.credentials import redact
+
 READY = "dsroundtrip-ready.txt"
 
 
 def folder(*parts: str) -> Path:
     return platformdirs.user_cache_path("dsroundtrip").joinpath(*parts)
+
+
+def key(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 @contextlib.contextmanager
@@ -26,7 +33,7 @@ def locked(name: str) -> Iterator[None]:
 def environments() -> dict[Path, str]:
     """Each environment, with the requirements that it was first built for."""
     found = sorted(folder("environments").glob("*"))
-    return {path: (path / READY).read_text() if (path / READY).exists() else "(half built)" for path in found}
+    return {path: redact((path / READY).read_text()) if (path / READY).exists() else "(half built)" for path in found}
 
 
 def clear() -> None:
