@@ -1,5 +1,6 @@
 """The Python API."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Iterable, Sequence
@@ -11,17 +12,19 @@ from dsroundtrip.cases.orders import in_every_order
 from dsroundtrip.commands.conformance import run_conformance
 from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip.engine import wording
+from dsroundtrip.engine.examine import may_be_the_machine
 from dsroundtrip.engine.examples import LiveSamples
 from dsroundtrip.engine.findings import grouped
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded
+from dsroundtrip.engine.unchecked import Unchecked
 from dsroundtrip.environments.building import CellSpec, Environment, prepare
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.known import catalogue
 from dsroundtrip.known.causes import regression_of
 from dsroundtrip.model import USER_FAMILY, Hit
 from dsroundtrip_reports.kinds import KINDS, rank
-from dsroundtrip_reports.output import write_reports
+from dsroundtrip_reports.output import withdrawing, write_reports
 from dsroundtrip_reports.record import Run
 
 StrPath = str | os.PathLike[str]
@@ -60,7 +63,8 @@ def check(
         update=update,
         update_command="dsroundtrip.check(..., update=True)",
     )
-    run = run_conformance(replace(plan_check(request, python), families=families and _several(families)))
+    with contextlib.nullcontext() if out is None else withdrawing(Path(out), "check"):
+        run = run_conformance(replace(plan_check(request, python), families=families and _several(families)))
     if out is not None:
         write_reports(run, Path(out))
     return run
@@ -71,6 +75,7 @@ def assert_roundtrip(adapter: Any, samples: Iterable[Any], *, allow: Sequence[st
 
     It runs in a worker that stays warm, so a segfault is an AssertionError too, and the first call is slow: under
     `@given`, set `deadline=None`. `allow` takes kinds of finding, and ids from the regression catalogue.
+    What could not be checked raises DsroundtripError.
     """
     __tracebackhide__ = True
     allowed = _several(allow)
@@ -90,11 +95,16 @@ def assert_roundtrip(adapter: Any, samples: Iterable[Any], *, allow: Sequence[st
     (examined,), (target,) = found, targets
     if not examined.cases:
         raise DsroundtripError(f"nothing ran: {', '.join(examined.reasons)}")
-    hits = [hit for hit in examined.hits if hit.kind not in allowed and regression_of(target, hit) not in allowed]
+    hits = [*examined.hits, *(hit for hit in examined.lapsed if not may_be_the_machine(hit.difference))]
+    hits = [hit for hit in hits if hit.kind not in allowed and regression_of(target, hit) not in allowed]
     if hits:
         worst_first = sorted(grouped(hits).items(), key=lambda group: rank(group[0]))
         lines = (_explained(of_kind[0]) for _, of_kind in worst_first)
         raise AssertionError(f"{target.adapter.name} did not return what was written\n" + "\n".join(lines))
+    unchecked = Unchecked()
+    unchecked.add(examined)
+    if sentences := unchecked.sentences(target.adapter.name):
+        raise DsroundtripError(" ".join(["Not checked:", *sentences]))
 
 
 def _several(names: Sequence[str]) -> list[str]:

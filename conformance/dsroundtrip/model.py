@@ -12,6 +12,9 @@ from typing import Any, NamedTuple
 from dsroundtrip.values.tagged import Node
 
 DEFAULT_ROUTE = "default"
+# The default write, read by `len` and `dataset[i]`, and read by a process that has written nothing.
+INDEXING = "indexing"
+NEW_PROCESS = "new-process"
 # The family of a user's own samples.
 USER_FAMILY = "samples"
 # The family of what fails only after earlier cases, and the start of those whose data another cell wrote.
@@ -22,7 +25,9 @@ AS_GIVEN = "as given"
 REACH = {"all": 0, "some": 1, "few": 2}
 DEFAULT_DEADLINE = 10.0
 # Each release that adds checks has a new edition. A baseline names its own, and newer checks cannot fail it.
-EDITION = 1
+EDITION = 2
+# These kinds leave no rows to compare, and so hide what else the case would have shown.
+STOPS = ("refused", "unreadable", "crash", "hang")
 
 
 def digest(value: Any, length: int) -> str:
@@ -135,11 +140,27 @@ class Outcome:
     declared: Sequence[Sequence[str]] = ()
     # The types whose values could not be compared.
     not_compared: Sequence[str] = ()
+    # The hooks that raised, each with its error, and the routes that promise a subset and gave no row.
+    broken_hooks: Sequence[Sequence[str]] = ()
+    empty_routes: Sequence[str] = ()
+    # The kinds that this platform cannot see.
+    blind_to: Sequence[str] = ()
     # The cases that the same process ran before it.
     earlier: Sequence[Case] = ()
 
     def has(self, *kinds: str, route: str | None = None) -> bool:
         return any(one.kind in kinds and (route is None or route in one.routes) for one in self.differences)
+
+    @property
+    def came_back(self) -> bool:
+        """Whether the default route gave rows to compare."""
+        return not self.has(*STOPS, route=DEFAULT_ROUTE)
+
+
+def beyond(differences: Iterable[Difference], others: Iterable[Difference]) -> list[Difference]:
+    """What a second way of reading adds to what the default route has shown already."""
+    rows = {one.signature: one.rows for one in others if DEFAULT_ROUTE in one.routes}
+    return [one for one in differences if one.rows > rows.get(one.signature, -1)]
 
 
 class Hit(NamedTuple):

@@ -43,5 +43,6 @@ def parametrize_with_families(
     path = None if baseline is None else Path(baseline).absolute()
     command = f"dsroundtrip check --adapter YOUR_ADAPTER --baseline {baseline} --update"
     request = Request("check", adapters=[adapter], allow=allow, baseline=path, update_command=command)
+    families = [families] if isinstance(families, str) else families
     names = list(families or dict.fromkeys(example.family for example in frozen_corpus()))
     return pytest.mark.parametrize("family", [FamilyCheck(name, request) for name in names], ids=names)

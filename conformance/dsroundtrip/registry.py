@@ -17,8 +17,6 @@ from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.libraries import LIBRARIES, Library
 
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
-# These releases import pyarrow only to read Parquet files, which no adapter has them do.
-_LITDATA_WITHOUT_ARROW = ("0.2.64", "0.2.67")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +43,7 @@ class AdapterRef:
         """Those of the installed packages that can change its results. A user's adapter may use any."""
         if not self.is_builtin:
             return list(versions)
-        idle = ["pyarrow"] if self.library == "litdata" and versions["litdata"] in _LITDATA_WITHOUT_ARROW else []
-        return [name for name in (*self.requires, *self.uses, "numpy") if name in versions and name not in idle]
+        return [name for name in (*self.requires, *self.uses, "numpy") if name in versions]
 
 
 def _builtin(library: Library, name: str, module: str, requires: Any = (), uses: Any = (), **more: Any) -> AdapterRef:

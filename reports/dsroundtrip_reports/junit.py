@@ -43,7 +43,7 @@ def render(run: Run) -> str:
         name = " ".join(filter(None, (failure.change, failure.cell, failure.adapter, failure.family, failure.kind)))
         add("dsroundtrip", "gate", name, "failure", failure.message, f"{failure.message}\n{remedy}")
     # A run that did nothing, or stopped early, must not look green.
-    errors = run.errors or ([verdict(run).sentence] if run.exit_status == 2 else [])
+    errors = [*run.errors, *run.unchecked] or ([verdict(run).sentence] if run.exit_status == 2 else [])
     for number, error in enumerate(errors, 1):
         add("dsroundtrip", "run", f"error {number}", "error", error.partition("\n")[0], error)
 

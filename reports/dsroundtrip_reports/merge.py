@@ -9,6 +9,7 @@ from .groups import STATUSES
 from .kinds import rank
 from .record import Cell, Finding, Run
 from .storage import RecordError
+from .text import some
 
 T = TypeVar("T")
 
@@ -33,6 +34,20 @@ def merge(runs: list[Run]) -> Run:
 
     distinct.sort(key=lambda run: (sorted(place(c.name) for c in run.cells), repr((run.cells, run.results))))
     return _combine(_tell_cells_apart(distinct), matrix, place)
+
+
+def missing_from_the_matrix(run: Run) -> str | None:
+    """Why the run does not cover its whole matrix."""
+    cells = [name for name in run.matrix_cells if name not in {cell.name for cell in run.cells}]
+    if cells or not run.matrix_cells:
+        return f"There is no record of {', '.join(cells) or 'a matrix'}."
+    if run.quick:
+        return "A record is of a --quick run, which leaves out most of the corpus."
+    met = {(one.cell, one.adapter) for one in run.results} | {(one.cell, one.adapter) for one in run.not_run}
+    pairs = [
+        f"{name} in {cell}" for cell in run.matrix_cells for name in run.matrix_adapters if (cell, name) not in met
+    ]
+    return f"There is no record of {some(pairs)}." if pairs else None
 
 
 def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[int, str]]) -> Run:
@@ -64,7 +79,9 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
         seed=agreed("seed", None),
         complete=all(run.complete for run in runs),
         cells=sorted(_best(every("cells"), lambda c: c.name, lambda c: 0), key=lambda c: place(c.name)),
+        quick=any(run.quick for run in runs),
         matrix_cells=matrix,
+        matrix_adapters=_once(every("matrix_adapters")),
         results=sorted(results, key=lambda r: place(r.cell)),
         findings=findings("findings"),
         discoveries=findings("discoveries"),
@@ -72,6 +89,7 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
         declared=sorted(declared, key=lambda d: place(d.cell)),
         not_run=sorted(_once(every("not_run")), key=lambda n: place(n.cell)),
         not_compared=_once(every("not_compared")),
+        unchecked=_once(every("unchecked")),
         baseline=next((run.baseline for run in runs if run.baseline), None),
         update_command=" && ".join(_once(run.update_command for run in _failing(runs) if run.update_command))
         or agreed("update_command", None),
@@ -131,7 +149,7 @@ def _renamed(run: Run, names: dict[str, str], ids: dict[str, str]) -> Run:
     return replace(
         run,
         cells=rename(run.cells, name=names),
-        results=rename(run.results, cell=names),
+        results=rename(run.results, cell=names, shared_with=names),
         findings=rename(run.findings, cell=names, writer=names, id=ids),
         discoveries=rename(run.discoveries, cell=names, writer=names, id=ids),
         declared=rename(run.declared, cell=names),

@@ -1,8 +1,10 @@
 """Writes a run's reports into a directory that may also hold other people's files."""
 
+import contextlib
 import hashlib
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from . import junit, page, storage, summary
@@ -11,6 +13,8 @@ from .text import visible
 
 # The scripts that the last run wrote here, with their hashes: the only files that the next run may delete.
 MANIFEST = ".dsroundtrip-scripts.json"
+EARLIER_RECORD = "run.before-failure.json"
+_UNFINISHED = f"The last run did not finish; its output says why. The record of the run before it is {EARLIER_RECORD}."
 
 
 def write_reports(run: Run, out: Path) -> None:
@@ -24,6 +28,18 @@ def write_reports(run: Run, out: Path) -> None:
     _write_scripts(run.scripts, out)
     for name, render in (("index.html", page.render), ("summary.md", summary.render), ("junit.xml", junit.render)):
         _write(out / name, render(run).encode())
+
+
+@contextlib.contextmanager
+def withdrawing(out: Path, command: str) -> Iterator[None]:
+    """For the time of a run. If it ends without reports, however that is, none of an earlier run stand for them."""
+    record, earlier = out / "run.json", out / EARLIER_RECORD
+    if (out / MANIFEST).exists() and record.is_file():
+        if not earlier.exists() or _UNFINISHED.encode() not in record.read_bytes():
+            record.replace(earlier)
+        write_reports(Run(command, complete=False, errors=[_UNFINISHED]), out)
+    yield
+    earlier.unlink(missing_ok=True)
 
 
 def _write_scripts(scripts: dict[str, str], out: Path) -> None:

@@ -31,6 +31,8 @@ class Result:
     family: str
     cases: int
     seconds: float = 0.0
+    # The cell that ran these cases, where this one differs from it only in packages that the adapter does not use.
+    shared_with: str | None = None
 
 
 @dataclass(frozen=True)
@@ -236,8 +238,11 @@ class Run:
     # False after an interruption or an early stop.
     complete: bool = True
     cells: list[Cell] = field(default_factory=list)
-    # The cells that make up the whole matrix, so that a merge can tell which records are missing.
+    # It ran only a part of the corpus.
+    quick: bool = False
+    # The cells and adapters that make up the whole matrix, so that a merge can tell which records are missing.
     matrix_cells: list[str] = field(default_factory=list)
+    matrix_adapters: list[str] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     # What fresh examples found beside a baseline. It fails nothing, so that the gate cannot flicker.
@@ -247,6 +252,8 @@ class Run:
     not_run: list[NotRun] = field(default_factory=list)
     # Types in the user's samples whose values could not be compared.
     not_compared: list[str] = field(default_factory=list)
+    # A sentence for each thing that the run was to check, and could not. With any, it does not pass.
+    unchecked: list[str] = field(default_factory=list)
     # The baseline's file name, where there is one, and the command that accepts this run's results into it.
     baseline: str | None = None
     update_command: str | None = None
@@ -265,13 +272,18 @@ class Run:
     errors: list[str] = field(default_factory=list)
 
     @property
+    def cases_run(self) -> int:
+        """Work that cells share counts once."""
+        return sum(result.cases for result in self.results if result.shared_with is None)
+
+    @property
     def exit_status(self) -> int:
-        """0: nothing unexpected. 1: unexpected findings. 2: could not run."""
+        """0: nothing unexpected. 1: unexpected findings. 2: could not run, or could not check."""
         if self.errors or not any(result.cases for result in self.results):
             return 2
         if self.gate or any(finding.status == "new" for finding in self.findings):
             return 1
-        return 0 if self.complete else 2
+        return 0 if self.complete and not self.unchecked else 2
 
     @property
     def ok(self) -> bool:

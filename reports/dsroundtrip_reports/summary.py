@@ -36,6 +36,9 @@ def _sections(run: Run) -> Iterator[str]:
     if run.errors:
         yield "### Errors"
         yield block([line for error in run.errors for line in error.split("\n")][:ROWS])
+    if run.unchecked:
+        yield "### Not checked"
+        yield block(run.unchecked[:ROWS])
     if run.update_command and run.exit_status == 1:
         yield "If these results are right, record them with:"
         yield block([run.update_command], 2000)

@@ -72,6 +72,8 @@ def _cells(run: Run, out: Path | None) -> Lines:
         if not results and not by_cell[cell.name]:
             continue
         cost = f"  {count(sum(result.cases for result in results), 'case')}"
+        if shared := sum(result.cases for result in results if result.shared_with):
+            cost += f", {shared:,} of them run in another cell"
         name = f"  [{shown(cell.name)}]" if len(run.cells) > 1 else ""
         yield line((shown(versions(cell) or cell.name), "bold"), (name + cost, "dim"))
         yield from _faults(run, by_cell[cell.name], seen, out)
@@ -109,7 +111,7 @@ def _adapters(run: Run, cell: Cell, findings: list[Finding]) -> Lines:
     if fates := fate_of_samples(run, cell.name):
         yield line()
         yield line(("  Your samples", "bold"))
-        if not any(fate.startswith("Intact") for fate in fates):
+        if not any(fate.startswith(("Intact", "Not checked")) for fate in fates):
             yield line(("    No adapter that ran keeps them intact.", "red"))
         for fate, adapters in fates.items():
             style = "green" if fate.startswith("Intact") else "yellow" if fate == "Refused" else "red"
@@ -187,6 +189,10 @@ def _update(command: str) -> Lines:
 
 
 def _errors(run: Run) -> Lines:
+    for sentence in run.unchecked:
+        yield line(("Not checked: ", "bold red"), shown(sentence, 1000))
+    if run.unchecked:
+        yield line()
     for error in run.errors:
         first, *rest = error.split("\n")
         yield line(("ERROR: ", "bold red"), shown(first, 4000))

@@ -40,6 +40,12 @@ def _fitted(cross: CrossTable) -> list[list[str]]:
 
 def bump_lines(run: Run, bump: Bump, out: Path | None) -> Lines:
     old, new = (shown(side) for side in sides(run, bump))
+    cells = {cell.name: cell for cell in run.cells}
+    for label, name in (("Old", bump.old), ("New", bump.new)):
+        if name in cells:
+            packages = ", ".join(f"{package} {version}" for package, version in cells[name].packages.items())
+            yield line((f"{label}: ", "bold"), shown(packages or name, 600))
+    yield line()
     if bump.worse:
         yield line((f"Worse in {new}", "bold"))
         # Named faults explain the most, so they get the room. The worst one always does.

@@ -20,17 +20,19 @@ class Verdict(NamedTuple):
 
 
 def verdict(run: Run) -> Verdict:
-    cases = sum(result.cases for result in run.results)
+    cases = run.cases_run
     if run.errors:
         return Verdict("Could not run", f"{count(len(run.errors), 'error')} kept the run from doing its job.", "error")
     if not cases:
         return Verdict("Could not run", "No case was run.", "error")
+    if run.exit_status == 2 and run.unchecked:
+        things = count(len(run.unchecked), "thing")
+        return Verdict("Not checked", f"{things} could not be checked, in a run of {count(cases, 'case')}.", "error")
     if run.exit_status == 2:
         return Verdict("Incomplete", f"The run stopped early, after {count(cases, 'case')}.", "error")
     found = _bump(run, run.bump) if run.bump else _sweep(run.sweep) if run.sweep else _gate(run, cases)
-    return Verdict(
-        found[0], found[1] + ("" if run.complete else " The run stopped early."), "good" if run.ok else "bad"
-    )
+    caveats = " The run stopped early." * (not run.complete) + " Not all could be checked." * bool(run.unchecked)
+    return Verdict(found[0], found[1] + caveats, "good" if run.ok else "bad")
 
 
 def _gate(run: Run, cases: int) -> tuple[str, str]:
@@ -133,11 +135,17 @@ def fate_of_samples(run: Run, cell: str) -> dict[str, list[str]]:
         if (finding.cell, finding.family) == (cell, "samples"):
             kinds[finding.adapter].append(finding.kind)
     coerced = {entry.adapter for entry in run.declared if (entry.cell, entry.family) == (cell, "samples")}
-    fates: dict[str, list[str]] = {"Intact": [], "Intact, with declared coercions": [], "Refused": [], "Not intact": []}
+    fates: dict[str, list[str]] = {
+        fate: [] for fate in ("Intact", "Intact, with declared coercions", "Refused", "Not checked", "Not intact")
+    }
     for result in run.results:
         if (result.cell, result.family) == (cell, "samples") and result.cases:
             kind = worst(kinds[result.adapter])
-            if kind is None:
+            if kind is None and any(
+                text.startswith((f"{result.adapter}:", f"{result.adapter} in {cell}:")) for text in run.unchecked
+            ):
+                fates["Not checked"].append(result.adapter)
+            elif kind is None:
                 fates["Intact, with declared coercions" if result.adapter in coerced else "Intact"].append(
                     result.adapter
                 )

@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from dsroundtrip.model import Case
 from dsroundtrip.values.tagged import Node, decode, encode
 
 _FEW_ROWS = 6
+_LARGE_ARRAY = 1000
 _SIMPLEST: dict[str, list[Node]] = {
     "int": [1, 2],
     "float": [0.5, 0.1],
@@ -22,9 +23,14 @@ _SIMPLEST: dict[str, list[Node]] = {
 
 
 def shrink(
-    case: Case, fails: Callable[[Case], bool], most_tries: int, seconds: float, suspect: int | None = None
+    case: Case, fails: Callable[[Case], bool], most_tries: int, seconds: float, place: Sequence[Node] = ()
 ) -> Case:
-    """The smallest case found that still `fails`. `suspect` is a row that is known to be affected."""
+    """The smallest case found that still `fails`. `place` is a row that is known to be affected, and a path in it."""
+    suspect = place[0] if place else None
+    if suspect is not None and suspect < len(case.samples) and not case.settings.keys() & {"schema", "arrays"}:
+        rows = case.samples
+        focused = ([*rows[:suspect], row, *rows[suspect + 1 :]] for row in _focused(rows[suspect], place[1:]))
+        case = next(filter(fails, (replace(case, samples=samples) for samples in focused)), case)
     deadline = time.monotonic() + seconds
     tried: set[int] = set()
     improved = True
@@ -41,6 +47,20 @@ def shrink(
                     case, improved = candidate, True
                     break
     return case
+
+
+def _focused(node: Node, steps: Sequence[Node]) -> Iterator[Node]:
+    """Halving a large array loses its wrong element. So try that element alone, and then that value throughout."""
+    if (array := array_part(node)) is not None:
+        if math.prod(array[2]) > _LARGE_ARRAY and len(steps) == len(array[2]):
+            alone = decode(array)[tuple(slice(step, step + 1) for step in steps)].copy()
+            for values in (alone, np.broadcast_to(alone, array[2]).copy()):
+                yield encode(values) if node is array else [*node[:-1], encode(values)]
+    elif steps and type(node) is dict and type(steps[0]) is str and steps[0] in node:
+        yield from ({**node, steps[0]: item} for item in _focused(node[steps[0]], steps[1:]))
+    elif steps and type(steps[0]) is int and steps[0] < len(items(node) or ()):
+        index = steps[0] + 1
+        yield from ([*node[:index], item, *node[index + 1 :]] for item in _focused(node[index], steps[1:]))
 
 
 def _smaller(case: Case, suspect: int | None) -> Iterator[Case]:

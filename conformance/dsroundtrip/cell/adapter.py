@@ -94,7 +94,7 @@ def inspect_store(store: Any) -> Adapter:
         raise SetupError("`routes` must be a dict from a name to a read function, or to a dict of options")
     for name, given in declared.items():
         route = _route(name, given, default)
-        absent = [module for module in route.requires if importlib.util.find_spec(module) is None]
+        absent = [module for module in route.requires if not _is_installed(module)]
         if absent:
             not_run[name] = f"needs {' and '.join(absent)}, which is not installed"
         else:
@@ -113,6 +113,13 @@ def inspect_store(store: Any) -> Adapter:
         probes=probes,
         streams=bool(getattr(store, "streams", False)),
     )
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return importlib.util.find_spec(module) is not None
+    except (ImportError, ValueError):  # To find a submodule, Python imports its package.
+        return False
 
 
 def _check_function(function: Any, call: str) -> None:

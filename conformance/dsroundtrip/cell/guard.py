@@ -28,19 +28,21 @@ class Guard:
         self._seconds = seconds
         self._extra_seconds = extra_seconds
         self._resident = resident
+        self.last_error = ""
 
     def call(self, name: str, route: Route, phase: str, action: Callable[[], Any], kind: str | None) -> Any:
         """The action's result, or FAILED. An exception is a difference of `kind`, unless that is None."""
+        self.last_error = ""
         self._enter(name, phase, route.deadline or self._seconds)
         try:
             return action()
         except MemoryError:
-            self._notebook.fail("crash", "out of memory", name, "crash", f"the {phase} passed the memory limit")
+            self._notebook.fail("crash", "out of memory", name, "crash", f"the {phase} ran out of memory")
             self._notebook.tainted = True
         except SystemExit as error:
             self._notebook.fail("crash", "exit", name, "crash", f"the {phase} called sys.exit({error.code!r})")
         except BaseException as error:  # A Rust panic is not an Exception.
-            text = error_text(error)
+            text = self.last_error = error_text(error)
             if any(phrase in f"{error} {text}" for phrase in _DISK_FULL):
                 raise SetupError(f"the disk is full ({text}); free some space, or point TMPDIR elsewhere") from None
             if kind is not None:
@@ -52,7 +54,7 @@ class Guard:
         self._enter(name, "compare", 10 * self._seconds)
 
     def check_leaks(self, name: str, is_judged: bool) -> None:
-        if self._notebook.tainted or not processes.has_children():
+        if self._notebook.tainted or not processes.has_children() or not processes.can_see():
             return
         self._enter(name, "compare", 10 * self._seconds)
         gc.collect()  # A loader that is no longer used stops its workers once it is collected.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import os
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -17,7 +18,8 @@ class SetupError(Exception):
 def import_file(file: str, name: str) -> ModuleType:
     spec: Any = importlib.util.spec_from_file_location(name, file)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Not through a cached .pyc, which is trusted by size and whole seconds, and so can hide a quick edit.
+    exec(compile(Path(file).read_bytes(), file, "exec", dont_inherit=True), vars(module))
     return module
 
 
@@ -30,8 +32,7 @@ def import_source(source: dict[str, Any]) -> ModuleType:
     loaded = sys.modules.get(name)
     if loaded is not None and Path(getattr(loaded, "__file__", None) or "") == Path(file):
         return loaded
-    # A cached .pyc is trusted by size and whole seconds, and so can hide a quick edit.
-    sys.dont_write_bytecode = True
+    sys.dont_write_bytecode = True  # For the modules that it imports in turn.
     return import_file(file, name)
 
 
@@ -42,3 +43,10 @@ def member(module: ModuleType, name: str) -> Any:
             raise SetupError(f"it has nothing named {name!r}")
         found = getattr(found, part)
     return found
+
+
+def edited_since(moment: float) -> bool:
+    """Whether the file of an imported module has changed, apart from those of installed packages."""
+    files = (vars(module).get("__file__") for module in list(sys.modules.values()) if isinstance(module, ModuleType))
+    own = [file for file in files if isinstance(file, str) and os.path.isabs(file) and "/lib/python" not in file]
+    return any(not os.path.exists(file) or os.stat(file).st_ctime >= moment for file in own)

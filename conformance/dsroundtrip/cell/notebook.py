@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from dsroundtrip.cell import processes
 from dsroundtrip.cell.adapter import Adapter
 from dsroundtrip.model import Difference
 from dsroundtrip.values.differences import HARM, Differences, Mismatch, path_text
@@ -44,10 +45,12 @@ class Notebook:
         self.differences: list[Difference] = []
         self.declared: set[tuple[str, str, str]] = set()
         self.not_compared: set[str] = set()
+        self.broken_hooks: dict[str, str] = {}
+        self.empty_routes: list[str] = []
         self.routes: list[str] = []
         # By route: each kind and detail that it showed, declared or not.
         self.ways: dict[str, set[tuple[str, str]]] = {}
-        # The runner is no longer fit for another route; it has processes to clear up before another case.
+        # The runner is no longer fit for another route; it has processes or memory to give up before another case.
         self.tainted = False
         self.littered = False
 
@@ -77,6 +80,9 @@ class Notebook:
             "routes": self.routes,
             "declared": sorted(self.declared),
             "not_compared": sorted(self.not_compared),
+            "broken_hooks": list(self.broken_hooks.items()),
+            "empty_routes": self.empty_routes,
+            "blind_to": [] if processes.can_see() else ["leak"],
             "tainted": self.tainted or self.littered,
         }
 

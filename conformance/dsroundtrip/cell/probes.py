@@ -6,7 +6,8 @@ import contextlib
 import copy
 import itertools
 import re
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,19 +35,57 @@ def edit_row(row: Any) -> None:
 
 
 def contents(array: Any) -> Any:
-    """An array's own repr rounds and leaves out elements. Bytes print far faster, but some dtypes pad them."""
+    """An array's own repr rounds and leaves out elements. A checksum is far faster, but some dtypes have padding."""
     is_plain = getattr(getattr(array, "dtype", None), "char", "O") in "?bBhHiIlLqQefd" and hasattr(array, "tobytes")
-    return array.tobytes().hex() if is_plain else array.tolist()
+    return zlib.crc32(array.tobytes()) if is_plain else array.tolist()
+
+
+def printed(value: Any) -> str:
+    """Like repr, which raises for a very long int and for some damaged objects."""
+    try:
+        return repr(value)
+    except Exception:
+        if isinstance(value, (dict, list, tuple)):
+            return f"[{', '.join(map(printed, value.items() if isinstance(value, dict) else value))}]"
+        return hex(value) if isinstance(value, int) else f"<{type(value).__name__}>"
+
+
+def touch(value: Any) -> None:
+    """Look at all of a value, so that a lazy one has to load."""
+    if isinstance(value, Mapping):
+        for key in value:
+            touch(value[key])
+    elif hasattr(value, "tobytes") or hasattr(value, "__array__"):
+        value.tobytes() if hasattr(value, "tobytes") else value.__array__()
+    elif isinstance(value, Collection) and not isinstance(value, (str, bytes)):
+        for item in value:
+            touch(item)
+
+
+def is_indexed(dataset: Any) -> bool:
+    """torch's iterable datasets inherit a `__getitem__` that only raises, and some datasets take only names."""
+    if not (hasattr(type(dataset), "__getitem__") and hasattr(type(dataset), "__len__")):
+        return False
+    try:
+        if len(dataset):
+            dataset[0]
+    except (NotImplementedError, TypeError, KeyError):
+        return False
+    return True
+
+
+def read_by_number(dataset: Any, most: int) -> list[Any]:
+    """From the last row to the first, since a sampler keeps to no order."""
+    return [dataset[row] for row in reversed(range(min(len(dataset), most)))][::-1]
 
 
 def edit_changes_later_read(read: Callable[[Path], Any], path: Path, edit: Callable[[Any], None], count: int) -> bool:
     def first_rows(dataset: Any) -> list[Any]:
-        indexed = hasattr(dataset, "__getitem__") and hasattr(dataset, "__len__")
-        return [dataset[row] for row in range(count)] if indexed else list(itertools.islice(dataset, count))
+        return [dataset[row] for row in range(count)] if is_indexed(dataset) else list(itertools.islice(dataset, count))
 
     def picture(rows: list[Any]) -> list[str]:
         whole = ([row, *(contents(part) for part in parts(row) if hasattr(part, "tolist"))] for row in rows)
-        return sorted(re.sub(" at 0x[0-9a-fA-F]+", "", repr(one)) for one in whole)
+        return sorted(re.sub(" at 0x[0-9a-fA-F]+", "", printed(one)) for one in whole)
 
     dataset = read(path)
     rows = first_rows(dataset)
@@ -55,7 +94,7 @@ def edit_changes_later_read(read: Callable[[Path], Any], path: Path, edit: Calla
         edit(row)
     # A plain list holds the very rows that were edited. A dataset object is expected to read them again.
     is_plain = isinstance(dataset, (list, tuple)) or type(dataset).__module__ in ("builtins", "collections", "numpy")
-    again = [dataset] if hasattr(dataset, "__getitem__") and not is_plain else []
+    again = [dataset] if is_indexed(dataset) and not is_plain else []
     return any(picture(first_rows(later)) != before for later in [*again, read(path)])
 
 

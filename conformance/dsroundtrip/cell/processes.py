@@ -21,6 +21,26 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
 
 
+def can_see() -> bool:
+    """Whether this platform shows what a store leaves running."""
+    return sys.platform == "linux" and os.path.exists("/proc/self/stat")
+
+
+def memory_in_use(pid: int) -> int:
+    """The bytes that a process has touched, apart from mapped files. 0 where the platform does not say."""
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/statm", "rb") as file:
+        _, resident, shared, *_ = map(int, file.read().split())
+        return (resident - shared) * os.sysconf("SC_PAGE_SIZE")
+    return 0
+
+
+def seconds_queued(pid: int) -> float:
+    """How long a process has been ready to run, and had no core. 0 where the platform does not say."""
+    with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/schedstat", "rb") as file:
+        return int(file.read().split()[1]) / 1e9
+    return 0
+
+
 def descendants() -> dict[int, bytes]:
     """The command line of each living descendant, by process id."""
     children: dict[int, list[int]] = {}

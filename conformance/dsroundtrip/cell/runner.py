@@ -8,10 +8,10 @@ import importlib.metadata
 import itertools
 import os
 import platform
-import resource
 import shutil
 import socket
 import sys
+import time
 import traceback
 import warnings
 from pathlib import Path
@@ -21,13 +21,15 @@ from dsroundtrip.cell import processes, user_samples, wire
 from dsroundtrip.cell.adapter import Adapter, load
 from dsroundtrip.cell.description import describe
 from dsroundtrip.cell.guard import Guard
-from dsroundtrip.cell.importing import SetupError, import_source
-from dsroundtrip.cell.notebook import error_text
+from dsroundtrip.cell.importing import SetupError, edited_since, import_source
+from dsroundtrip.cell.notebook import Notebook, error_text
 from dsroundtrip.cell.stage import OWN, StageFile
 from dsroundtrip.cell.trial import Trial
 
-# Allocators reserve far more than they touch: Arrow's takes 1 GB at its first use.
-MEMORY_MARGIN = 2500 << 20
+# A case may touch this much memory, and so many times more than its samples take.
+_MEMORY_MARGIN = 2500 << 20
+_COPIES = 20
+_SECONDS_PER_BYTE = 1e-7
 _LEAST_FREE_DISK = 1 << 20
 
 
@@ -37,7 +39,8 @@ class Runner:
         self._folders = (folder / "w" / f"case-{number}" for number in itertools.count())
         self._adapter: Adapter | None = None
         self._resident: set[int] = set()
-        self._data_size = 0
+        self._loaded_at = time.time()
+        self._memory_at_load = 0
 
     def load(self, source: dict[str, Any], imports: list[dict[str, Any]], heavy: list[str]) -> dict[str, Any]:
         """`imports` are the modules that define the classes in a user's samples. `heavy` ones are slow to import."""
@@ -50,7 +53,7 @@ class Runner:
         except BaseException as error:
             raise SetupError(f"importing it raised {error_text(error)}{user_samples.place_of(error)}") from None
         self._resident = set(processes.descendants()) if processes.has_children() else set()
-        self._data_size = _data_size()
+        self._memory_at_load = processes.memory_in_use(os.getpid())
         imported = [name for name in heavy if name in sys.modules]
         return dataclasses.asdict(describe(adapter, imported, imports))
 
@@ -69,38 +72,44 @@ class Runner:
         files = [Path(file) for name in modules if (file := getattr(sys.modules.get(name), "__file__", None))]
         return {"paths": [str(file.parent if file.stem == "__init__" else file) for file in files]}
 
+    def is_stale(self) -> dict[str, Any]:
+        return {"stale": edited_since(self._loaded_at - 0.02)}  # A file's time lags the clock by a tick.
+
     def samples(self, source: dict[str, Any]) -> dict[str, Any]:
         return {"rows": user_samples.load(source)}
 
     def trial(self, size: int, seconds: float, extra_seconds: float, **request: Any) -> dict[str, Any]:
         assert self._adapter is not None
-        _limit_memory(self._data_size + MEMORY_MARGIN + 60 * size if self._data_size else None)
         used: list[Path] = []
+        before = processes.memory_in_use(os.getpid())
+
+        def guard(notebook: Notebook) -> Guard:
+            """Called once the samples are built, which shows what they take: their description may be far smaller."""
+            now = processes.memory_in_use(os.getpid())
+            taken = max(now - before, 0)
+            self._stage.most_memory = now and now + _MEMORY_MARGIN + _COPIES * max(taken, 3 * size)
+            return Guard(notebook, self._stage, seconds, extra_seconds + taken * _SECONDS_PER_BYTE, self._resident)
 
         def new_folder() -> Path:
             used.append(next(self._folders))
             used[-1].mkdir(parents=True)
             return used[-1]
 
-        notebook = Trial(
-            self._adapter,
-            request,
-            new_folder,
-            lambda notebook: Guard(notebook, self._stage, seconds, extra_seconds, self._resident),
-        ).run()
+        notebook = Trial(self._adapter, request, new_folder, guard).run()
         # A library can swallow a failed write, and must not be blamed for what it then reads.
         if notebook.differences and used and shutil.disk_usage(used[0].parent).free < _LEAST_FREE_DISK:
             raise SetupError("the disk is full; free some space, or point TMPDIR elsewhere")
         self._stage.enter("", OWN, 60 + extra_seconds)
         for folder in used:
             shutil.rmtree(folder, ignore_errors=True)
+        notebook.littered |= processes.memory_in_use(os.getpid()) > self._memory_at_load + _MEMORY_MARGIN // 2
         return notebook.reply()
 
 
 def serve(channel: socket.socket, folder: Path) -> None:
     warnings.simplefilter("ignore")
     runner, pid = Runner(folder), os.getpid()
-    wire.send(channel, "ready")
+    wire.send(channel, pid)
     while True:
         try:
             action, arguments = wire.receive(channel)
@@ -117,16 +126,3 @@ def serve(channel: socket.socket, folder: Path) -> None:
         if os.getpid() != pid:  # The store forked, and its child came back here.
             return
         wire.send(channel, reply)
-
-
-def _data_size() -> int:
-    with contextlib.suppress(OSError):
-        return int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
-    return 0
-
-
-def _limit_memory(limit: int | None) -> None:
-    # RLIMIT_AS would break torch, which maps far more than it uses.
-    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    if limit is not None and (hard == resource.RLIM_INFINITY or limit < hard):
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))

@@ -19,14 +19,17 @@ class Stage(NamedTuple):
     phase: str
     seconds: float
     deadline: float
+    # The bytes past which the runner is stopped, or 0.
+    most_memory: int
 
 
 class StageFile:
     def __init__(self, folder: Path) -> None:
         self._descriptor = os.open(folder / "stage", os.O_RDWR | os.O_CREAT, 0o600)
+        self.most_memory = 0
 
     def enter(self, route: str, phase: str, seconds: float) -> None:
-        stage = Stage(route, phase, seconds, time.monotonic() + seconds)
+        stage = Stage(route, phase, seconds, time.monotonic() + seconds, 0 if phase == OWN else self.most_memory)
         os.pwrite(self._descriptor, json.dumps(stage).encode().ljust(_SIZE), 0)
 
     def current(self) -> Stage:

@@ -14,8 +14,8 @@ from typing import Any
 from dsroundtrip.cell import probes
 from dsroundtrip.cell.adapter import Adapter, Route, settings_taken
 from dsroundtrip.cell.guard import FAILED, Guard
-from dsroundtrip.cell.notebook import Notebook
-from dsroundtrip.model import DEFAULT_ROUTE
+from dsroundtrip.cell.notebook import Notebook, error_text
+from dsroundtrip.model import DEFAULT_ROUTE, INDEXING, beyond
 from dsroundtrip.values.compare import Expectations
 from dsroundtrip.values.differences import HARM, Differences
 from dsroundtrip.values.rows import compare_rows, same_rows
@@ -30,7 +30,7 @@ PROBED_ROWS = 20
 class Trial:
     """`request` holds the case's `samples`, `settings` and `routes`.
 
-    It may add `keep`, a folder to write into and leave unread, or `stored`, one to read instead of writing.
+    It may add a folder: `keep` to write into and leave unread, `kept` to read as it stands, or `stored` to read a copy.
     """
 
     def __init__(
@@ -50,6 +50,7 @@ class Trial:
         self._written: dict[Callable[..., Any], Path | None] = {}
         self._schemas: dict[Path, Any] = {}
         self._default_rows: list[Any] | None = None
+        self._default_type: type = list
 
     def run(self) -> Notebook:
         for name, route in self.adapter.routes.items():
@@ -58,6 +59,7 @@ class Trial:
         default = self.adapter.routes[DEFAULT_ROUTE]
         if self._default_rows is not None:
             self._memory(default, self._default_rows)
+            self._indexing(default)
             if not self._harmed():
                 self._probe(default, self._default_rows)
         return self.notebook
@@ -76,9 +78,10 @@ class Trial:
 
     def _write(self, name: str, route: Route) -> Path | None:
         if route.write not in self._written:
-            path = Path(self.request["keep"]) if self.request.get("keep") else self._new_folder()
-            if self.request.get("stored"):  # A copy, since a reader may leave files of its own.
+            path = Path(self.request.get("keep") or self.request.get("kept") or self._new_folder())
+            if "stored" in self.request:  # A copy, since a reader may leave files of its own.
                 shutil.copytree(self.request["stored"], path, dirs_exist_ok=True)
+            if "stored" in self.request or "kept" in self.request:
                 self._written[route.write] = path
             else:
                 write = functools.partial(route.write, self._samples(), path, **self._settings_for(route.write))
@@ -86,9 +89,17 @@ class Trial:
                 self._written[route.write] = None if result is FAILED else path
         return self._written[route.write]
 
+    @property
+    def _most_rows(self) -> int:
+        return 2 * len(self.wrote) + SPARE_ROWS
+
     def _read(self, name: str, route: Route, read: Callable[[], Any], kind: str | None = "unreadable") -> Any:
-        most = 2 * len(self.wrote) + SPARE_ROWS
-        return self.guard.call(name, route, "read", lambda: list(itertools.islice(read(), most)), kind)
+        def rows() -> list[Any]:
+            dataset = read()
+            self._default_type = type(dataset) if name == DEFAULT_ROUTE else self._default_type
+            return list(itertools.islice(dataset, self._most_rows))
+
+        return self.guard.call(name, route, "read", rows, kind)
 
     def _route(self, name: str, route: Route) -> None:
         if route.write in self._written and self._written[route.write] is None:
@@ -106,11 +117,13 @@ class Trial:
         self.guard.check_leaks(name, is_judged=route.raises or rows is not FAILED)
 
     def _judge(self, name: str, route: Route, path: Path, rows: list[Any]) -> None:
-        if name == DEFAULT_ROUTE:
-            self._default_rows = rows
-        elif route.rows != "ordered" and self._repeats_default(route, rows):
+        if route.rows == "subset" and not rows:
+            self.notebook.empty_routes.append(name)
+        if route.rows != "ordered" and self._repeats_default(route, rows):
             return
         found = self._compare(name, route, path, self.wrote, rows)
+        if name == DEFAULT_ROUTE and not self.notebook.differences:
+            self._default_rows = rows
         if "schema" in self._settings_for(route.write) and self._stored_schema(path) is not None:
             _compare_schemas(self.settings["schema"], self._stored_schema(path), found)
         self.notebook.add(name, found, rows)
@@ -123,14 +136,25 @@ class Trial:
     def _compare(self, name: str, route: Route, path: Path, wrote: list[Any], rows: list[Any]) -> Differences:
         self.guard.comparing(name)
         expectations = Expectations(route.arrays, self.settings.get("schema"), lambda: self._stored_schema(path))
-        return compare_rows(wrote, rows, route.rows, expectations)
+        try:
+            return compare_rows(wrote, rows, route.rows, expectations)
+        except Exception as error:
+            # The fault is the store's only if merely looking at its rows raises the same.
+            self.guard.call(name, route, "compare", lambda: probes.touch(rows), None)
+            if not self.guard.last_error.startswith(type(error).__name__):
+                raise
+            self.notebook.fail("unreadable", type(error).__name__, name, "touch", self.guard.last_error)
+            return Differences()
 
     def _stored_schema(self, path: Path) -> Any:
         if path not in self._schemas:
             try:
                 self._schemas[path] = self.adapter.stored_schema(path) if self.adapter.stored_schema else None
-            except Exception:  # A route may store in a form of its own; dtypes are then judged from the values.
+            except Exception as error:
                 self._schemas[path] = None
+                # Another write may store in a form of its own, whose dtypes are then judged from the values.
+                if path == self._written.get(self.adapter.routes[DEFAULT_ROUTE].write):
+                    self.notebook.broken_hooks["stored_schema"] = error_text(error)
         return self._schemas[path]
 
     def _memory(self, route: Route, rows: list[Any]) -> None:
@@ -140,6 +164,8 @@ class Trial:
         self.notebook.routes.append("memory")
         twin = self._read("memory", route, lambda: memory(self._samples(), **self._settings_for(memory)), None)
         if twin is FAILED:
+            if self.guard.last_error:
+                self.notebook.broken_hooks["memory"] = self.guard.last_error
             return
         found = self._compare("memory", route, path, twin, rows)
         self.notebook.differences = [
@@ -150,6 +176,24 @@ class Trial:
         found.found = {key: mismatch for key, mismatch in found.found.items() if key[:2] not in explained}
         if not self._harmed():
             self.notebook.add("memory", found, rows)
+
+    def _indexing(self, route: Route) -> None:
+        path, kind = self._written[route.write], self._default_type
+        is_dataset = kind not in (list, tuple) and hasattr(kind, "__getitem__") and hasattr(kind, "__len__")
+        if path is None or not is_dataset or not self._wants(INDEXING) or INDEXING in self.adapter.routes:
+            return
+
+        def read() -> list[Any] | None:
+            dataset = route.read(path)
+            return probes.read_by_number(dataset, self._most_rows) if probes.is_indexed(dataset) else None
+
+        rows = self.guard.call(INDEXING, route, "read", read, "unreadable")
+        if rows is not None:
+            self.notebook.routes.append(INDEXING)
+        if rows is not None and rows is not FAILED:
+            earlier, self.notebook.differences = self.notebook.differences, []
+            self.notebook.add(INDEXING, self._compare(INDEXING, route, path, self.wrote, rows), rows)
+            self.notebook.differences = earlier + beyond(self.notebook.differences, earlier)
 
     def _probe(self, route: Route, rows: list[Any]) -> None:
         path, count = self._written[route.write], min(len(rows), PROBED_ROWS)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib.util
+import io
 import json
 import os
 import traceback
@@ -18,6 +18,7 @@ MOST_ROWS = 1_000_000
 MOST_BYTES = 512 << 20
 TOO_MANY_ROWS = f"there are more than {MOST_ROWS:,} rows; check a part of them at a time"
 TOO_MANY_BYTES = f"the samples take more than {MOST_BYTES >> 20} MB; check a part of them at a time"
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".parquet", ".pq", ".py", ".csv")
 
 
 def load(source: dict[str, Any]) -> list[Node]:
@@ -29,7 +30,7 @@ def described(samples: Callable[[], Iterable[Any]], other: Callable[[Any], Node]
     rows: list[Node] = []
     size = 0
     try:
-        for sample in samples():
+        for sample in _rows(samples()):
             rows.append(encode(sample, other))  # At once, since a generator may reuse the object.
             size += len(json.dumps(rows[-1]))
             if len(rows) > MOST_ROWS or size > MOST_BYTES:
@@ -52,17 +53,38 @@ def place_of(error: BaseException) -> str:
     return ""
 
 
-def _python(source: dict[str, Any]) -> Iterable[Any]:
+def _python(source: dict[str, Any]) -> Any:
     samples = member(import_source(source), source.get("object") or "samples")
     if callable(samples) and not hasattr(samples, "__iter__"):
         samples = samples()
-    if not isinstance(samples, (str, bytes, Mapping)):
-        with contextlib.suppress(TypeError):
-            rows: Iterator[Any] = iter(samples)
-            return rows
-    raise SetupError(
-        f"it gives a {type_name(samples)}, not a list of samples, an iterable or a function that gives one"
-    )
+    return samples
+
+
+def _rows(samples: Any) -> Iterator[Any]:
+    """Much that is no list of samples can be iterated too, and checking what that gives would prove nothing."""
+    if isinstance(samples, (str, os.PathLike)):
+        raise SetupError("it is one name or text, not a list of samples. To check a file, use check(samples=FILE)")
+    if isinstance(samples, io.IOBase) or hasattr(samples, "readline"):
+        raise SetupError("it is an open file, which gives lines and not samples. Give the file's name, or parse it")
+    if hasattr(type(samples), "columns") and hasattr(type(samples), "shape"):
+        raise SetupError(
+            f"it is a {type_name(samples)}, which gives columns and not samples. Give its rows, "
+            'as .to_dict("records"), .to_dicts() or .to_pylist() does'
+        )
+    if isinstance(samples, (bytes, Mapping)) or not any(hasattr(samples, name) for name in ("__iter__", "__getitem__")):
+        raise SetupError(f"it is a {type_name(samples)}, not a list of samples or another iterable of them")
+    if isinstance(samples, (list, tuple)) and samples and all(map(_is_sample_file, samples)):
+        raise SetupError("it is a list of file names, not of samples. Give one name, without a list")
+    is_empty = True
+    for sample in samples:
+        is_empty = False
+        yield sample
+    if is_empty and isinstance(samples, Iterator):
+        raise SetupError("it is an iterator that gives nothing, and may have been used up. For no samples, give []")
+
+
+def _is_sample_file(value: Any) -> bool:
+    return isinstance(value, (str, os.PathLike)) and str(value).endswith(_SUFFIXES) and os.path.isfile(value)
 
 
 def _parquet(file: str) -> Iterator[Any]:

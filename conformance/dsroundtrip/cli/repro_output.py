@@ -111,7 +111,7 @@ def finding(name: str, pins: Sequence[str], as_of: str | None, out: Path) -> int
     cell = next(cell for cell in run.cells if cell.name == found.cell)
     date = checked_date(as_of or cell.as_of, "--as-of")
     cell = replace(cell, requirements=_given_again(cell.requirements, pins), as_of=date)
-    with running.progress(out) as shown:
+    with running.progress(None) as shown:
         is_there, output = rerun_script(run.scripts[name], cell, shown)
     console = running.console()
     _say(console, f"{name} in {cell.name}: {found.message}\n", style="bold")

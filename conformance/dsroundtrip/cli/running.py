@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import click
 import rich.progress
 from rich.console import Console
 from rich.text import Text
@@ -17,7 +18,7 @@ from dsroundtrip.commands.planning import Request
 from dsroundtrip.config import Settings, project_settings
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.environments.credentials import redact
-from dsroundtrip_reports.output import write_reports
+from dsroundtrip_reports.output import withdrawing, write_reports
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.terminal import print_run
 
@@ -50,8 +51,11 @@ class _Shown(Progress):
 
 
 @contextlib.contextmanager
-def progress(out: Path) -> Iterator[Progress]:
-    out.mkdir(parents=True, exist_ok=True)  # Fail now, not after the run.
+def progress(out: Path | None) -> Iterator[Progress]:
+    """`out` is where the run's reports will go, if it has any."""
+    if out is not None:
+        out.mkdir(parents=True, exist_ok=True)  # Fail now, not after the run.
+    reports = withdrawing(out, click.get_current_context().info_name or "") if out else contextlib.nullcontext()
     errors = console(stderr=True)
     columns = (
         rich.progress.TextColumn("{task.description}", markup=False),
@@ -60,7 +64,7 @@ def progress(out: Path) -> Iterator[Progress]:
         rich.progress.TimeElapsedColumn(),
     )
     bar = rich.progress.Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
-    with contextlib.nullcontext() if bar.disable else bar:
+    with reports, contextlib.nullcontext() if bar.disable else bar:
         yield _Shown(bar)
 
 

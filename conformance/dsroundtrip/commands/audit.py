@@ -45,7 +45,7 @@ class Audit:
     def record(self, run: Run) -> None:
         for job in self._checks:
             target, wrong = job.target, job.result
-            run.regressions_checked += len(target.cells) * (wrong is not None)
+            run.regressions_checked += wrong is not None
             if wrong and _is_beyond_the_catalogue(target):
                 run.notes.append(f"{wrong} in {target.environment.name}, which is newer than the catalogue.")
             elif wrong:
@@ -59,6 +59,8 @@ def _check(entry: Entry, writer: Target | None, folder: Path | None, lane: Lane)
     expected = entry.affects(packages, writer.environment.packages if writer else None)
     for fresh in (False, True):
         outcome = read_foreign(lane, entry.case, folder, fresh) if folder else lane.run(entry.case, fresh)
+        if entry.table["kind"] in outcome.blind_to:
+            return None
         if (entry.shown_by(outcome.differences) is not None) == expected:
             return ""
     where = f" on what {writer.environment.name} wrote" if writer else ""

@@ -71,7 +71,7 @@ def run_conformance(plan: Plan) -> Run:
     run.matrix_cells = [spec.name for spec in plan.matrix if not spec.full_only or spec in plan.cells]
     if gating:
         gating.settle(run, examples)
-    if plan.published is not None and run.complete and not run.errors:
+    if plan.published is not None and run.complete and not run.errors and not run.unchecked:
         table.keep_current(run, plan.published, plan.update)
     return run
 

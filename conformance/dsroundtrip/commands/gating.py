@@ -17,7 +17,7 @@ from dsroundtrip.known.gate import ANY_CELL, Gate, Scope
 from dsroundtrip.known.marks import FORMAT_1
 from dsroundtrip.known.ways import broadly
 from dsroundtrip.model import CROSS_PREFIX, SEQUENCE_FAMILY, USER_FAMILY, Example, Hit, smallest
-from dsroundtrip.values.literal import rows_literal, shortened
+from dsroundtrip.values.literal import show_described
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.text import count, some
 
@@ -83,7 +83,7 @@ class Gating:
         moved.places.add(place)
         moved.details.add("any way" if detail == FORMAT_1 else detail)
         if moved.sample is None or case.size < moved.sample[0]:
-            rows = " ".join(shortened(rows_literal(list(case.samples[:4])), 160).split())
+            rows = show_described(["list", *case.samples[:4]], 160)
             moved.sample = case.size, f"{rows}{' and more rows' * (len(case.samples) > 4)}{shows}"
 
     def settle(self, run: Run, examples: Sequence[Example]) -> None:
@@ -91,7 +91,7 @@ class Gating:
         run.baseline, run.update_command = self._path.name, plan.update_command
         if not plan.update:
             run.gate += self.gate.failures(scope)
-        elif run.errors or not run.complete or not run.results:
+        elif run.errors or run.unchecked or not run.complete or not run.results:
             run.errors.append(f"{self._path} was left as it is, since the run is incomplete.")
         else:
             write_atomically(self._path, baseline.dumps(self.gate.updated(scope)))

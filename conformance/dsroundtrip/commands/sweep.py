@@ -100,18 +100,19 @@ def run_sweep(plan: Plan, package: str, numbers: Sequence[packaging.version.Vers
                 recorder.run.not_run.append(NotRun(str(error), spec.name))
             else:
                 targets += version.targets
-                releases[place] = _judged(releases[place], recorder.run, version, engine.pool.interrupted)
+                releases[place] = _judged(releases[place], recorder, version, engine.pool.interrupted)
     run = recorder.finish(engine, environments, targets)
     run.sweep = Sweep(package, releases, timeline.faults(), widest_requirement(package, releases))
     recorder.name_regressions({fault.regression for fault in run.sweep.faults})
     return run
 
 
-def _judged(release: Release, run: Run, version: Version, interrupted: bool) -> Release:
-    if any(finding.cell == release.cell and finding.status == "new" for finding in run.findings):
+def _judged(release: Release, recorder: Recorder, version: Version, interrupted: bool) -> Release:
+    if any(finding.cell == release.cell and finding.status == "new" for finding in recorder.run.findings):
         return replace(release, verdict="worse")
     is_whole = not interrupted and not any(examined.cut_short or examined.gave_up for examined in version.examined)
-    return replace(release, verdict="no worse") if is_whole else release
+    is_checked = not any(recorder.unchecked[target].sentences("") for target in version.targets)
+    return replace(release, verdict="no worse") if is_whole and is_checked else release
 
 
 def widest_requirement(package: str, releases: Sequence[Release]) -> str | None:

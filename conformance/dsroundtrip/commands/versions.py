@@ -15,7 +15,7 @@ from dsroundtrip.environments.building import Environment
 from dsroundtrip.known.causes import Cause, by_cause
 from dsroundtrip.known.compare import Known
 from dsroundtrip.known.side import FirstSide, Side
-from dsroundtrip.model import Example, Hit
+from dsroundtrip.model import AS_GIVEN, Example, Hit
 from dsroundtrip.pool.target import Target
 
 Causes = dict[Cause, tuple[Target, list[Hit]]]
@@ -67,10 +67,10 @@ class Versions:
         return version
 
     def write(self, version: Version, examples: Sequence[Example]) -> dict[Target, list[cross.Stored]]:
-        chosen = [example for example in examples if example.position == 0 and example.family in cross.LAYOUTS]
-        folder = Path(self._folder.name)
-        writers = [target for target in version.targets if target.adapter.crosses]
-        jobs = [cross.submit_write(self._engine, target, chosen, folder) for target in writers]
+        """Through each adapter: the user's samples as given, or else the first example of each family."""
+        chosen = [example for example in examples if example.position == 0 and example.cases[0].order == AS_GIVEN]
+        folder, is_users = Path(self._folder.name), bool(self._engine.plan.samples)
+        jobs = [cross.submit_write(self._engine, target, chosen, folder, is_users) for target in version.targets]
         self._engine.wait()
         return {job.target: job.result or [] for job in jobs}
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dsroundtrip.engine.examine import Examined, surprises
+from dsroundtrip.engine.examine import Examined, steady, surprises
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.select import why_not
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.known.compare import Known
+from dsroundtrip.known.side import Side
 from dsroundtrip.model import CROSS_PREFIX, DEFAULT_ROUTE, USER_FAMILY, Case, Example, Outcome
 from dsroundtrip.pool.lane import Lane
 from dsroundtrip.pool.schedule import Job
@@ -33,15 +34,27 @@ class Stored:
     example: Example
     case: Case
     folder: Path
+    # How its writer reads it.
+    own: Outcome
 
 
-def submit_write(engine: Engine, writer: Target, examples: Sequence[Example], folder: Path) -> Job[list[Stored]]:
-    """The result has what the writer stored, and itself reads correctly."""
+def submit_write(
+    engine: Engine, writer: Target, examples: Sequence[Example], folder: Path, harmed_too: bool = False
+) -> Job[list[Stored]]:
+    """The result has what the writer stored and itself reads correctly or, with `harmed_too`, reads at all."""
 
     def write(lane: Lane) -> list[Stored]:
-        taken = [one for one in examples if not why_not(lane.offer, writer.environment.packages, one)]
-        cases = {example: replace(example.cases[0], routes=[DEFAULT_ROUTE]) for example in taken}
-        return [Stored(one, case, kept) for one, case in cases.items() if (kept := store(lane, case, folder))]
+        stored = []
+        for example in (one for one in examples if not why_not(lane.offer, writer.environment.packages, one)):
+            case, kept = replace(example.cases[0], routes=[DEFAULT_ROUTE]), Path(tempfile.mkdtemp(dir=folder))
+            if lane.run(case, keep=kept).differences:
+                continue
+            own = read_foreign(lane, case, kept)
+            if own.differences and harmed_too and own.came_back:
+                stored.append(Stored(example, case, kept, steady(own, [read_foreign(lane, case, kept, fresh=True)])))
+            elif not own.differences:
+                stored.append(Stored(example, case, kept, own))
+        return stored
 
     return engine.pool.submit(writer, write)
 
@@ -65,12 +78,18 @@ def _read(writer: Environment, stored: Sequence[Stored], known: Known | None, la
     for one in stored:
         if not why_not(lane.offer, reader.environment.packages, one.example):
             example = replace(one.example, family=family)
-            outcomes[example] = [read_foreign(lane, one.case, one.folder)]
+            outcomes[example] = [_worse_than_its_writer(lane, one, fresh=False)]
             if surprises(known, reader, example, outcomes[example]):
-                outcomes[example] = [read_foreign(lane, one.case, one.folder, fresh=True)]
+                outcomes[example] = [_worse_than_its_writer(lane, one, fresh=True)]
     return Examined(
         reader, lane.offer, family, outcomes, foreign=Foreign(writer, {it.case: it.folder for it in stored})
     )
+
+
+def _worse_than_its_writer(lane: Lane, stored: Stored, fresh: bool) -> Outcome:
+    outcome = read_foreign(lane, stored.case, stored.folder, fresh)
+    worse = Side(()).worse_than(stored.own, stored.example, outcome)
+    return replace(outcome, differences=[hit.difference for hit in worse])
 
 
 def read_foreign(lane: Lane, case: Case, folder: Path, fresh: bool = False) -> Outcome:

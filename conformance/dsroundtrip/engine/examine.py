@@ -1,15 +1,29 @@
 """Runs one family on one target, and confirms in a fresh process what is surprising."""
 
 import contextlib
+import itertools
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.engine import wording
 from dsroundtrip.engine.select import cases_of, why_not
 from dsroundtrip.engine.vitals import Vitals
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.known.compare import Known, Place
-from dsroundtrip.model import Case, Difference, Example, Hit, Offer, Outcome, hits_of
+from dsroundtrip.model import (
+    DEFAULT_ROUTE,
+    INDEXING,
+    NEW_PROCESS,
+    Case,
+    Difference,
+    Example,
+    Hit,
+    Offer,
+    Outcome,
+    hits_of,
+)
 from dsroundtrip.pool.lane import Lane
 from dsroundtrip.pool.line import Stopped
 from dsroundtrip.pool.target import Target
@@ -20,6 +34,7 @@ DEATHS = ("crash", "hang", "leak")
 _ENOUGH_CONFIRMED = 4
 _MOST_HUNG_EXAMPLES = 2
 _LARGE_CASE = 1 << 20
+_PLAINEST = Case("plainest", [{"x": 1}, {"x": 2}])
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +54,8 @@ class Examined:
     seconds: float = 0.0
     # Its examples were drawn for this run, beside a baseline that cannot know them.
     is_aside: bool = False
+    # No samples came back from the target, plain ones included. This says what befell the first.
+    first_error: str | None = None
     # Another cell wrote the data.
     foreign: Foreign | None = None
 
@@ -55,6 +72,11 @@ class Examined:
         return [hit for example, outcomes in self.outcomes.items() for hit in hits_of(example, outcomes)]
 
 
+def may_be_the_machine(difference: Difference) -> bool:
+    """A stall, a child that is slow to leave, or the kernel's answer to a lack of memory."""
+    return difference.kind in ("hang", "leak") or difference.detail == "SIGKILL"
+
+
 def places(target: Target, example: Example) -> list[Place]:
     return [Place(cell, target.adapter.name, example.family, example.id) for cell in target.cells]
 
@@ -64,7 +86,7 @@ def surprises(known: Known | None, target: Target, example: Example, outcomes: S
 
 
 def examine(lane: Lane, examples: Sequence[Example], known: Known | None, vitals: Vitals) -> Examined:
-    """With no `known`, nothing is a surprise."""
+    """With no `known`, only what a busy machine could have caused is tried again."""
     work = _Examination(lane, known, vitals)
     started, offer = time.monotonic(), lane.offer
     reasons, hung, cut_short = set(), 0, False
@@ -77,11 +99,21 @@ def examine(lane: Lane, examples: Sequence[Example], known: Known | None, vitals
                 cut_short = True
             elif cases := cases_of(offer, example):
                 hung += any(outcome.has("hang") for outcome in work.run(example, cases))
+                if vitals.is_in_doubt and work.accepts_nothing():
+                    vitals.gave_up = "stopped early, since no samples came back from the adapter"
+        work.accepts_nothing()
         work.confirm()
-    seconds = time.monotonic() - started
-    family = examples[0].family
     return Examined(
-        lane.target, offer, family, work.outcomes, work.lapsed, frozenset(reasons), vitals.gave_up, cut_short, seconds
+        lane.target,
+        offer,
+        examples[0].family,
+        work.outcomes,
+        work.lapsed,
+        frozenset(reasons),
+        vitals.gave_up,
+        cut_short,
+        seconds=time.monotonic() - started,
+        first_error=vitals.first_error,
     )
 
 
@@ -97,13 +129,30 @@ class _Examination:
 
     def run(self, example: Example, cases: list[Case]) -> list[Outcome]:
         warm = self.outcomes[example] = self._observe(cases, fresh=False)
-        if surprises(self._known, self._lane.target, example, warm):
+        is_surprise = surprises(self._known, self._lane.target, example, warm)
+        is_chancy = any(may_be_the_machine(hit.difference) for hit in hits_of(example, warm))
+        if is_surprise or (is_chancy and self._known is None):
             self._doubted[example] = cases
-            if any(outcome.has(*DEATHS) and outcome.earlier for outcome in warm):
+            if is_chancy or any(outcome.has(*DEATHS) and outcome.earlier for outcome in warm):
                 self._rerun(example)
         for outcome in self.outcomes[example]:
             self._vitals.count(outcome)
         return self.outcomes[example]
+
+    def accepts_nothing(self) -> bool:
+        """Where all cases have raised, plain samples and other families tell a strict store from a dead one."""
+        lane, vitals = self._lane, self._vitals
+        errors = [hit for one, outcomes in self.outcomes.items() for hit in hits_of(one, outcomes) if hit.case.samples]
+        errors = [hit for hit in errors if hit.kind in ("refused", "unreadable") and hit.route == DEFAULT_ROUTE]
+        if errors and not (vitals.came_back or vitals.first_error or vitals.gave_up):
+            packages = lane.target.environment.packages
+            firsts = (one for one in frozen_corpus() if one.position == 0 and not why_not(lane.offer, packages, one))
+            others = (replace(one.cases[0], routes=[DEFAULT_ROUTE]) for one in firsts if one.cases[0].samples)
+            if any(vitals.came_back or lane.run(case).came_back for case in itertools.chain([_PLAINEST], others)):
+                vitals.came_back = True
+            else:
+                vitals.first_error = wording.message(errors[0])
+        return bool(vitals.first_error) and not vitals.came_back
 
     def confirm(self) -> None:
         self._confirm_doubted()
@@ -113,7 +162,7 @@ class _Examination:
         repeats = self._repeated(kept)
         self._confirm_doubted()
         for example in kept:
-            self.outcomes[example] = [_steady(one, repeats.get(one.case, ())) for one in self.outcomes[example]]
+            self.outcomes[example] = [steady(one, repeats.get(one.case, ())) for one in self.outcomes[example]]
 
     def _is_kept(self, example: Example, outcomes: list[Outcome]) -> bool:
         known, target = self._known, self._lane.target
@@ -159,7 +208,9 @@ class _Examination:
         outcomes = []
         for case in cases:
             outcomes.append(self._lane.run(case, fresh))
-            if outcomes[-1].has("hang"):
+            if any(
+                one.kind == "hang" and one.routes[0] not in (INDEXING, NEW_PROCESS) for one in outcomes[-1].differences
+            ):
                 break  # Its other orders would most likely cost a deadline each.
         return outcomes
 
@@ -180,10 +231,10 @@ def _signatures(outcome: Outcome) -> set[object]:
     return {difference.signature for difference in outcome.differences}
 
 
-def _steady(outcome: Outcome, repeats: Sequence[Outcome]) -> Outcome:
+def steady(outcome: Outcome, repeats: Sequence[Outcome]) -> Outcome:
     """Without the checksums that a repeat did not give again."""
 
-    def steady(one: Difference) -> Difference:
+    def steadied(one: Difference) -> Difference:
         twins = [
             twin
             for repeat in repeats
@@ -196,4 +247,4 @@ def _steady(outcome: Outcome, repeats: Sequence[Outcome]) -> Outcome:
             read=one.read if all(twin.read == one.read for twin in twins) else None,
         )
 
-    return replace(outcome, differences=list(map(steady, outcome.differences)))
+    return replace(outcome, differences=list(map(steadied, outcome.differences)))

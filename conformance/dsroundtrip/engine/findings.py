@@ -64,7 +64,7 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
         status="new",
         cases=case_count(hits),
         detail=found.detail,
-        message=wording.message(hit),
+        message=wording.message(hit) + _in_their_data(hit, hits),
         wrote=wording.written_rows(hit),
         read=[Row(wording.row_number(case, row), text) for row, text in found.shown],
         rows_written=len(case.samples),
@@ -94,6 +94,16 @@ def _ways(target: Target, hits: Sequence[Hit], first: Hit, writer: Environment |
     ]
     ways.sort(key=lambda way: (way.detail != first.difference.detail, way.regression is None, -way.cases))
     return ways[:_MOST_WAYS]
+
+
+def _in_their_data(witness: Hit, hits: Sequence[Hit]) -> str:
+    """Shrinking cuts lists and arrays, and so moves the place."""
+    found = witness.difference
+    given = (hit for hit in hits if hit.case.origins and hit.case.order == AS_GIVEN and hit.difference.places)
+    original = next((hit for hit in given if hit.difference.signature == found.signature), None)
+    if original is None or not found.places or original.difference.places[0][1] == found.places[0][1]:
+        return ""
+    return f" (in your data, first at {wording.path(original)})"
 
 
 def _user_rows(witness: Hit, hits: Sequence[Hit]) -> list[int]:

@@ -49,12 +49,11 @@ def shrunk(
 
     is_users = hit.case.family == USER_FAMILY
     budget = (_MOST_TRIES_FOR_USERS, _SECONDS_FOR_USERS) if is_users else (_MOST_TRIES, _SECONDS)
-    suspect = hit.difference.places[0][0] if hit.difference.places else None
     key = (lane.target.adapter, hit.example, hit.case.order, hit.difference.signature, hit.route)
     with contextlib.suppress(Stopped):
         small = small_cases.get(key)
         if small is None or not fails(small):
-            small = small_cases[key] = shrink(hit.case, fails, *budget, suspect)
+            small = small_cases[key] = shrink(hit.case, fails, *budget, hit.difference.steps)
         # A catalogued fault is known not to need an earlier case. A death can always be an earlier case's doing.
         if hit.kind not in DEATHS and regression_of(lane.target, best):
             return Witness(best)

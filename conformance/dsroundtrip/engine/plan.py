@@ -41,8 +41,9 @@ class Plan:
     update_command: str | None = None
     allow: frozenset[str] = frozenset()
     deadline: float = DEFAULT_DEADLINE
-    # These three are for a matrix: all of its cells, those whose data the selected ones read, and its table.
+    # For a matrix: all of its cells and adapters, the cells whose data the selected ones read, and its table.
     matrix: Sequence[CellSpec] = ()
+    matrix_adapters: Sequence[str] = ()
     writers: Sequence[CellSpec] = ()
     published: Path | None = None
     # The baseline also holds adapters that this run leaves out.

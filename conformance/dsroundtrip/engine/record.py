@@ -13,6 +13,7 @@ from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.findings import Draft
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.unchecked import Unchecked
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.environments.requirements import name_of
 from dsroundtrip.known import catalogue
@@ -27,6 +28,8 @@ class Recorder:
             command=plan.command,
             arguments=list(plan.arguments),
             tool_version=dsroundtrip.__version__,
+            quick=plan.quick,
+            matrix_adapters=list(plan.matrix_adapters),
             platform=platform.platform(),
             started=dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
         )
@@ -35,6 +38,8 @@ class Recorder:
         self._skipped: dict[tuple[Target, str], set[str]] = defaultdict(set)
         self._gave_up: dict[Target, str] = {}
         self._results: dict[tuple[Target, str], tuple[int, float]] = {}
+        self.unchecked: dict[Target, Unchecked] = defaultdict(Unchecked)
+        self._blind: set[Target] = set()
         self._declared: Counter[tuple[Target, str, str, str, str]] = Counter()
 
     def add_examined(self, examined: Examined) -> None:
@@ -42,8 +47,9 @@ class Recorder:
         if examined.foreign:
             return self._add_crossing(examined, examined.foreign.environment.name)
         if examined.is_aside:
-            self.run.fresh_cases += examined.cases * len(target.cells)
+            self.run.fresh_cases += examined.cases
             return
+        self.unchecked[target].add(examined)
         for reason in examined.reasons:
             self._skipped[target, reason].add(family)
         if examined.gave_up:
@@ -54,6 +60,7 @@ class Recorder:
         self.run.complete &= not examined.cut_short
         for outcome in (outcome for outcomes in examined.outcomes.values() for outcome in outcomes):
             self.run.not_compared = sorted({*self.run.not_compared, *outcome.not_compared})
+            self._blind |= {target} if "leak" in outcome.blind_to else set()
             self._declared.update((target, family, kind, detail, source) for kind, detail, source in outcome.declared)
 
     def _add_crossing(self, examined: Examined, writer: str) -> None:
@@ -80,15 +87,17 @@ class Recorder:
             run.cells.append(_cell(environment, {name: it for imported in versions for name, it in imported.items()}))
         for (target, family), (cases, seconds) in self._results.items():
             adapter = target.adapter
-            run.results += [
-                Result(cell, adapter.name, adapter.library, family, cases, round(seconds, 2)) for cell in target.cells
-            ]
+            own = Result(target.cells[0], adapter.name, adapter.library, family, cases, round(seconds, 2))
+            run.results += [own, *(replace(own, cell=cell, shared_with=own.cell) for cell in target.cells[1:])]
         for (target, family, kind, detail, source), cases in self._declared.items():
             run.declared += [
                 Coercion(cell, target.adapter.name, family, kind, detail, source, cases) for cell in target.cells
             ]
         for target in targets:
             self._not_run(engine, target)
+            where = f" in {target.environment.name}" if len(environments) > 1 else ""
+            run.unchecked += self.unchecked[target].sentences(target.adapter.name + where)
+        run.unchecked += self._idle_adapters() if run.results and not engine.pool.interrupted else []
         if engine.pool.interrupted:
             run.complete = False
             run.errors.append("The run was interrupted. These are its results so far.")
@@ -97,6 +106,15 @@ class Recorder:
         self.name_regressions({one.regression for one in found} | {way.regression for one in found for way in one.ways})
         run.seconds = round(time.monotonic() - self._started, 1)
         return run
+
+    def _idle_adapters(self) -> list[str]:
+        """The named ones that ran no case, unless the user left out the cells or families in which they could."""
+        plan, ran = self._plan, {result.adapter for result in self.run.results}
+        has_all_cells = all(spec in plan.cells for spec in plan.matrix)
+        if not plan.adapters_named or plan.families or not (has_all_cells or plan.adapters_narrowed):
+            return []
+        reasons = {entry.adapter: f": {entry.reason}" for entry in self.run.not_run}
+        return [f"{one.name} ran no case{reasons.get(one.name, '')}." for one in plan.adapters if one.name not in ran]
 
     def _not_run(self, engine: Engine, target: Target) -> None:
         name, loaded = target.adapter.name, engine.loaded.get(target)
@@ -107,6 +125,10 @@ class Recorder:
         for cell in target.cells:
             if target in engine.pool.unusable:
                 self.run.not_run.append(NotRun(engine.pool.unusable[target], cell, name))
+            if target in self._blind:
+                self.run.not_run.append(
+                    NotRun("only Linux shows what a store leaves running", cell, name, [], ["leak"])
+                )
             self.run.not_run += [NotRun(reason, cell, name, routes=names) for reason, names in routes.items()]
             self.run.not_run += [NotRun(reason, cell, name, families) for reason, families in skipped.items()]
         if target in self._gave_up:

@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from dsroundtrip.cases.orders import IN_CHUNKS
 from dsroundtrip.cell.adapter import PROBES
-from dsroundtrip.model import REACH, USER_FAMILY, Case, Example, Offer
+from dsroundtrip.model import AS_GIVEN, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, REACH, USER_FAMILY, Case, Example, Offer
 
 
 def selects(patterns: Sequence[str], family: str) -> bool:
@@ -36,7 +36,20 @@ def cases_of(offer: Offer, example: Example) -> list[Case]:
     if "chunk_size" not in offer.default.settings and cases[-1].order.endswith(IN_CHUNKS):
         cases[0] = replace(cases[0], reach=cases.pop().reach)
     taken = [case for case in cases if case.reach >= REACH[offer.default.cases] or example.family == USER_FAMILY]
-    return [replace(case, routes=_routes(offer, case)) for case in taken]
+    return [_routed(offer, case) for case in taken]
+
+
+def _routed(offer: Offer, case: Case) -> Case:
+    routes, is_users = _routes(offer, case), case.family == USER_FAMILY
+    newer = []
+    if case.reach < REACH[offer.default.cases]:  # In edition 1, a user's samples took only the routes of their reach.
+        newer = [name for name in routes if name == DEFAULT_ROUTE or name not in offer.routes]
+    # All of a user's rows, and the one case of each family that reaches every route.
+    is_whole = case.order == AS_GIVEN if is_users else case.reach == REACH["few"]
+    wanted = {INDEXING: is_whole or REACH[offer.probes] <= case.reach, NEW_PROCESS: is_whole}
+    # An adapter may have a route of its own by such a name, since edition 1 left the names free.
+    added = [name for name, is_wanted in wanted.items() if is_wanted and name not in offer.routes]
+    return replace(case, routes=[*routes, *added], editions=dict.fromkeys([*newer, *added], 2))
 
 
 def _routes(offer: Offer, case: Case) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from dsroundtrip.engine import wording
-from dsroundtrip.engine.examine import Examined, places
+from dsroundtrip.engine.examine import Examined, may_be_the_machine, places
 from dsroundtrip.engine.findings import draft, grouped
 from dsroundtrip.engine.minimise import shrunk, with_earlier_cases
 from dsroundtrip.engine.record import Recorder
@@ -45,7 +45,8 @@ class Survey:
         """With no `known`, the findings are recorded and fail nothing."""
         self._recorder.add_examined(examined)
         for group in self._groups(examined, known):
-            self._file(group, bool(group.new_in or group.aside_in))
+            is_allowed = group.witness.hit.kind in self._engine.plan.allow
+            self._file(group, bool(group.new_in or group.aside_in) and not is_allowed)
         for kind, hits in grouped(examined.lapsed).items():
             if (examined.target, kind) not in self._lapses:
                 hit = min(hits, key=lambda hit: (hit.route != DEFAULT_ROUTE, hit.case.size))
@@ -65,7 +66,7 @@ class Survey:
         sequences: dict[Target, Examined] = {}
         for examined, hit, job in self._lapses.values():
             witness = job.result or Witness(hit, repeatable=False)
-            if hit.kind == "hang" and not witness.repeatable:  # Most likely a busy machine.
+            if may_be_the_machine(hit.difference) and not witness.repeatable:
                 name = examined.target.adapter.name
                 self._recorder.run.notes.append(f"{name}: {wording.message(hit)} once, and not when tried again.")
                 continue

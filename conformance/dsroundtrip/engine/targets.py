@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.environments.advice import import_advice
 from dsroundtrip.environments.building import Environment
+from dsroundtrip.environments.imports import imports_any
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.model import digest
 from dsroundtrip.pool.target import Target
@@ -13,10 +14,17 @@ from dsroundtrip_reports.record import NotRun
 
 
 def _stack(adapter: AdapterRef, environment: Environment) -> list[str]:
-    """All that can decide the adapter's results in this environment."""
+    """The versions that are known to decide the adapter's results in this environment."""
     versions = {name: environment.identity(name) for name in sorted(environment.packages)}
     python = environment.python.rpartition(".")[0]
     return [adapter.name, python, *(f"{name} {versions[name]}" for name in adapter.deciding_packages(versions))]
+
+
+def _agree(adapter: AdapterRef, one: Environment, other: Environment) -> bool:
+    """Whether nothing that decides the adapter's results imports a package in which the two differ."""
+    versions = [{(name, cell.identity(name)) for name in cell.packages} for cell in (one, other)]
+    differing = {name for name, _ in versions[0] ^ versions[1]}
+    return not any(imports_any(cell, adapter.deciding_packages(cell.packages), differing) for cell in (one, other))
 
 
 def find_targets(environments: Sequence[Environment], plan: Plan) -> tuple[list[Target], list[NotRun]]:
@@ -26,8 +34,11 @@ def find_targets(environments: Sequence[Environment], plan: Plan) -> tuple[list[
         for adapter in plan.adapters:
             if absent := [package for package in adapter.requires if package not in environment.packages]:
                 not_run.append(NotRun(f"needs {absent[0]}, which is not installed", environment.name, adapter.name))
-            else:
-                sharing.setdefault((adapter, digest(_stack(adapter, environment), 12)), []).append(environment)
+                continue
+            stamp = digest(_stack(adapter, environment), 12)
+            if not all(_agree(adapter, environment, other) for other in sharing.get((adapter, stamp), ())[:1]):
+                stamp = digest([stamp, environment.name], 12)
+            sharing.setdefault((adapter, stamp), []).append(environment)
     return [Target(adapter, cells, stamp) for (adapter, stamp), cells in sharing.items()], not_run
 
 

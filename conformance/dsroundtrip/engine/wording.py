@@ -6,11 +6,9 @@ from dsroundtrip.cases.orders import IN_CHUNKS
 from dsroundtrip.cases.structure import skeleton, traits
 from dsroundtrip.cell.notebook import rows_to_show
 from dsroundtrip.model import Case, Hit, Outcome
-from dsroundtrip.values.literal import literal, shortened
+from dsroundtrip.values.literal import literal, show_described
 from dsroundtrip_reports.record import Row
 from dsroundtrip_strategies._orders import size
-
-_VERBS = {"refused": "the write raised", "unreadable": "the read raised"}
 
 
 def row_number(case: Case, row: int) -> int:
@@ -22,7 +20,7 @@ def written_rows(hit: Hit) -> list[Row]:
     case = hit.case
     focus = hit.difference.places[0][0] if hit.difference.places else len(case.samples) - 1
     rows = rows_to_show(len(case.samples), focus)
-    return [Row(row_number(case, row), shortened(literal(case.samples[row]), 240)) for row in rows]
+    return [Row(row_number(case, row), show_described(case.samples[row])) for row in rows]
 
 
 def path(hit: Hit) -> str:
@@ -40,9 +38,8 @@ def path(hit: Hit) -> str:
 def message(hit: Hit) -> str:
     found = hit.difference
     if not found.places:
-        is_error = found.aspect in ("write", "read", "use")
-        verb = _VERBS.get(hit.kind, f"the {found.routes[0]} probe raised")
-        return f"{verb} {found.message}" if is_error else found.message
+        doers = {"write": "the write", "read": "the read", "touch": "using a row", "use": f"the {hit.route} probe"}
+        return f"{doers[found.aspect]} raised {found.message}" if found.aspect in doers else found.message
     row, within = found.places[0]
     place = f"row {row_number(hit.case, row)}" + (f", {within}" if within else "")
     expected, actual = found.expected, found.actual

@@ -4,13 +4,10 @@ from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from dsroundtrip.known.marks import Mark, Marks, by_signature
-from dsroundtrip.model import Example, Hit, Outcome, Signature, hits_of
+from dsroundtrip.model import STOPS, Example, Hit, Outcome, Signature, hits_of
 from dsroundtrip_reports.kinds import KINDS
 
 Change = Literal["new", "changed", "fixed"]
-
-# These leave no rows to compare, and so hide what else the case would have shown.
-STOPS = ("refused", "unreadable", "crash", "hang")
 
 
 class Place(NamedTuple):

@@ -126,7 +126,8 @@ class Gate(Known):
 
     def _expected(self, place: Place, outcomes: Sequence[Outcome]) -> dict[Signature, Mark]:
         marks = self.baseline.marks.get(self.placed(place), {})
-        return {signature: mark for signature, mark in marks.items() if signature.kind not in self.allow}
+        unjudged = {*self.allow, *(kind for outcome in outcomes for kind in outcome.blind_to)}
+        return {signature: mark for signature, mark in marks.items() if signature.kind not in unjudged}
 
     def _routes_within_edition(self, place: Place, hit: Hit) -> list[str]:
         edition = self.baseline.editions.get(self.placed(place)[:2], self.baseline.edition)

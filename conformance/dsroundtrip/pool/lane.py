@@ -1,14 +1,16 @@
 """A lane runs one case at a time on one adapter, and turns a death or a missed deadline into a difference."""
 
+import tempfile
 import threading
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cell.stage import OWN, Stage
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.libraries import LIBRARIES
-from dsroundtrip.model import DEFAULT_ROUTE, Case, Difference, Offer, Outcome, RouteOffer
+from dsroundtrip.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Difference, Offer, Outcome, RouteOffer, beyond
 from dsroundtrip.pool.line import Died, Line
 from dsroundtrip.pool.target import Target
 from dsroundtrip.pool.worker import Worker
@@ -36,7 +38,11 @@ class Terms:
 
 class Lane:
     def __init__(self, worker: Worker, target: Target, terms: Terms) -> None:
+        self._worker = worker
         self._line = Line(worker)
+        # Its process only ever reads, what this lane's has written.
+        self._reader: Lane | None = None
+        self._locking: set[Target] = set()
         self._offer: Offer | None = None
         self._history: tuple[Case, ...] = ()
         self.target, self._terms = target, terms
@@ -48,10 +54,10 @@ class Lane:
         return offer is not None and is_same and offer.sample_modules == terms.imports
 
     def assign(self, target: Target, terms: Terms) -> None:
-        if not self.has_loaded(target, terms):
+        is_new_run, self._line.stopping = terms is not self._terms, terms.stopping
+        if not self.has_loaded(target, terms) or (is_new_run and self.ask("is_stale", 60)["stale"]):
             self.restart()
         self.target, self._terms = target, terms
-        self._line.stopping = terms.stopping
 
     @property
     def offer(self) -> Offer:
@@ -85,10 +91,32 @@ class Lane:
             raise DsroundtripError(f"the worker ended with {death}{self._line.last_words()}") from None
 
     def run(self, case: Case, fresh: bool = False, **folder: Path) -> Outcome:
-        """`folder` is `keep` or `stored`, as `cell.trial` takes them.
+        """`folder` is as `cell.trial` takes it."""
+        outcome = self._trial(case, fresh, **folder)
+        if NEW_PROCESS not in case.routes or NEW_PROCESS in self.offer.routes or not outcome.came_back:
+            return outcome
+        found = beyond(self._read_elsewhere(replace(case, routes=[DEFAULT_ROUTE]), fresh), outcome.differences)
+        differences = [*outcome.differences, *(replace(one, routes=[NEW_PROCESS]) for one in found)]
+        return replace(outcome, differences=differences, routes=[*outcome.routes, NEW_PROCESS])
 
-        After a death on a side route the case runs again without it, so that the others are still judged.
-        """
+    def _read_elsewhere(self, case: Case, fresh: bool) -> Sequence[Difference]:
+        reader = self._reader = self._reader or Lane(self._worker, self.target, self._terms)
+        reader._line.preload = self._line.preload
+        reader.assign(self.target, self._terms)
+        with tempfile.TemporaryDirectory(dir=self._line.folder, ignore_cleanup_errors=True) as folder:
+            if failed := self._trial(case, False, keep=Path(folder)).differences:
+                return failed
+            if self.target not in self._locking:
+                outcome = reader._trial(case, fresh, kept=Path(folder))
+                if outcome.came_back:
+                    return outcome.differences
+            # A writer may lock its files for as long as it lives.
+            self._locking.add(self.target)
+            self._line.restart()
+            return reader._trial(case, True, kept=Path(folder)).differences
+
+    def _trial(self, case: Case, fresh: bool, **folder: Path) -> Outcome:
+        """After a death on a side route the case runs again without it, so that the others are still judged."""
         if fresh and self._history:
             self._line.restart()
         deaths: list[Difference] = []
@@ -123,9 +151,13 @@ class Lane:
         """The next case gets a process that has run none."""
         self._offer = None
         self._line.restart()
+        if self._reader:
+            self._reader.restart()
 
     def close(self) -> None:
         self._line.close()
+        if self._reader:
+            self._reader.close()
 
 
 def _as_difference(death: Died) -> Difference:
@@ -133,6 +165,9 @@ def _as_difference(death: Died) -> Difference:
     action = {"write": "the write", "use": f"the {route} probe"}.get(phase, "the read")
     if route == "edit-array":
         action = "editing an array in place"
+    if death.out_of_memory:
+        message = f"{action} took more than {death.stage.most_memory >> 20:,} MB of memory, and was stopped"
+        return Difference("crash", str(death), "crash", [route], message)
     if death.status is None:
         return Difference("hang", "read" if phase == "compare" else phase, "hang", [route], f"{action} gave {death}")
     return Difference("crash", str(death), "crash", [route], f"{action} ended the process with {death}")

@@ -9,7 +9,7 @@ import threading
 import time
 from typing import Any
 
-from dsroundtrip.cell import wire
+from dsroundtrip.cell import processes, wire
 from dsroundtrip.cell.stage import OWN, Stage, StageFile
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.pool.worker import Worker
@@ -23,12 +23,15 @@ class Stopped(Exception):
 
 
 class Died(Exception):
-    def __init__(self, stage: Stage, status: int | None) -> None:
+    def __init__(self, stage: Stage, status: int | None, out_of_memory: bool = False) -> None:
         self.stage = stage
+        self.out_of_memory = out_of_memory
         # None when the runner had to be stopped.
         self.status = status
 
     def __str__(self) -> str:
+        if self.out_of_memory:
+            return "out of memory"
         if self.status is None:
             return f"no answer in {self.stage.seconds:.0f} s"
         with contextlib.suppress(ValueError):
@@ -42,6 +45,7 @@ class Line:
         self._keeper, self.folder = worker.open_line()
         self._stage = StageFile(self.folder)
         self._runner: socket.socket | None = None
+        self._pid = 0
         self.stopping = threading.Event()
         # The modules that the keeper imports before it forks the next runner.
         self.preload: list[str] = []
@@ -89,13 +93,15 @@ class Line:
         self._stage.enter("", OWN, _START_SECONDS)
         with theirs, contextlib.suppress(OSError):
             wire.send_socket(self._keeper, theirs, self.preload)
-        self._receive(runner)
+        self._pid = 0
+        self._pid = self._receive(runner)
         return runner
 
     def _receive(self, runner: socket.socket) -> Any:
         # Only the keeper can tell that the runner has died: its children may hold its socket open.
         watched = [runner, self._keeper]
         data = bytearray()
+        stage, queued_before = None, 0.0
         while not self.stopping.is_set():
             ready = select.select(watched, [], [], 0.1)[0]
             if runner in ready:
@@ -109,9 +115,14 @@ class Line:
                     return json.loads(data[wire.HEADER.size :])
             elif ready:
                 raise Died(self._stage.current(), self._ended())
-            elif time.monotonic() > (stage := self._stage.current()).deadline:
-                self.restart()
-                raise Died(stage, None)
+            else:
+                earlier, stage, queued = stage, self._stage.current(), processes.seconds_queued(self._pid)
+                queued_before = queued_before if stage == earlier else queued
+                is_too_large = 0 < stage.most_memory < processes.memory_in_use(self._pid)
+                # The time in which a busy machine gave it no core does not count.
+                if is_too_large or time.monotonic() > stage.deadline + queued - queued_before:
+                    self.restart()
+                    raise Died(stage, None, is_too_large)
         raise Stopped
 
     def _ended(self) -> int | None:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dsroundtrip.cases.structure import holds
 from dsroundtrip.cell.trial import PROBED_ROWS, SPARE_ROWS
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, Case, Offer, Witness
+from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, Case, Offer, Witness
 from dsroundtrip.registry import AdapterRef
 from dsroundtrip.scripts.calls import Calls
 from dsroundtrip.scripts.checks import verdict_lines
@@ -57,6 +58,7 @@ class Body:
         self._case = witness.hit.case
         self._name = self._found.routes[0]
         routes = offer.routes
+        self._probe = "" if self._name in routes else self._name
         self._route = routes.get(self._name, routes[DEFAULT_ROUTE])
         self._calls = Calls(adapter, offer, excerpt, self._name if self._name in routes else DEFAULT_ROUTE)
 
@@ -65,7 +67,7 @@ class Body:
         before = [self._earlier()] if self._witness.earlier else []
         if self._foreign is not None:
             before.append(self._written_elsewhere(self._foreign.folders[self._case]))
-        start = ['print(f"wrote {samples()!a:.2000}")', *(["run_earlier_cases()"] if self._witness.earlier else [])]
+        start = [self._print("wrote", "samples()"), *(["run_earlier_cases()"] if self._witness.earlier else [])]
         if aspect not in ("crash", "hang", "leak"):
             return [*before, "def has_fault(path):\n" + indented(*start, *self._in_process(aspect))]
         steps = [*start[1:], self._write(), *([] if self._route.raises else self._use())]
@@ -77,6 +79,11 @@ class Body:
             "def round_trip(path):\n" + indented(*steps),
             "def has_fault(path):\n" + indented(start[0], *ending),
         ]
+
+    def _print(self, label: str, value: str) -> str:
+        if self._found.aspect == "touch" or any(holds(self._case.samples, tag) for tag in ("pickle", "int")):
+            value = f"{self._excerpt.take(PROBES, 'printed')}({value})"
+        return f'print(f"{label:5} {{{value}!a:.2000}}", flush=True)'
 
     def _arguments(self, case: Case, names: Collection[str] | None = None) -> str:
         settings = settings_source(case.settings, self._route.settings if names is None else names)
@@ -90,10 +97,16 @@ class Body:
             streams = self._offer.streams and all(type(row) is dict for row in self._case.samples)
             probe = self._excerpt.take(PROBES, "write_reusing")
             return f"{probe}({self._calls.write}, samples(), path, {streams}{settings})"
-        return f"{self._calls.write}(samples(), path{settings})"
+        write = f"{self._calls.write}(samples(), path{settings})"
+        if self._probe == NEW_PROCESS and self._found.aspect != "write":
+            return f"{self._excerpt.take(KIT, 'in_another_process')}(lambda: {write})"
+        return write
 
     def _read(self) -> str:
         count = len(self._case.samples)
+        if self._probe == INDEXING:
+            probe = self._excerpt.take(PROBES, "read_by_number")
+            return f"rows = {probe}({self._calls.read}(path), {2 * count + SPARE_ROWS})"
         if (self._found.read_count or 0) < 2 * count + SPARE_ROWS:
             return f"rows = list({self._calls.read}(path))"
         self._excerpt.imports.add("import itertools")
@@ -105,7 +118,9 @@ class Body:
             edit = self._excerpt.take(PROBES, "edit_row" if self._name == "edit-row" else "edit_arrays")
             probe = self._excerpt.take(PROBES, "edit_changes_later_read")
             return [f"changed = {probe}({self._calls.read}, path, {edit}, {min(len(self._case.samples), PROBED_ROWS)})"]
-        lines = [self._read(), 'print(f"read  {rows!a:.2000}", flush=True)']
+        lines = [self._read(), self._print("read", "rows")]
+        if self._found.aspect == "touch":
+            lines.append(f"{self._excerpt.take(PROBES, 'touch')}(rows)")
         if self._name == "pickle":
             self._excerpt.imports.add("import pickle")
             lines.append("pickle.dumps(rows)")
@@ -120,12 +135,18 @@ class Body:
         lines = _caught([self._write()], "the write raised", False)
         if aspect == "swallowed":
             return [*lines, "return True"]
-        if aspect in ("read", "use"):
-            return [*lines, *_caught(self._use(), f"the {aspect} raised", True), "return False"]
+        if aspect in ("read", "use", "touch"):
+            return [
+                *lines,
+                *_caught(self._use(), f"the {'read' if aspect == 'read' else 'use'} raised", True),
+                "return False",
+            ]
         if aspect == "edit":
             return [*lines, *self._use(), 'print("a later read changed:", changed)', "return changed"]
         stored = self._calls.stored_schema if aspect in ("schema", "stored dtype") else ""
-        verdict = verdict_lines(self._found, self._route.rows, self._excerpt, stored)
+        verdict = verdict_lines(
+            self._found, self._route.rows, self._excerpt, stored, holds(self._case.samples, "pickle")
+        )
         uses_wrote = self._name != "memory" and any("wrote" in line for line in verdict)
         return [*lines, *self._use(), *(["wrote = samples()"] if uses_wrote else []), *verdict]
 

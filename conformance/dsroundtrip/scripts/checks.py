@@ -5,6 +5,7 @@ from dsroundtrip.scripts.slicing import Excerpt
 from dsroundtrip.values.literal import literal
 
 VIEWS = "dsroundtrip.values.views"
+OBJECT_VIEWS = "dsroundtrip.values.object_views"
 SCHEMAS = "dsroundtrip.values.schemas"
 
 # How to look at one aspect of `value`, and the views that it takes. `other` is the other side's value.
@@ -20,13 +21,19 @@ _LOOKS = {
 }
 
 
-def verdict_lines(found: Difference, promise: str, excerpt: Excerpt, stored_schema: str) -> list[str]:
+def verdict_lines(
+    found: Difference, promise: str, excerpt: Excerpt, stored_schema: str, has_objects: bool
+) -> list[str]:
+    def take(name: str) -> None:
+        excerpt.take(OBJECT_VIEWS if has_objects and name in ("at", "plain") else VIEWS, name)
+
     aspect, (row, *steps) = found.aspect, found.steps
     path = "".join(f", {literal(step)}" for step in steps)
     if aspect == "rows":
-        return [_rows(found.kind, promise, excerpt)]
+        take("plain")
+        return [_rows(found.kind, excerpt)]
     if aspect == "row order":
-        excerpt.take(VIEWS, "plain")
+        take("plain")
         return [f"return plain(rows[{row}]) != plain(wrote[{row}])"]
     if aspect == "schema":
         excerpt.take(SCHEMAS, "type_text")
@@ -37,10 +44,10 @@ def verdict_lines(found: Difference, promise: str, excerpt: Excerpt, stored_sche
         return _against(
             found.detail.partition(" -> ")[0], f"dtype_at({stored_schema}(path), [{path[2:]}])", "the stored dtype"
         )
-    excerpt.take(VIEWS, "at")
+    take("at")
     before, after = f"at(wrote, {row}{path})", f"at(rows, {found.read_row}{path})"
     if aspect == "dtype":
-        excerpt.take(VIEWS, "dtype_name")
+        take("dtype_name")
         return _against(found.detail.partition(" -> ")[0], f"dtype_name({after})", "the dtype")
     if aspect == "key order":
         return [
@@ -49,7 +56,7 @@ def verdict_lines(found: Difference, promise: str, excerpt: Excerpt, stored_sche
         ]
     look, view = _LOOKS[aspect]
     if view:
-        excerpt.take(VIEWS, view)
+        take(view)
     if promise == "unordered":
         each = f"repr({look.format(f'at(row{path})')})"
         return [f"before, after = (sorted({each} for row in side) for side in (wrote, rows))", "return before != after"]
@@ -66,8 +73,7 @@ def _against(expected: str, actual: str, what: str) -> list[str]:
     return [f"found = {actual}", f'print("{what} is", found)', f"return found != {literal(expected)}"]
 
 
-def _rows(kind: str, promise: str, excerpt: Excerpt) -> str:
+def _rows(kind: str, excerpt: Excerpt) -> str:
     excerpt.imports.add("from collections import Counter")
-    excerpt.take(VIEWS, "plain")
     more, less = ("wrote", "rows") if kind == "lost" else ("rows", "wrote")
     return f"return bool(Counter(repr(plain(row)) for row in {more}) - Counter(repr(plain(row)) for row in {less}))"

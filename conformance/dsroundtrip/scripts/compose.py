@@ -17,7 +17,7 @@ _RETRIES = 200
 _MAIN = f'''\
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        tempfile.tempdir = os.environ["TMPDIR"] = folder  # Libraries leave files there, and litdata deletes some.
+        tempfile.tempdir = os.environ["TMPDIR"] = folder  # Some libraries leave files there, or delete them.
         faulty = CALL
     print("{FAULT_LINE}" if faulty else "The fault is not there.")
     sys.exit(1 if faulty else 0)'''

@@ -40,6 +40,21 @@ def how_it_ends(action: Callable[[], object], seconds: float, marker: Path) -> s
     return "return" if marker.exists() else f"crash (exit code {os.waitstatus_to_exitcode(ended[1])})"
 
 
+def in_another_process(action: Callable[[], object]) -> None:
+    """So that only what `action` puts on the disk reaches this one."""
+    child = os.fork()
+    if child == 0:
+        try:
+            action()
+            os._exit(0)
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+    if os.waitpid(child, 0)[1]:
+        raise RuntimeError("the other process failed")
+
+
 def limit_memory() -> None:
     in_use = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_DATA, (in_use + (2500 << 20), resource.getrlimit(resource.RLIMIT_DATA)[1]))

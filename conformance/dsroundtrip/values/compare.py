@@ -23,6 +23,7 @@ from dsroundtrip.values.views import dtype_name, zone
 
 _PLAIN = frozenset({str, int, bool, bytes, type(None)})
 _LARGE = 1000
+_BLOCK = 1 << 14
 _NATURAL_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
 _ARROW_STRINGS = ("string", "large_string", "string_view")
 # For each of numpy's kinds of text, the Arrow types that keep it.
@@ -206,14 +207,13 @@ class Comparison:
             self._elements(wrote, left, right, path)  # The bytes of a StringDType only say where its text lies.
 
     def _elements(self, wrote: Any, left: Any, right: Any, path: Path) -> None:
-        ones, others = elements(left.ravel()), elements(right.ravel())
-        pairs = () if _identical_flat(ones, others) else zip(ones, others)
-        wrong = [index for index, (one, other) in enumerate(pairs) if likeness(one, False) != likeness(other, False)]
-        if wrong:
-            first, whole = wrong[0], (left.ravel()[wrong], right.ravel()[wrong])
-            place = map(int, np.unravel_index(first, left.shape)) if left.shape == right.shape else ()
-            detail = f"{type_name(wrote)} element"
-            self.found.add("value", detail, "value", (*path, *place), ones[first], others[first], whole)
+        ones, others = left.ravel()[: right.size], right.ravel()[: left.size]
+        wrong = _wrong_elements(ones, others)
+        if len(wrong):
+            place = map(int, np.unravel_index(wrong[0], left.shape)) if left.shape == right.shape else ()
+            one, other = (elements(side[wrong[:1]])[0] for side in (ones, others))
+            detail, whole = f"{type_name(wrote)} element", (ones[wrong], others[wrong])
+            self.found.add("value", detail, "value", (*path, *place), one, other, whole)
 
     def _from_array(self, wrote: Any, array: Any, read: Any, path: Path, inside: bool) -> None:
         items = _unboxed(read)
@@ -292,7 +292,8 @@ class Comparison:
             return False
         else:
             if are_tables and "dtype" in left and "dtype" in right:
-                self._dtype(left.pop("dtype"), right.pop("dtype"), (*path, "dtype"), "text")
+                self._dtype(left["dtype"], right["dtype"], (*path, "dtype"), "text")
+                right = {**right, "dtype": left["dtype"]}
             self._parts(wrote, read, left, right, path)
         return True
 
@@ -308,6 +309,24 @@ class Comparison:
         finally:
             if is_outermost:
                 self._met.clear()
+
+
+def _wrong_elements(left: Any, right: Any) -> Any:
+    """The positions in two flat arrays of one length."""
+    kinds = {left.dtype.kind, right.dtype.kind}
+    if max(left.itemsize, right.itemsize) <= 8 and (kinds == {"f"} or (len(kinds) == 1 and kinds < set("biu"))):
+        differ = left != right
+        if kinds == {"f"}:
+            differ = (differ | (np.signbit(left) != np.signbit(right))) & ~(np.isnan(left) & np.isnan(right))
+        return np.flatnonzero(differ)
+    wrong: list[int] = []
+    for start in range(0, len(left), _BLOCK):
+        one, other = left[start : start + _BLOCK], right[start : start + _BLOCK]
+        if one.dtype != other.dtype or one.dtype.hasobject or one.tobytes() != other.tobytes():
+            ones, others = elements(one), elements(other)
+            pairs = () if _identical_flat(ones, others) else enumerate(zip(ones, others), start)
+            wrong += [index for index, (a, b) in pairs if likeness(a, False) != likeness(b, False)]
+    return wrong
 
 
 def _have_opaque(keys: Any) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import itertools
+import math
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -18,6 +19,7 @@ _MODULE_USE = re.compile(rf"\b({'|'.join(_IMPORTS)})\.")
 _STRING = re.compile("|".join(rf"{quote}[^{quote}\\]*(?:\\.[^{quote}\\]*)*{quote}" for quote in "\"'"))
 
 _MOST_ELEMENTS = 600
+_MOST_SHOWN = 100_000
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -76,10 +78,44 @@ def imports_for(rows: Iterable[Node]) -> set[str]:
 def show(value: Any, width: int = 240) -> str:
     """A live value of any type, for a person to read."""
     try:
-        text = literal(encode(value, _shown))
+        text = literal(encode(_abridged(value), _shown))
     except DescriptionError:
         text = f"<{type_name(value)} nested too deep to show>"
     return shortened(text, width)
+
+
+def show_described(node: Node, width: int = 240) -> str:
+    """As `show`, for a value that may need a module that is not here."""
+    return shortened(literal(_abridged_node(node)), width)
+
+
+class _Large:
+    def __init__(self, kind: str, dtype: Any, shape: Iterable[int]) -> None:
+        self.text = f"<{kind} of {dtype}, shape {tuple(shape)}>"
+
+
+def _abridged(value: Any, depth: int = 0) -> Any:
+    """To print a large array takes seconds, and all but a line of it would be cut."""
+    if type(value) is dict and depth < 4:
+        return {key: _abridged(item, depth + 1) for key, item in value.items()}
+    if type(value) in (list, tuple) and depth < 4 and len(value) < 100:
+        return type(value)(_abridged(item, depth + 1) for item in value)
+    if type_name(value) in ("numpy.ndarray", "torch.Tensor") and math.prod(value.shape) > _MOST_SHOWN:
+        return _Large("array" if isinstance(value, np.ndarray) else "tensor", value.dtype, value.shape)
+    return value
+
+
+def _abridged_node(node: Node) -> Node:
+    if type(node) is dict:
+        return {key: _abridged_node(item) for key, item in node.items()}
+    tag = node[0] if type(node) is list else None
+    if tag in ("list", "tuple"):
+        return [tag, *map(_abridged_node, node[1:])]
+    if tag == "array" and isinstance(node[1], str) and math.prod(node[2]) > _MOST_SHOWN:
+        return _shown(_Large(tag, np.dtype(node[1]), node[2]))
+    if tag == "tensor" and math.prod(node[2][2]) > _MOST_SHOWN:
+        return _shown(_Large(tag, f"torch.{node[1]}", node[2][2]))
+    return node
 
 
 def shortened(text: str, width: int) -> str:
@@ -89,6 +125,8 @@ def shortened(text: str, width: int) -> str:
 
 
 def _shown(value: Any) -> Node:
+    if isinstance(value, _Large):
+        return ["shown", value.text]
     if isinstance(value, memoryview):
         return ["shown", f"memoryview({_quoted(value.tobytes())})"]
     try:

@@ -60,12 +60,14 @@ def _pickled_state(value: Any) -> dict[str, Any]:
     reduced = value.__reduce_ex__(4)
     if isinstance(reduced, str):
         return {"__reduce__": reduced}
-    make, arguments, held, items, pairs = (*reduced, None, None, None)[:5]
+    padded: list[Any] = [*reduced, None, None, None]
+    make, arguments, held, items, pairs = padded[:5]
     if isinstance(held, tuple) and not hasattr(value, "__setstate__"):
         held = {**(held[0] or {}), **held[1]}
     if held is not None and not (isinstance(held, dict) and all(type(name) is str for name in held)):
         held = {"__state__": held}
-    names = [name for name in held or () if not isinstance(getattr(type(value), name, None), functools.cached_property)]
+    held = held or {}
+    names = [name for name in held if not isinstance(getattr(type(value), name, None), functools.cached_property)]
     recipe = [make, *arguments, *(items or ()), *(pairs or ())]
     return {**{name: held[name] for name in sorted(names)}, "__reduce__": recipe}
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from litdata import StreamingDataLoader, StreamingDataset, train_test_split
+from litdata import StreamingDataLoader, StreamingDataset
 from litdata.streaming.writer import BinaryWriter
 
 
@@ -49,6 +49,8 @@ def read_subsample(path: Path) -> Any:
 
 
 def read_split(path: Path) -> list[Any]:
+    from litdata import train_test_split
+
     return [row for part in train_test_split(StreamingDataset(str(path)), [0.5, 0.5]) for row in part]
 
 

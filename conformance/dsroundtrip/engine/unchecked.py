@@ -1,0 +1,41 @@
+"""What a run was asked to check, and could not. None of it may count as a pass."""
+
+from collections import defaultdict
+
+from dsroundtrip.engine.examine import Examined
+from dsroundtrip.model import DEFAULT_ROUTE
+from dsroundtrip_reports.text import some
+
+
+class Unchecked:
+    """For one target."""
+
+    def __init__(self) -> None:
+        self._broken_hooks: dict[str, str] = {}
+        self._not_compared: set[str] = set()
+        # By route: whether it gave a row, for any case that had one.
+        self._gave_rows: dict[str, bool] = defaultdict(bool)
+        self._came_back = False
+        self._first_error: str | None = None
+
+    def add(self, examined: Examined) -> None:
+        self._first_error = self._first_error or examined.first_error
+        for outcome in (outcome for outcomes in examined.outcomes.values() for outcome in outcomes):
+            self._not_compared.update(outcome.not_compared)
+            for hook, error in outcome.broken_hooks:
+                self._broken_hooks[hook] = min(error, self._broken_hooks.get(hook, error))
+            if outcome.case.samples and outcome.came_back:
+                self._came_back = True
+                for route in outcome.routes:
+                    self._gave_rows[route] |= route not in outcome.empty_routes
+
+    def sentences(self, adapter: str) -> list[str]:
+        found = [f"{hook}() raised {error}, so it could not be compared" for hook, error in self._broken_hooks.items()]
+        if self._first_error and not self._came_back:
+            found.append(f"no samples came back from it, not even the plainest. At first, {self._first_error}")
+        if self._not_compared:
+            found.append(f"values of {some(sorted(self._not_compared), 10)} have no usable == and show no state")
+        for route in (route for route, gave_rows in self._gave_rows.items() if not gave_rows):
+            read = "its read" if route == DEFAULT_ROUTE else f"its route {route}"
+            found.append(f"{read} promises a subset, and never gave a row to compare")
+        return sorted(f"{adapter}: {sentence.rstrip('.')}." for sentence in found)

@@ -1,0 +1,34 @@
+"""Which installed packages another one's source imports. It is the evidence on which two cells share work."""
+
+import functools
+import importlib.metadata
+import re
+from collections.abc import Iterable
+
+from packaging.utils import canonicalize_name
+
+from dsroundtrip.environments.building import Environment
+
+_IMPORT = re.compile(rb"""(?:\bimport|\bfrom|import_module\(|find_spec\()[ "']+(\w+)""")
+
+
+def imports_any(environment: Environment, importers: Iterable[str], packages: Iterable[str]) -> bool:
+    modules = {file.parts[0].partition(".")[0] for package in packages for file in _files(environment, package)}
+    return bool(modules) and any(modules & _imported(environment, name) for name in importers)
+
+
+@functools.cache
+def _distributions(environment: Environment) -> dict[str, importlib.metadata.Distribution]:
+    folders = map(str, environment.interpreter.parents[1].glob("lib/python*/site-packages"))
+    return {canonicalize_name(one.name): one for one in importlib.metadata.distributions(path=list(folders))}
+
+
+def _files(environment: Environment, package: str) -> list[importlib.metadata.PackagePath]:
+    found = _distributions(environment).get(package)
+    return [file for file in (found and found.files) or () if file.suffix in (".py", ".so") and file.parts[0] != ".."]
+
+
+@functools.cache
+def _imported(environment: Environment, package: str) -> set[str]:
+    sources = (file for file in _files(environment, package) if file.suffix == ".py" and "tests" not in file.parts)
+    return {name.decode() for file in sources for name in _IMPORT.findall(file.read_binary())}

@@ -1,0 +1,134 @@
+"""Files that the commit 2171623 wrote still open and gate. `write_files.py` made them: never edit them."""
+
+import json
+import shutil
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import toy_package as toy
+from released.inputs import ENVELOPE_SAMPLES, LATER_CHECKS, toy_wheels
+
+RELEASED = Path(__file__).parent / "2171623"
+# The command, and an edit of the store that harms more values.
+GATES = {
+    "samples": (("check",), ("type(value) is float", "type(value) in (float, int)")),
+    "corpus": (("check", "--adapter", "store.py", "--baseline", "known.toml", "--seed", 1), ("[:2]", "[-1:]")),
+}
+MATRIX = ("matrix", "--matrix", "matrix.toml", "--seed", 1)
+
+
+def copy(name, project):
+    shutil.copytree(RELEASED / name, project.folder, dirs_exist_ok=True)
+
+
+def changes(project):
+    return {failure["change"] for failure in project.record["gate"]}
+
+
+def statuses(project):
+    return {finding["status"] for finding in project.record["findings"]}
+
+
+def version_of(baseline):
+    table = tomllib.loads(baseline.read_text())
+    return table["format"], table.get("edition")
+
+
+@pytest.mark.parametrize("name", GATES)
+def test_a_baseline_passes_the_same_store_and_fails_a_changed_or_mended_one(project, name):
+    command, edit = GATES[name]
+    copy(name, project)
+    project.run(*command, status=0)
+    assert "known" in statuses(project)
+    project.file("store.py", (RELEASED / name / "store.py").read_text().replace(*edit))
+    project.run(*command, status=1)
+    assert "changed" in changes(project)
+    families = ["uniform-scalars", "ragged-lists", "ragged-tuples", "none-fields"]
+    project.store(families=families)
+    project.run(*command, status=1)
+    assert changes(project) == {"fixed"}
+    assert (project.folder / "known.toml").read_bytes() == (RELEASED / name / "known.toml").read_bytes()
+
+
+@pytest.mark.parametrize("name", LATER_CHECKS)
+def test_a_check_that_is_newer_than_the_baseline_fails_nothing_until_it_is_accepted(project, name):
+    def shown(part):
+        route = "default" if name.startswith("order") else name.removesuffix("-corpus")
+        return [one for one in project.record[part] if one["kind"] == "lost" and route in one["routes"]]
+
+    copy("later-checks", project)
+    baseline = project.folder / f"{name}.known.toml"
+    gate = ("check", *LATER_CHECKS[name], "--baseline", baseline.name)
+    project.run(*gate, status=0)
+    assert shown("discoveries")
+    project.run(*gate, "--update", status=0)
+    assert version_of(baseline) == (2, 2)
+    project.run(*gate, status=0)
+    assert {finding["status"] for finding in shown("findings")} == {"known"}
+    assert not shown("discoveries")
+
+
+class TestMatrix:
+    @pytest.fixture(scope="class")
+    def shared(self, tmp_path_factory):
+        folder = tmp_path_factory.mktemp("matrix")
+        toy_wheels(folder)
+        return folder
+
+    @pytest.fixture(autouse=True)
+    def matrix(self, project, shared):
+        copy("matrix", project)
+        shutil.copytree(shared / "wheels", project.folder / "wheels")
+        project.use_own_cache()
+        project.variables["XDG_CACHE_HOME"] = str(shared / "cache")
+
+    def test_its_baseline_passes_the_same_cells(self, project):
+        project.run(*MATRIX, status=0)
+        known = {(finding["cell"], finding["kind"]) for finding in project.record["findings"]}
+        assert known == {("old", "lost"), ("old", "unreadable"), ("new", "value")}
+
+    def test_an_update_of_one_cell_keeps_the_other_gated(self, project):
+        project.run(*MATRIX, "--cell", "old", "--update", status=0)
+        assert version_of(project.folder / "matrix.baseline.toml")[0] == 2
+        project.run(*MATRIX, status=0)
+        toy_wheels(project.folder, new_stored=toy.HONEST)
+        project.run(*MATRIX, "--cell", "new", "--no-cross", status=1)
+        assert {(failure["cell"], failure["change"]) for failure in project.record["gate"]} == {("new", "fixed")}
+
+
+@pytest.mark.parametrize(("name", "status"), [("samples/run.json", 0), ("matrix/bump.json", 1)])
+def test_a_record_renders_again_with_its_verdict_and_findings(project, name, status):
+    project.run("report", RELEASED / name, status=status)
+    released, record = json.loads((RELEASED / name).read_text()), project.record
+    for part in ("findings", "results", "cross"):
+        for before, after in zip(released[part], record[part], strict=True):
+            assert before.items() <= after.items()
+    assert record["scripts"] == released["scripts"]
+    assert len((record["bump"] or {}).get("worse", [])) == status
+    assert all(finding["id"] in (project.out / "index.html").read_text() for finding in released["findings"])
+
+
+def test_a_saved_case_replays(project):
+    copy("corpus", project)
+    replay = ("check", "--adapter", "store.py", "--samples", "case.json")
+    project.run(*replay, status=1)
+    assert "value" in project.kinds
+    project.store()
+    project.run(*replay, status=0)
+
+
+def test_an_envelope_cache_reads_back_exactly(project):
+    # As a user's program, which imports the remedy by the name that the release gave it.
+    program = f"""
+import numpy as np, torch
+from dsroundtrip.adapters.litdata_envelope import EnvelopeDataset
+print(repr(list(EnvelopeDataset("envelope"))), file=open("read", "w"))
+print(repr({ENVELOPE_SAMPLES}), file=open("written", "w"))
+"""
+    shutil.copytree(RELEASED / "envelope", project.folder / "envelope")
+    project.variables["LITDATA_DISABLE_VERSION_CHECK"] = "1"
+    project.run("-c", program, status=0, command=[sys.executable])
+    assert (project.folder / "read").read_text() == (project.folder / "written").read_text()

@@ -1,0 +1,106 @@
+"""A fault that both releases have does not hide what the newer one makes worse."""
+
+import pytest
+
+import toy_package as toy
+from verdicts.stores import GARBAGE, IS_NEW, ROUNDED, harming
+
+MINE = ("--adapter", "store.py", "--samples", "rows.jsonl")
+ROWS = [{"label": 7, "score": 0.1, "note": "a"}, {"label": 9, "score": 0.7}]
+
+FILLS_MISSING_KEYS = """
+def write(samples, path):
+    keys = dict.fromkeys(key for row in samples for key in row)
+    (path / "data").write_bytes(pickle.dumps([{**keys, **row} for row in before(samples)]))
+"""
+# The store, and the kind of what gets worse.
+WORSE = {
+    "another field is harmed": (FILLS_MISSING_KEYS + harming(label="0 if IS_NEW else item"), "value"),
+    "another field is harmed in the same way": (harming(score="0.0", label="0 if IS_NEW else item"), "value"),
+    "rounding becomes zero": (harming(score=f"0.0 if IS_NEW else {ROUNDED}"), "value"),
+    "it now crashes": (FILLS_MISSING_KEYS + harming(label="os.abort() if IS_NEW else item"), "crash"),
+}
+NO_WORSE = {
+    "zero becomes rounding": harming(score=f"{ROUNDED} if IS_NEW else 0.0"),
+    "both read garbage": harming("after", score=GARBAGE),
+    "both fill missing keys": FILLS_MISSING_KEYS,
+}
+# Each release reads its own data correctly.
+MISREADS_OLD_LABELS = """
+def write(samples, path):
+    (path / "data").write_bytes(pickle.dumps((IS_NEW, before(list(samples)))))
+
+def read(path):
+    by_new, rows = pickle.loads((path / "data").read_bytes())
+    return [{**row, "label": 0} for row in rows] if IS_NEW and not by_new else rows
+"""
+
+
+@pytest.fixture
+def bump(project, releases):
+    def run(store, status):
+        project.store(IS_NEW + store)
+        project.rows(ROWS)
+        project.run("bump", *releases, *MINE, status=status)
+        return project.record["bump"]
+
+    return run
+
+
+@pytest.fixture
+def sweep(project, releases):
+    def run(store, status):
+        project.store(IS_NEW + store)
+        project.rows(ROWS)
+        project.run("sweep", toy.NAME, "1..2", *MINE, status=status)
+        return project.record["sweep"]
+
+    return run
+
+
+@pytest.mark.parametrize("change", WORSE)
+def test_a_bump_that_adds_harm_is_worse_and_fixes_nothing(project, bump, change):
+    store, kind = WORSE[change]
+    changes = bump(store, status=1)
+    assert ({one["kind"] for one in changes["worse"]}, changes["fixed"]) == ({kind}, [])
+    assert changes["worse"][0]["finding"] in {one["id"] for one in project.record["findings"] if one["status"] == "new"}
+
+
+@pytest.mark.parametrize("change", ["another field is harmed", "rounding becomes zero", "it now crashes"])
+def test_a_sweep_stops_before_a_release_that_adds_harm(sweep, change):
+    assert sweep(WORSE[change][0], status=1)["requirement"] == f"{toy.NAME}>=1,<2"
+
+
+@pytest.mark.parametrize("change", NO_WORSE)
+def test_a_bump_that_adds_no_harm_passes_and_reads_the_old_data(project, bump, change):
+    changes = bump(NO_WORSE[change], status=0)
+    assert changes["worse"] == []
+    assert [read["cases"] > 0 for read in project.record["cross"] if read["writer"] == changes["old"]] == [True]
+
+
+@pytest.mark.parametrize("change", ["zero becomes rounding", "both read garbage"])
+def test_a_sweep_takes_a_release_that_adds_no_harm(sweep, change):
+    assert sweep(NO_WORSE[change], status=0)["requirement"] == f"{toy.NAME}>=1,<=2"
+
+
+def test_a_bump_reads_old_data_in_which_another_field_was_already_harmed(project, bump):
+    old = bump(MISREADS_OLD_LABELS + harming(score=ROUNDED), status=1)["old"]
+    (finding,) = (one for one in project.record["findings"] if one["status"] == "new")
+    assert finding["writer"] == old and "label" in finding["path"]
+
+
+@pytest.mark.parametrize("known", ["", harming(score=ROUNDED)], ids=["exact", "already harmed"])
+def test_a_sweep_reads_old_data(sweep, known):
+    assert sweep(MISREADS_OLD_LABELS + known, status=1)["requirement"] == f"{toy.NAME}>=1,<2"
+
+
+def test_a_bump_of_datasets_reads_old_parquet_files_and_prints_both_sides_versions(project):
+    project.rows([{"id": 1, "note": "a"}, {"id": 2, "note": "b"}])
+    sides = ("datasets==4.8.5", "datasets==5.2.0")
+    output = project.run("bump", *sides, "--samples", "rows.jsonl", "--adapter", "datasets-parquet", status=0)
+    record = project.record
+    old_data = [read for read in record["cross"] if read["writer"] == record["bump"]["old"]]
+    assert [(read["cases"] > 0, read["failed"]) for read in old_data] == [(True, 0)]
+    for cell in record["cells"]:
+        for package in ("datasets", "pyarrow"):
+            assert any(package in line and cell["packages"][package] in line for line in output.splitlines()), output
