@@ -6,13 +6,14 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from dsroundtrip.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from dsroundtrip.api import assert_roundtrip, check
     from dsroundtrip.errors import DsroundtripError
     from dsroundtrip.pytest_support import parametrize_with_families
     from dsroundtrip_reports.record import Finding, Run
 
-__version__ = "0.1.0"
 __all__ = ["DsroundtripError", "Finding", "Run", "assert_roundtrip", "check", "parametrize_with_families"]
 
 _HOMES = {

@@ -110,6 +110,8 @@ def traits(samples: Iterable[Node]) -> frozenset[str]:
         checks = {
             "none-mixed": "None" in tags and len(tags) > 1,
             "types-mixed": len(tags - {"None"}) > 1,
+            "types-or-none-mixed": len(tags) > 1,
+            "zones-differ": len({node[2] for node in nodes if type(node) is list and node[0] == "datetime"}) > 1,
             "keys-differ": len(set(map(frozenset, keys))) > 1,
             "keys-reordered": len(set(map(frozenset, keys))) < len(keys),
             "dtype-varies": len({dtype(node) for node in nodes} - {""}) > 1,

@@ -31,6 +31,7 @@ class Trial:
     """`request` holds the case's `samples`, `settings` and `routes`.
 
     It may add a folder: `keep` to write into and leave unread, `kept` to read as it stands, or `stored` to read a copy.
+    With `touches`, a read also looks at all of each row.
     """
 
     def __init__(
@@ -97,7 +98,10 @@ class Trial:
         def rows() -> list[Any]:
             dataset = read()
             self._default_type = type(dataset) if name == DEFAULT_ROUTE else self._default_type
-            return list(itertools.islice(dataset, self._most_rows))
+            rows = list(itertools.islice(dataset, self._most_rows))
+            if self.request.get("touches"):
+                probes.touch(rows)
+            return rows
 
         return self.guard.call(name, route, "read", rows, kind)
 

@@ -15,6 +15,7 @@ from dsroundtrip.scripts.body import settings_source
 from dsroundtrip.scripts.compose import compose
 from dsroundtrip_reports.record import Finding, Row, Way
 
+LARGEST_SCRIPT = 1 << 20
 _MOST_WAYS = 8
 _MOST_USER_ROWS = 20
 
@@ -24,7 +25,8 @@ class Draft:
     """A finding that is the same in each of its target's cells, but for its status."""
 
     finding: Finding
-    script: str
+    # None where the case is too large for one.
+    script: str | None
 
 
 def finding_id(target: Target, family: str, kind: str, *more: str) -> str:
@@ -81,6 +83,8 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
         user_rows=_user_rows(hit, hits),
         writer=writer.name if writer else None,
     )
+    if case.size > LARGEST_SCRIPT:
+        return Draft(finding, None)
     return Draft(finding, compose(target, examined.offer, finding, witness, examined.foreign))
 
 

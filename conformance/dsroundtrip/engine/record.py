@@ -8,9 +8,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Literal
 
-import dsroundtrip
 from dsroundtrip.engine.examine import Examined
-from dsroundtrip.engine.findings import Draft
+from dsroundtrip.engine.findings import LARGEST_SCRIPT, Draft
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.unchecked import Unchecked
@@ -18,6 +17,7 @@ from dsroundtrip.environments.building import Environment
 from dsroundtrip.environments.requirements import name_of
 from dsroundtrip.known import catalogue
 from dsroundtrip.pool.target import Target
+from dsroundtrip.version import __version__
 from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import Cell, Coercion, CrossRead, NotRun, Result, Run
 
@@ -27,7 +27,7 @@ class Recorder:
         self.run = Run(
             command=plan.command,
             arguments=list(plan.arguments),
-            tool_version=dsroundtrip.__version__,
+            tool_version=__version__,
             quick=plan.quick,
             matrix_adapters=list(plan.matrix_adapters),
             platform=platform.platform(),
@@ -71,7 +71,10 @@ class Recorder:
 
     def add_finding(self, draft: Draft, cells: Sequence[str], new_in: Collection[str], discovery: bool = False) -> None:
         finding = draft.finding
-        self.run.scripts[finding.id] = draft.script
+        if draft.script is None:
+            self.run.notes.append(f"{finding.id} has no script, since its samples take over {LARGEST_SCRIPT >> 20} MB.")
+        else:
+            self.run.scripts[finding.id] = draft.script
         for cell in cells:
             status: Literal["new", "known", "allowed"] = "new" if cell in new_in else "known"
             in_cell = replace(finding, cell=cell, status="allowed" if finding.kind in self._plan.allow else status)

@@ -44,6 +44,8 @@ def trigger_of(hit: Hit) -> Trigger:
             break
         oddities |= set(_of_key(step) if pairs(node) else ())
         node = inner[0]
+    if len(hit.difference.steps) < 2 and {} in hit.case.samples[:_FEW_ROWS]:
+        oddities.add("empty row")
     return Trigger(symptom(hit), hit.route, disagreements(hit.case), frozenset({*oddities, *_oddities(node)}))
 
 

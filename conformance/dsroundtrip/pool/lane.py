@@ -132,7 +132,12 @@ class Lane:
             try:
                 reply = self._line.ask("trial", 60 + extra_seconds, routes=routes, **request)
             except Died as death:
-                if death.stage.phase != OWN:
+                if death.stage.phase == "compare" and death.status is None:
+                    # Rows may load only when they are looked at. Once the read has done that, the rest is ours.
+                    if request.get("touches"):
+                        raise DsroundtripError(f"comparing the rows ended in {death}. Give fewer or smaller.") from None
+                    request["touches"] = True
+                elif death.stage.phase != OWN:
                     deaths.append(_as_difference(death))
                     routes = [route for route in routes if route not in _lost_routes(death.stage, offer)]
                     if death.stage.route == DEFAULT_ROUTE or not routes:
@@ -169,7 +174,7 @@ def _as_difference(death: Died) -> Difference:
         message = f"{action} took more than {death.stage.most_memory >> 20:,} MB of memory, and was stopped"
         return Difference("crash", str(death), "crash", [route], message)
     if death.status is None:
-        return Difference("hang", "read" if phase == "compare" else phase, "hang", [route], f"{action} gave {death}")
+        return Difference("hang", phase, "hang", [route], f"{action} gave {death}")
     return Difference("crash", str(death), "crash", [route], f"{action} ended the process with {death}")
 
 

@@ -11,7 +11,6 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-import dsroundtrip
 from dsroundtrip.cell import wire
 from dsroundtrip.environments import cache
 from dsroundtrip.environments.building import Environment, inherited_variables
@@ -54,7 +53,7 @@ class Worker:
         self._channel, theirs = socket.socketpair()
         try:
             (self.folder / "path").mkdir()
-            (self.folder / "path" / "dsroundtrip").symlink_to(Path(dsroundtrip.__file__).parent)
+            (self.folder / "path" / "dsroundtrip").symlink_to(Path(__file__).parents[1])
             with theirs, (self.folder / "output").open("ab") as output:
                 self._process = subprocess.Popen(
                     [

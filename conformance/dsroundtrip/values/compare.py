@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from dsroundtrip.values.differences import Absent, Differences, Path
-from dsroundtrip.values.likeness import SEQUENCES, SETS, Walk, fields_of, is_record, likeness
+from dsroundtrip.values.likeness import SETS, Walk, fields_of, is_record, likeness
 from dsroundtrip.values.objects import equality, has_equality, is_table
-from dsroundtrip.values.scalars import as_array, elements, essence, is_scalar
+from dsroundtrip.values.scalars import SEQUENCES, as_array, elements, essence, is_scalar
 from dsroundtrip.values.schemas import dtype_at
 from dsroundtrip.values.tagged import type_name
 from dsroundtrip.values.views import dtype_name, zone

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from dsroundtrip.values.bulk import bulk_digest
 from dsroundtrip.values.objects import equality, has_equality, is_table, object_state
-from dsroundtrip.values.scalars import as_array, elements, essence, is_scalar
+from dsroundtrip.values.scalars import SEQUENCES, as_array, elements, essence, is_scalar
 from dsroundtrip.values.tagged import type_name
 
-SEQUENCES = (list, tuple, collections.deque)
 SETS = (set, frozenset)
 # Objects that all refer to each other have more paths through them than can be followed.
 _MOST_OBJECTS = 2000
@@ -42,18 +42,23 @@ def likeness(value: Any, typed: bool, walk: Walk | None = None) -> Hashable:
     if kind not in (dict, list):
         array = as_array(value)
         if array is not None:
-            items = list(array) if array.ndim > 1 else elements(array)
-            bare = ("", essence(items)) if isinstance(items, np.generic) else likeness(items, False, walk)
+            bare = bulk_digest(array) or _of_small_array(array, walk)
             return (label, array.dtype.name, bare) if typed else bare
         if is_scalar(value):
             return label, essence(value)
         if is_table(value) or not isinstance(value, (Mapping, *SEQUENCES, *SETS)):
             return label, _of_object(value, typed, walk or Walk())
     if isinstance(value, SEQUENCES):
-        return label, tuple([likeness(item, typed, walk) for item in value])
+        digest = None if typed else bulk_digest(value)
+        return digest or (label, tuple([likeness(item, typed, walk) for item in value]))
     if isinstance(value, SETS):
         return label, _counted([likeness(item, typed, walk) for item in value])
     return label, _of_mapping(value, typed, walk)
+
+
+def _of_small_array(array: Any, walk: Walk | None) -> Hashable:
+    items = list(array) if array.ndim > 1 else elements(array)
+    return ("", essence(items)) if isinstance(items, np.generic) else likeness(items, False, walk)
 
 
 def _of_mapping(value: Mapping[Any, Any], typed: bool, walk: Walk | None) -> Hashable:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import datetime as dt
 import decimal
 import fractions
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+SEQUENCES = (list, tuple, collections.deque)
 BINARY = (bytes, bytearray, memoryview)
 _MOMENTS = (dt.date, np.datetime64)
 _DURATIONS = (dt.timedelta, np.timedelta64)

@@ -1,0 +1,27 @@
+"""A built-in adapter's real write and read, around the fault that a file in the working folder names."""
+
+import importlib
+import os
+from pathlib import Path
+
+from planting import FAULTS, kit
+
+from dsroundtrip.registry import BUILTIN
+
+
+class PlantedBuiltin:
+    def __init__(self, name):
+        self._real = importlib.import_module(BUILTIN[name].source["module"])
+        self.coercions = getattr(self._real, "coercions", ())
+        self.stored_schema = getattr(self._real, "stored_schema", None)
+
+    def _fault(self):
+        return FAULTS.get(Path(os.environ["PLANTED_FAULT_FILE"]).read_text())
+
+    def write(self, samples, path):
+        fault = self._fault()
+        self._real.write(fault._before(kit.loads(kit.dumps(list(samples)))) if fault else samples, path)
+
+    def read(self, path):
+        fault, rows = self._fault(), self._real.read(path)
+        return fault._after(list(rows)) if fault else rows

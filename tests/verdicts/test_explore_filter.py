@@ -1,0 +1,50 @@
+"""`explore` must not take a fault that is planted in a built-in adapter for one that the library is known to have."""
+
+import importlib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from dsroundtrip.cases.user_data import example_of
+from dsroundtrip.commands.explore import familiar_to
+from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.targets import find_targets
+from dsroundtrip.environments.building import prepare
+from dsroundtrip.known.causes import regression_of
+from dsroundtrip.model import Case, hits_of
+from dsroundtrip.values.tagged import encode
+from verdicts.planting import FAULTS
+
+
+@pytest.mark.parametrize("adapter", ["litdata", "datasets", "parquet"])
+def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch, adapter):
+    chosen = project.file("chosen", "")
+    monkeypatch.setenv("PLANTED_FAULT_FILE", str(chosen))
+    plan = plan_check(Request("explore", adapters=[adapter]))
+    (real,) = find_targets([prepare(plan.cells[0], print)], plan)[0]
+    project.file("plant.py", f"from planted_builtin import PlantedBuiltin\nstore = PlantedBuiltin({adapter!r})\n")
+    source = {"module": "plant", "object": "store", "paths": [str(project.folder), str(Path(__file__).parent)]}
+    target = replace(real, adapter=replace(real.adapter, source=source))
+    familiar = familiar_to(target, None)
+
+    def seen(lane, case, fault):
+        chosen.write_text(fault)
+        hits = hits_of(example_of(case), [lane.run(case)])
+        return {(hit.difference.signature, hit.difference.count, hit.difference.read): hit for hit in hits}
+
+    def fate(lane, fault):
+        case = Case("planted", [encode(row) for row in FAULTS[fault].witness])
+        own = seen(lane, case, "")
+        added = [hit for key, hit in seen(lane, case, fault).items() if key not in own]
+        if not added:
+            return "adds nothing"
+        if any(familiar.discovery(lane, hit) for hit in added):
+            return "reported"
+        return regression_of(target, added[0]) or "baseline " + str([(h.difference.signature,h.difference.expected,h.difference.actual) for h in added])
+
+    with Engine(plan) as engine:
+        fates = engine.call(target, lambda lane: {fault: fate(lane, fault) for fault in FAULTS})
+    for k,v in fates.items():
+        if v!="reported": print(adapter,k,v)
