@@ -1,6 +1,6 @@
-"""Mutation testing of the comparison: how many small faults planted in it do its table tests notice?
+"""Mutation testing of the code that selects, compares and gates: how many small faults do its quick tests notice?
 
-    python benchmarks/mutation.py [MODULE]...
+    python benchmarks/mutation.py [values | verdicts | MODULE]...
 
 pytest collects the tests once. Each mutant is then compiled in a forked process, so no source file is changed.
 """
@@ -20,9 +20,19 @@ from types import ModuleType
 
 import pytest
 
-MODULES = ["compare", "rows", "scalars", "differences"]
-TESTS = Path(__file__).resolve().parents[1] / "tests" / "values"
-TABLES = ["test_compare.py", "test_compare_arrays.py", "test_rows.py", "test_compare_libraries.py"]
+TESTS = Path(__file__).resolve().parents[1] / "tests"
+_OF_VALUES = ["compare", "compare_arrays", "rows", "compare_libraries", "damage", "objects", "bulk"]
+# Groups of modules, each with the tests that must notice a fault in them.
+GROUPS = {
+    "values": (
+        [f"values.{name}" for name in ("compare", "rows", "scalars", "differences", "wrongness", "likeness", "bulk")],
+        [f"values/test_{name}.py" for name in _OF_VALUES],
+    ),
+    "verdicts": (
+        ["engine.select", "known.marks", "known.compare", "known.side", "known.gate"],
+        ["engine/test_select.py", "known/test_side.py", "known/test_gate.py"],
+    ),
+}
 SECONDS_EACH = 20
 
 _PAIRS = [(ast.Eq, ast.NotEq), (ast.Is, ast.IsNot), (ast.In, ast.NotIn), (ast.Lt, ast.LtE), (ast.Gt, ast.GtE)]
@@ -39,7 +49,7 @@ class Mutant:
 
     def __str__(self) -> str:
         before, after = (ast.unparse(node).splitlines()[0][:100] for node in (self.original, self.changed))
-        return f"{self.module.__name__.rpartition('.')[2]}.py:{self.original.lineno}  {before}  =>  {after}"
+        return f"{self.module.__name__.partition('.')[2]}:{self.original.lineno}  {before}  =>  {after}"
 
 
 def changes(node: ast.AST) -> Iterator[ast.AST]:
@@ -69,7 +79,7 @@ def changes(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def mutants(name: str) -> Iterator[Mutant]:
-    module = importlib.import_module(f"dsroundtrip.values.{name}")
+    module = importlib.import_module(f"dsroundtrip.{name}")
     tree = ast.parse(Path(module.__file__).read_text(encoding="utf-8"))
     for node in sorted(ast.walk(tree), key=lambda node: getattr(node, "lineno", 0)):
         for changed in changes(node):
@@ -87,7 +97,7 @@ def install(mutant: Mutant) -> None:
     before = copy.copy(names)
     exec(compile(ast.fix_missing_locations(Replace().visit(mutant.tree)), mutant.module.__file__, "exec"), names)
     for module_name, module in list(sys.modules.items()):
-        if "values" in module_name.split("."):
+        if {"values", "known", "engine"} & set(module_name.split(".")):
             imported = [name for name, value in vars(module).items() if name in before and before[name] is value]
             vars(module).update({name: names[name] for name in imported if not name.startswith("__")})
 
@@ -103,14 +113,14 @@ class Mutating:
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         # In this process, so that each fork finds the libraries imported.
         if session.testsfailed or not self._passes(session):
-            pytest.exit("the tests must pass before they can judge a mutant: run pytest tests/values", returncode=2)
+            pytest.exit("the tests must pass before they can judge a mutant", returncode=2)
         totals = {}
         for name in self.names:
             planted = list(mutants(name))
             totals[name] = len(planted), sum(self._kills(session, mutant) for mutant in planted)
         totals["all"] = tuple(map(sum, zip(*totals.values(), strict=True)))
         for name, (count, killed) in totals.items():
-            print(f"{name:12} {killed:4} of {count:4} killed ({killed / count:.1%})")
+            print(f"{name:20} {killed:4} of {count:4} killed ({killed / count:.1%})")
         return True
 
     def _passes(self, session: pytest.Session) -> bool:
@@ -140,15 +150,16 @@ class Mutating:
 
 
 def main(names: list[str]) -> int:
-    if not set(names) <= set(MODULES):
-        sys.exit(f"name any of these modules: {', '.join(MODULES)}")
+    modules = {name: tests for group, tests in GROUPS.values() for name in group}
+    names = [name for given in names or GROUPS for name in (GROUPS[given][0] if given in GROUPS else [given])]
+    if not set(names) <= set(modules):
+        sys.exit(f"name any of these: {', '.join([*GROUPS, *modules])}")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     os.environ["OMP_NUM_THREADS"] = "1"  # A pool of threads does not survive a fork.
     options = ["--assert=plain", "--capture=no", "--tb=no", "-p", "no:cacheprovider", "-qqq", "-rN"]
     options += ["-o", "console_output_style=classic"]
-    return pytest.main(
-        [*options, *(str(TESTS / name) for name in TABLES)], plugins=[Mutating(names or MODULES), Quiet()]
-    )
+    files = dict.fromkeys(str(TESTS / file) for name in names for file in modules[name])
+    return pytest.main([*options, *files], plugins=[Mutating(names), Quiet()])
 
 
 class Quiet:

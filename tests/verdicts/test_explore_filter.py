@@ -1,6 +1,5 @@
 """`explore` must not take a fault that is planted in a built-in adapter for one that the library is known to have."""
 
-import importlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,9 +41,12 @@ def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch,
             return "adds nothing"
         if any(familiar.discovery(lane, hit) for hit in added):
             return "reported"
-        return regression_of(target, added[0]) or "baseline " + str([(h.difference.signature,h.difference.expected,h.difference.actual) for h in added])
+        return regression_of(target, added[0]) or "baseline " + str(
+            [(h.difference.signature, h.difference.expected, h.difference.actual) for h in added]
+        )
 
     with Engine(plan) as engine:
         fates = engine.call(target, lambda lane: {fault: fate(lane, fault) for fault in FAULTS})
-    for k,v in fates.items():
-        if v!="reported": print(adapter,k,v)
+    for k, v in fates.items():
+        if v != "reported":
+            print(adapter, k, v)

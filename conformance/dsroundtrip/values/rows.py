@@ -21,7 +21,9 @@ def compare_rows(
     expectations = expectations or Expectations()
     if promise == "ordered" and len(wrote) == len(read):
         found = _compare_pairs(wrote, read, ((row, row) for row in range(len(wrote))), expectations)
-        if not found.harmed or not same_rows(wrote, read):
+        wrong_rows = {path[0] for one in found.found.values() for path in (one.paths[0], [one.last_row])}
+        # Rows that have only changed places make at least two places wrong.
+        if not found.harmed or len(wrong_rows) < 2 or not same_rows(wrote, read):
             return found
     pairs = (promise == "ordered" and _pair_in_order(wrote, read)) or _pair_equal_rows(wrote, read)
     in_order = list(pairs.values()) == sorted(pairs.values())

@@ -1,0 +1,107 @@
+"""Which cases an adapter takes, and by which routes."""
+
+from dataclasses import replace
+
+import pytest
+
+from dsroundtrip.cases.orders import IN_CHUNKS
+from dsroundtrip.engine.select import cases_of, selects, why_not
+from dsroundtrip.model import Case, Example, Offer, RouteOffer
+
+PROBES = ["pickle", "edit-row", "edit-array", "reuse"]
+
+
+def route(cases="all", families=("*",), settings=()):
+    return RouteOffer("ordered", cases, families, False, None, settings, 0, (), (), False, ())
+
+
+def offer(default=None, probes="few", memory=None, **routes):
+    return Offer({"default": default or route(), **routes}, {}, probes, False, False, memory, (), None, (), ())
+
+
+def example(family="ragged", reaches=(2, 1, 0), **settings):
+    orders = ["as given", "reversed", "sorted"]
+    cases = [Case(family, [1], settings, order, reach=reach) for order, reach in zip(orders, reaches, strict=False)]
+    return Example(family, "one", cases)
+
+
+def routes(offer, example):
+    return [list(case.routes) for case in cases_of(offer, example)]
+
+
+def test_a_case_cannot_take_no_route():
+    with pytest.raises(ValueError, match="no route"):
+        Case("ragged", [1], routes=[])
+
+
+def test_patterns_include_and_exclude():
+    assert selects(["rag*"], "ragged") and selects(["*", "!keys"], "ragged")
+    assert not any(selects(patterns, "ragged") for patterns in ([], ["keys"], ["*", "!rag*"], ["!keys"]))
+
+
+def test_each_route_takes_the_cases_of_its_reach_and_families():
+    found = routes(offer(slow=route("some"), other=route(families=["keys"]), fast=route()), example())
+    assert found == [
+        ["default", "slow", "fast", *PROBES, "indexing", "new-process"],
+        ["default", "slow", "fast"],
+        ["default", "fast"],
+    ]
+    assert routes(offer(probes="some"), example())[1:] == [["default", *PROBES, "indexing"], ["default"]]
+
+
+@pytest.mark.parametrize(("cases", "count"), [("all", 3), ("some", 2), ("few", 1)])
+def test_a_slow_adapter_takes_part_of_the_corpus_and_all_of_a_users_orders(cases, count):
+    slow = offer(route(cases))
+    assert len(routes(slow, example())) == count
+    assert [taken[0] for taken in routes(slow, example("samples"))] == ["default"] * 3
+
+
+def test_all_of_a_users_rows_are_read_by_number_and_elsewhere_however_many():
+    assert routes(offer(), example("samples", (-1, 2))) == [
+        ["default", "indexing", "new-process"],
+        ["default", *PROBES, "indexing"],
+    ]
+
+
+def test_a_users_samples_take_the_routes_that_are_no_narrower_than_the_default():
+    narrow = offer(route(families=["keys"]), same=route(families=["keys"]), less=route(families=["keys-odd"]))
+    assert routes(narrow, example("samples"))[2] == ["default", "same"]
+    assert routes(narrow, example())[2] == ["default"]
+
+
+def test_only_what_edition_1_did_not_run_is_newer():
+    first, second, third = cases_of(offer(route("some"), "all", side=route()), example("samples"))
+    assert first.editions == {"indexing": 2, "new-process": 2} and second.editions == {"indexing": 2}
+    assert third.editions == dict.fromkeys(["default", *PROBES, "indexing"], 2)
+
+
+def test_an_adapters_own_route_keeps_the_name_of_a_probe():
+    (case,) = cases_of(offer(indexing=route()), example(reaches=[2]))
+    assert case.routes.count("indexing") == 1 and case.editions == {"new-process": 2}
+
+
+def test_a_store_without_chunks_gives_their_reach_to_the_first_order():
+    plain = example(reaches=(0, 0))
+    chunked = Case("ragged", [1], {"chunk_size": 1}, f"as given{IN_CHUNKS}", reach=2)
+    both = replace(plain, cases=[*plain.cases, chunked])
+    assert [case.reach for case in cases_of(offer(), both)] == [2, 0]
+    assert [case.reach for case in cases_of(offer(route(settings=["chunk_size"])), both)] == [0, 0, 2]
+
+
+def test_the_twin_is_compared_with_all_but_the_least_of_the_chunked_cases():
+    twinned = offer(memory=["store", "memory"])
+    assert ["memory" in taken for taken in routes(twinned, example())] == [True, True, True]
+    assert ["memory" in taken for taken in routes(twinned, example(chunk_size=1))] == [True, True, False]
+
+
+def test_an_example_is_left_out_only_with_a_reason():
+    typed, narrow = offer(route(settings=["schema"])), offer(route(families=["keys"]))
+    tensors = example(schema="fixed_shape_tensor")
+    assert why_not(offer(), {}, example()) is why_not(narrow, {}, example("samples")) is None
+    assert "families" in why_not(narrow, {}, example())
+    assert "declared type" in why_not(typed, {}, example(arrays={}))
+    assert "needs pyarrow," in why_not(typed, {}, example(schema="int8"))
+    assert "needs torch" in why_not(offer(), {}, replace(example(), needs_torch=True))
+    assert "pyarrow 12" in why_not(typed, {"pyarrow": "11.0.0"}, tensors)
+    assert why_not(typed, {"pyarrow": "12.0.0"}, tensors) is None
+    assert why_not(typed, {"pyarrow": "11.0.0"}, example(schema="int8")) is None

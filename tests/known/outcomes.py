@@ -1,0 +1,39 @@
+"""Outcomes made in this process by the real comparison, for the tests of what judges them."""
+
+from dataclasses import replace
+
+from dsroundtrip.cell.adapter import Adapter
+from dsroundtrip.cell.notebook import Notebook
+from dsroundtrip.known.compare import Place
+from dsroundtrip.model import Case, Difference, Example, Outcome
+from dsroundtrip.values.rows import compare_rows
+from dsroundtrip.values.tagged import encode
+
+ROWS = [{"x": 1.1, "y": "abcd"}, {"x": 2.2, "y": "efgh"}]
+CASE = Case("family", [encode(row) for row in ROWS], routes=["default", "side"])
+EXAMPLE = Example("family", "one", [CASE])
+PLACE = Place("cell", "store", "family", "one")
+MISSING = object()
+
+
+def read(route="default", **columns):
+    """The differences when these columns come back in place of those of ROWS."""
+    rows = [{**row, **{name: column[number] for name, column in columns.items()}} for number, row in enumerate(ROWS)]
+    rows = [{name: item for name, item in row.items() if item is not MISSING} for row in rows]
+    notebook = Notebook(Adapter(None, False, {}, {}, None, None, (), "all", False))
+    notebook.add(route, compare_rows(ROWS, rows), rows)
+    return notebook.differences
+
+
+def failure(kind, detail="Error", route="default"):
+    return [Difference(kind, detail, kind, [route], "it failed")]
+
+
+def varying(differences, **checksums):
+    return [replace(one, **{"read": None, **checksums}) for one in differences]
+
+
+def outcome(differences, case=CASE, **more):
+    """A failure of the default route keeps the others from running."""
+    seen = Outcome(case, differences, case.routes, **more)
+    return seen if seen.came_back else replace(seen, routes=["default"])

@@ -1,0 +1,166 @@
+"""What a gate makes of outcomes, and what an update keeps."""
+
+import tomllib
+from dataclasses import replace
+
+import pytest
+
+from dsroundtrip.known import baseline
+from dsroundtrip.known.baseline import Baseline
+from dsroundtrip.known.compare import Known
+from dsroundtrip.known.gate import Gate, Scope
+from dsroundtrip.known.marks import FORMAT_1, format_1_mark_of
+from dsroundtrip.model import EDITION, Example, Signature, hits_of
+from known.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
+
+WHOLE = Scope(lambda place: False, True, True)
+ONE_ZERO, LOST = read(x=[0.0, 2.2]), read(y=[MISSING, "efgh"])
+ON_THE_SIDE = read("side", y=["", ""])
+OTHER = PLACE._replace(example="other")
+# Its side route came with edition 2.
+NEWER = replace(CASE, editions={"side": 2})
+
+
+def ran(known, differences, place=PLACE, allow=(), example=EXAMPLE, **more):
+    gate = Gate(known, allow, by_cell=True)
+    gate.record(place, example, [outcome(differences, **more)])
+    return gate
+
+
+def accepting(differences, known=None, scope=WHOLE, **more):
+    return ran(known or Baseline(), differences, **more).updated(scope)
+
+
+def changes(known, differences, scope=WHOLE, **more):
+    return {(one.change, one.kind) for one in ran(known, differences, **more).failures(scope)}
+
+
+def in_format_1(differences):
+    mark = format_1_mark_of(hits_of(EXAMPLE, [outcome(differences)]))
+    return Baseline({PLACE: {Signature(differences[0].kind, "", FORMAT_1): mark}}, edition=1)
+
+
+@pytest.mark.parametrize(
+    ("now", "expected"),
+    [
+        (ONE_ZERO, set()),
+        ([], {("fixed", "value")}),
+        (ONE_ZERO + LOST, {("new", "lost")}),
+        (LOST, {("new", "lost"), ("fixed", "value")}),
+        (read(x=[0.0, 0.0]), {("changed", "value")}),
+        (read(x=[1.1, 0.0]), {("changed", "value")}),
+        (read(x=[5.0, 2.2]), {("changed", "value")}),
+        (read(x=[0, 2.2]), {("changed", "value")}),
+        (read(x=[0.0, 2.2], y=["", "efgh"]), {("changed", "value")}),
+        (read("side", x=[0.0, 2.2]), {("changed", "value")}),
+        ([replace(ONE_ZERO[0], count=2)], {("changed", "value")}),
+        (varying(ONE_ZERO), {("changed", "value")}),
+    ],
+)
+def test_a_known_fault_covers_only_itself(now, expected, tmp_path):
+    (tmp_path / "known.toml").write_text(baseline.dumps(accepting(ONE_ZERO)))
+    assert changes(baseline.load(tmp_path / "known.toml"), now) == expected
+
+
+def test_what_varies_matches_anything_and_the_rest_must_hold():
+    garbage, wandering = accepting(varying(ONE_ZERO)), accepting(varying(ONE_ZERO, where=None, read=5))
+    assert not changes(garbage, read(x=[7.0, 2.2])) and not changes(garbage, [replace(ONE_ZERO[0], count=9)])
+    assert changes(garbage, read(x=[1.1, 7.0])) == changes(garbage, read(y=["", "efgh"])) == {("changed", "value")}
+    assert not changes(wandering, varying(read(x=[0.0, 0.0]), read=5))
+    assert accepting(read(x=[7.0, 2.2]), garbage) == garbage
+    assert accepting(read(x=[1.1, 7.0]), garbage) == accepting(read(x=[1.1, 7.0]))
+
+
+def test_a_baseline_names_no_field_and_counts_a_failed_case_once():
+    marks = accepting(ONE_ZERO + failure("crash", "SIGSEGV", "side")).marks[PLACE]
+    assert '"x"' not in str(marks) and {mark.count_wrong for mark in marks.values()} == {1}
+    assert [(key.field, mark.read) for key, mark in marks.items() if key.kind == "crash"] == [("", "")]
+    assert tomllib.loads(baseline.dumps(accepting(failure("refused", "\ud800"))))
+
+
+def test_a_failure_names_its_cell_and_a_few_examples():
+    gates = {by_cell: Gate(Baseline(), (), by_cell) for by_cell in (True, False)}
+    for gate in gates.values():
+        for name in "abcde":
+            gate.record(PLACE._replace(example=name), EXAMPLE, [outcome(ONE_ZERO)])
+    (named,), (unnamed,) = (gate.failures(WHOLE) for gate in gates.values())
+    assert (named.cell, unnamed.cell) == ("cell", "")
+    assert named.message == "examples a, b, c, d and 1 more: not in the baseline"
+    assert ran(Baseline(), ONE_ZERO).failures(WHOLE)[0].message == "example one: not in the baseline"
+
+
+def test_an_entry_that_did_not_run_is_unmatched_unless_it_was_left_out():
+    known, partial = accepting(ONE_ZERO, place=OTHER), Scope(lambda place: place == OTHER, False, True)
+    assert changes(known, []) == {("unmatched", "value")} and not changes(known, [], partial)
+    assert accepting([], known).marks == {} and accepting([], known, partial).marks == known.marks
+
+
+def test_an_allowed_kind_is_neither_judged_nor_kept():
+    known = accepting(ONE_ZERO)
+    assert not changes(known, [], allow=["value"]) and not changes(Baseline(), ONE_ZERO, allow=["value"])
+    assert accepting(ONE_ZERO, known, allow=["value"]).marks == {}
+
+
+def test_a_leak_that_cannot_be_seen_is_not_fixed():
+    known = accepting(failure("leak"))
+    assert changes(known, []) == {("fixed", "leak")} and accepting([], known).marks == {}
+    assert not changes(known, [], blind_to=["leak"]) and accepting([], known, blind_to=["leak"]) == known
+
+
+def test_a_fault_that_needs_earlier_cases_is_known_by_its_kind_and_need_not_show():
+    sequence = {"place": PLACE._replace(family="sequence"), "example": Example("sequence", "any", ())}
+    known = accepting(ONE_ZERO, **sequence)
+    assert changes(Baseline(), ONE_ZERO, **sequence) == {("new", "value")}
+    assert not changes(known, read(y=["", ""]), **sequence) and not changes(known, [])
+    assert Gate(known, (), True).judge(*sequence.values(), [outcome([])]) == []
+
+
+def test_format_1_is_judged_by_its_own_fingerprints():
+    known = in_format_1(ONE_ZERO)
+    assert not changes(known, ONE_ZERO) and not changes(known, read(x=[5.0, 2.2]))
+    assert changes(known, read(x=[1.1, 0.0])) == {("changed", "value")}
+    assert accepting(ONE_ZERO, known) == accepting(ONE_ZERO)
+
+
+def test_a_newer_check_fails_nothing_until_a_whole_update():
+    old = Baseline(edition=1)
+    (hit,) = hits_of(EXAMPLE, [outcome(ON_THE_SIDE, NEWER)])
+    assert Gate(old, (), True).is_newer(PLACE, hit) and not Gate(Baseline(), (), True).is_newer(PLACE, hit)
+    assert not changes(old, ON_THE_SIDE, case=NEWER)
+    assert changes(old, ON_THE_SIDE + ONE_ZERO, case=NEWER) == {("new", "value")}
+    assert changes(Baseline(), ON_THE_SIDE, case=NEWER) == {("new", "value")}
+    assert accepting(ON_THE_SIDE, old, case=NEWER) == accepting(ON_THE_SIDE)
+
+
+def test_a_partial_update_raises_the_edition_only_of_what_ran_whole():
+    old = Baseline(edition=1)
+    assert accepting(ON_THE_SIDE, old, Scope(lambda place: False, False, True), case=NEWER) == old
+    one_cell = accepting(ON_THE_SIDE, old, Scope(lambda place: False, True, False), case=NEWER)
+    assert (one_cell.edition, one_cell.editions) == (1, {PLACE[:2]: EDITION})
+    assert changes(one_cell, [], case=NEWER) == {("fixed", "value")}
+    assert accepting(ON_THE_SIDE, one_cell, case=NEWER).editions == {}
+    assert accepting([], Baseline(), Scope(lambda place: False, True, False)).editions == {}
+
+
+@pytest.mark.parametrize(("family", "edition"), [("family", 1), ("from-another-cell", EDITION)])
+def test_an_entry_that_was_left_out_holds_the_edition_back_unless_it_is_a_cross_read(family, edition):
+    old = replace(accepting(ONE_ZERO, place=OTHER._replace(family=family)), edition=1)
+    updated = accepting([], old, Scope(lambda place: True, True, True))
+    assert (updated.edition, updated.editions) == (edition, {})
+
+
+def test_only_an_update_repeats_what_changed():
+    known = accepting(ONE_ZERO)
+    keeps = [
+        Gate(known, (), True, **more).keeps(PLACE, EXAMPLE, [outcome(now)])
+        for more in ({}, {"updates": True})
+        for now in (ONE_ZERO, LOST)
+    ]
+    assert keeps == [False, False, False, True]
+
+
+def test_with_no_baseline_all_is_new_but_what_is_allowed():
+    known, outcomes = Known(["lost"]), [outcome(ONE_ZERO + LOST)]
+    ((change, signature, (hit,)),) = known.judge(PLACE, EXAMPLE, outcomes)
+    assert (change, signature) == ("new", ("value", '["x"]', "float -> float"))
+    assert not known.is_newer(PLACE, hit) and not known.keeps(PLACE, EXAMPLE, outcomes)

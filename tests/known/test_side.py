@@ -1,0 +1,134 @@
+"""What counts as worse in a bump or a sweep."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dsroundtrip.known.side import FirstSide, Side
+from known.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
+
+ROUNDED = [float(np.float32(1.1)), float(np.float32(2.2))]
+EXACT = []
+ONE_ZERO, TWO_ZEROS = read(x=[0.0, 2.2]), read(x=[0.0, 0.0])
+RETYPED = read(x=[np.float64(1.1), np.float64(2.2)])
+CRASH, HANG, LEAK = failure("crash", "SIGSEGV"), failure("hang", "read"), failure("leak", "processes")
+REFUSED, UNREADABLE = failure("refused"), failure("unreadable")
+ON_THE_SIDE = read("side", x=[0.0, 2.2])
+
+# The first of each pair is the better.
+RANKED = {
+    "any harm": (EXACT, ONE_ZERO),
+    "a refusal": (EXACT, REFUSED),
+    "more values": (ONE_ZERO, TWO_ZEROS),
+    "further off": (read(x=ROUNDED), TWO_ZEROS),
+    "more of a text": (read(y=["abc", "efg"]), read(y=["a", "e"])),
+    "another field too": (ONE_ZERO, read(x=[0.0, 2.2], y=["", "efgh"])),
+    "another route too": (ONE_ZERO, ONE_ZERO + ON_THE_SIDE),
+    "a value in place of a type": (RETYPED, TWO_ZEROS),
+    "further off, under another type": (read(x=ROUNDED), read(x=[0, 0])),
+    "silence in place of a refusal": (REFUSED, ONE_ZERO),
+    "an error in place of a changed type": (RETYPED, UNREADABLE),
+    "a late error in place of an early one": (REFUSED, UNREADABLE),
+    "a crash in place of a refusal": (REFUSED, CRASH),
+    "a crash in place of a hang": (HANG, CRASH),
+    "a leak beside harm": (ONE_ZERO, ONE_ZERO + LEAK),
+    "garbage in more rows": (varying(ONE_ZERO), varying(TWO_ZEROS)),
+}
+BOTH_WORSE = {
+    "another field instead": (ONE_ZERO, read(y=["", "efgh"])),
+    "another row instead": (ONE_ZERO, read(x=[1.1, 0.0])),
+    "another value as far off": (ONE_ZERO, read(x=[-1.1, 2.2])),
+    "a crash and silent harm": (ONE_ZERO, CRASH),
+    "fewer values, or nearer ones": (ONE_ZERO, read(x=ROUNDED)),
+    "a lesser kind in another field": (read(y=["", ""]), RETYPED),
+    "a lesser kind in more rows": (ONE_ZERO, RETYPED),
+    "a refusal and a changed type": (RETYPED, REFUSED),
+    "a lost key and a wrong value": (read(x=[MISSING, 2.2]), ONE_ZERO),
+    "one wrong value and no rows at all": (UNREADABLE, ONE_ZERO),
+    "harm on a side route and a refusal": (REFUSED, ON_THE_SIDE),
+}
+ALIKE = {
+    "the same": (ONE_ZERO, ONE_ZERO),
+    "the same wrong values under another type": (read(x=ROUNDED), read(x=list(map(np.float32, ROUNDED)))),
+    "other garbage": (varying(ONE_ZERO), varying(read(x=[7.0, 2.2]))),
+    "another signal": (CRASH, failure("crash", "SIGABRT")),
+    "another error": (REFUSED, failure("refused", "OtherError")),
+}
+
+
+def side(differences, allow=(), **more):
+    one = Side(allow)
+    one.add("store", EXAMPLE, [outcome(differences, **more)])
+    return one
+
+
+def is_worse(before, after, allow=()):
+    verdicts = side(before, allow).judge(PLACE, EXAMPLE, [outcome(after)])
+    assert len(verdicts) == len(side(before, allow).worse_in(side(after, allow)))
+    assert side(before, allow).keeps(PLACE, EXAMPLE, [outcome(after)]) == bool(verdicts)
+    return bool(verdicts)
+
+
+@pytest.mark.parametrize("name", RANKED)
+def test_one_is_worse_and_the_way_back_is_a_fix(name):
+    better, worse = RANKED[name]
+    assert is_worse(better, worse) and not is_worse(worse, better)
+    assert side(worse).fixed_in(side(better)) and not side(better).fixed_in(side(worse))
+
+
+@pytest.mark.parametrize("name", BOTH_WORSE)
+def test_a_trade_is_worse_both_ways(name):
+    one, other = BOTH_WORSE[name]
+    assert is_worse(one, other) and is_worse(other, one)
+
+
+@pytest.mark.parametrize("name", ALIKE)
+def test_neither_is_worse(name):
+    one, other = ALIKE[name]
+    assert not is_worse(one, other) and not is_worse(other, one)
+
+
+def test_a_fault_that_gives_way_in_its_own_field_and_route_is_not_fixed():
+    assert side(ONE_ZERO).fixed_in(side(CRASH)) == []
+    assert side(ON_THE_SIDE).fixed_in(side(CRASH)) == []
+    assert len(side(ONE_ZERO).fixed_in(side(read(y=["", "efgh"])))) == 1
+    assert len(side(ONE_ZERO).fixed_in(side(ON_THE_SIDE))) == 1
+
+
+def test_only_the_route_that_got_worse_is_named():
+    both = [replace(ONE_ZERO[0], routes=["default", "side"])]
+    ((_, hit),) = side(ONE_ZERO).worse_in(side(both))
+    assert hit.difference.routes == ["side"]
+
+
+def test_what_the_old_side_was_not_asked_is_not_judged():
+    assert not side(EXACT, case=replace(CASE, routes=["default"])).judge(PLACE, EXAMPLE, [outcome(ON_THE_SIDE)])
+    assert not side(EXACT, case=replace(CASE, order="reversed")).judge(PLACE, EXAMPLE, [outcome(ONE_ZERO)])
+    assert not side(EXACT, case=replace(CASE, order="reversed")).worse_in(side(ONE_ZERO))
+
+
+def test_a_probe_that_harm_kept_from_running_may_show_as_much_and_no_more():
+    def is_worse_than_unprobed(before, after):
+        old = Side(())
+        old.add("store", EXAMPLE, [replace(outcome(before), routes=["default"])])
+        return bool(old.judge(PLACE, EXAMPLE, [outcome(after)]))
+
+    assert not is_worse_than_unprobed(ONE_ZERO, failure("unusable", route="side"))
+    assert is_worse_than_unprobed(ONE_ZERO, failure("crash", route="side"))
+    assert is_worse(ONE_ZERO, read("side", y=["", ""]))
+
+
+def test_an_allowed_kind_is_never_worse_and_excuses_nothing():
+    assert not is_worse(EXACT, ONE_ZERO, allow=["value"])
+    assert is_worse(TWO_ZEROS, RETYPED, allow=["value"])
+
+
+def test_the_worst_kind_is_that_of_the_same_field_and_route():
+    ((_, hit),) = side(EXACT).worse_in(side(TWO_ZEROS))
+    assert side(RETYPED + read(y=["", ""])).worst_kind("store", hit) == "type"
+    assert side(ON_THE_SIDE).worst_kind("store", hit) == side(RETYPED).worst_kind("other", hit) == "exact"
+
+
+def test_all_of_the_first_side_is_kept():
+    assert FirstSide().keeps(PLACE, EXAMPLE, [outcome(ONE_ZERO)])
