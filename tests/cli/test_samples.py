@@ -46,7 +46,7 @@ def test_a_broken_file_names_its_cause(tmp_path, name, content, words):
         ("mine.py", "row = {}\nrow['self'] = row\nsamples = [row]", "row 0: a value contains itself"),
         ("mine.py", "def samples():\n    yield {}\n    raise KeyError('gone')", "mine.py, line 3"),
         ("mine.py", "rows = []", "nothing named 'samples'"),
-        ("mine.py", "samples = {'a': [1]}", "it gives a dict"),
+        ("mine.py", "samples = {'a': [1]}", "it is a dict"),
     ],
 )
 def test_unusable_samples_exit_2(project, name, content, words):
@@ -93,17 +93,17 @@ class Visit:
 class Attributes(dict):
     pass
 
-class Opaque:
+class Empty:
     pass
 
-samples = [{"price": decimal.Decimal("1.10"), "tags": {1}, "visit": Visit(1), "more": Attributes(a=1), "it": Opaque()}]
+samples = [{"price": decimal.Decimal("1.10"), "tags": {1}, "visit": Visit(1), "more": Attributes(a=1), "it": Empty()}]
 """
 
 
-def test_other_types_are_compared_or_listed(project):
+def test_other_types_are_compared(project):
     project.file("mine.py", OTHER_TYPES)
     project.store()
-    assert "Not compared: values of Opaque" in project.run(*CHECK, "mine.py", status=0)
+    project.run(*CHECK, "mine.py", status=0)
     changes = """
         def after(rows):
             for row in rows:

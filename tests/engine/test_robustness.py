@@ -16,7 +16,7 @@ MISDEEDS = {
         "hang",
         "read",
     ),
-    "allocation without end": ("kept = [bytes(200 << 20) for _ in iter(int, 1)]", "crash", "out of memory"),
+    "allocation without end": ("kept = [b'x' * (200 << 20) for _ in iter(int, 1)]", "crash", "out of memory"),
     "flood without end": ("[sys.stdout.write('x' * 10_000) for _ in iter(int, 1)]", "hang", "read"),
     "reading stdin": ("input()", "unreadable", "EOFError"),
     "sys.exit": ("sys.exit(0)", "crash", "exit"),

@@ -52,7 +52,6 @@ def test_what_an_old_release_is_known_to_need_comes_before_a_date(packages, word
     assert import_advice(environment, ERROR).endswith(words)
 
 
-@pytest.mark.xfail(strict=True, reason="the pool does not call import_advice yet")
 def test_a_command_gives_the_advice(user):
     user.store("import old")
     command = ("check", "--with", "old==1", "--adapter", "store.py", "--samples", "rows.jsonl")

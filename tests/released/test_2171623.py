@@ -14,7 +14,7 @@ from released.inputs import ENVELOPE_SAMPLES, LATER_CHECKS, toy_wheels
 RELEASED = Path(__file__).parent / "2171623"
 # The command, and an edit of the store that harms more values.
 GATES = {
-    "samples": (("check",), ("type(value) is float", "type(value) in (float, int)")),
+    "samples": (("check",), ("else value", "else value[:1] if type(value) is list else value")),
     "corpus": (("check", "--adapter", "store.py", "--baseline", "known.toml", "--seed", 1), ("[:2]", "[-1:]")),
 }
 MATRIX = ("matrix", "--matrix", "matrix.toml", "--seed", 1)
@@ -71,13 +71,14 @@ def test_a_check_that_is_newer_than_the_baseline_fails_nothing_until_it_is_accep
     assert not shown("discoveries")
 
 
-class TestMatrix:
-    @pytest.fixture(scope="class")
-    def shared(self, tmp_path_factory):
-        folder = tmp_path_factory.mktemp("matrix")
-        toy_wheels(folder)
-        return folder
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("matrix")
+    toy_wheels(folder)
+    return folder
 
+
+class TestMatrix:
     @pytest.fixture(autouse=True)
     def matrix(self, project, shared):
         copy("matrix", project)
@@ -108,7 +109,7 @@ def test_a_record_renders_again_with_its_verdict_and_findings(project, name, sta
             assert before.items() <= after.items()
     assert record["scripts"] == released["scripts"]
     assert len((record["bump"] or {}).get("worse", [])) == status
-    assert all(finding["id"] in (project.out / "index.html").read_text() for finding in released["findings"])
+    assert all((project.out / "repro" / f"{finding['id']}.py").exists() for finding in released["findings"])
 
 
 def test_a_saved_case_replays(project):

@@ -106,3 +106,44 @@ def test_a_field_named_tensor_needs_no_torch(project, releases):
     project.file("mine.py", "from collections import OrderedDict\nsamples = [OrderedDict(tensor=[1])]")
     assert "needs torch" not in project.run(*CHECK, "--samples", "mine.py", "--with", releases[0], status=1)
     assert "lost" in project.kinds
+
+
+def test_a_litdata_that_cannot_split_runs_its_other_routes():
+    pins = ["litdata==0.2.11", "setuptools<80", "numpy<2"]
+    run = dsroundtrip.check("litdata", families=["uniform-many"], requirements=pins, seed=1)
+    assert run.results and not run.errors
+    assert {"split", "subsample"} <= {route for entry in run.not_run for route in entry.routes}
+    assert not {"split", "subsample"} & {route for finding in run.findings for route in finding.routes}
+
+
+def test_a_leak_that_the_platform_cannot_see_is_not_run_and_not_fixed(project):
+    leaks = "def before(samples):\n    os.fork() or time.sleep(1000)\n    return samples\n"
+    gate = (*CHECK, "--samples", project.rows(column(1)), "--baseline", "known.toml")
+    project.store(leaks)
+    project.run(*gate, "--update", status=0)
+    accepted = (project.folder / "known.toml").read_text()
+    project.store(leaks + "import dsroundtrip.cell.processes as it\nit.can_see = lambda: False")
+    project.run(*gate, status=0)
+    assert [entry["routes"] for entry in project.record["not_run"]] == [["leak"]]
+    project.run(*gate, "--update", status=0)
+    assert "leak" in accepted and (project.folder / "known.toml").read_text() == accepted
+
+
+def test_a_comparison_that_never_ends_is_no_hang_of_the_store(project):
+    project.store()
+    slow = "import time\nclass Slow:\n    def __eq__(self, other):\n        time.sleep(1000)\n"
+    project.file("mine.py", slow + "samples = [{'x': Slow()}]")
+    assert "comparing the rows" in project.run(*CHECK, "--samples", "mine.py", "--deadline", 0.2, status=2)
+
+
+def test_a_row_that_never_loads_is_a_hang_of_the_store(project):
+    project.store("""
+        class Lazy(dict):
+            def __getitem__(self, key):
+                time.sleep(1000)
+
+        def after(rows):
+            return [Lazy(row) for row in rows]
+    """)
+    project.run(*CHECK, "--samples", project.rows(column(1)), "--deadline", 0.2, status=1)
+    assert project.kinds == {"hang"}

@@ -3,7 +3,7 @@
 import pytest
 
 import dsroundtrip
-from verdicts.stores import CHECK_ROWS, IS_NEW, column, harming, matrix
+from verdicts.stores import CHECK, CHECK_ROWS, IS_NEW, column, harming, matrix
 
 REPORTS = ("run.json", "summary.md", "junit.xml", "index.html")
 
@@ -45,3 +45,30 @@ def test_assert_roundtrip_runs_the_adapter_as_its_file_now_stands(project):
     with pytest.raises(AssertionError, match="came back as 0"):
         dsroundtrip.assert_roundtrip(project.store(harming(x="0")), column(1, 2))
     dsroundtrip.assert_roundtrip(project.store(), column(1, 2))
+
+
+def test_a_record_that_lacks_an_adapter_is_not_the_whole_matrix(project, releases):
+    project.store()
+    project.store(harming(x="0"), name="other.py")
+    project.rows(column(1, 2))
+    command = matrix(project, {"one": releases[0]}, ["store.py", "other.py"], ["rows.jsonl"])
+    project.run(*command, "--adapter", "store.py", "--out", "part", status=0)
+    assert "other.py in one" in project.run("report", "part/run.json", "--whole-matrix", status=2)
+
+
+LARGE = "import numpy as np\nsamples = [{'x': np.random.default_rng(0).integers(0, 255, 5_000_000, 'uint8')}]"
+FLIPS = "item ^ (np.arange(item.size) == 3_123_456).astype('uint8')"
+
+
+def test_one_wrong_element_of_a_large_array_is_named_in_a_small_report(project):
+    project.store(harming("after", x=FLIPS))
+    assert '["x"][3123456]' in project.run(*CHECK, "--samples", project.file("mine.py", LARGE), status=1)
+    assert sum(file.stat().st_size for file in project.out.rglob("*")) < 1 << 20
+    project.run_script(project.finding("value"), status=1)
+
+
+def test_a_large_case_that_is_not_shrunk_has_a_note_in_place_of_a_script(project):
+    project.store(harming("after", x=FLIPS))
+    options = ("--samples", project.file("mine.py", LARGE), "--allow", "value")
+    assert "has no script" in project.run(*CHECK, *options, status=0)
+    assert sum(file.stat().st_size for file in project.out.rglob("*")) < 1 << 20

@@ -17,11 +17,11 @@ from dsroundtrip.known.gate import ANY_CELL, Gate, Scope
 from dsroundtrip.known.marks import FORMAT_1
 from dsroundtrip.known.ways import broadly
 from dsroundtrip.model import CROSS_PREFIX, SEQUENCE_FAMILY, USER_FAMILY, Example, Hit, smallest
-from dsroundtrip.values.literal import show_described
+from dsroundtrip.values.literal import shortened, show_described
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.text import count, some
 
-_CHANGES = ("new", "changed", "fixed", "unmatched")
+_CHANGES = ("new", "changed", "fixed")
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Gating:
             for kind, _, detail in marks
             for way in ((*place[:2], broadly(kind, detail)), (*place[:3], kind))
         }
-        self._moved: dict[tuple[str, Cause], _Moved] = defaultdict(_Moved)
+        self._moved: dict[tuple[str, Cause, str], _Moved] = defaultdict(_Moved)
 
     def unfamiliar(self, examined: Examined) -> list[Hit]:
         """What fresh examples show that neither their family nor the adapter is known for. It fails nothing."""
@@ -72,19 +72,24 @@ class Gating:
                         self._note(examined, place, example, verdict)
 
     def _note(self, examined: Examined, place: Place, example: Example, verdict: Verdict) -> None:
-        kind, _, detail = verdict.signature
+        kind, within, detail = verdict.signature
         if verdict.hits:
             hit = smallest(verdict.hits)
             cause = cause_of(examined.target, hit, examined.writer)
             case, detail, shows = hit.case, hit.difference.detail, f": {wording.message(hit)}"
+            rows = [row.text for row in wording.written_rows(hit)]
         else:
             cause, case, shows = Cause(place.adapter, None, kind), example.cases[0], ""
-        moved = self._moved[verdict.change, cause]
+            rows = [show_described(row) for row in case.samples[:4]]
+        # In a user's data, what no regression explains is told field by field.
+        moved = self._moved[
+            verdict.change, cause, within if place.family == USER_FAMILY and not cause.regression else ""
+        ]
         moved.places.add(place)
         moved.details.add("any way" if detail == FORMAT_1 else detail)
         if moved.sample is None or case.size < moved.sample[0]:
-            rows = show_described(["list", *case.samples[:4]], 160)
-            moved.sample = case.size, f"{rows}{' and more rows' * (len(case.samples) > 4)}{shows}"
+            among = f" among {len(case.samples):,} rows" if len(case.samples) > len(rows) else ""
+            moved.sample = case.size, f"[{shortened(', '.join(rows), 160)}]{among}{shows}"
 
     def settle(self, run: Run, examples: Sequence[Example]) -> None:
         plan, scope = self._plan, self._scope(run, examples)
@@ -100,10 +105,9 @@ class Gating:
 
     def _summary(self, scope: Scope) -> list[str]:
         """Nobody can review fingerprints, so each cause that changed gets a line."""
-        failures = self.gate.failures(scope)
-        counts = ", ".join(f"{sum(one.change == change for one in failures):,} {change}" for change in _CHANGES)
-        lines = [f"Updated {self._path.name}: {counts}. Read what changed before you commit it."]
-        for (change, cause), moved in sorted(
+        counts = ", ".join(f"{sum(key[0] == change for key in self._moved):,} {change}" for change in _CHANGES)
+        lines = [f"Updated {self._path.name}. By cause: {counts}. Read what changed before you commit it."]
+        for (change, cause, _), moved in sorted(
             self._moved.items(), key=lambda item: (_CHANGES.index(item[0][0]), str(item[0]))
         ):
             cells = f" in {some(sorted(place.cell for place in moved.places), 2)}" if self._plan.matrix else ""

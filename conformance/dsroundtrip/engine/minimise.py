@@ -74,8 +74,13 @@ def with_earlier_cases(lane: Lane, hit: Hit) -> Witness:
             lane.run(case)
         return _again(lane, hit, hit.case) is not None
 
-    earlier = list(hit.outcome.earlier)
-    if not earlier or not returns_after(earlier):
+    # A script takes each earlier case by one route. It may need them several times, to write as often as they did.
+    route = hit.route if hit.route in lane.offer.routes else DEFAULT_ROUTE
+    as_run = list(hit.outcome.earlier)
+    as_scripted = [replace(case, routes=[route]) for case in as_run]
+    repeated = [replace(case, routes=[route]) for case in (*as_run, hit.case) for _ in case.routes]
+    earlier = next(filter(returns_after, (as_scripted, repeated, as_run) if as_run else ()), None)
+    if earlier is None:
         return Witness(hit, repeatable=False)
     while len(earlier) > 1 and time.monotonic() < deadline:
         halves = (earlier[len(earlier) // 2 :], earlier[: len(earlier) // 2])

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.environments.advice import import_advice
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.environments.imports import imports_any
+from dsroundtrip.environments.imports import imports_none
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.model import digest
 from dsroundtrip.pool.target import Target
@@ -24,7 +24,7 @@ def _agree(adapter: AdapterRef, one: Environment, other: Environment) -> bool:
     """Whether nothing that decides the adapter's results imports a package in which the two differ."""
     versions = [{(name, cell.identity(name)) for name in cell.packages} for cell in (one, other)]
     differing = {name for name, _ in versions[0] ^ versions[1]}
-    return not any(imports_any(cell, adapter.deciding_packages(cell.packages), differing) for cell in (one, other))
+    return all(imports_none(cell, adapter.deciding_packages(cell.packages), differing) for cell in (one, other))
 
 
 def find_targets(environments: Sequence[Environment], plan: Plan) -> tuple[list[Target], list[NotRun]]:

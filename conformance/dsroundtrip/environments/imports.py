@@ -3,7 +3,7 @@
 import functools
 import importlib.metadata
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from packaging.utils import canonicalize_name
 
@@ -12,9 +12,14 @@ from dsroundtrip.environments.building import Environment
 _IMPORT = re.compile(rb"""(?:\bimport|\bfrom|import_module\(|find_spec\()[ "']+(\w+)""")
 
 
-def imports_any(environment: Environment, importers: Iterable[str], packages: Iterable[str]) -> bool:
-    modules = {file.parts[0].partition(".")[0] for package in packages for file in _files(environment, package)}
-    return bool(modules) and any(modules & _imported(environment, name) for name in importers)
+def imports_none(environment: Environment, importers: Collection[str], packages: Iterable[str]) -> bool:
+    """False also where a package lists no source to tell by."""
+    present = [package for package in packages if package in environment.packages]
+    if not present:
+        return True
+    modules = {file.parts[0].partition(".")[0] for package in present for file in _files(environment, package)}
+    is_listed = all(_files(environment, name) for name in (*importers, *present))
+    return is_listed and not any(modules & _imported(environment, name) for name in importers)
 
 
 @functools.cache

@@ -67,13 +67,14 @@ def read_loader_2(path: Path) -> list[Any]:
 families = ["*"]
 streams = True
 probes = "some"
-_PARTS = ["uniform-many"]  # Half of two rows would show little.
+# Half of two rows would show little. Both ways to take a part came with 0.2.12, as did this module.
+_PARTS = {"cases": "some", "families": ["uniform-many"], "requires": ["litdata.utilities.train_test_split"]}
 routes = {
     "index": {"read": read_by_index, "cases": "some"},
     "slice": {"read": read_by_slice, "cases": "few"},
     "shuffled": {"read": read_shuffled, "rows": "unordered", "cases": "few"},
-    "subsample": {"read": read_subsample, "rows": "subset", "cases": "some", "families": _PARTS},
-    "split": {"read": read_split, "rows": "subset", "cases": "some", "families": _PARTS},
+    "subsample": {"read": read_subsample, "rows": "subset", **_PARTS},
+    "split": {"read": read_split, "rows": "subset", **_PARTS},
     "loader-0": {"read": read_loader, "cases": "few"},
     "loader-2": {
         "read": read_loader_2,

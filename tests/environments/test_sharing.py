@@ -1,0 +1,36 @@
+"""Two cells share an adapter's work only where its library's source shows that their difference cannot matter."""
+
+import pytest
+
+from dsroundtrip.engine.plan import Plan
+from dsroundtrip.engine.targets import find_targets
+from dsroundtrip.environments.building import CellSpec, Environment
+from dsroundtrip.registry import AdapterRef
+
+
+def cell(folder, source, helper_version, lists_files=True):
+    packages = {"store": "1", "helper": helper_version}
+    site = folder / helper_version / "lib" / "python3" / "site-packages"
+    for name, version in packages.items():
+        info = site / f"{name}-{version}.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
+        (info / "RECORD").write_text(f"{name}.py,,\n" if lists_files else "")
+        (site / f"{name}.py").write_text(source if name == "store" else "")
+    return Environment(CellSpec(helper_version), folder / helper_version / "bin" / "python", "3.11.0", packages)
+
+
+@pytest.mark.parametrize(
+    ("source", "lists_files", "targets"),
+    [
+        ("import os", True, [["1", "2"]]),
+        ("import os", False, [["1"], ["2"]]),
+        ("import helper", True, [["1"], ["2"]]),
+        ("def write():\n    from helper.fast import dumps", True, [["1"], ["2"]]),
+        ("importlib.import_module('helper')", True, [["1"], ["2"]]),
+    ],
+)
+def test_cells_that_differ_in_a_helper(tmp_path, source, lists_files, targets):
+    cells = [cell(tmp_path, source, version, lists_files) for version in "12"]
+    plan = Plan("matrix", [], [AdapterRef("store", requires=("store",))])
+    assert [target.cells for target in find_targets(cells, plan)[0]] == targets
