@@ -39,6 +39,10 @@ def test_patterns_include_and_exclude():
     assert not any(selects(patterns, "ragged") for patterns in ([], ["keys"], ["*", "!rag*"], ["!keys"]))
 
 
+def test_the_case_that_reaches_every_route_is_the_one_read_elsewhere():
+    assert ["new-process" in taken for taken in routes(offer(), example(reaches=(1, 0, 2)))] == [False, False, True]
+
+
 def test_each_route_takes_the_cases_of_its_reach_and_families():
     found = routes(offer(slow=route("some"), other=route(families=["keys"]), fast=route()), example())
     assert found == [

@@ -10,7 +10,7 @@ from dsroundtrip.known.baseline import Baseline
 from dsroundtrip.known.compare import Known
 from dsroundtrip.known.gate import Gate, Scope
 from dsroundtrip.known.marks import FORMAT_1, format_1_mark_of
-from dsroundtrip.model import EDITION, Example, Signature, hits_of
+from dsroundtrip.model import EDITION, Example, Signature, digest, hits_of
 from known.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
 
 WHOLE = Scope(lambda place: False, True, True)
@@ -137,6 +137,7 @@ def test_a_partial_update_raises_the_edition_only_of_what_ran_whole():
     assert accepting(ON_THE_SIDE, old, Scope(lambda place: False, False, True), case=NEWER) == old
     one_cell = accepting(ON_THE_SIDE, old, Scope(lambda place: False, True, False), case=NEWER)
     assert (one_cell.edition, one_cell.editions) == (1, {PLACE[:2]: EDITION})
+    assert not changes(one_cell, ON_THE_SIDE, case=NEWER)
     assert changes(one_cell, [], case=NEWER) == {("fixed", "value")}
     assert accepting(ON_THE_SIDE, one_cell, case=NEWER).editions == {}
     assert accepting([], Baseline(), Scope(lambda place: False, True, False)).editions == {}
@@ -164,3 +165,27 @@ def test_with_no_baseline_all_is_new_but_what_is_allowed():
     ((change, signature, (hit,)),) = known.judge(PLACE, EXAMPLE, outcomes)
     assert (change, signature) == ("new", ("value", '["x"]', "float -> float"))
     assert not known.is_newer(PLACE, hit) and not known.keeps(PLACE, EXAMPLE, outcomes)
+
+
+def test_stored_fingerprints_never_change():
+    """Users' baselines hold these."""
+    text = baseline.dumps(accepting(ONE_ZERO + LOST + failure("crash", "SIGSEGV", "side")))
+    assert text.partition("[known.cases]\n")[2].splitlines() == [
+        'family.value."float -> float" = "one:1:8ad02:adc6:8a4a5"',
+        'family.lost.key = "one:1:522bf:ddcc"',
+        'family.crash.SIGSEGV = "one:1:cf1bc"',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "detail", "routes"),
+    [("crash", "SIGSEGV", [["a"], ["b"]]), ("crash", "exit", [["a", "b"]]), ("refused", "Error", [["a", "b"]])],
+)
+def test_format_1_lists_deaths_one_by_one_and_joins_all_else(kind, detail, routes):
+    (mark,) = in_format_1(failure(kind, detail, "a") + failure(kind, detail, "b")).marks[PLACE].values()
+    assert mark[:2] == (1, digest([("as given", [(detail, each, 0) for each in routes])], 5))
+
+
+def test_a_section_that_was_left_out_holds_back_only_its_own_edition():
+    old = replace(accepting(ONE_ZERO, place=OTHER._replace(cell="another")), edition=1)
+    assert accepting([], old, Scope(lambda place: True, True, True)).editions == {PLACE[:2]: EDITION}

@@ -23,6 +23,8 @@ RANKED = {
     "more values": (ONE_ZERO, TWO_ZEROS),
     "further off": (read(x=ROUNDED), TWO_ZEROS),
     "more of a text": (read(y=["abc", "efg"]), read(y=["a", "e"])),
+    "a value in place of the type of its row": ([replace(RETYPED[0], field="")], TWO_ZEROS),
+    "a whole row in place of the type of a field": (RETYPED, [replace(TWO_ZEROS[0], field="")]),
     "another field too": (ONE_ZERO, read(x=[0.0, 2.2], y=["", "efgh"])),
     "another route too": (ONE_ZERO, ONE_ZERO + ON_THE_SIDE),
     "a value in place of a type": (RETYPED, TWO_ZEROS),
@@ -33,10 +35,16 @@ RANKED = {
     "a crash in place of a refusal": (REFUSED, CRASH),
     "a crash in place of a hang": (HANG, CRASH),
     "a leak beside harm": (ONE_ZERO, ONE_ZERO + LEAK),
+    "garbage in more rows than a steady fault had": (ONE_ZERO, varying(TWO_ZEROS)),
+    "a steady fault in more rows than garbage had": (varying(ONE_ZERO), TWO_ZEROS),
+    "a value further off, where the other keeps its type": (read(x=[1.2, np.float64(2.2)]), read(x=[9.0, 9.0])),
     "garbage in more rows": (varying(ONE_ZERO), varying(TWO_ZEROS)),
 }
 BOTH_WORSE = {
     "another field instead": (ONE_ZERO, read(y=["", "efgh"])),
+    "garbage in another row": (varying(ONE_ZERO), varying(read(x=[1.1, 0.0]))),
+    "garbage of another type": (varying(ONE_ZERO), varying(read(x=[7, 2.2]))),
+    "a wrong row and a wrong field": (ONE_ZERO, [replace(read(x=[1.2, 2.2])[0], field="", read=ONE_ZERO[0].read)]),
     "another row instead": (ONE_ZERO, read(x=[1.1, 0.0])),
     "another value as far off": (ONE_ZERO, read(x=[-1.1, 2.2])),
     "a crash and silent harm": (ONE_ZERO, CRASH),
@@ -89,6 +97,10 @@ def test_neither_is_worse(name):
     assert not is_worse(one, other) and not is_worse(other, one)
 
 
+def test_a_refusal_in_place_of_a_failed_read_or_of_harm_is_not_worse():
+    assert not is_worse(UNREADABLE, REFUSED) and not is_worse(ONE_ZERO, REFUSED)
+
+
 def test_a_fault_that_gives_way_in_its_own_field_and_route_is_not_fixed():
     assert side(ONE_ZERO).fixed_in(side(CRASH)) == []
     assert side(ON_THE_SIDE).fixed_in(side(CRASH)) == []
@@ -115,6 +127,7 @@ def test_a_probe_that_harm_kept_from_running_may_show_as_much_and_no_more():
         return bool(old.judge(PLACE, EXAMPLE, [outcome(after)]))
 
     assert not is_worse_than_unprobed(ONE_ZERO, failure("unusable", route="side"))
+    assert not is_worse_than_unprobed(ONE_ZERO, read("side", y=["", ""]))
     assert is_worse_than_unprobed(ONE_ZERO, failure("crash", route="side"))
     assert is_worse(ONE_ZERO, read("side", y=["", ""]))
 

@@ -91,6 +91,11 @@ class TestMatrix:
         known = {(finding["cell"], finding["kind"]) for finding in project.record["findings"]}
         assert known == {("old", "lost"), ("old", "unreadable"), ("new", "value")}
 
+    def test_a_table_that_newer_checks_may_have_changed_fails_nothing(self, project):
+        project.file("matrix.toml", 'published = "table.md"\n' + (project.folder / "matrix.toml").read_text())
+        project.file("table.md", "an older table")
+        assert "table.md does not show these results" in project.run(*MATRIX, status=0)
+
     def test_an_update_of_one_cell_keeps_the_other_gated(self, project):
         project.run(*MATRIX, "--cell", "old", "--update", status=0)
         assert version_of(project.folder / "matrix.baseline.toml")[0] == 2

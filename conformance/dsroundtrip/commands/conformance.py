@@ -17,6 +17,7 @@ from dsroundtrip.engine.survey import Survey
 from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded
 from dsroundtrip.environments.building import Environment, prepare
 from dsroundtrip.known.compare import Known
+from dsroundtrip.model import EDITION
 from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.record import Run
 
@@ -72,7 +73,8 @@ def run_conformance(plan: Plan) -> Run:
     if gating:
         gating.settle(run, examples)
     if plan.published is not None and run.complete and not run.errors and not run.unchecked:
-        table.keep_current(run, plan.published, plan.update)
+        is_judged = gating is None or gating.gate.baseline.edition == EDITION
+        table.keep_current(run, plan.published, plan.update, is_judged)
     return run
 
 
