@@ -23,6 +23,8 @@ CROSS_PREFIX = "from-"
 AS_GIVEN = "as given"
 # How much of the corpus a route runs on. A case of reach 1 runs on "all" and "some" routes.
 REACH = {"all": 0, "some": 1, "few": 2}
+# The reach of a case that is too large for any route but the default.
+DEFAULT_ONLY = -1
 DEFAULT_DEADLINE = 10.0
 # Each release that adds checks has a new edition. A baseline names its own, and newer checks cannot fail it.
 EDITION = 2

@@ -85,6 +85,7 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
         results=sorted(results, key=lambda r: place(r.cell)),
         findings=findings("findings"),
         discoveries=findings("discoveries"),
+        differing_cases=sum(run.differing_cases for run in scopes),
         fresh_cases=max(run.fresh_cases for run in runs),
         declared=sorted(declared, key=lambda d: place(d.cell)),
         not_run=sorted(_once(every("not_run")), key=lambda n: place(n.cell)),

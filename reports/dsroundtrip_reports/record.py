@@ -248,6 +248,8 @@ class Run:
     # What fresh examples found beside a baseline. It fails nothing, so that the gate cannot flicker.
     discoveries: list[Finding] = field(default_factory=list)
     fresh_cases: int = 0
+    # The cases of `explore` that had a difference. It records a finding only for what is new.
+    differing_cases: int = 0
     declared: list[Coercion] = field(default_factory=list)
     not_run: list[NotRun] = field(default_factory=list)
     # Types in the user's samples whose values could not be compared.

@@ -120,7 +120,7 @@ def _adapters(run: Run, cell: Cell, findings: list[Finding]) -> Lines:
     faulty = {finding.adapter for finding in findings}
     ran = dict.fromkeys(result.adapter for result in run.results if result.cell == cell.name and result.cases)
     if clean := [adapter for adapter in ran if adapter not in faulty]:
-        yield line(("  no finding: ", "green"), shown(", ".join(clean)))
+        yield line(("  nothing new: " if run.differing_cases else "  no finding: ", "green"), shown(", ".join(clean)))
 
 
 def _asides(run: Run, out: Path | None) -> Lines:

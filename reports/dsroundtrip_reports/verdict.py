@@ -46,6 +46,8 @@ def _gate(run: Run, cases: int) -> tuple[str, str]:
         parts.append(f"The run departs from what is recorded in {count(len(run.gate), 'place')}.")
     if parts:
         return "Failed", " ".join(parts)
+    if run.differing_cases:
+        return "Nothing new", f"{scope}, of which {run.differing_cases:,} differ in ways that are known or allowed."
     if kind := worst(finding.kind for finding in run.findings):
         statuses = " or ".join(sorted({finding.status for finding in run.findings}, reverse=True))
         accepted = count(len(run.findings), f"{statuses} finding")
@@ -130,6 +132,8 @@ def why_not_run(run: Run, cell: str) -> str:
 
 def fate_of_samples(run: Run, cell: str) -> dict[str, list[str]]:
     """The adapters that ran the user's samples in a cell, by what became of them. Intact comes first."""
+    if run.command == "explore":  # It runs variations on them, and leaves out what is known.
+        return {}
     kinds = defaultdict(list)
     for finding in run.findings:
         if (finding.cell, finding.family) == (cell, "samples"):

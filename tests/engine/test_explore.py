@@ -28,6 +28,20 @@ def test_what_the_baseline_holds_is_no_discovery(project):
     project.run(*explore, "--baseline", "known.toml", status=0)
 
 
+def test_a_fault_that_is_only_like_a_known_one_is_a_discovery(project):
+    changes = "def after(rows):\n    return [{key: %s for key, item in row.items()} for row in rows]"
+    rounds = "float(np.float32(item)) if type(item) is float else item"
+    project.store(changes % rounds)
+    project.rows([{"x": 0.1}, {"x": 0.7}])
+    options = ("--adapter", "store.py", "--samples", "rows.jsonl", "--baseline", "known.toml")
+    project.run("check", *options, "--update", status=0)
+    output = project.run("explore", *options, "--minutes", 0.03, "--seed", 1, status=0)
+    assert "in ways that are known or allowed" in output and "Intact" not in output and "the same" not in output
+    project.store(changes % f"[0.0] if item in ([0.1], [0.7]) else {rounds}")
+    project.run("explore", *options, "--minutes", 0.05, "--seed", 1, status=1)
+    assert any(found["actual"] == "0.0" for found in project.record["findings"])
+
+
 def test_near_duplicates_are_one_way_and_other_causes_are_not():
     assert broadly("value", "None -> int") == broadly("value", "None -> numpy.float32")
     assert broadly("dtype", "int8 -> int64") == broadly("dtype", "float32 -> float64")

@@ -67,6 +67,10 @@ def test_all_of_a_users_rows_are_read_by_number_and_elsewhere_however_many():
     ]
 
 
+def test_all_of_a_large_file_took_the_default_route_in_edition_1():
+    assert "default" not in cases_of(offer(route("few")), example("samples", [-1]))[0].editions
+
+
 def test_a_users_samples_take_the_routes_that_are_no_narrower_than_the_default():
     narrow = offer(route(families=["keys"]), same=route(families=["keys"]), less=route(families=["keys-odd"]))
     assert routes(narrow, example("samples"))[2] == ["default", "same"]

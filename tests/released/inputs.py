@@ -12,6 +12,12 @@ LATER_CHECKS = {
     "order-beside-known": ("--adapter", "stores.py:CutsAndRounds", "--samples", "rows.jsonl"),
 }
 
+# Baselines in the same folder, of what the release did see.
+OTHER_GATES = {
+    "large": ("--adapter", "stores.py:CutsAndRounds", "--samples", "large.py"),
+    "quicker-route": ("--adapter", "routes.py", "--seed", "1"),
+}
+
 # Source, since the release's own interpreter evaluates it.
 ENVELOPE_SAMPLES = """[
     {"pixels": torch.tensor([[1, 2], [3, 4]], dtype=torch.uint8), "codes": [4], "note": None},

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import toy_package as toy
-from released.inputs import ENVELOPE_SAMPLES, LATER_CHECKS, toy_wheels
+from released.inputs import ENVELOPE_SAMPLES, LATER_CHECKS, OTHER_GATES, toy_wheels
 
 RELEASED = Path(__file__).parent / "2171623"
 # The command, and an edit of the store that harms more values.
@@ -69,6 +69,13 @@ def test_a_check_that_is_newer_than_the_baseline_fails_nothing_until_it_is_accep
     project.run(*gate, status=0)
     assert {finding["status"] for finding in shown("findings")} == {"known"}
     assert not shown("discoveries")
+
+
+@pytest.mark.parametrize("name", OTHER_GATES)
+def test_what_the_release_ran_still_runs(project, name):
+    copy("later-checks", project)
+    project.run("check", *OTHER_GATES[name], "--baseline", f"{name}.known.toml", status=0)
+    assert statuses(project) == {"known"}
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 import toy_package as toy
-from released.inputs import ENVELOPE_SAMPLES, LATER_CHECKS, toy_wheels
+from released.inputs import ENVELOPE_SAMPLES, LATER_CHECKS, OTHER_GATES, toy_wheels
 
 ENVELOPE = f"""
 import numpy as np, torch
@@ -54,7 +54,7 @@ def main(kept, work):
     run("matrix", "bump", f"{toy.NAME}==1", f"{toy.NAME}==2", "--adapter", "store.py", status=1)
     keep("matrix/bump.json", "matrix/dsroundtrip-report/run.json")
 
-    for name, options in LATER_CHECKS.items():
+    for name, options in (LATER_CHECKS | OTHER_GATES).items():
         run("later-checks", "check", *options, "--baseline", f"{name}.known.toml", "--update")
         run("later-checks", "check", *options, "--baseline", f"{name}.known.toml")
         keep(f"later-checks/{name}.known.toml")

@@ -11,14 +11,13 @@ from dsroundtrip.cases.structure import holds, layout
 from dsroundtrip.cell.user_samples import MOST_BYTES, MOST_ROWS, TOO_MANY_BYTES, TOO_MANY_ROWS
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import read_text
-from dsroundtrip.model import REACH, USER_FAMILY, Case, Example, digest
+from dsroundtrip.model import DEFAULT_ONLY, REACH, USER_FAMILY, Case, Example, digest
 from dsroundtrip.values.tagged import DescriptionError, Node, encode
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # Past this many rows, the whole of the data takes the default route only.
 MOST_ROWS_ON_EVERY_ROUTE = 2000
 MOST_LAYOUTS = 200
-_NO_SIDE_ROUTE = min(REACH.values()) - 1
 # Below this many rows over all orders, each order holds all the rows and not only one of each layout.
 _ROWS_IN_ALL_ORDERS = 20_000
 
@@ -102,7 +101,7 @@ def examples_of(rows: list[Node], name: str) -> tuple[list[Example], list[str]]:
         for first in representatives[0 if is_large else 1 :]
     ]
     if is_large:
-        given = replace(given, reach=_NO_SIDE_ROUTE)
+        given = replace(given, reach=DEFAULT_ONLY)
         notes.append(
             f"{name} has more than {MOST_ROWS_ON_EVERY_ROUTE:,} rows. All of them took each adapter's default route; "
             "its other routes and the probes took one row of each layout."

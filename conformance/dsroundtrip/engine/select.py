@@ -8,7 +8,18 @@ from packaging.version import Version
 
 from dsroundtrip.cases.orders import IN_CHUNKS
 from dsroundtrip.cell.adapter import PROBES
-from dsroundtrip.model import AS_GIVEN, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, REACH, USER_FAMILY, Case, Example, Offer
+from dsroundtrip.model import (
+    AS_GIVEN,
+    DEFAULT_ONLY,
+    DEFAULT_ROUTE,
+    INDEXING,
+    NEW_PROCESS,
+    REACH,
+    USER_FAMILY,
+    Case,
+    Example,
+    Offer,
+)
 
 
 def selects(patterns: Sequence[str], family: str) -> bool:
@@ -42,7 +53,8 @@ def cases_of(offer: Offer, example: Example) -> list[Case]:
 def _routed(offer: Offer, case: Case) -> Case:
     routes, is_users = _routes(offer, case), case.family == USER_FAMILY
     newer = []
-    if case.reach < REACH[offer.default.cases]:  # In edition 1, a user's samples took only the routes of their reach.
+    if DEFAULT_ONLY < case.reach < REACH[offer.default.cases]:
+        # In edition 1, a user's samples took only the routes of their reach.
         newer = [name for name in routes if name == DEFAULT_ROUTE or name not in offer.routes]
     # All of a user's rows, and the one case of each family that reaches every route.
     is_whole = case.order == AS_GIVEN if is_users else case.reach == REACH["few"]

@@ -1,0 +1,1 @@
+samples = [{"codes": [1], "score": 0.1}] * 2500
