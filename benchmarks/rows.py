@@ -1,4 +1,4 @@
-"""One odd row among 10,000 and among 100,000: is it named, and do time and memory grow linearly?"""
+"""One odd row among 100,000, and one wrong element in 50 MB: is it named, and do time and memory grow linearly?"""
 
 import json
 import tempfile
@@ -12,8 +12,37 @@ SUBJECTS = {
     "parquet": (["pyarrow==27.0.0"], {"source": "late"}),
 }
 
+FLIPS_ONE_ELEMENT = """
+import pickle
+import numpy as np
 
-def main() -> None:
+def samples():
+    return [{{"x": np.random.default_rng(0).integers(0, 256, {size}, "uint8")}}]
+
+def write(samples, path):
+    (path / "data").write_bytes(pickle.dumps(samples))
+
+def read(path):
+    rows = pickle.loads((path / "data").read_bytes())
+    for row in rows:
+        row["x"][{place} : {place} + 1] ^= 1
+    return rows
+"""
+
+
+def one_element() -> None:
+    for megabytes in (1, 5, 50):
+        size, place = megabytes * 10**6, megabytes * 750_000
+        with tempfile.TemporaryDirectory() as folder:
+            file, out = Path(folder, "store.py"), Path(folder, "out")
+            file.write_text(FLIPS_ONE_ELEMENT.format(size=size, place=place))
+            cost = measure([*DSROUNDTRIP, "check", "--adapter", file, "--samples", file, "--out", out])
+            report = sum(path.stat().st_size for path in out.rglob("*") if path.is_file()) >> 10
+        named = "named" if f'["x"][{place}]' in cost.output else "NOT NAMED"
+        print(f"{megabytes} MB: {named}, {cost.seconds:.1f} s, {cost.peak_megabytes} MB, reports of {report} kB")
+
+
+def one_row() -> None:
     for adapter, (pins, oddity) in SUBJECTS.items():
         for count in (100, 10_000, 100_000):  # The first builds the environment, and shows the fixed cost.
             odd = count * 3 // 4
@@ -28,4 +57,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    one_element()
+    one_row()

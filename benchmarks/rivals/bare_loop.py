@@ -32,7 +32,7 @@ def replay(case, folder):
     for name in case["routes"]:
         route = adapter.routes.get(name, adapter.routes[DEFAULT_ROUTE])
         with contextlib.suppress(Exception):
-            if route.write not in written or name == "reuse":
+            if route.write not in written or name in ("reuse", "new-process"):
                 written[route.write], path = None, Path(tempfile.mkdtemp(dir=folder))
                 call(route.write, case, path)
                 written[route.write] = path
@@ -43,6 +43,9 @@ def replay(case, folder):
                 dataset = route.read(path)
                 for opened in (dataset, dataset, route.read(path)):
                     [opened[row] for row in range(min(len(case["samples"]), 20))]
+            elif name == "indexing":
+                dataset = route.read(path)
+                [dataset[row] for row in reversed(range(len(dataset)))]
             elif name != "pickle" and path is not None:
                 list(itertools.islice(route.read(path), 2 * len(case["samples"]) + 100))
     return written.get(adapter.routes[DEFAULT_ROUTE].write)

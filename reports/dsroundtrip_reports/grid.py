@@ -48,6 +48,11 @@ def release(cell: Cell, package: str) -> str:
     return cell.packages.get(package, "").partition("+")[0]
 
 
+def classes(run: Run) -> dict[str, tuple[str, str]]:
+    """`explore` leaves out what is known, so a square with no finding need not be exact."""
+    return CLASSES | ({"exact": (CLASSES["exact"][0], "nothing new")} if run.differing_cases else {})
+
+
 def columns(run: Run) -> list[Column]:
     outcomes: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for result in run.results:

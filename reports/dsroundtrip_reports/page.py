@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from .cross import cross_tables, outcome
-from .grid import CLASS_OF, CLASSES
+from .grid import CLASS_OF, classes
 from .groups import group, most_telling
 from .kinds import KINDS
 from .page_data import LONGEST, findings_data, scripts_data
@@ -33,7 +33,7 @@ def render(run: Run) -> str:
     )
     helpers = (count, crossing, duration, fate_of_samples, history, outcome, sides, some, versions, why_not_run, link)
     environment.globals |= {helper.__name__: helper for helper in helpers}
-    environment.globals |= {"KINDS": KINDS, "CLASSES": CLASSES, "CLASS_OF": CLASS_OF, "run": run}
+    environment.globals |= {"KINDS": KINDS, "CLASSES": classes(run), "CLASS_OF": CLASS_OF, "run": run}
     not_run = defaultdict(list)
     for entry in run.not_run:
         not_run[entry.reason].append(entry)

@@ -6,7 +6,7 @@ import json
 from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
-from .grid import CLASS_OF, CLASSES, columns, family_groups
+from .grid import CLASS_OF, classes, columns, family_groups
 from .groups import group, in_your_data
 from .kinds import KINDS
 from .record import Finding, Run
@@ -64,7 +64,7 @@ def findings_data(run: Run) -> str:
         "declared": run.declared,
         "notRun": run.not_run,
         "kinds": {name: kind._asdict() for name, kind in KINDS.items()},
-        "classes": CLASSES,
+        "classes": classes(run),
         "classOf": CLASS_OF,
         "gated": bool(run.baseline or run.bump or run.sweep),
         "firstDiscovery": len(run.findings),

@@ -145,3 +145,16 @@ def test_the_worst_kind_is_that_of_the_same_field_and_route():
 
 def test_all_of_the_first_side_is_kept():
     assert FirstSide().keeps(PLACE, EXAMPLE, [outcome(ONE_ZERO)])
+
+
+def test_a_fault_that_needs_earlier_cases_is_worse_if_its_kind_is_new_and_is_never_fixed():
+    def tiring(differences):
+        one = Side(())
+        one.add("store", sequence, [outcome(differences)])
+        return one
+
+    sequence = replace(EXAMPLE, family="sequence")
+    for before, worse in ((side(ONE_ZERO), 1), (tiring(CRASH), 1), (tiring(ONE_ZERO), 0)):
+        assert len(before.worse_in(tiring(TWO_ZEROS))) == worse
+        assert len(before.judge(PLACE, sequence, [outcome(TWO_ZEROS)])) == worse
+    assert tiring(ONE_ZERO).fixed_in(side(EXACT)) == []

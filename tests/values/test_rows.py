@@ -19,6 +19,7 @@ TABLE = [
     ("ordered", [1, 2, 3], [1, 2, 3], []),
     ("ordered", [1, 2, 3], [1, 9, 3], ["value: int -> int @ [1]"]),
     ("ordered", [1, 2, 3], [1, 1, 3], ["value: int -> int @ [1]"]),
+    ("ordered", [1, 2, 3], [2, 3, 4], ["value: int -> int @ [0] [1] [2]"]),
     ("ordered", [1, True], [True, 1], ["type: bool -> int @ [1]", "type: int -> bool @ [0]"]),
     ("ordered", [1, 2, 3], [2, 3], ["lost: row @ [0]"]),
     ("ordered", [1, 2], [], ["lost: row @ [0] [1]"]),

@@ -104,3 +104,12 @@ def test_a_bump_of_datasets_reads_old_parquet_files_and_prints_both_sides_versio
     for cell in record["cells"]:
         for package in ("datasets", "pyarrow"):
             assert any(package in line and cell["packages"][package] in line for line in output.splitlines()), output
+
+
+@pytest.mark.parametrize(("tires", "status"), [("IS_NEW", 1), ("True", 0)])
+def test_a_fault_that_needs_earlier_cases_is_worse_where_it_is_new(project, releases, tires, status):
+    body = f"WRITES.append(None)\n    return samples[:-1] if {tires} and len(WRITES) > 5 else samples"
+    project.store(f"{IS_NEW}WRITES = []\ndef before(samples):\n    {body}", families=["ragged-lists"])
+    project.run("bump", *releases, "--adapter", "store.py", status=status)
+    assert len(project.record["bump"]["worse"]) == status and not project.record["bump"]["fixed"]
+    project.run("sweep", "dsroundtrip-toy-store", "1..2", "--adapter", "store.py", status=status)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dsroundtrip.known.compare import Known, Place, Verdict, overlap, worsened
 from dsroundtrip.known.marks import Marks, by_signature, mark_of
-from dsroundtrip.model import DEFAULT_ROUTE, Example, Hit, Outcome, Signature
+from dsroundtrip.model import DEFAULT_ROUTE, SEQUENCE_FAMILY, Example, Hit, Outcome, Signature
 from dsroundtrip_reports.kinds import rank
 
 
@@ -20,12 +20,20 @@ class Side(Known):
     def __init__(self, allow: Collection[str]) -> None:
         super().__init__(allow)
         self._outcomes: dict[tuple[str, Example, str], Outcome] = {}
+        # By adapter, what fails only after earlier cases. Chance decides which case it strikes, so only kinds compare.
+        self._sequences: dict[str, list[Hit]] = {}
 
     def add(self, adapter: str, example: Example, outcomes: Sequence[Outcome]) -> None:
+        if example.family == SEQUENCE_FAMILY:
+            self._sequences[adapter] = self.hits(example, outcomes)
+            return
         self._outcomes |= {(adapter, example, one.case.order): replace(one, earlier=()) for one in outcomes}
 
     def judge(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
         """Where the outcomes are worse than this side's."""
+        if example.family == SEQUENCE_FAMILY:
+            hits = self._new_sequences(place.adapter, self.hits(example, outcomes))
+            return [Verdict("new", hit.difference.signature, [hit]) for hit in hits]
         return [
             Verdict("new", hit.difference.signature, [hit])
             for outcome in outcomes
@@ -38,6 +46,13 @@ class Side(Known):
 
     def worse_in(self, other: "Side") -> list[tuple[str, Hit]]:
         """Each adapter and hit of `other` that is worse than this side."""
+        sequences = [(name, hit) for name, hits in other._sequences.items() for hit in self._new_sequences(name, hits)]
+        return self._worse_cases(other) + sequences
+
+    def _new_sequences(self, adapter: str, hits: Sequence[Hit]) -> list[Hit]:
+        return [hit for hit in hits if hit.kind not in {own.kind for own in self._sequences.get(adapter, ())}]
+
+    def _worse_cases(self, other: "Side") -> list[tuple[str, Hit]]:
         return [
             (adapter, hit)
             for (adapter, example, order), outcome in other._outcomes.items()
@@ -57,7 +72,7 @@ class Side(Known):
                 for one in worse
             )
 
-        return [(adapter, hit) for adapter, hit in other.worse_in(self) if not is_traded(adapter, hit)]
+        return [(adapter, hit) for adapter, hit in other._worse_cases(self) if not is_traded(adapter, hit)]
 
     def worst_kind(self, adapter: str, hit: Hit) -> str:
         """What this side does with the hit's case, in its field and on its route."""

@@ -18,7 +18,8 @@ function squarePanel(adapter, family, cell) {
     each.cell === cell && [adapter, ""].includes(each.adapter) && (!each.families.length || each.families.includes(family)));
   return [`${family} on ${adapter} ${column.label}`, [
     el("p", { class: "soft" }, cases ? count(cases, "case") : found.length ? "Found" : "Not run", ` in ${column.cells.join(", ")}`),
-    column.outcomes.get(family) === "exact" && el("p", null, mark("exact"), " Every case came back the same."),
+    column.outcomes.get(family) === "exact" && el("p", null, mark("exact"),
+      data.classes.exact[1] === "exact" ? " Every case came back the same." : " Nothing new was found."),
     findingViews(found),
     declared.map((each) => el("p", null, mark("declared"), " Declared: ", el("code", null, each.detail),
       el("span", { class: "soft" }, ` ${count(each.cases, "case")}. Source: ${each.source}`))),
