@@ -35,7 +35,7 @@ def holding_token(folder):
         ("a @ git+https://pw@host/a.git@v1#subdirectory=b", "a @ git+https://****@host/a.git@v1#subdirectory=b"),
         ("`http://me@work:p@w@host:80/` and ssh://me:pw@host", "`http://****@host:80/` and ssh://****@host"),
         ("https://me:p/w#d@host/a", "https://****@host/a"),
-        ("no file /work/https:/me:pw@host/a", "no file /work/https:/****@host/a"),
+        ("no file /home/https:/me:pw@host/a", "no file /home/https:/****@host/a"),
         ("(http://host/a?raw=1&X-Amz-Signature=pw&Key=pw#b)", "(http://host/a?raw=1&X-Amz-Signature=****&Key=****#b)"),
         ("http://host/a?t=0123456789abcdef http://host?0123456789abcdef", "http://host/a?t=**** http://host?****"),
     ],
