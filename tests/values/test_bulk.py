@@ -41,6 +41,7 @@ def test_a_grid_has_one_digest_however_it_is_held(dtype):
 
 def test_what_is_no_large_grid_has_no_digest():
     row = [1] * LARGE
+    assert bulk_digest(np.empty(0, object)) is None
     for value in ([], row[1:], [row, row[1:]], [row, 1], [row, np.ones((LARGE, 1))], [row, "a" * LARGE], {0: row}):
         assert bulk_digest(value) is None
 

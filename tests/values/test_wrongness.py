@@ -72,6 +72,11 @@ def test_each_wrong_element_of_an_array_counts(wrote, read, far):
     assert (found.count, found.rows, found.distance) == (2, 1, far)
 
 
+def test_text_for_numbers_is_wholly_wrong_either_way():
+    numbers, texts = np.array([1, 2]), np.array(["a", "2"])
+    assert distance(numbers, texts, each_element=True) == distance(texts, numbers, each_element=True) == 2
+
+
 def test_what_is_missing_or_reshaped_counts_once_and_has_no_manner():
     lost = only([[1, 2, 3], [1], [1, 2]], [[1], [1], [1]])
     assert (lost.count, lost.rows, lost.distance, lost.manner, lost.read) == (3, 2, 3, "", 0)
