@@ -15,7 +15,8 @@ from dsroundtrip_reports.kinds import KINDS
 
 each_entry = pytest.mark.parametrize("entry", entries().values(), ids=list(entries()))
 TRAIT = re.compile(
-    r"!?(has-\w+|ragged-(list|tuple)|(none|types)-mixed|keys-(differ|reordered)|(dtype|rank|shape)-varies|no-rows)"
+    r"!?(has-\w+|ragged-(list|tuple)|(none|types|types-or-none)-mixed|keys-(differ|reordered)|zones-differ"
+    r"|(dtype|rank|shape)-varies|no-rows)"
 )
 OLD = {"litdata": "0.2.67", "pyarrow": "27.0.0"}
 NEW = {"litdata": "0.2.76", "pyarrow": "27.0.0"}

@@ -1,4 +1,4 @@
-"""A built-in adapter's real write and read, around the fault that a file in the working folder names."""
+"""A built-in adapter's real write and read, around the fault that the file PLANTED_FAULT_FILE names."""
 
 import importlib
 import os

@@ -16,6 +16,9 @@ from dsroundtrip.model import Case, hits_of
 from dsroundtrip.values.tagged import encode
 from verdicts.planting import FAULTS
 
+# The planted fault drops the keys that the first row lacks, as the regression does.
+THE_SAME_CAUSE = {"litdata": {"schema_from_first_row": "litdata-late-key-dropped"}}
+
 
 @pytest.mark.parametrize("adapter", ["litdata", "datasets", "parquet"])
 def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch, adapter):
@@ -41,12 +44,11 @@ def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch,
             return "adds nothing"
         if any(familiar.discovery(lane, hit) for hit in added):
             return "reported"
-        return regression_of(target, added[0]) or "baseline " + str(
-            [(h.difference.signature, h.difference.expected, h.difference.actual) for h in added]
-        )
+        return regression_of(target, added[0]) or "taken for a fault of the baseline"
 
     with Engine(plan) as engine:
         fates = engine.call(target, lambda lane: {fault: fate(lane, fault) for fault in FAULTS})
-    for k, v in fates.items():
-        if v != "reported":
-            print(adapter, k, v)
+    hidden = {fault: why for fault, why in fates.items() if why not in ("reported", "adds nothing")}
+    assert hidden == THE_SAME_CAUSE.get(adapter, {})
+    # The others are lost in what the library refuses, or does to the samples itself.
+    assert list(fates.values()).count("reported") >= 50

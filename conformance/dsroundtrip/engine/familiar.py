@@ -14,7 +14,7 @@ from dsroundtrip.known.compare import Place
 from dsroundtrip.known.gate import Gate
 from dsroundtrip.known.marks import FORMAT_1
 from dsroundtrip.known.triggers import Trigger, disagreements, trigger_of
-from dsroundtrip.model import Example, Hit, Witness
+from dsroundtrip.model import Case, Example, Hit, Witness
 from dsroundtrip.pool.lane import Lane
 
 
@@ -46,7 +46,7 @@ class Familiar:
                         continue
                     rough = trigger_of(hit)
                     if rough not in self._triggers and found.disagreements <= rough.disagreements:
-                        self._triggers[rough] = trigger_of(_shrunk(lane, hit).hit)
+                        self._triggers[rough] = trigger_of(_shrunk_known(lane, hit))
                         yield self._triggers[rough]
 
     def _as_recorded(self, lane: Lane, gate: Gate, place: Place, example: Example) -> list[Hit]:
@@ -62,3 +62,15 @@ def _shrunk(lane: Lane, hit: Hit) -> Witness:
     """Rows that come to disagree in a new way could fail for another cause, which may be a known one."""
     before = disagreements(hit.case)
     return shrunk(lane, hit, {}, lambda case: disagreements(case) <= before)
+
+
+def _shrunk_known(lane: Lane, hit: Hit) -> Hit:
+    """A known fault that needs two rows to disagree must not shrink into a new fault that needs no such thing."""
+    fewest = shrunk(lane, hit, {}, lambda case: all(row in hit.case.samples for row in case.samples)).hit
+    before = disagreements(fewest.case)
+    needs_one = len(fewest.case.samples) > 1 and bool(before)
+
+    def admits(case: Case) -> bool:
+        return (found := disagreements(case)) <= before and (bool(found) or not needs_one)
+
+    return shrunk(lane, fewest, {}, admits).hit
