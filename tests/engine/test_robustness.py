@@ -37,7 +37,8 @@ def test_misdeed_is_a_finding_and_the_run_goes_on(project, name):
     project.store(on_odd_rows(statement))
     project.rows(ROWS[1:], "bad.jsonl")
     project.rows(ROWS[:1], "good.jsonl")
-    project.run(*CHECK, status=1)
+    # To touch 2.5 GB can take longer than the short deadline.
+    project.run(*CHECK, *(("--deadline", 120) if detail == "out of memory" else ()), status=1)
     record = project.record
     assert [(found["kind"], found["detail"], found["cases"]) for found in record["findings"]] == [(kind, detail, 1)]
     assert record["complete"] and record["results"][0]["cases"] == 2
