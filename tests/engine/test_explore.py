@@ -47,3 +47,11 @@ def test_near_duplicates_are_one_way_and_other_causes_are_not():
     assert broadly("dtype", "int8 -> int64") == broadly("dtype", "float32 -> float64")
     assert broadly("value", "None -> int") != broadly("value", "None -> str")
     assert broadly("unreadable", "KeyError") != broadly("unreadable", "ValueError")
+
+
+def test_each_adapter_is_searched_when_the_first_has_used_up_the_time(project):
+    project.store("def before(samples):\n    time.sleep(0.1)\n    return samples", name="slow.py")
+    project.store("def after(rows):\n    return rows[1:]")
+    project.rows([{"x": 1}, {"x": 2}])
+    adapters = ("--adapter", "slow.py", "--adapter", "store.py")
+    project.run("explore", *adapters, "--samples", "rows.jsonl", "--minutes", 0.005, "--seed", 1, status=1)

@@ -14,6 +14,7 @@ import pytest
 
 from dsroundtrip.values import object_views, views
 from dsroundtrip.values.differences import path_text
+from dsroundtrip.values.likeness import likeness
 from dsroundtrip.values.literal import show
 from dsroundtrip.values.rows import compare_rows
 from values.comparing import A, Opaque, Point, compared, differences, lines
@@ -256,3 +257,20 @@ def test_an_int_too_long_to_print_is_compared_and_shown(holder, promise):
 
 def test_a_script_can_print_an_int_too_long_for_repr():
     assert repr(views.plain({"x": [HUGE]})) != repr(views.plain({"x": [HUGE + 1]}))
+
+
+class Holder:
+    def __init__(self, **held):
+        vars(self).update(held)
+
+
+def test_only_a_tables_dtype_is_left_out_of_its_likeness():
+    pandas = pytest.importorskip("pandas")
+    narrow, wide = pandas.Series([1], dtype="int8"), pandas.Series([1])
+    assert likeness(narrow, False) == likeness(wide, False) and likeness(narrow, True) != likeness(wide, True)
+    assert compare_rows([{Holder(dtype=1)}], [{Holder(dtype=2)}]).harmed
+
+
+def test_what_cannot_be_compared_within_a_set_member_is_named():
+    wrote, read = ([{Holder(it=threading.Lock())}] for _ in range(2))
+    assert compare_rows(wrote, read).not_compared == {"lock"}

@@ -60,7 +60,7 @@ def run_explore(plan: Plan, seconds: float, stop_at_first: bool = False) -> Expl
         explorer = _Explorer(engine, recorder, seconds, stop_at_first)
         for left, (target, search) in zip(range(len(searches), 0, -1), searches.items(), strict=True):
             # Each adapter has all the lanes for its share of the time.
-            explorer.explore(target, search, familiar_to(target, own, examples), share=1 / left)
+            explorer.explore(target, search, familiar_to(target, own, examples), 1 / left, seconds / len(searches) / 2)
     return Exploration(recorder.finish(engine, [environment], targets), explorer.cases)
 
 
@@ -120,9 +120,10 @@ class _Explorer:
         self._reported: set[Hashable] = set()
         self.cases: dict[str, Case] = {}
 
-    def explore(self, target: Target, search: Search, familiar: Familiar, share: float) -> None:
+    def explore(self, target: Target, search: Search, familiar: Familiar, share: float, least: float) -> None:
+        """`least` is its seconds where shrinking for earlier adapters has used up the time."""
         engine, pool = self._engine, self._engine.pool
-        until = time.monotonic() + (self._end - time.monotonic()) * share
+        until = time.monotonic() + max((self._end - time.monotonic()) * share, least)
         met: Counter[Trigger] = Counter()
         suspects: dict[Job[Witness | None], tuple[Examined, Hit]] = {}
 

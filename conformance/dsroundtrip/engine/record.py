@@ -116,7 +116,7 @@ class Recorder:
         has_all_cells = all(spec in plan.cells for spec in plan.matrix)
         if not plan.adapters_named or plan.families or not (has_all_cells or plan.adapters_narrowed):
             return []
-        reasons = {entry.adapter: f": {entry.reason}" for entry in self.run.not_run}
+        reasons = {entry.adapter: f": {entry.reason}" for entry in self.run.not_run if not entry.routes}
         return [f"{one.name} ran no case{reasons.get(one.name, '')}." for one in plan.adapters if one.name not in ran]
 
     def _not_run(self, engine: Engine, target: Target) -> None:
