@@ -151,5 +151,5 @@ def _simpler_leaf(node: Node) -> Iterator[Node]:
     elif (array := array_part(node)) is not None and math.prod(array[2]) > 1:
         values = decode(array)
         for axis in (axis for axis, extent in enumerate(values.shape) if extent > 1):
-            smaller = encode(np.take(values, range((values.shape[axis] + 1) // 2), axis=axis))
+            smaller = encode(values[(*[slice(None)] * axis, slice((values.shape[axis] + 1) // 2))].copy("C"))
             yield smaller if node is array else [*node[:-1], smaller]

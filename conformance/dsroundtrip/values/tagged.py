@@ -77,7 +77,8 @@ def encode(value: Any, other: Callable[[Any], Node] = pickled, depth: int = 0) -
 
 def _repeated(value: Any) -> Node:
     """A long periodic value as its unit and a count, which keeps the corpus and the scripts small."""
-    if len(value) > _LONG:
+    is_worth_a_search = len(value) < 2 * _LONG or value.find(value[:_LONG], 1, 2 * _LONG) > 0
+    if len(value) > _LONG and is_worth_a_search:
         period = (value + value).find(value, 1)
         if period <= _LONG:
             return ["repeat", encode(value[:period]), len(value) // period]
