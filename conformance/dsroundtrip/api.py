@@ -14,18 +14,19 @@ from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip.engine import wording
 from dsroundtrip.engine.examine import may_be_the_machine
 from dsroundtrip.engine.examples import LiveSamples
-from dsroundtrip.engine.findings import grouped
+from dsroundtrip.engine.findings import grouped, telling
+from dsroundtrip.engine.remedy import offered
 from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded
+from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
 from dsroundtrip.engine.unchecked import Unchecked
 from dsroundtrip.environments.building import CellSpec, Environment, prepare
-from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.known import catalogue
-from dsroundtrip.known.causes import regression_of
-from dsroundtrip.model import USER_FAMILY, Hit
-from dsroundtrip_reports.kinds import KINDS, rank
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.known.causes import badness, cause_of, is_allowed, severity_of
+from dsroundtrip.model import USER_FAMILY, Hit, split
+from dsroundtrip.pool.lane import Lane
 from dsroundtrip_reports.output import withdrawing, write_reports
 from dsroundtrip_reports.record import Run
+from dsroundtrip_reports.sentences import NO_REMEDY, only_if
 
 StrPath = str | os.PathLike[str]
 
@@ -40,6 +41,7 @@ def check(
     baseline: StrPath | None = None,
     update: bool = False,
     allow: Sequence[str] = (),
+    routes: Sequence[str] = (),
     seed: int | None = None,
     out: StrPath | None = None,
 ) -> Run:
@@ -56,58 +58,60 @@ def check(
         "check",
         adapters=[] if adapter is None else [adapter],
         samples=sources,
-        pins=_several(requirements),
-        allow=_several(allow),
+        pins=several(requirements),
+        allow=several(allow),
+        routes=several(routes),
         seed=seed,
         baseline=None if baseline is None else Path(baseline),
         update=update,
         update_command="dsroundtrip.check(..., update=True)",
     )
     with contextlib.nullcontext() if out is None else withdrawing(Path(out), "check"):
-        run = run_conformance(replace(plan_check(request, python), families=families and _several(families)))
+        run = run_conformance(replace(plan_check(request, python), families=families and several(families)))
     if out is not None:
         write_reports(run, Path(out))
     return run
 
 
-def assert_roundtrip(adapter: Any, samples: Iterable[Any], *, allow: Sequence[str] = ()) -> None:
+def assert_roundtrip(
+    adapter: Any, samples: Iterable[Any], *, allow: Sequence[str] = (), routes: Sequence[str] = ()
+) -> None:
     """Assert that `samples` come back the same, in every first-sample order.
 
     It runs in a worker that stays warm, so a segfault is an AssertionError too, and the first call is slow: under
-    `@given`, set `deadline=None`. `allow` takes kinds of finding, and ids from the regression catalogue.
+    `@given`, set `deadline=None`. `allow` takes severities, kinds and regression ids, and `routes` is as `--route`.
     What could not be checked raises DsroundtripError.
     """
     __tracebackhide__ = True
-    allowed = _several(allow)
-    for name in allowed:
-        if name not in KINDS and name not in catalogue.entries():
-            raise unknown("kind or regression", name, [*KINDS, *catalogue.entries()])
-    live = LiveSamples.of(samples)
-    plan = replace(plan_check(Request("check", adapters=[adapter])), keep_warm=True)
+    request = Request("check", adapters=[adapter], allow=several(allow), routes=several(routes))
+    plan, live = replace(plan_check(request), keep_warm=True), LiveSamples.of(samples)
     targets, not_run = find_targets([_own_environment(plan.cells[0])], plan)
     require_installed(plan, targets, not_run)
     with Engine(plan) as engine:
         engine.pool.terms.imports.extend(live.modules)
         found = list(engine.run(targets, [in_every_order(USER_FAMILY, live.rows, {}, position=1)], None))
-    if engine.pool.interrupted:
-        raise KeyboardInterrupt
-    require_loaded(engine.pool.unusable)
-    (examined,), (target,) = found, targets
-    if not examined.cases:
-        raise DsroundtripError(f"nothing ran: {', '.join(examined.reasons)}")
-    hits = [*examined.hits, *(hit for hit in examined.lapsed if not may_be_the_machine(hit.difference))]
-    hits = [hit for hit in hits if hit.kind not in allowed and regression_of(target, hit) not in allowed]
-    if hits:
-        worst_first = sorted(grouped(hits).items(), key=lambda group: rank(group[0]))
-        lines = (_explained(of_kind[0]) for _, of_kind in worst_first)
-        raise AssertionError(f"{target.adapter.name} did not return what was written\n" + "\n".join(lines))
+        if engine.pool.interrupted:
+            raise KeyboardInterrupt
+        require_loaded(engine.pool.unusable)
+        require_routes(engine)
+        (examined,), (target,) = found, targets
+        if not examined.cases:
+            raise DsroundtripError(f"nothing ran: {', '.join(examined.reasons) or 'these samples take no such route'}")
+        hits = [*examined.hits, *(hit for hit in examined.lapsed if not may_be_the_machine(hit.difference))]
+        failing = (hit for hit in split(hits) if not is_allowed(hit.difference, plan.allow))
+        if leads := sorted(map(telling, grouped(failing).values()), key=badness):
+            lines = engine.call(target, lambda lane: [_explained(lane, hit) for hit in leads])
+            raise AssertionError("\n".join([f"{target.adapter.name} did not return what was written", *lines]))
+    ran = {route for outcomes in examined.outcomes.values() for outcome in outcomes for route in outcome.routes}
+    if idle := [route for route in plan.routes if route not in ran]:
+        raise DsroundtripError(f"Not checked: the route {idle[0]} never ran on these samples.")
     unchecked = Unchecked()
     unchecked.add(examined)
     if sentences := unchecked.sentences(target.adapter.name):
         raise DsroundtripError(" ".join(["Not checked:", *sentences]))
 
 
-def _several(names: Sequence[str]) -> list[str]:
+def several(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
@@ -116,9 +120,17 @@ def _own_environment(spec: CellSpec) -> Environment:
     return prepare(spec, print)
 
 
-def _explained(hit: Hit) -> str:
-    rows = wording.written_rows(hit)
+def _explained(lane: Lane, hit: Hit) -> str:
+    rows, cause = wording.written_rows(hit), cause_of(hit.difference)
     is_whole = len(rows) == len(hit.case.samples)
     wrote = ", ".join(row.text if is_whole else f"row {row.number}: {row.text}" for row in rows)
-    how = f"{hit.case.order}, route {hit.route}"
-    return f"  {hit.kind}: {wording.message(hit)}\n    wrote [{wrote}] ({how})"
+    when = "" if hit.is_ordinary else f"only if you {only_if(hit.difference.routes, lane.target.phrases(lane.offer))}: "
+    lines = [
+        f"  {severity_of(hit.difference)}: {when}{cause.title}"
+        + (f" [{cause.regression}]" if cause.regression else ""),
+        f"{hit.kind}: {wording.message(hit)}",
+        f"wrote [{wrote}] ({hit.case.order}, route {hit.route})",
+    ]
+    if (remedy := offered(lane, hit, {})) is not None:
+        lines.append(f"remedy: {remedy or NO_REMEDY}")
+    return "\n    ".join(lines)

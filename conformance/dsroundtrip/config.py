@@ -2,24 +2,29 @@
 
 import datetime as dt
 import functools
+import itertools
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.version import Version
 
 from dsroundtrip.environments import requirements
 from dsroundtrip.environments.building import CellSpec
 from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.files import DATA, check_format, check_table, read_toml, texts
-from dsroundtrip_reports.kinds import KINDS
+from dsroundtrip.known.catalogue import entries
+from dsroundtrip_reports.kinds import KINDS, SEVERITIES
 
 FORMAT = 1
 DEFAULT_FILE = DATA / "matrix.toml"
 
 _SHARED: dict[str, Any] = {"with": (list, str), "python": str, "as_of": (str, dt.date)}
 _KEYS: dict[str, Any] = {
-    **dict.fromkeys(("adapters", "samples", "allow"), (list, str)),
+    **dict.fromkeys(("adapters", "samples", "allow", "routes"), (list, str)),
     "format": int,
     "cells": list,
     "baseline": str,
@@ -45,6 +50,7 @@ class Settings:
     baseline: Path | None = None
     published: Path | None = None
     allow: frozenset[str] = field(default_factory=frozenset)
+    routes: tuple[str, ...] = ()
     deadline: float | None = None
 
     @property
@@ -55,6 +61,14 @@ class Settings:
 @functools.cache
 def default_matrix() -> Settings:
     return load_matrix(DEFAULT_FILE)
+
+
+@functools.cache
+def tested_versions() -> dict[str, list[Version]]:
+    """The releases that the default matrix pins, oldest first."""
+    pins = (Requirement(text) for cell in default_matrix().cells for text in cell.requirements)
+    found = sorted({(wanted.name, Version(pin.version)) for wanted in pins for pin in wanted.specifier})
+    return {name: [version for _, version in own] for name, own in itertools.groupby(found, lambda pair: pair[0])}
 
 
 def load_matrix(path: Path) -> Settings:
@@ -109,16 +123,20 @@ def _settings(table: Any, path: Path, where: str) -> Settings:
         as_of=checked_date(table.get("as_of"), f"{where}: `as_of`"),
         baseline=path.parent / table["baseline"] if table.get("baseline") else None,
         published=path.parent / table["published"] if table.get("published") else None,
-        allow=checked_kinds(texts(table, "allow", where), f"{where}: "),
+        allow=checked_allow(texts(table, "allow", where), f"{where}: "),
+        routes=texts(table, "routes", where),
         deadline=table.get("deadline"),
     )
 
 
-def checked_kinds(kinds: tuple[str, ...], where: str = "") -> frozenset[str]:
-    for kind in kinds:
-        if kind not in KINDS:
-            raise unknown("kind", kind, KINDS, where)
-    return frozenset(kinds)
+def checked_allow(names: tuple[str, ...], where: str = "") -> frozenset[str]:
+    for name in names:
+        if name not in (*KINDS, *SEVERITIES) and name not in entries():
+            error = unknown("kind, severity or regression", name, [*SEVERITIES, *KINDS, *entries()], where)
+            raise DsroundtripError(
+                f"{error} The severities are {', '.join(SEVERITIES)}; the kinds are {', '.join(KINDS)}."
+            )
+    return frozenset(names)
 
 
 def _cell(cell: Any, shared: dict[str, Any], path: Path, where: str) -> CellSpec:

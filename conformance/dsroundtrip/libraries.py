@@ -16,6 +16,8 @@ class Library:
     position: int
     # By name: `module`, and optionally the fields of `registry.AdapterRef`.
     adapters: dict[str, dict[str, Any]]
+    # For each route of its adapters: what a person does to take it.
+    routes: dict[str, str]
     # Packages that all of its adapters use where they are installed.
     uses: list[str] = field(default_factory=list)
     # The module of each package that it uses, where the names differ.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,6 +16,10 @@ DEFAULT_ROUTE = "default"
 # The default write, read by `len` and `dataset[i]`, and read by a process that has written nothing.
 INDEXING = "indexing"
 NEW_PROCESS = "new-process"
+# These use the default write and read as a generator or a training loop would.
+USES = ("pickle", "edit-row", "edit-array", "reuse")
+# The routes that every adapter has. Each builds on the default one.
+PROBES = ("memory", INDEXING, NEW_PROCESS, *USES)
 # The family of a user's own samples.
 USER_FAMILY = "samples"
 # The family of what fails only after earlier cases, and the start of those whose data another cell wrote.
@@ -78,6 +83,13 @@ class Example:
     # Its place in its family, whose most varied examples come first.
     position: int = 0
     needs_torch: bool = False
+    # Where the user's samples are from.
+    source: str = ""
+
+    @property
+    def is_users(self) -> bool:
+        """Its cases are a user's rows as they are, and neither variations on them nor another cell's files."""
+        return bool(self.source) and self.family == USER_FAMILY
 
 
 class Signature(NamedTuple):
@@ -110,6 +122,14 @@ class Difference:
     actual: str = ""
     manner: str = ""
     read_row: int | None = None
+    # The two lists, where one of them lacks an item there.
+    around: Sequence[str] = ()
+    # "rounds" or "converts", where its values show it to be milder than its kind.
+    severity: str = ""
+    # Every wrong row, by the plain name of its field.
+    harmed: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
+    # Where its places fared in several manners, a difference for each. Causes are sought for these.
+    parts: Sequence[Difference] = ()
     # Some of the rows that were read, by number, and how many there were.
     shown: Sequence[tuple[int, str]] = ()
     read_count: int | None = None
@@ -124,6 +144,24 @@ class Difference:
     checksum: int = 0
     # The library's in-memory twin has the same difference.
     in_memory: bool = False
+    # The entry of the catalogue that explains it, which `engine.attribute` finds.
+    regression: str | None = None
+    # For a user's adapter: the built-in adapter and route that show the same, which earned it that name.
+    twin: tuple[str, str] | None = None
+
+    @classmethod
+    def of_message(cls, message: dict[str, Any]) -> Difference:
+        return cls(**{**message, "parts": [cls(**part) for part in message["parts"]]})
+
+    def as_message(self) -> dict[str, Any]:
+        return {**vars(self), "parts": [vars(part) for part in self.parts]}
+
+    def split(self) -> list[Difference]:
+        """A difference for each cause that it may have."""
+        return [replace(part, routes=self.routes, in_memory=self.in_memory) for part in self.parts] or [self]
+
+    def on(self, routes: Sequence[str]) -> Difference:
+        return replace(self, routes=routes)
 
     @property
     def signature(self) -> Signature:
@@ -155,8 +193,9 @@ class Outcome:
 
     @property
     def came_back(self) -> bool:
-        """Whether the default route gave rows to compare."""
-        return not self.has(*STOPS, route=DEFAULT_ROUTE)
+        """Whether the default route gave rows to compare or, where the user has left that out, the first one."""
+        routes = self.case.routes
+        return not self.has(*STOPS, route=DEFAULT_ROUTE if DEFAULT_ROUTE in routes else routes[0])
 
 
 def beyond(differences: Iterable[Difference], others: Iterable[Difference]) -> list[Difference]:
@@ -184,13 +223,21 @@ class Hit(NamedTuple):
     def route(self) -> str:
         return self.difference.routes[0]
 
+    @property
+    def is_ordinary(self) -> bool:
+        return DEFAULT_ROUTE in self.difference.routes
+
 
 def hits_of(example: Example, outcomes: Iterable[Outcome]) -> list[Hit]:
     return [Hit(example, outcome, difference) for outcome in outcomes for difference in outcome.differences]
 
 
+def split(hits: Iterable[Hit]) -> list[Hit]:
+    return [hit._replace(difference=part) for hit in hits for part in hit.difference.split()]
+
+
 def smallest(hits: Iterable[Hit]) -> Hit:
-    return min(hits, key=lambda hit: (hit.case.size, DEFAULT_ROUTE not in hit.difference.routes))
+    return min(hits, key=lambda hit: (hit.case.size, not hit.is_ordinary))
 
 
 @dataclass(frozen=True)
@@ -202,6 +249,8 @@ class Witness:
     earlier: Sequence[Case] = ()
     # False when it was seen once, and no rerun showed it.
     repeatable: bool = True
+    # As in the record's finding.
+    remedy: str | None = None
 
 
 @dataclass(frozen=True)
@@ -213,6 +262,7 @@ class RouteOffer:
     families: Sequence[str]
     raises: bool
     deadline: float | None
+    when: str
     # The settings that its write takes. Routes that share a write have one `writer` number.
     settings: Sequence[str]
     writer: int
@@ -238,10 +288,28 @@ class Offer:
     memory: Sequence[str] | None
     memory_settings: Sequence[str]
     stored_schema: Sequence[str] | None
-    # The libraries that it imports, and the modules that define the classes in the user's samples.
+    has_expected: bool
+    # The libraries that are imported once it is.
     imported: Sequence[str]
+    # Those that its own code names. The worker may have imported others, for another adapter.
+    calls: Sequence[str]
+    # The modules that define the classes in the user's samples.
     sample_modules: Sequence[dict[str, Any]]
 
     @property
     def default(self) -> RouteOffer:
         return self.routes[DEFAULT_ROUTE]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A remedy as a cell applies it. Each step is "MODULE.NAME" under `dsroundtrip.adapters`."""
+
+    # Makes other samples, which are then what must come back.
+    samples: str | None = None
+    # In place of those of `route`.
+    write: str | None = None
+    read: str | None = None
+    # Applied to what was read.
+    rows: str | None = None
+    route: str = DEFAULT_ROUTE

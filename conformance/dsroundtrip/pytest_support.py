@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from dsroundtrip.api import several
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.commands.conformance import run_conformance
 from dsroundtrip.commands.planning import Request, plan_check
@@ -28,8 +29,8 @@ class FamilyCheck:
             pytest.skip("; ".join(skipped.reason for skipped in run.not_run if not skipped.routes))
         if not run.ok:
             pytest.fail(plain_text(run, None), pytrace=False)
-        if known := [finding.kind for finding in run.findings if finding.status == "known"]:
-            pytest.xfail(f"in the baseline: {', '.join(known)}")
+        if known := [one.regression or one.title for one in run.findings if one.status == "known"]:
+            pytest.xfail(f"in the baseline: {'; '.join(dict.fromkeys(known))}")
 
 
 def parametrize_with_families(
@@ -38,11 +39,13 @@ def parametrize_with_families(
     families: Sequence[str] | None = None,
     baseline: str | os.PathLike[str] | None = None,
     allow: Sequence[str] = (),
+    routes: Sequence[str] = (),
 ) -> pytest.MarkDecorator:
     """Parametrize a test's `family` argument over the corpus. The test calls `family.check()`."""
     path = None if baseline is None else Path(baseline).absolute()
     command = f"dsroundtrip check --adapter YOUR_ADAPTER --baseline {baseline} --update"
-    request = Request("check", adapters=[adapter], allow=allow, baseline=path, update_command=command)
-    families = [families] if isinstance(families, str) else families
-    names = list(families or dict.fromkeys(example.family for example in frozen_corpus()))
+    request = Request(
+        "check", adapters=[adapter], allow=several(allow), routes=several(routes), baseline=path, update_command=command
+    )
+    names = several(families or ()) or list(dict.fromkeys(example.family for example in frozen_corpus()))
     return pytest.mark.parametrize("family", [FamilyCheck(name, request) for name in names], ids=names)

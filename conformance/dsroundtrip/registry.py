@@ -15,6 +15,7 @@ from typing import Any
 
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.libraries import LIBRARIES, Library
+from dsroundtrip_reports.sentences import phrase_of
 
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
 
@@ -54,6 +55,10 @@ def _builtin(library: Library, name: str, module: str, requires: Any = (), uses:
 BUILTIN = {
     name: _builtin(library, name, **table) for library in LIBRARIES.values() for name, table in library.adapters.items()
 }
+
+
+def when_of(adapter: AdapterRef, route: str) -> str:
+    return phrase_of(route, LIBRARIES[adapter.library].routes)
 
 
 def resolve_all(given: Iterable[Any], root: Path) -> list[AdapterRef]:

@@ -1,34 +1,24 @@
 """The grid of what is stored against adapter and version. Its order never depends on the order of the record."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from .groups import worst
-from .kinds import KINDS
+from .causes import library_order, worst
+from .kinds import HARMFUL, SEVERITIES
 from .record import Cell, Run
+from .text import natural
 
-# Every outcome of a square, in the classes that a reader tells apart: (mark, meaning).
+# Every outcome of a square: (mark, meaning). Each has a mark of its own, so that colour is never the only cue.
 CLASSES = {
     "exact": ("\N{CHECK MARK}", "exact"),
     "declared": ("\N{WHITE CIRCLE}", "declared coercion"),
-    "refused": ("R", "write refused"),
-    "order": ("\N{UP DOWN ARROW}", "order changed"),
-    "changed": ("\N{ALMOST EQUAL TO}", "type changed"),
-    "unusable": ("U", "unusable"),
-    "unreadable": ("?", "unreadable"),
-    "crash": ("!", "crash, hang or leak"),
-    "silent": ("\N{MULTIPLICATION X}", "silently wrong"),
-    "skipped": ("\N{MIDDLE DOT}", "not run"),
+    "refuses": ("R", "refuses"),
+    "converts": ("\N{LEFT RIGHT ARROW}", "converts"),
+    "rounds": ("\N{ALMOST EQUAL TO}", "rounds"),
+    "breaks": ("!", "breaks"),
+    "corrupts": ("\N{MULTIPLICATION X}", "corrupts"),
+    "not run": ("\N{MIDDLE DOT}", "not run"),
 }
-_BY_TIER = {1: "refused", 2: "order", 3: "changed", 4: "unusable", 5: "unreadable", 6: "crash", 7: "silent"}
-CLASS_OF = {name: _BY_TIER[kind.tier] for name, kind in KINDS.items()} | {
-    "exact": "exact",
-    "declared": "declared",
-    "not run": "skipped",
-}
-# A user's own adapter has no library, and comes first.
-_LIBRARIES = ("", "litdata", "pyarrow", "datasets")
 
 
 @dataclass(frozen=True)
@@ -39,8 +29,10 @@ class Column:
     library: str
     label: str
     cells: list[str]
-    # By family: its worst kind, "declared" or "exact". A family that did not run is absent.
+    # By family: one of CLASSES, for a plain write and read. A family that did not run at all is absent.
     outcomes: dict[str, str]
+    # The families that another use harms.
+    special: frozenset[str]
 
 
 def release(cell: Cell, package: str) -> str:
@@ -57,14 +49,21 @@ def columns(run: Run) -> list[Column]:
     outcomes: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for result in run.results:
         if result.cases:
-            outcomes[result.adapter, result.cell][result.family] = "exact"
+            outcomes[result.adapter, result.cell][result.family] = (
+                "exact" if "default" in (run.routes or ["default"]) else "not run"
+            )
     for coercion in run.declared:
-        outcomes[coercion.adapter, coercion.cell][coercion.family] = "declared"
-    for finding in run.findings:
-        # Data from another cell has a table of its own.
-        if finding.writer is None:
-            found = outcomes[finding.adapter, finding.cell]
-            found[finding.family] = worst({finding.kind, found.get(finding.family, "")} & KINDS.keys()) or ""
+        if outcomes[coercion.adapter, coercion.cell].get(coercion.family) == "exact":
+            outcomes[coercion.adapter, coercion.cell][coercion.family] = "declared"
+    special: dict[tuple[str, str], set[str]] = defaultdict(set)
+    # Data from another cell has a table of its own.
+    for finding in (finding for finding in run.findings if finding.writer is None):
+        found = outcomes[finding.adapter, finding.cell]
+        found.setdefault(finding.family, "exact")
+        if finding.ordinary:
+            found[finding.family] = worst({finding.severity, found[finding.family]} & SEVERITIES.keys()) or ""
+        elif finding.severity in HARMFUL:
+            special[finding.adapter, finding.cell].add(finding.family)
 
     libraries = {result.adapter: result.library for result in run.results}
     made = []
@@ -75,16 +74,17 @@ def columns(run: Run) -> list[Column]:
             if found := outcomes.get((adapter, cell.name), {}):
                 # The sides of a bump or sweep stay apart even where they agree.
                 version = release(cell, library) if library and not run.bump and not run.sweep else cell.name
-                alike[version, frozenset(found.items())].append(cell)
-        for cells in alike.values():
+                alike[version, frozenset(found.items()), frozenset(special[adapter, cell.name])].append(cell)
+        for (_, _, harmed), cells in alike.items():
             label = _label(cells, [other for other in alike.values() if other is not cells], library)
-            made.append(Column(adapter, library, label, [c.name for c in cells], outcomes[adapter, cells[0].name]))
+            made.append(
+                Column(adapter, library, label, [c.name for c in cells], outcomes[adapter, cells[0].name], harmed)
+            )
     sides = [run.bump.old, run.bump.new] if run.bump else []
 
     def order(column: Column) -> tuple[object, ...]:
-        known = _LIBRARIES.index(column.library) if column.library in _LIBRARIES else len(_LIBRARIES)
         side = [sides.index(cell) for cell in column.cells if cell in sides]
-        return known, column.library, column.adapter, side, natural(column.label), column.cells
+        return library_order(column.library), column.adapter, side, natural(column.label), column.cells
 
     return sorted(made, key=order)
 
@@ -102,11 +102,6 @@ def _label(cells: list[Cell], others: list[list[Cell]], library: str) -> str:
                 return f"{version} + {package}"
             return f"{version} {package} {'/'.join(sorted(own, key=natural))}".strip()
     return ", ".join(cell.name for cell in cells)
-
-
-def natural(text: str) -> list[str]:
-    """A sort key that puts 0.2.9 before 0.2.10."""
-    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", text)]
 
 
 def family_groups(found: list[Column]) -> dict[str, list[str]]:

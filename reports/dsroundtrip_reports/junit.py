@@ -1,11 +1,10 @@
 """`junit.xml`: new findings fail, known ones are skipped, and faults of the tool are errors."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from .kinds import KINDS
 from .record import Finding, Run
-from .terminal_faults import evidence
+from .terminal_faults import evidence, remedy_of
 from .text import shown, some
 from .verdict import verdict
 
@@ -28,9 +27,13 @@ def render(run: Run) -> str:
     for result in run.results:
         if result.cases and (result.cell, result.adapter, result.family) not in faulty:
             add(result.cell, result.adapter, result.family).set("time", f"{result.seconds:.3f}")
-    for finding in run.findings:
-        message = f"{KINDS[finding.kind].headline}: {finding.message}"
-        where = finding.cell, finding.adapter, f"{finding.family}: {finding.kind}"
+    taken: Counter[tuple[str, ...]] = Counter()
+    for finding in sorted(run.findings, key=lambda finding: not finding.ordinary):
+        when = "" if finding.ordinary else f", only if you {finding.when}"
+        message = f"{finding.severity}{when}: {finding.title}. {finding.real_example or finding.message}"
+        name = ", ".join(filter(None, (finding.kind, finding.field, finding.regression or finding.title, finding.when)))
+        taken[key := (finding.cell, finding.adapter, finding.family, name)] += 1  # A server wants one name a test.
+        where = finding.cell, finding.adapter, f"{finding.family}: {name}" + f" ({taken[key]})" * (taken[key] > 1)
         if finding.status == "new":
             add(*where, "failure", message, _details(run, finding))
         else:
@@ -63,9 +66,9 @@ def _count(element: Element) -> None:
 
 
 def _details(run: Run, finding: Finding) -> str:
-    lines = [finding.condition, *(text.plain[4:] for text in evidence(finding))]
+    lines = [text.plain for text in evidence(finding, "")]
     if entry := run.regressions.get(finding.regression or ""):
-        lines.append(f"known as {finding.regression} ({entry.affected}). {entry.remedy}")
+        lines.append(f"known as {finding.regression} ({entry.affected}). {remedy_of(run, finding)}")
     if finding.id in run.scripts:
         lines.append(f"python repro/{finding.id}.py")
     return "\n".join(filter(None, lines))

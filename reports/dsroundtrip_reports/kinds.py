@@ -1,6 +1,8 @@
-"""The kinds of finding, worst first."""
+"""The kinds of finding and their severities, each worst first."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+Severity = Literal["corrupts", "breaks", "rounds", "converts", "refuses"]
 
 
 class Kind(NamedTuple):
@@ -8,26 +10,43 @@ class Kind(NamedTuple):
     tier: int
     headline: str
     meaning: str
+    # Unless the values show a finding to be milder.
+    severity: Severity
 
 
 KINDS = {
-    "value": Kind(7, "silent corruption", "a value came back different"),
-    "lost": Kind(7, "silent data loss", "a row, key or item is missing"),
-    "extra": Kind(7, "invented data", "a row, key or item was invented"),
-    "shape": Kind(7, "shape changed", "an array's shape changed"),
-    "crash": Kind(6, "crash", "the process died"),
-    "hang": Kind(6, "hang", "the call passed its deadline"),
-    "leak": Kind(6, "process leak", "the call left processes behind"),
-    "unreadable": Kind(5, "unreadable", "the write succeeded and the read raised"),
-    "unusable": Kind(4, "unusable", "the value is equal, but ordinary use of it fails"),
-    "dtype": Kind(3, "dtype changed", "equal values came back with another dtype"),
-    "type": Kind(3, "type changed", "equal values came back with another Python type"),
-    "schema": Kind(3, "schema changed", "equal values were stored with another Arrow type"),
-    "order": Kind(2, "order changed", "key or row order changed"),
-    "refused": Kind(1, "refused", "the write raised, so nothing was silently harmed"),
+    "value": Kind(7, "changed value", "a value came back different", "corrupts"),
+    "lost": Kind(7, "lost data", "a row, key or item is missing", "corrupts"),
+    "extra": Kind(7, "added data", "a row, key or item came back that was not written", "corrupts"),
+    "shape": Kind(7, "changed shape", "an array's shape changed", "corrupts"),
+    "crash": Kind(6, "crash", "the process died", "breaks"),
+    "hang": Kind(6, "hang", "the call passed its deadline", "breaks"),
+    "leak": Kind(6, "process leak", "the call left processes behind", "breaks"),
+    "unreadable": Kind(5, "unreadable", "the write succeeded and the read raised", "breaks"),
+    "unusable": Kind(4, "unusable", "the value is equal, but ordinary use of it fails", "breaks"),
+    "dtype": Kind(3, "changed dtype", "equal values came back with another dtype", "converts"),
+    "type": Kind(3, "changed type", "equal values came back with another Python type", "converts"),
+    "schema": Kind(3, "changed schema", "equal values were stored with another Arrow type", "converts"),
+    "order": Kind(2, "changed order", "key or row order changed", "converts"),
+    "refused": Kind(1, "refused", "the write raised, so nothing was silently harmed", "refuses"),
 }
+
+SEVERITIES: dict[str, str] = {
+    "corrupts": "information is gone or wrong, with no error",
+    "breaks": "a crash, hang or leak, or data that cannot be read or used",
+    "rounds": "precision is lost",
+    "converts": "the same information comes back in another form",
+    "refuses": "the write raises, so nothing is silently harmed",
+}
+# The severities that cost data or a run.
+HARMFUL = ("corrupts", "breaks", "rounds")
 
 
 def rank(kind: str) -> int:
     """A sort key that puts the worst first."""
     return list(KINDS).index(kind)
+
+
+def gravity(severity: str) -> int:
+    """The same for severities."""
+    return list(SEVERITIES).index(severity)

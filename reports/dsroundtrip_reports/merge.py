@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, TypeVar
 
-from .groups import STATUSES
+from .causes import STATUSES
 from .kinds import rank
 from .record import Cell, Finding, Run
 from .storage import RecordError
@@ -25,6 +25,8 @@ def merge(runs: list[Run]) -> Run:
         if run.bump or run.sweep:
             what = "bump" if run.bump else "sweep"
             raise RecordError(f"the record of a {what} cannot be merged with others; report it on its own")
+    if len({frozenset(run.routes) for run in distinct}) > 1:
+        raise RecordError("the records were run with different --route options, so no one verdict holds for them all")
     # Sorted throughout, so that the order of the arguments changes nothing.
     matrices = sorted((run.matrix_cells for run in distinct), key=lambda names: (-len(names), names))
     matrix = _once(name for names in matrices for name in names)
@@ -98,6 +100,13 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
         regressions_checked=sum(run.regressions_checked for run in scopes),
         cross=sorted(cross, key=lambda c: (c.adapter, place(c.writer), place(c.reader))),
         regressions={name: entry for run in reversed(runs) for name, entry in run.regressions.items()},
+        sources={name: rows for run in reversed(runs) for name, rows in run.sources.items()},
+        harmed=sorted(_once(every("harmed")), key=lambda h: (place(h.cell), h.adapter, h.source)),
+        families={name: summary for run in reversed(runs) for name, summary in run.families.items()},
+        route_phrases={
+            adapter: {route: text for run in runs for route, text in run.route_phrases.get(adapter, {}).items()}
+            for adapter in every("route_phrases")
+        },
         scripts={name: script for run in reversed(runs) for name, script in run.scripts.items()},
         notes=_once(every("notes")) + [seed_note] * (len(seeds) > 1),
         errors=_once(every("errors")),
@@ -132,7 +141,9 @@ def _tell_cells_apart(runs: list[Run]) -> list[Run]:
     scripts: dict[str, str] = {}
     apart = []
     for number, run in enumerate(runs, 1):
-        if names := {cell.name: name for cell in run.cells if (name := free_name(cell)) != cell.name}:
+        is_elsewhere = not any(cell.name in taken for cell in run.cells) and not run.matrix_cells
+        names = {cell.name: name for cell in run.cells if (name := free_name(cell)) != cell.name}
+        if names or is_elsewhere:  # A finding in a user's samples has one id in every cell.
             ids = {old: f"{old}.{number}" for old, script in run.scripts.items() if scripts.get(old, script) != script}
             run = _renamed(run, names, ids)
         scripts = run.scripts | scripts
@@ -155,6 +166,7 @@ def _renamed(run: Run, names: dict[str, str], ids: dict[str, str]) -> Run:
         discoveries=rename(run.discoveries, cell=names, writer=names, id=ids),
         declared=rename(run.declared, cell=names),
         not_run=rename(run.not_run, cell=names),
+        harmed=rename(run.harmed, cell=names),
         gate=rename(run.gate, cell=names),
         cross=rename(run.cross, writer=names, reader=names),
         scripts={ids.get(name, name): script for name, script in run.scripts.items()},

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import junit, page, storage, summary
+from . import harmed, junit, page, storage, summary
 from .record import Run
 from .text import visible
 
@@ -18,13 +18,17 @@ _UNFINISHED = f"The last run did not finish; its output says why. The record of 
 
 
 def write_reports(run: Run, out: Path) -> None:
-    """Writes `run.json`, `index.html`, `summary.md`, `junit.xml` and `repro/<id>.py`."""
+    """Writes `run.json`, `index.html`, `summary.md`, `junit.xml`, `repro/<id>.py` and `differences.jsonl`."""
     for name in run.scripts:
         if not storage.is_plain_id(name):
             raise storage.RecordError(f"the finding id {name!a} is not a plain file name")
     out.mkdir(parents=True, exist_ok=True)
     # The record goes first, since all else can be made again from it.
     _write(out / "run.json", storage.dumps(run).encode())
+    if run.sources:
+        _write(out / harmed.FILE, map(str.encode, harmed.lines(run)))
+    elif (out / MANIFEST).exists():
+        (out / harmed.FILE).unlink(missing_ok=True)
     _write_scripts(run.scripts, out)
     for name, render in (("index.html", page.render), ("summary.md", summary.render), ("junit.xml", junit.render)):
         _write(out / name, render(run).encode())
@@ -72,11 +76,12 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _write(path: Path, content: bytes) -> None:
+def _write(path: Path, content: bytes | Iterator[bytes]) -> None:
     """Never leaves half a file, and never writes through a link."""
     temporary = path.with_name(f".dsroundtrip-{os.urandom(8).hex()}.tmp")
     try:
-        temporary.write_bytes(content)
+        with temporary.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

@@ -9,17 +9,18 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
+from .answer import opening, setting_aside
 from .cross import cross_tables, outcome
-from .grid import CLASS_OF, classes
-from .groups import group, most_telling
-from .kinds import KINDS
+from .grid import classes
+from .kinds import KINDS, SEVERITIES
+from .own_data import field_line, tables
 from .page_data import LONGEST, findings_data, scripts_data
 from .record import Run
 from .text import count, duration, shown, some
-from .verdict import crossing, fate_of_samples, history, sides, verdict, versions, why_not_run
+from .verdict import FATES, changes_by_fate, history, old_and_new_data, verdict, versions, why_not_run
 
 STYLES = ("base.css", "parts.css")
-SCRIPTS = ("dom.js", "finding.js", "panel.js", "grid.js", "main.js")
+SCRIPTS = ("dom.js", "filters.js", "finding.js", "panel.js", "grid.js", "causes.js", "main.js")
 
 
 def render(run: Run) -> str:
@@ -31,17 +32,36 @@ def render(run: Run) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (count, crossing, duration, fate_of_samples, history, outcome, sides, some, versions, why_not_run, link)
-    environment.globals |= {helper.__name__: helper for helper in helpers}
-    environment.globals |= {"KINDS": KINDS, "CLASSES": classes(run), "CLASS_OF": CLASS_OF, "run": run}
+    helpers = [
+        changes_by_fate,
+        count,
+        duration,
+        field_line,
+        history,
+        link,
+        old_and_new_data,
+        outcome,
+        some,
+        versions,
+        why_not_run,
+    ]
+    environment.globals |= {getattr(helper, "__name__", ""): helper for helper in helpers}
+    environment.globals |= {
+        "KINDS": KINDS,
+        "SEVERITIES": SEVERITIES,
+        "FATES": FATES,
+        "CLASSES": classes(run),
+        "run": run,
+    }
     not_run = defaultdict(list)
     for entry in run.not_run:
         not_run[entry.reason].append(entry)
-    faults = group(run.findings)
     return environment.get_template("page.html").render(
         verdict=verdict(run),
         command=shlex.join(["dsroundtrip", *(run.arguments or [run.command])]),
-        worst=most_telling([fault for fault in faults if fault.lead.status == faults[0].lead.status], 3),
+        opening=opening(run),
+        setting_aside=list(setting_aside(run)),
+        standings={} if run.bump or run.sweep else tables(run),
         cross=cross_tables(run),
         not_run=not_run,
         style=Markup("".join(map(_asset, STYLES))),

@@ -6,11 +6,14 @@ import json
 from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
-from .grid import CLASS_OF, classes, columns, family_groups
-from .groups import group, in_your_data
-from .kinds import KINDS
+from .causes import Cause, group, owners
+from .grid import classes, columns, family_groups
+from .kinds import KINDS, SEVERITIES
+from .own_data import field_line, in_fields, sections
 from .record import Finding, Run
-from .text import shown, visible
+from .sentences import PROBES
+from .terminal_faults import remedy_of
+from .text import shown, some, visible
 from .verdict import versions
 
 # The longest text that the page shows. Scripts are whole.
@@ -44,32 +47,55 @@ def findings_data(run: Run) -> str:
         return numbers[key]
 
     table = {name: [intern(getattr(finding, name)) for finding in everything] for name in names}
-    table["place"] = [intern(in_your_data(finding)) for finding in everything]
-    faults = [
+    table["place"] = [intern(field_line(run, finding) if finding.source else "") for finding in everything]
+    table["remedy"] = [intern(remedy_of(run, finding)) for finding in everything]
+    causes = [
         {
-            "where": shown(fault.where),
-            "lead": position[id(fault.lead)],
-            "all": [position[id(f)] for f in fault.findings],
+            "section": section,
+            "owner": "" if run.sources else cause.owner,
+            "when": cause.when,
+            "about": [in_fields(cause) if run.sources else some(cause.adapters, 2), cause.versions],
+            "lead": position[id(cause.lead)],
+            "all": [position[id(finding)] for finding in cause.findings],
         }
-        for fault in group(run.findings) + group(run.discoveries)
+        for section, cause in _in_sections(run)
     ]
     grid = columns(run)
     # Pairs, not objects: a name from the record could be `__proto__`.
     rest = {
         "cells": [(cell.name, versions(cell) or cell.name) for cell in run.cells],
-        "columns": [asdict(column) | {"outcomes": list(column.outcomes.items())} for column in grid],
+        "columns": [
+            asdict(column) | {"outcomes": list(column.outcomes.items()), "special": sorted(column.special)}
+            for column in grid
+        ],
         "families": list(family_groups(grid).items()),
         "regressions": list(run.regressions.items()),
         "cases": [(r.cell, r.adapter, r.family, r.cases) for r in run.results],
         "declared": run.declared,
         "notRun": run.not_run,
-        "kinds": {name: kind._asdict() for name, kind in KINDS.items()},
+        "causes": causes,
+        "owners": owners(run),
+        "libraries": sorted({(result.adapter, result.library) for result in run.results}),
+        "releases": [(cell.name, [f"{name} {it}" for name, it in cell.packages.items()]) for cell in run.cells],
+        "summaries": list(run.families.items()),
+        "phrases": [(adapter, list(own.items())) for adapter, own in run.route_phrases.items()],
+        "probes": list(PROBES.items()),
+        "kinds": {name: kind.meaning for name, kind in KINDS.items()},
+        "severities": SEVERITIES,
         "classes": classes(run),
-        "classOf": CLASS_OF,
         "gated": bool(run.baseline or run.bump or run.sweep),
         "firstDiscovery": len(run.findings),
     }
-    return _pack({"values": values, "table": table, "faults": faults, **plain(rest)})
+    return _pack({"values": values, "table": table, **plain(rest)})
+
+
+def _in_sections(run: Run) -> list[tuple[str, Cause]]:
+    if run.sources:
+        named = zip(("plain", "reordered", "special"), sections(run), strict=True)
+        found = [(name, cause) for name, causes in named for cause in causes]
+    else:
+        found = [("plain" if cause.is_plain else "special", cause) for cause in group(run, run.findings)]
+    return [*found, *(("discovered", cause) for cause in group(run, run.discoveries))]
 
 
 def scripts_data(run: Run) -> str:

@@ -1,22 +1,18 @@
 """`reports/matrix.md`. The gate compares it byte for byte, so it holds only what is the same on every machine."""
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
 
+from .answer import PLAIN, opening, safe_families
+from .causes import Cause, group, owner_and_releases, owners
 from .cross import cross_tables
-from .grid import CLASS_OF, Column, columns, family_groups, natural, release
-from .kinds import KINDS
+from .grid import Column, columns, family_groups, release
+from .kinds import SEVERITIES, gravity
 from .markdown import plain_table, prose, table
 from .record import Run
+from .text import natural
 
-_OVERVIEW = {
-    "Exact or declared": ("exact", "declared"),
-    "Refused": ("refused",),
-    "Type or order changed": ("changed", "order"),
-    "Fails after the write": ("unusable", "unreadable", "crash"),
-    "Silently wrong": ("silent",),
-}
+# Only a table that an earlier dsroundtrip wrote has this heading.
+EARLIER_LAYOUT = "## Families by worst outcome"
 
 
 def render(run: Run) -> str:
@@ -24,26 +20,21 @@ def render(run: Run) -> str:
 
 
 def _sections(run: Run) -> Iterator[str]:
-    found = columns(run)
-    yield "# Results of the default matrix"
+    found, causes = columns(run), group(run, run.findings, by_status=False)
+    yield "# Results of the matrix"
+    yield from (prose(text, 1000) for text in opening(run))
     yield (
-        "Written by `dsroundtrip matrix --update`; do not edit. A family is a kind of sample, and each is judged by its"
-        " worst case. The families are made to find faults, so the counts do not say how often real data is harmed."
+        "Written by `dsroundtrip matrix --update`; do not edit. A family is a kind of sample, and it is safe where"
+        " all of its values come back, converted at most. The families are made to find faults, so the counts do not"
+        " say how often real data is harmed. `dsroundtrip repro ID` shows a cause, and tries its remedies."
     )
-    yield "## Families by worst outcome"
-    yield plain_table([["Adapter", "Version", *_OVERVIEW], *map(_overview, found)])
-    yield from _regressions(run)
-    yield "## Worst outcome of each family"
-    legend = [[_mark(name), kind.meaning] for name, kind in KINDS.items()]
-    legend += [["declared", "a documented coercion that loses nothing"], ["ok", "exact"], ["-", "not run"]]
-    yield table([["Outcome", "Meaning"], *legend])
-    for library, members in groupby(found, key=lambda column: column.library):
-        own = list(members)
-        yield f"### {prose(library or 'Other adapters')}"
-        rows = [["Family", *(f"{prose(column.adapter)}<br>{prose(column.label)}" for column in own)]]
-        for families in family_groups(own).values():
-            rows += [[prose(name), *(_mark(c.outcomes.get(name, "-")) for c in own)] for name in families]
-        yield table(rows)
+    yield table([["Severity", "Meaning"], *([name, meaning] for name, meaning in SEVERITIES.items())])
+    for name in owners(run, causes):
+        yield f"## {prose(owner_and_releases(run, name))}"
+        # What the catalogue lacks is listed where it does harm.
+        own = [cause for cause in causes if cause.owner == name and (cause.entry or cause.is_harmful)]
+        yield from _library(run, name, sorted(own, key=lambda it: (gravity(it.lead.severity), it.lead.title, it.when)))
+        yield from _families([column for column in found if (column.library or column.adapter) == name])
     if tables := cross_tables(run):
         yield "## Written in one version, read in another"
         for crossed in tables:
@@ -59,24 +50,35 @@ def _sections(run: Run) -> Iterator[str]:
     )
 
 
-def _overview(column: Column) -> list[str]:
-    counts = Counter(CLASS_OF[outcome] for outcome in column.outcomes.values())
-    return [column.adapter, column.label, *(str(sum(counts[c] for c in classes)) for classes in _OVERVIEW.values())]
+def _library(run: Run, name: str, causes: list[Cause]) -> Iterator[str]:
+    def row(cause: Cause) -> list[str]:
+        entry, lead = cause.entry, cause.lead
+        versions = f"{entry.affected}; later too {entry.remains}" if entry and entry.remains else cause.versions
+        words = (lead.severity, lead.title, versions, entry.remedy if entry else "", lead.regression or "")
+        return [prose(text, 1000) for text in words]
+
+    heading = ["Severity", "Cause", "Versions", "Remedies", "ID"]
+    yield f"### {PLAIN}"
+    safe = [[*key, f"{len(families)} of {total}"] for key, (families, total) in safe_families(run, name).items()]
+    yield from [plain_table([["Adapter", "Version", "Safe families"], *safe])] if safe else []
+    if plain := [row(cause) for cause in causes if cause.is_plain]:
+        yield table([heading, *plain])
+    if special := [[prose(cause.when), *row(cause)] for cause in causes if not cause.is_plain]:
+        yield "### Only if you ..."
+        yield table([["Only if you", *heading], *special])
 
 
-def _mark(outcome: str) -> str:
-    return f"**{outcome}**" if CLASS_OF.get(outcome) == "silent" else "ok" if outcome == "exact" else outcome
+def _families(own: list[Column]) -> Iterator[str]:
+    rows = [["Family", *(f"{prose(column.adapter)}<br>{prose(column.label)}" for column in own)]]
+    for families in family_groups(own).values():
+        rows += [[prose(name), *(_mark(column, name) for column in own)] for name in families]
+    if own:
+        yield "### Each family"
+        yield "The worst that a plain write and read does. \N{DAGGER}: another use does harm. A dash: not run."
+        yield table(rows)
 
 
-def _regressions(run: Run) -> Iterator[str]:
-    # Ways are left out: which are the commonest can differ between runs where a read returns stray memory.
-    seen = {finding.regression for finding in run.findings}
-    rows = [
-        [prose(words, 1000) for words in (name, entry.title, entry.affected, entry.remedy)]
-        for name, entry in sorted(run.regressions.items())
-        if name in seen
-    ]
-    if rows:
-        yield "## Named regressions"
-        yield "`dsroundtrip repro ID` shows one on an affected version and, where there is one, on a fixed version."
-        yield table([["ID", "Fault", "Affected", "Remedy"], *rows])
+def _mark(column: Column, family: str) -> str:
+    outcome = column.outcomes.get(family, "not run")
+    words = {"exact": "ok", "not run": "-", "corrupts": "**corrupts**"}.get(outcome, outcome)
+    return words + " \N{DAGGER}" * (family in column.special)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from .kinds import Severity
+
 FORMAT = 1
 
 
@@ -56,7 +58,7 @@ class Way:
 
 @dataclass(frozen=True)
 class Finding:
-    """One kind of difference, for an adapter and family in a cell, with its smallest case.
+    """The evidence of one cause, of one kind and severity, for an adapter and family in a cell.
 
     Cells that share the work share the `id`, and so the script. An id and a cell together are unique.
     """
@@ -70,7 +72,7 @@ class Finding:
     # A family; "samples"; "from-CELL" for data that another cell wrote; "sequence" where earlier cases matter.
     family: str
     # "new" fails the run. "known" is in the baseline, or no worse than the old side of a bump or sweep.
-    # "allowed" is of a kind that the user accepts.
+    # "allowed" is of a kind, severity or regression that the user accepts.
     status: Literal["new", "known", "allowed"]
     cases: int
     # The way in which the smallest case fails, free of values: "None -> int", "list item", "SIGSEGV", "ValueError".
@@ -103,6 +105,25 @@ class Finding:
     user_rows: list[int] = field(default_factory=list)
     # The cell that wrote the data, where that is another one.
     writer: str | None = None
+    # Its cause in a sentence: the regression's title, where it has one.
+    title: str = ""
+    severity: Severity = "corrupts"
+    # What befell the value, such as "cut short". Empty where no words fit.
+    manner: str = ""
+    # It shows on the default route. Otherwise `when` says what a person must do to meet it.
+    ordinary: bool = True
+    when: str = ""
+    # What was seen to mend this case. Empty where no known remedy does, and None where none was tried.
+    remedy: str | None = None
+    # `wrote` and `read` were shrunk, and so are not the user's own rows.
+    reduced: bool = False
+    # For the user's samples: where they are from, the field as `a.b`, and how many rows are harmed in the order given.
+    # That is 0 where only another order harms any, and None where a failure or a limit left them uncounted.
+    source: str = ""
+    field: str = ""
+    rows_affected: int | None = None
+    # One of their rows, as it really is: `row 57, ["codes"]: [1, 2, 3] came back as [1, 2]`.
+    real_example: str = ""
 
 
 @dataclass(frozen=True)
@@ -159,13 +180,33 @@ class Regression:
     # Such as "litdata<0.2.74".
     affected: str
     cause: str
+    # All of its remedies. A finding has those that mend its own case.
     remedy: str
     link: str | None = None
+    library: str = ""
+    # Of its smallest case. `when` is empty where the default route shows that.
+    severity: str = ""
+    when: str = ""
+    # The samples for which it is still there in later versions than `affected`.
+    remains: str = ""
+
+
+@dataclass(frozen=True)
+class Harmed:
+    """The rows of a user's samples in which one field differs in one kind, on the default route, as given."""
+
+    cell: str
+    adapter: str
+    source: str
+    field: str
+    kind: str
+    # Numbers from 0, and ranges that include their end: "3,7-9".
+    rows: str
 
 
 @dataclass(frozen=True)
 class Change:
-    """A fault that one side of a bump has on cases where the other side does better."""
+    """A cause that one side of a bump has on cases where the other side does better."""
 
     title: str
     adapter: str
@@ -180,6 +221,12 @@ class Change:
     # A finding in the faulty side's cell that holds these cases.
     finding: str
     regression: str | None = None
+    severity: Severity = "corrupts"
+    ordinary: bool = True
+    when: str = ""
+    # "spread": both sides have it, and the new one in more cases. "moved": that, while other cases are fixed.
+    # "partly": some cases are fixed, and it is still there for others.
+    fate: Literal["new", "spread", "moved", "partly", "gone"] = "new"
 
 
 @dataclass(frozen=True)
@@ -187,7 +234,7 @@ class Bump:
     # Two cell names.
     old: str
     new: str
-    # Each worst first.
+    # Each worst first. A cause is in one of the two at most.
     worse: list[Change]
     fixed: list[Change]
 
@@ -212,6 +259,9 @@ class Fault:
     regression: str | None = None
     # The releases that no longer have it because some of its cases fail in a worse way, each with that kind.
     gave_way_to: dict[str, str] = field(default_factory=dict)
+    severity: Severity = "corrupts"
+    ordinary: bool = True
+    when: str = ""
 
 
 @dataclass(frozen=True)
@@ -266,6 +316,14 @@ class Run:
     bump: Bump | None = None
     sweep: Sweep | None = None
     regressions: dict[str, Regression] = field(default_factory=dict)
+    # How many rows each source of the user's samples has, and which of them differ.
+    sources: dict[str, int] = field(default_factory=dict)
+    harmed: list[Harmed] = field(default_factory=list)
+    # The routes that the user chose. Empty for all.
+    routes: list[str] = field(default_factory=list)
+    # What each family that ran holds and, by adapter, what a person does to take each route.
+    families: dict[str, str] = field(default_factory=dict)
+    route_phrases: dict[str, dict[str, str]] = field(default_factory=dict)
     # The standalone script of each finding and discovery, by id.
     scripts: dict[str, str] = field(default_factory=dict)
     # Things that the reader should know, which fail nothing.
@@ -277,6 +335,10 @@ class Run:
     def cases_run(self) -> int:
         """Work that cells share counts once."""
         return sum(result.cases for result in self.results if result.shared_with is None)
+
+    def has_checked(self, adapter: str) -> bool:
+        """Whether the adapter's having no finding would mean anything."""
+        return self.complete and not any(text.startswith((f"{adapter}:", f"{adapter} in ")) for text in self.unchecked)
 
     @property
     def exit_status(self) -> int:

@@ -8,6 +8,8 @@ from typing import Any
 
 import msgspec
 
+from .earlier import with_causes
+from .harmed import is_ranges
 from .kinds import KINDS
 from .record import FORMAT, Change, Coercion, CrossRead, Fault, Finding, Run
 from .text import shorten, visible
@@ -92,7 +94,10 @@ def _decode(data: Any) -> Run:
     _check_values(run, "")
     for name in run.scripts:
         _check_id(name, "scripts")
-    return run
+    for number, harmed in enumerate(run.harmed):
+        if not is_ranges(harmed.rows):
+            raise _wrong(f"harmed[{number}].rows", f"should be rows such as 3,7-9, and is {_show(harmed.rows)}")
+    return with_causes(run, data)
 
 
 def _convert(data: Any) -> Run:

@@ -1,20 +1,21 @@
 """`summary.md`: a run in the space of a pull-request comment."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
+from .answer import PLAIN, not_run, opening, setting_aside, what_is_safe
+from .causes import Cause, group, owner_and_releases, owners, tally
 from .cross import cross_tables
-from .groups import Group, group, most_telling, worst
-from .kinds import KINDS
 from .markdown import block, plain_table, prose
-from .record import Bump, Run, Sweep
-from .terminal_faults import evidence
-from .text import count, some
-from .verdict import fate_of_samples, history, verdict, versions, why_not_run
+from .own_data import field_line, in_fields, sections, tables
+from .record import Bump, Change, Finding, Run, Sweep
+from .terminal_faults import evidence, remedy_of
+from .text import capital, count, some
+from .verdict import FATES, changes_by_fate, history, old_and_new_data, verdict, versions, why_not_run
 
 # GitHub's limit is 65,536, in UTF-16 units or bytes as the case may be. Bytes are the stricter.
 LIMIT = 58_000
 ROWS = 30
+_IN_FULL = 5
 
 
 def render(run: Run) -> str:
@@ -32,6 +33,7 @@ def render(run: Run) -> str:
 def _sections(run: Run) -> Iterator[str]:
     word, sentence, _ = verdict(run)
     yield f"## dsroundtrip {prose(run.command, 40)}: {word.lower()}"
+    yield from (prose(text, 600) for text in opening(run))
     yield f"**{word}.** {prose(sentence, 600)}"
     if run.errors:
         yield "### Errors"
@@ -39,7 +41,7 @@ def _sections(run: Run) -> Iterator[str]:
     if run.unchecked:
         yield "### Not checked"
         yield block(run.unchecked[:ROWS])
-    if run.update_command and run.exit_status == 1:
+    if run.update_command and run.baseline and run.exit_status == 1:
         yield "If these results are right, record them with:"
         yield block([run.update_command], 2000)
     gate = [[f.change, ", ".join(filter(None, (f.cell, f.adapter, f.family))), f.message] for f in run.gate]
@@ -49,98 +51,137 @@ def _sections(run: Run) -> Iterator[str]:
     elif run.sweep:
         yield from _sweep(run, run.sweep)
     else:
-        yield from _faults(run)
-    if tables := cross_tables(run):
+        yield from _own_data(run) if run.sources else _libraries(run)
+    if not run.bump and (crossed := cross_tables(run)):
         yield "### Written in one version, read in another"
-        for failing in (item for item in tables if item.failed):
+        for failing in (item for item in crossed if item.failed):
             yield f"Adapter {prose(failing.adapter)}:"
             yield plain_table(failing.grid())
-        if sound := [item.adapter for item in tables if not item.failed]:
+        if sound := [item.adapter for item in crossed if not item.failed]:
             yield f"Every pair reads correctly: {prose(', '.join(sound))}."
     yield from _asides(run)
 
 
 def _table(title: str, heading: list[str], rows: list[list[str]], limit: int = ROWS) -> Iterator[str]:
     if rows:
-        yield f"### {title}"
+        yield from [f"### {title}"] if title else []
         yield plain_table([heading, *rows[:limit]])
     if rows[limit:]:
         yield f"And {len(rows) - limit:,} more."
 
 
-def _in_full(run: Run, fault: Group) -> Iterator[str]:
-    lead = fault.lead
-    where = "; ".join(filter(None, (fault.where, lead.condition, f"in {some(f.cell for f in fault.findings)}")))
-    yield f"**{KINDS[lead.kind].headline.capitalize()}**: {prose(where)}"
+def _named(item: Finding | Change) -> str:
+    return item.title + (f" ({item.regression})" if item.regression else "")
+
+
+def _in_full(run: Run, cause: Cause) -> Iterator[str]:
+    lead = cause.lead
+    when = f"only if you {cause.when}" if cause.when else PLAIN.lower()
+    yield f"**{capital(lead.severity)}**, {prose(f'{when}: {_named(lead)}, in {some(cause.adapters)}')}"
     script = [f"python repro/{lead.id}.py"] if lead.id in run.scripts else []
-    yield block([*(text.plain[4:] for text in evidence(lead)), *script])
-    if entry := run.regressions.get(lead.regression or ""):
-        yield prose(f"Known as {lead.regression} ({entry.affected}). {entry.remedy}", 800)
+    yield block([*(text.plain for text in evidence(lead, "")), *script])
+    yield from [prose(remedy, 800)] if (remedy := remedy_of(run, lead)) else []
 
 
-def _faults(run: Run) -> Iterator[str]:
-    faults = group(run.findings)
-    new = [fault for fault in faults if fault.lead.status == "new"]
-    full = most_telling(new, 5)
-    if full:
-        yield "### New faults" if run.baseline else "### Faults"
-    for fault in full:
-        yield from _in_full(run, fault)
-    others = [[KINDS[f.lead.kind].headline, f.where, f.lead.message] for f in new if f not in full]
-    yield from _table("More faults", ["Outcome", "Where", "Smallest case"], others)
-    fates = [[c.name, fate, ", ".join(a)] for c in run.cells for fate, a in fate_of_samples(run, c.name).items()]
-    yield from _table("Your samples", ["Cell", "Outcome", "Adapters"], fates)
-    cells = []
-    for cell in run.cells:
-        found = [finding for finding in run.findings if finding.cell == cell.name]
-        fresh = sum(finding.status == "new" for finding in found)
-        cases = sum(result.cases for result in run.results if result.cell == cell.name)
-        kind = worst(finding.kind for finding in found)
-        numbers = (f"{number:,}" for number in (cases, fresh, len(found) - fresh))
-        cells.append([versions(cell) or cell.name, *numbers, KINDS[kind].headline if kind else "none"])
-    yield from _table("Cells", ["Versions", "Cases", "New findings", "Accepted findings", "Worst"], cells)
-    known = [
-        [KINDS[fault.lead.kind].headline, entry.title, entry.affected, entry.remedy]
-        for fault in faults
-        if fault not in new and (entry := run.regressions.get(fault.lead.regression or ""))
-    ]
-    yield from _table("Known regressions", ["Outcome", "Fault", "Affected", "Remedy"], known, 10)
+def _libraries(run: Run) -> Iterator[str]:
+    causes = group(run, run.findings)
+    new = [cause for cause in causes if cause.lead.status == "new"]
+    if new:
+        yield "### New causes" if run.baseline else "### The worst causes"
+    for cause in new[:_IN_FULL]:
+        yield from _in_full(run, cause)
+    rest = [cause for cause in causes if cause not in new[:_IN_FULL]]
+
+    def row(cause: Cause) -> list[str]:
+        status = f", {cause.lead.status}" if run.baseline and cause.lead.status != "known" else ""
+        return [cause.lead.severity + status, _named(cause.lead), cause.versions, remedy_of(run, cause.lead)]
+
+    def is_listed(cause: Cause) -> bool:
+        return cause.is_harmful or bool(cause.entry) or cause in new
+
+    heading = ["Severity", "Cause", "Versions", "Remedy"]
+    for name in owners(run, causes):
+        own = [cause for cause in rest if cause.owner == name and cause.is_plain]
+        yield f"### {prose(owner_and_releases(run, name))}, {PLAIN.lower()}"
+        yield from [prose(f"Safe: {safe}.")] if (safe := what_is_safe(run, name)) else []
+        yield from _table("", heading, [row(cause) for cause in own if is_listed(cause)])
+        if mild := [cause.lead.severity for cause in own if not is_listed(cause)]:
+            yield f"And {count(len(mild), 'more cause')}: {tally(mild)}."
+    special = [[cause.when, *row(cause)] for cause in rest if not cause.is_plain and is_listed(cause)]
+    yield from _table("Only if you ...", ["Only if you", *heading], special)
+
+
+def _own_data(run: Run) -> Iterator[str]:
+    cells = {cell.name: cell for cell in run.cells}
+    for (source, cell), standings in tables(run).items():
+        yield f"### {PLAIN}, best first"
+        yield prose(f"{source}, on {versions(cells[cell])}.")
+        rows = [
+            ["" if number else ", ".join(standing.adapters), *words]
+            for standing in standings
+            for number, words in enumerate(
+                [[one.severity, field_line(run, one)] for one in standing.findings] or [[standing.words, ""]]
+            )
+        ]
+        yield from _table("", ["Adapters", "Result", "Field"], rows, 100)
+    titles = ("Why, in the order given", "Only if another row comes first", "Only if you ...")
+    for title, causes in zip(titles, sections(run), strict=True):
+        rows = [
+            [
+                (lead := cause.lead).severity,
+                ": ".join(filter(None, (cause.when, _named(lead)))),
+                in_fields(cause),
+                "; ".join(filter(None, (lead.real_example or lead.message, lead.condition))),
+                remedy_of(run, lead),
+            ]
+            for cause in causes
+        ]
+        yield from _table(title, ["Severity", "Cause", "Where", "For example", "Remedy"], rows)
 
 
 def _bump(run: Run, bump: Bump) -> Iterator[str]:
-    for title, other, changes in (("Worse", "Was", bump.worse), ("Fixed", "Now", bump.fixed)):
-        rows = [[KINDS[c.kind].headline, c.title, c.adapter, f"{c.cases:,}", c.other_side, c.example] for c in changes]
-        yield from _table(title, ["Outcome", "Fault", "Adapter", "Cases", other, "Smallest case"], rows)
-    named = {c.regression: entry for c in bump.worse if (entry := run.regressions.get(c.regression or ""))}
-    remedies = [[name or "", entry.affected, entry.remedy] for name, entry in named.items()]
-    yield from _table("Remedies", ["Regression", "Affected", "Remedy"], remedies)
+    findings = {(finding.id, finding.cell): finding for finding in run.findings}
+
+    def row(change: Change) -> list[str]:
+        finding = findings.get((change.finding, bump.new)) if change in bump.worse else None
+        example = field_line(run, finding) if finding and finding.source else change.example
+        said = ": ".join(filter(None, (change.when, _named(change))))
+        return [FATES[change.fate][0], change.severity, said, example, remedy_of(run, finding) if finding else ""]
+
+    for title, ordinary in ((PLAIN, True), ("Only if you ...", False)):
+        rows = [row(change) for own in changes_by_fate(bump, ordinary).values() for change in own]
+        yield from _table(title, ["Change", "Severity", "Cause", "For example", "Remedy"], rows, 2 * ROWS)
+    yield "### Data written by the other side"
+    yield "\n".join(f"- {prose(f'{word}: {text}')}" for word, text in old_and_new_data(run, bump))
 
 
 def _sweep(run: Run, sweep: Sweep) -> Iterator[str]:
     if sweep.requirement:
         yield "The widest requirement that is no worse than the first release:"
         yield block([sweep.requirement], 2000)
-    releases = [
+    verdicts = [
         [item.version, f"not run: {why_not_run(run, item.cell)}" if item.verdict == "not run" else item.verdict]
         for item in sweep.releases
     ]
-    yield from _table("Releases", ["Release", "Against the first"], releases, 100)
+    yield from _table("Releases", ["Release", "Against the first"], verdicts, 100)
     ran = sum(item.verdict != "not run" for item in sweep.releases)
     faults = sorted(sweep.faults, key=lambda fault: len(fault.findings) >= ran)
-    rows = [[KINDS[fault.kind].headline, fault.title, fault.adapter, history(sweep, fault)] for fault in faults]
-    yield from _table("Timeline", ["Outcome", "Fault", "Adapter", "Releases"], rows)
+    for title, ordinary in ((PLAIN, True), ("Only if you ...", False)):
+        rows = [
+            [fault.severity, ": ".join(filter(None, (fault.when, fault.title))), fault.adapter, history(sweep, fault)]
+            for fault in faults
+            if fault.ordinary == ordinary
+        ]
+        yield from _table(title, ["Severity", "Cause", "Adapter", "Releases"], rows)
 
 
 def _asides(run: Run) -> Iterator[str]:
-    skipped = defaultdict(list)
-    for entry in run.not_run:
-        if not entry.families and not entry.routes:
-            skipped[entry.reason].append(entry.adapter or entry.cell)
-    asides = [f"Not run: {some(names, 8)}: {reason}" for reason, names in skipped.items()]
+    asides = [*setting_aside(run), *not_run(run)]
     if run.not_compared:
         asides.append(f"Not compared: values of {some(run.not_compared, 10)}")
     if run.discoveries:
-        asides.append(f"Fresh examples found {count(len(group(run.discoveries)), 'fault')} beside the baseline.")
+        found = count(len(group(run, run.discoveries)), "cause")
+        asides.append(f"Fresh examples and newer checks found {found} beside the baseline.")
     asides += [f"Note: {note}" for note in run.notes]
     if asides:
         yield "\n".join(f"- {prose(aside)}" for aside in asides[:ROWS])

@@ -1,4 +1,4 @@
-"""Terminal lines for one fault. All text passes through `line`, so none of it is read as markup or as an escape."""
+"""Terminal lines for one cause. All text passes through `line`, so none of it is read as markup or as an escape."""
 
 import shlex
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from pathlib import Path
 
 from rich.text import Text
 
-from .groups import Group, in_your_data
-from .kinds import KINDS
+from .kinds import HARMFUL
 from .record import Finding, Row, Run
+from .sentences import NO_REMEDY
 from .text import count, shown, visible
 
 # Values are cut to about this. Paths and commands never are.
@@ -30,70 +30,68 @@ def quiet(words: str) -> Text:
     return line((shown(words, 600), "dim"))
 
 
-def kind_style(kind: str) -> str:
-    tier = KINDS[kind].tier
-    return "red" if tier >= 5 else "yellow" if tier >= 2 else "blue"
+def heading(words: str, note: str = "") -> Text:
+    return line((shown(words), "bold"), (f"  {shown(note)}" if note else "", "dim"))
 
 
-def headline(kind: str, loud: bool = True) -> tuple[str, str]:
-    words = KINDS[kind].headline
-    return (words.upper(), f"bold {kind_style(kind)}") if loud else (words, kind_style(kind))
+def style_of(severity: str) -> str:
+    return "red" if severity in HARMFUL[:2] else "yellow" if severity in HARMFUL else "blue"
 
 
-def _status(run: Run, finding: Finding) -> tuple[str, str]:
-    if finding.status == "new":
-        return "  [new]" if run.baseline else "", "bold red"
-    return f"  [{finding.status}]", "dim"
+def cause_line(severity: str, title: str, when: str = "", *notes: str | None) -> Text:
+    """With `when`, it goes on from the heading "Only if you"."""
+    said = f"{when}: {title}" if when else title
+    note = "; ".join(filter(None, notes))
+    return line(
+        "  ", (f"{severity:10}", style_of(severity)), shown(said, 240), (f"  ({shown(note)})" * bool(note), "dim")
+    )
 
 
-def in_full(run: Run, fault: Group, out: Path | None) -> Lines:
-    lead = fault.lead
-    condition = f"; {shown(lead.condition)}" if lead.condition else ""
-    yield line("  ", headline(lead.kind), "  ", shown(fault.where), (condition, "italic"), _status(run, lead))
-    if place := in_your_data(lead):
-        yield line(("    in     ", "dim"), (shown(place), "bold"))
-    yield from evidence(lead)
-    yield from advice(run, lead.regression, lead.id, out)
+def status_of(run: Run, finding: Finding) -> str:
+    """Without a baseline every finding is new, which is no news."""
+    return finding.status if run.baseline or finding.status != "new" else ""
 
 
-def in_brief(run: Run, fault: Group) -> Text:
-    lead = fault.lead
-    if place := in_your_data(lead):
-        words = f"{lead.adapter}, {place}: {lead.detail}"
-    else:
-        words = f"{fault.where}: {lead.regression or lead.detail}"
-    return line("  ", headline(lead.kind, loud=False), "  ", shown(words, 160), _status(run, lead))
+def evidence(finding: Finding, indent: str = "    ") -> Lines:
+    how = [finding.settings, f"written in {finding.writer}" if finding.writer else "", finding.condition]
+    how += [f"route {route}" for route in finding.routes[:1] if route != "default"]
+    note = shown("; ".join(filter(None, how)), 160)
+    said = shown(finding.real_example or finding.message, 240)
+    if not finding.real_example:
+        label = "  (a reduced example)" if finding.reduced else ""
+        yield from rows(f"{indent}wrote  ", finding.wrote, finding.rows_written, label)
+        yield from rows(f"{indent}read   ", finding.read, finding.rows_read or 0)
+    yield line(indent, (said, "bold"), (f"  ({note})" if note else "", "dim"))
 
 
-def evidence(finding: Finding) -> Lines:
-    how = [finding.settings, *finding.routes[:1], f"written in {finding.writer}" if finding.writer else ""]
-    yield from rows("wrote", finding.wrote, finding.rows_written)
-    yield from rows("read", finding.read, finding.rows_read or 0)
-    note = shown(", ".join(filter(None, how)), 120)
-    yield line("    ", (shown(finding.message, 240), "bold"), (f"  ({note})" if note else "", "dim"))
-
-
-def rows(label: str, found: list[Row], total: int) -> Lines:
+def rows(label: str, found: list[Row], total: int, note: str = "") -> Lines:
     if not found:
         return
     whole = f"[{', '.join(row.text for row in found)}]"
     in_order = [row.number for row in found] == list(range(max(total, len(found))))
     numbered = ", ".join(f"row {row.number}: {row.text}" for row in found)
-    rest = f"  (of {count(total, 'row')})" if total > len(found) else ""
+    rest = (f"  (of {count(total, 'row')})" if total > len(found) else "") + note
     if len(whole if in_order else numbered) <= WIDTH:
-        yield line((f"    {label:7}", "dim"), whole if in_order else numbered, (rest, "dim"))
+        yield line((label, "dim"), whole if in_order else numbered, (rest, "dim"))
         return
     for index, row in enumerate(found[:4]):
-        prefix = f"    {'' if index else label:7}row {row.number}: "
+        prefix = f"{' ' * len(label) if index else label}row {row.number}: "
         yield line((prefix, "dim"), shown(row.text, WIDTH - 8), ("" if index else rest, "dim"))
 
 
-def advice(run: Run, name: str | None, finding: str, out: Path | None) -> Lines:
-    if name and (regression := run.regressions.get(name)):
-        known = f"known as {shown(name)}, in {shown(regression.affected)}. "
-        yield line("    ", (known, "cyan"), shown(regression.remedy))
-    if out is not None and finding in run.scripts:
-        yield line((f"    python {shlex.quote(str(out / 'repro' / f'{finding}.py'))}", "dim"))
+def remedy_of(run: Run, finding: Finding) -> str:
+    """Empty for a cause that the catalogue lacks."""
+    entry = run.regressions.get(finding.regression or "")
+    if entry is None:
+        return ""
+    return f"{entry.remedy} (Not tried on these samples.)" if finding.remedy is None else finding.remedy or NO_REMEDY
+
+
+def advice(run: Run, finding: Finding, out: Path | None, indent: str = "    ") -> Lines:
+    if remedy := remedy_of(run, finding):
+        yield line(indent, ("remedy: ", "cyan"), shown(remedy, 600))
+    if out is not None and finding.id in run.scripts:
+        yield line((f"{indent}python {shlex.quote(str(out / 'repro' / f'{finding.id}.py'))}", "dim"))
 
 
 def table(grid: list[list[str]], indent: str) -> Lines:

@@ -2,30 +2,30 @@
 
 from pathlib import Path
 
+from .answer import PLAIN
+from .causes import worst
 from .cross import CrossTable, cross_tables
-from .groups import worst
-from .kinds import KINDS
-from .record import Bump, Change, Run, Sweep
-from .terminal_faults import WIDTH, Lines, advice, evidence, headline, kind_style, line, quiet, rows, table
+from .own_data import field_line
+from .record import Bump, Change, Fault, Run, Sweep
+from .terminal_faults import WIDTH, Lines, advice, cause_line, evidence, heading, line, quiet, style_of, table
 from .text import count, shown, some
-from .verdict import crossing, history, sides, why_not_run
+from .verdict import FATES, changes_by_fate, history, old_and_new_data, why_not_run
 
-WORSE_IN_FULL = 6
+WORSE_IN_FULL = 5
 FIXED_SHOWN = 10
 OLD_FAULTS_SHOWN = 12
+_ALARMS = {"ok": "green", "FAILS": "bold red", "warning": "yellow", "not checked": "yellow"}
 
 
 def cross_lines(run: Run) -> Lines:
+    """The pairs get a table only where one of them fails the run. The causes say the rest."""
     tables = cross_tables(run)
-    if not tables:
-        return
-    yield line(("Written in one version, read in another", "bold"))
-    for failing in (item for item in tables if item.failed):
-        yield line(f"  {shown(failing.adapter)}")
+    alarming = {one.adapter for one in run.findings if one.writer and one.status == "new"}
+    for failing in (item for item in tables if item.adapter in alarming):
+        yield heading("Written in one version, read in another", failing.adapter)
         yield from table(_fitted(failing), "    ")
     if sound := [item.adapter for item in tables if not item.failed]:
-        yield line(("  every pair reads correctly: ", "green"), shown(", ".join(sound)))
-    yield line()
+        yield line(("Each version reads what the others wrote: ", "green"), shown(", ".join(sound)))
 
 
 def _fitted(cross: CrossTable) -> list[list[str]]:
@@ -39,97 +39,67 @@ def _fitted(cross: CrossTable) -> list[list[str]]:
 
 
 def bump_lines(run: Run, bump: Bump, out: Path | None) -> Lines:
-    old, new = (shown(side) for side in sides(run, bump))
     cells = {cell.name: cell for cell in run.cells}
     for label, name in (("Old", bump.old), ("New", bump.new)):
         if name in cells:
             packages = ", ".join(f"{package} {version}" for package, version in cells[name].packages.items())
             yield line((f"{label}: ", "bold"), shown(packages or name, 600))
     yield line()
-    if bump.worse:
-        yield line((f"Worse in {new}", "bold"))
-        # Named faults explain the most, so they get the room. The worst one always does.
-        telling = sorted(range(len(bump.worse)), key=lambda i: i > 0 and not bump.worse[i].regression)[:WORSE_IN_FULL]
-        for index, change in enumerate(bump.worse):
-            if index in telling:
-                yield from _worse_in_full(run, change, out)
-            else:
-                yield line("  ", headline(change.kind, loud=False), "  ", *_describe(change, "was"))
-        yield line()
-    if bump.fixed:
-        yield line((f"Fixed in {new}", "bold"))
-        named = sorted(range(len(bump.fixed)), key=lambda i: not bump.fixed[i].regression)
-        for index in sorted(named[:FIXED_SHOWN]):
-            change = bump.fixed[index]
-            yield line("  ", (KINDS[change.kind].headline, "green"), "  ", *_describe(change, "now"))
-        if rest := len(named[FIXED_SHOWN:]):
-            yield quiet(f"  and {rest:,} more in the report")
-        yield line()
-    yield line(("Data written by the other side", "bold"))
-    yield from _reads(run, bump.old, bump.new, [f"{new} ", f" what {old} wrote"], ("FAILS  ", "bold red"))
-    yield from _reads(run, bump.new, bump.old, [f"{old} ", f" what {new} wrote"], ("warning", "yellow"))
+    for title, ordinary in ((PLAIN, True), ("Only if you ...", False)):
+        fates = changes_by_fate(bump, ordinary)
+        full = [change for change in bump.worse if change.ordinary == ordinary][: WORSE_IN_FULL if ordinary else 2]
+        for fate, changes in fates.items():
+            yield heading(f"{title}: {FATES[fate][0].lower()}" if ordinary else f"{title} ({FATES[fate][0].lower()})")
+            room = len(changes) if changes[0] in bump.worse else FIXED_SHOWN
+            for change in changes[:room]:
+                yield from _change(run, bump, change, change in full, out)
+            yield from [quiet(f"  and {len(changes) - room:,} more in the report")] * (len(changes) > room)
+        yield from [line()] * bool(fates)
+    yield heading("Data written by the other side")
+    for word, text in old_and_new_data(run, bump):
+        yield line("  ", (f"{word:8} ", _ALARMS[word]), shown(text, 600))
     yield line()
 
 
-def _describe(change: Change, tense: str) -> tuple[str, tuple[str, str]]:
-    scope = f"{change.adapter}, {count(change.cases, 'case')}; {tense} {change.other_side}"
-    return shown(change.title, 160), (f"  ({shown(scope)})", "dim")
-
-
-def _worse_in_full(run: Run, change: Change, out: Path | None) -> Lines:
-    yield line("  ", headline(change.kind), "  ", *_describe(change, "was"))
-    finding = next((f for f in run.findings if f.id == change.finding and f.wrote == change.wrote), None)
-    if finding:
-        yield from evidence(finding)
-    else:
-        yield from rows("wrote", change.wrote, len(change.wrote))
-        yield line("    ", (shown(change.example, 240), "bold"))
-    yield from advice(run, change.regression, change.finding, out)
-
-
-def _reads(run: Run, writer: str, reader: str, around: list[str], alarm: tuple[str, str]) -> Lines:
-    reads = [read for read in crossing(run, writer, reader) if read.cases]
-    failing = [read for read in reads if read.failed]
-    if not reads:
-        yield quiet(f"  not checked: whether {'reads'.join(around)}")
-    elif not failing:
-        yield line(("  ok       ", "green"), "reads".join(around))
-    else:
-        yield line("  ", alarm, "  ", "cannot read".join(around))
-        for read in failing:
-            outcome = f"{read.failed:,} of {count(read.cases, 'case')}, {read.kind or 'failed'}"
-            yield line(f"           {shown(read.adapter)}: {outcome}")
+def _change(run: Run, bump: Bump, change: Change, in_full: bool, out: Path | None) -> Lines:
+    cell = bump.new if change in bump.worse else bump.old
+    finding = next((one for one in run.findings if (one.id, one.cell) == (change.finding, cell)), None)
+    where = field_line(run, finding) if finding and finding.source else count(change.cases, "case")
+    was = f"was {change.other_side}" if cell == bump.new else ""
+    yield cause_line(change.severity, change.title, change.when, change.regression, f"{change.adapter}, {where}", was)
+    if in_full and finding:
+        yield from (*evidence(finding, " " * 12), *advice(run, finding, out, " " * 12))
 
 
 def sweep_lines(run: Run, sweep: Sweep) -> Lines:
-    yield line((f"Releases of {shown(sweep.package)}", "bold"))
+    yield heading(f"Releases of {sweep.package}", "against the first, and what a plain write and read does")
     width = max((len(shown(release.version)) for release in sweep.releases), default=0)
     for release in sweep.releases:
         style = {"worse": "red", "no worse": "green"}.get(release.verdict, "dim")
-        kinds = [fault.kind for fault in sweep.faults if release.version in fault.findings]
-        if release.verdict == "not run":
-            note = why_not_run(run, release.cell)
-        elif kind := worst(kinds):
-            note = f"{count(len(kinds), 'fault')}; the worst: {KINDS[kind].headline}"
-        else:
-            note = "no fault"
+        own = [fault for fault in sweep.faults if release.version in fault.findings]
+        plain = [fault.severity for fault in own if fault.ordinary]
+        note = f"{count(len(plain), 'cause')}; the worst {worst(plain)}" if plain else "no fault"
+        note += f"; {len(own) - len(plain):,} only in other uses" if len(own) > len(plain) else ""
+        note = why_not_run(run, release.cell) if release.verdict == "not run" else note
         yield line(f"  {shown(release.version):{width}}  ", (f"{release.verdict:10}", style), (shown(note), "dim"))
     yield line()
+    for title, ordinary in ((PLAIN, True), ("Only if you ...", False)):
+        if faults := [fault for fault in sweep.faults if fault.ordinary == ordinary]:
+            yield heading(title, "one mark a release: # has the fault, . does not, ? not run")
+            yield from (*_timeline(sweep, faults), line())
 
+
+def _timeline(sweep: Sweep, faults: list[Fault]) -> Lines:
     ran = [release.version for release in sweep.releases if release.verdict != "not run"]
-    changing = [fault for fault in sweep.faults if not all(version in fault.findings for version in ran)]
-    constant = [fault for fault in sweep.faults if fault not in changing]
-    if sweep.faults:
-        yield line(("Timeline", "bold"), ("  one mark a release: # has the fault, . does not, ? not run", "dim"))
-    for fault in changing + constant[: max(OLD_FAULTS_SHOWN - len(changing), 0)]:
+    changing = [fault for fault in faults if not all(version in fault.findings for version in ran)]
+    constant, room = [fault for fault in faults if fault not in changing], max(OLD_FAULTS_SHOWN - len(changing), 0)
+    for fault in changing + constant[:room]:
         marks = [
-            ("#", kind_style(fault.kind)) if version in fault.findings else ("." if version in ran else "?", "dim")
+            ("#", style_of(fault.severity)) if version in fault.findings else ("." if version in ran else "?", "dim")
             for version in (release.version for release in sweep.releases)
         ]
-        name = (f"  ({shown(some(filter(None, [fault.adapter, fault.regression])))})", "dim")
-        yield line("  ", *marks, "  ", headline(fault.kind, loud=False), "  ", shown(fault.title, 160), name)
+        note = some(filter(None, [fault.adapter, fault.regression]))
+        yield line("  ", *marks) + cause_line(fault.severity, fault.title, fault.when, note)
         yield line(" " * (len(marks) + 4), shown(history(sweep, fault)))
-    if rest := len(constant[max(OLD_FAULTS_SHOWN - len(changing), 0) :]):
-        yield quiet(f"  and {count(rest, 'more fault')} that every release has")
-    if sweep.faults:
-        yield line()
+    if constant[room:]:
+        yield quiet(f"  and {count(len(constant[room:]), 'more cause')} that every release has")

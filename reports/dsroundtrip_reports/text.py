@@ -37,15 +37,26 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def some(names: Iterable[str], limit: int = 3) -> str:
+def some(names: Iterable[str], limit: int = 3, between: str = ", ") -> str:
     """`a, b, c and 4 more`, without repeats."""
     distinct = list(dict.fromkeys(names))
     if len(distinct) <= limit + 1:
-        return ", ".join(distinct)
-    return f"{', '.join(distinct[:limit])} and {len(distinct) - limit:,} more"
+        return between.join(distinct)
+    return f"{between.join(distinct[:limit])} and {len(distinct) - limit:,} more"
 
 
 def duration(seconds: float) -> str:
     if seconds < 10:
         return f"{seconds:.1f} s"
     return f"{seconds:.0f} s" if seconds < 120 else f"{seconds // 60:.0f} min {seconds % 60 // 1:.0f} s"
+
+
+def listed(names: Iterable[str], word: str = "and") -> str:
+    """`a, b and c`, without repeats."""
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def natural(text: str) -> list[str]:
+    """A sort key that puts 0.2.9 before 0.2.10."""
+    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", text)]

@@ -1,15 +1,24 @@
 """The sentences that sum a run up, so that every format says the same."""
 
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from .groups import group, worst
+from .causes import Cause, group, worst
 from .kinds import KINDS
-from .record import Bump, Cell, CrossRead, Fault, Run, Sweep
+from .record import Bump, Cell, Change, CrossRead, Fault, Run, Sweep
 from .text import count, some
 
 # What tells cells apart for a reader. numpy, torch and zstd only come along.
 _BACKGROUND = ("numpy", "torch", "zstd")
+# What became of a cause in a bump: as a heading, and in a count.
+FATES = {
+    "new": ("New", "new"),
+    "spread": ("In more cases than before", "in more cases"),
+    "moved": ("Worse for some cases, fixed for others", "worse for some cases"),
+    "partly": ("Fixed for some cases, still there for others", "partly fixed"),
+    "gone": ("Gone", "gone"),
+}
 
 
 class Verdict(NamedTuple):
@@ -20,55 +29,85 @@ class Verdict(NamedTuple):
 
 
 def verdict(run: Run) -> Verdict:
-    cases = run.cases_run
     if run.errors:
         return Verdict("Could not run", f"{count(len(run.errors), 'error')} kept the run from doing its job.", "error")
-    if not cases:
+    if not run.cases_run:
         return Verdict("Could not run", "No case was run.", "error")
     if run.exit_status == 2 and run.unchecked:
         things = count(len(run.unchecked), "thing")
-        return Verdict("Not checked", f"{things} could not be checked, in a run of {count(cases, 'case')}.", "error")
+        return Verdict("Not checked", f"{things} could not be checked, in a run of {_scope(run)}.", "error")
     if run.exit_status == 2:
-        return Verdict("Incomplete", f"The run stopped early, after {count(cases, 'case')}.", "error")
-    found = _bump(run, run.bump) if run.bump else _sweep(run.sweep) if run.sweep else _gate(run, cases)
+        return Verdict("Incomplete", f"The run of {_scope(run)} stopped early.", "error")
+    found = _bump(run, run.bump) if run.bump else _sweep(run.sweep) if run.sweep else _gate(run)
     caveats = " The run stopped early." * (not run.complete) + " Not all could be checked." * bool(run.unchecked)
+    caveats += f" Only these routes count: {', '.join(run.routes)}." * bool(run.routes)
     return Verdict(found[0], found[1] + caveats, "good" if run.ok else "bad")
 
 
-def _gate(run: Run, cases: int) -> tuple[str, str]:
-    scope = count(cases, "case") + (f" in {len(run.cells)} cells" if len(run.cells) > 1 else "")
-    new = [finding for finding in run.findings if finding.status == "new"]
+def _scope(run: Run) -> str:
+    if run.sources:
+        return count(sum(run.sources.values()), "row")
+    return count(run.cases_run, "case") + (f" in {len(run.cells)} cells" if len(run.cells) > 1 else "")
+
+
+def _by_use(causes: Sequence[Cause], adjective: str) -> str:
+    """`2 new causes with a plain write and read (the worst corrupts), and 1 only in other uses`."""
+    plain = [cause for cause in causes if cause.is_plain]
+    others, noun = len(causes) - len(plain), f"{adjective} cause".strip()
+    if not plain:
+        return f"{count(others, noun)}, only in other uses than a plain write and read"
+    severity = worst(cause.lead.severity for cause in plain)
+    text = (
+        f"{count(len(plain), noun)} with a plain write and read ({'the worst' if len(plain) > 1 else 'it'} {severity})"
+    )
+    return text + (f", and {others:,} only in other uses" if others else "")
+
+
+def _gate(run: Run) -> tuple[str, str]:
+    causes, scope = group(run, run.findings), _scope(run)
     parts = []
-    if kind := worst(finding.kind for finding in new):
-        faults = count(len(group(new)), "new fault" if run.baseline else "fault")
-        parts.append(f"{faults} ({count(len(new), 'finding')}) over {scope}. The worst: {KINDS[kind].headline}.")
+    if new := [cause for cause in causes if cause.lead.status == "new"]:
+        parts.append(f"{scope}: {_by_use(new, 'new' if run.baseline else '')}.")
     if run.gate:
-        parts.append(f"The run departs from what is recorded in {count(len(run.gate), 'place')}.")
+        parts.append(f"{count(len(run.gate), 'result differs', 'results differ')} from what is recorded.")
     if parts:
         return "Failed", " ".join(parts)
     if run.differing_cases:
         return "Nothing new", f"{scope}, of which {run.differing_cases:,} differ in ways that are known or allowed."
-    if kind := worst(finding.kind for finding in run.findings):
+    if causes:
         statuses = " or ".join(sorted({finding.status for finding in run.findings}, reverse=True))
-        accepted = count(len(run.findings), f"{statuses} finding")
-        return "Nothing new", f"{scope}, with {accepted}. The worst: {KINDS[kind].headline}."
+        return "Nothing new", f"{scope}: {_by_use(causes, statuses)}."
     caveats = ["declared coercions"] * bool(run.declared) + ["values that were not compared"] * bool(run.not_compared)
     return "Passed", f"{scope} came back the same{', apart from ' + ' and '.join(caveats) if caveats else ''}."
 
 
+def changes_by_fate(bump: Bump, ordinary: bool) -> dict[str, list[Change]]:
+    changes = [change for change in (*bump.worse, *bump.fixed) if change.ordinary == ordinary]
+    return {fate: own for fate in FATES if (own := [change for change in changes if change.fate == fate])}
+
+
 def _bump(run: Run, bump: Bump) -> tuple[str, str]:
     old, new = sides(run, bump)
+
+    def counted(ordinary: bool) -> str:
+        fates = Counter({fate: len(own) for fate, own in changes_by_fate(bump, ordinary).items()})
+        return ", ".join(f"{number:,} {FATES[fate][1]}" for fate, number in fates.items())
+
     parts = []
     if bump.worse or bump.fixed:
-        kind = worst(change.kind for change in bump.worse)
-        worse = f"{len(bump.worse):,} worse (the worst: {KINDS[kind].headline})" if kind else "nothing worse"
-        parts.append(f"{worse}, {len(bump.fixed):,} fixed")
+        severity = worst(change.severity for change in bump.worse if change.ordinary)
+        plain = f"{counted(True)} (the worst {severity})" if severity else counted(True) or "no change"
+        if "default" in (run.routes or ["default"]):
+            parts.append(f"Causes with a plain write and read: {plain}.")
+        parts += [f"Only in other uses: {counted(False)}."] if counted(False) else []
     if any(read.failed for read in crossing(run, bump.old, bump.new)):
-        parts.append("the new side cannot read all of the old side's data")
+        parts.append("Also, the new side cannot read all of the old side's data.")
     elif any(read.failed for read in crossing(run, bump.new, bump.old)):
-        parts.append("the old side cannot read all of the new side's data")
+        parts.append("Also, the old side cannot read all of the new side's data.")
+    if parts and not (bump.worse or bump.fixed):
+        parts.insert(0, "Each side reads its own data alike.")
     word = "Worse" if not run.ok else "No worse" if parts else "No change"
-    return word, f"{old} -> {new}: {'; '.join(parts) or 'every case has the same outcome'}."
+    return word, f"{old} -> {new}. {' '.join(parts) or 'Both sides do the same with every sample.'}"
 
 
 def _sweep(sweep: Sweep) -> tuple[str, str]:
@@ -130,31 +169,24 @@ def why_not_run(run: Run, cell: str) -> str:
     return some(entry.reason for entry in run.not_run if entry.cell == cell) or "no reason was recorded"
 
 
-def fate_of_samples(run: Run, cell: str) -> dict[str, list[str]]:
-    """The adapters that ran the user's samples in a cell, by what became of them. Intact comes first."""
-    if run.command == "explore":  # It runs variations on them, and leaves out what is known.
-        return {}
-    kinds = defaultdict(list)
-    for finding in run.findings:
-        if (finding.cell, finding.family) == (cell, "samples"):
-            kinds[finding.adapter].append(finding.kind)
-    coerced = {entry.adapter for entry in run.declared if (entry.cell, entry.family) == (cell, "samples")}
-    fates: dict[str, list[str]] = {
-        fate: [] for fate in ("Intact", "Intact, with declared coercions", "Refused", "Not checked", "Not intact")
-    }
-    for result in run.results:
-        if (result.cell, result.family) == (cell, "samples") and result.cases:
-            kind = worst(kinds[result.adapter])
-            if kind is None and any(
-                text.startswith((f"{result.adapter}:", f"{result.adapter} in {cell}:")) for text in run.unchecked
-            ):
-                fates["Not checked"].append(result.adapter)
-            elif kind is None:
-                fates["Intact, with declared coercions" if result.adapter in coerced else "Intact"].append(
-                    result.adapter
-                )
-            elif kind == "refused":
-                fates["Refused"].append(result.adapter)
-            else:
-                fates["Not intact"].append(f"{result.adapter} ({KINDS[kind].headline})")
-    return {fate: adapters for fate, adapters in fates.items() if adapters}
+def old_and_new_data(run: Run, bump: Bump) -> list[tuple[str, str]]:
+    """Whether each side reads the other's data: a word, and a sentence."""
+    names = dict(zip((bump.old, bump.new), sides(run, bump), strict=True))
+    said = []
+    for writer, reader, alarm in ((bump.old, bump.new, "FAILS"), (bump.new, bump.old, "warning")):
+        reads = [read for read in crossing(run, writer, reader) if read.cases]
+        whose = f"what {names[writer]} wrote"
+        if failing := [read.adapter for read in reads if read.failed]:
+            causes = group(run, (one for one in run.findings if (one.writer, one.cell) == (writer, reader)))
+            why = f": {some((cause.lead.title for cause in causes), 2, '; ')}" if causes else ""
+            said.append((alarm, f"{names[reader]} cannot read {whose} through {some(failing)}{why}"))
+        elif reads:
+            said.append(("ok", f"{names[reader]} reads {whose}"))
+        else:
+            why = (
+                "the default route was left out"
+                if "default" not in (run.routes or ["default"])
+                else "none of that data could be written and read back by its own side"
+            )
+            said.append(("not checked", f"whether {names[reader]} reads {whose}, since {why}"))
+    return said

@@ -23,9 +23,17 @@ _SIMPLEST: dict[str, list[Node]] = {
 
 
 def shrink(
-    case: Case, fails: Callable[[Case], bool], most_tries: int, seconds: float, place: Sequence[Node] = ()
+    case: Case,
+    fails: Callable[[Case], bool],
+    most_tries: int,
+    seconds: float,
+    place: Sequence[Node] = (),
+    keeps_structure: bool = False,
 ) -> Case:
-    """The smallest case found that still `fails`. `place` is a row that is known to be affected, and a path in it."""
+    """The smallest case found that still `fails`. `place` is a row that is known to be affected, and a path in it.
+
+    With `keeps_structure`, no value leaves the list or dict that holds it, so a user still knows their data.
+    """
     suspect = place[0] if place else None
     if suspect is not None and suspect < len(case.samples) and not case.settings.keys() & {"schema", "arrays"}:
         rows = case.samples
@@ -36,7 +44,7 @@ def shrink(
     improved = True
     while improved:
         improved = False
-        for candidate in _smaller(case, suspect):
+        for candidate in _smaller(case, suspect, not keeps_structure):
             if len(tried) >= most_tries or time.monotonic() > deadline:
                 return case
             key = hash(json.dumps([candidate.samples, candidate.settings]))
@@ -63,14 +71,14 @@ def _focused(node: Node, steps: Sequence[Node]) -> Iterator[Node]:
         yield from ([*node[:index], item, *node[index + 1 :]] for item in _focused(node[index], steps[1:]))
 
 
-def _smaller(case: Case, suspect: int | None) -> Iterator[Case]:
+def _smaller(case: Case, suspect: int | None, unwraps: bool) -> Iterator[Case]:
     if "chunk_size" in case.settings:
         yield replace(case, settings={name: value for name, value in case.settings.items() if name != "chunk_size"})
     yield from map(case.rows, _fewer_rows(len(case.samples), suspect))
     if "schema" in case.settings or "arrays" in case.settings:
         return  # A simpler value might no longer be of the declared type.
     rows = list(case.samples)
-    for simpler in _simpler_together(rows):
+    for simpler in _simpler_together(rows, unwraps):
         yield replace(case, samples=simpler)
     for number, row in enumerate(rows if len(rows) <= _FEW_ROWS else ()):
         for node in _simpler(row, keep_type=True):
@@ -90,7 +98,7 @@ def _fewer_rows(count: int, suspect: int | None) -> Iterator[list[int]]:
         length = length // 2 if count <= 4 * _FEW_ROWS or length > count // 8 else 0
 
 
-def _simpler_together(nodes: list[Node], is_row: bool = True) -> Iterator[list[Node]]:
+def _simpler_together(nodes: list[Node], unwraps: bool, is_row: bool = True) -> Iterator[list[Node]]:
     """The same step in every row, for faults that need the rows to stay alike."""
     if all(type(node) is dict for node in nodes):
         keys = list(dict.fromkeys(key for node in nodes for key in node))
@@ -100,12 +108,12 @@ def _simpler_together(nodes: list[Node], is_row: bool = True) -> Iterator[list[N
                 yield [{key: item for key, item in node.items() if key not in gone} for node in nodes]
         for key in (key for key in keys if all(key in node for node in nodes)):
             column = [node[key] for node in nodes]
-            if not is_row:
+            if unwraps and not is_row:
                 yield column
-            for simpler in _simpler_together(column, False):
+            for simpler in _simpler_together(column, unwraps, False):
                 yield [{**node, key: item} for node, item in zip(nodes, simpler, strict=True)]
     elif not is_row and all(items(node) for node in nodes):
-        yield [node[1] for node in nodes]
+        yield from [[node[1] for node in nodes]] * unwraps
         if all(len(node) > 2 for node in nodes):
             yield [node[:-1] for node in nodes]
             yield [[node[0], *node[2:]] for node in nodes]

@@ -96,27 +96,3 @@ def layout(node: Node) -> Hashable:
     if (members := items(node)) is not None:
         return node[0], len(members).bit_length(), frozenset(map(layout, members))
     return tag(node)
-
-
-def traits(samples: Iterable[Node]) -> frozenset[str]:
-    """How the samples disagree, in the words that the catalogue uses to recognise a fault."""
-    found = set()
-    for nodes in columns(samples).values():
-        tags = {tag(node) for node in nodes}
-        keys = {tuple(str(key) for key, _ in entries) for node in nodes if (entries := pairs(node)) is not None}
-        arrays = [array for node in nodes if (array := array_part(node)) is not None]
-        found |= {f"has-{name}" for name in tags}
-        found |= {f"ragged-{name}" for name in ("list", "tuple") if len({len(n) for n in nodes if tag(n) == name}) > 1}
-        checks = {
-            "none-mixed": "None" in tags and len(tags) > 1,
-            "types-mixed": len(tags - {"None"}) > 1,
-            "types-or-none-mixed": len(tags) > 1,
-            "zones-differ": len({node[2] for node in nodes if type(node) is list and node[0] == "datetime"}) > 1,
-            "keys-differ": len(set(map(frozenset, keys))) > 1,
-            "keys-reordered": len(set(map(frozenset, keys))) < len(keys),
-            "dtype-varies": len({dtype(node) for node in nodes} - {""}) > 1,
-            "rank-varies": len({len(array[2]) for array in arrays}) > 1,
-            "shape-varies": len({tuple(array[2]) for array in arrays}) > 1,
-        }
-        found |= {name for name, holds in checks.items() if holds}
-    return frozenset(found or {"no-rows"})

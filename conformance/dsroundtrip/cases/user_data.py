@@ -84,8 +84,8 @@ def examples_of(rows: list[Node], name: str) -> tuple[list[Example], list[str]]:
     notes = []
     if len(first_of) > MOST_LAYOUTS:
         notes.append(
-            f"{name} has {len(first_of):,} distinct layouts. All rows ran as given, but only the first "
-            f"{MOST_LAYOUTS} layouts were also tried as the first sample."
+            f"{name} has {len(first_of):,} distinct layouts (sets of keys, types and lengths). All rows ran as "
+            f"given, but only the first {MOST_LAYOUTS} layouts were also tried as the first row."
         )
     given = Case(USER_FAMILY, rows, reach=REACH["few"], origins=range(len(rows)))
     is_large = len(rows) > MOST_ROWS_ON_EVERY_ROUTE
@@ -103,13 +103,15 @@ def examples_of(rows: list[Node], name: str) -> tuple[list[Example], list[str]]:
     if is_large:
         given = replace(given, reach=DEFAULT_ONLY)
         notes.append(
-            f"{name} has more than {MOST_ROWS_ON_EVERY_ROUTE:,} rows. All of them took each adapter's default route; "
-            "its other routes and the probes took one row of each layout."
+            f"{name} has more than {MOST_ROWS_ON_EVERY_ROUTE:,} rows. All of them had a plain write and read; "
+            "other uses were tried on one row of each layout."
         )
-    example = example_of(given)
+    example = example_of(given, name)
     return [example, *([replace(example, id=f"{example.id}r", cases=reordered)] if reordered else [])], notes
 
 
-def example_of(case: Case) -> Example:
+def example_of(case: Case, source: str = "") -> Example:
     cases = [replace(case, family=USER_FAMILY)]
-    return Example(USER_FAMILY, digest(case.samples, 8), cases, needs_torch=holds(case.samples, "tensor"))
+    return Example(
+        USER_FAMILY, digest(case.samples, 8), cases, needs_torch=holds(case.samples, "tensor"), source=source
+    )

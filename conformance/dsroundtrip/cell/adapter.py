@@ -12,11 +12,10 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from dsroundtrip.cell.importing import SetupError, import_source, member
-from dsroundtrip.model import DEFAULT_ROUTE, REACH
+from dsroundtrip.model import DEFAULT_ROUTE, REACH, USES
 from dsroundtrip.values.rows import ROW_PROMISES
 
-PROBES = ("pickle", "edit-row", "edit-array", "reuse")
-RESERVED_ROUTES = (DEFAULT_ROUTE, "memory", *PROBES)
+RESERVED_ROUTES = (DEFAULT_ROUTE, "memory", *USES)
 SETTINGS = ("chunk_size", "schema", "arrays")
 # torch 2.13 cannot unpickle such tensors, which would flag any store that pickles. An adapter can opt in with "*".
 DEFAULT_FAMILIES = ("*", "!tensors-wide-unsigned")
@@ -37,6 +36,8 @@ class Route:
     # The write is made to fail, and must raise.
     raises: bool = False
     deadline: float | None = None
+    # What a person does to take it, as in "only if you read in batches".
+    when: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Adapter:
     coercions: Sequence[Mapping[str, str]]
     probes: str
     streams: bool
+    expected: Callable[..., Any] | None = None
 
     def declared_source(self, kind: str, detail: str) -> str | None:
         """The source that documents a difference, if the adapter declares it."""
@@ -112,7 +114,17 @@ def inspect_store(store: Any) -> Adapter:
         coercions=[_coercion(rule) for rule in getattr(store, "coercions", ())],
         probes=probes,
         streams=bool(getattr(store, "streams", False)),
+        expected=_expected(getattr(store, "expected", None)),
     )
+
+
+def _expected(function: Any) -> Any:
+    """An adapter may use the name for something else, since the first release left it free."""
+    try:
+        _check_function(function, "expected(samples)")
+    except SetupError:
+        return None
+    return function
 
 
 def _is_installed(module: str) -> bool:
@@ -157,6 +169,8 @@ def _checked(name: str, route: Route) -> Route:
             raise SetupError(f"`{option}` of route {name!r} must be a list of names")
     if route.deadline is not None and not (isinstance(route.deadline, (int, float)) and route.deadline > 0):
         raise SetupError(f"`deadline` of route {name!r} must be a number of seconds")
+    if not isinstance(route.when, str):
+        raise SetupError(f'`when` of route {name!r} must be text, such as "read in batches"')
     return route
 
 

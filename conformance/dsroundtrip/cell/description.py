@@ -9,13 +9,15 @@ from dsroundtrip.cell.adapter import Adapter, settings_taken
 from dsroundtrip.model import Offer, RouteOffer
 
 
-def describe(adapter: Adapter, imported: list[str], sample_modules: list[dict[str, Any]]) -> Offer:
+def describe(adapter: Adapter, imported: list[str], calls: list[str], sample_modules: list[dict[str, Any]]) -> Offer:
     writers = [route.write for route in adapter.routes.values()]
     routes = {}
     for name, route in adapter.routes.items():
         given = getattr(adapter.store, "routes", {}).get(name, {})
         routes[name] = RouteOffer(
-            **{option: getattr(route, option) for option in ("rows", "cases", "families", "raises", "deadline")},
+            **{
+                option: getattr(route, option) for option in ("rows", "cases", "families", "raises", "deadline", "when")
+            },
             settings=settings_taken(route.write),
             writer=writers.index(route.write),
             write=_name(route.write),
@@ -32,7 +34,9 @@ def describe(adapter: Adapter, imported: list[str], sample_modules: list[dict[st
         memory=_name(adapter.memory) if adapter.memory else None,
         memory_settings=settings_taken(adapter.memory) if adapter.memory else [],
         stored_schema=_name(adapter.stored_schema) if adapter.stored_schema else None,
+        has_expected=adapter.expected is not None,
         imported=imported,
+        calls=calls,
         sample_modules=sample_modules,
     )
 

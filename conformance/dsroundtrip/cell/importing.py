@@ -5,10 +5,14 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import os
+import re
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
+
+_IMPORT = re.compile(r"^\s*(?:import|from) +(?:dsroundtrip\.adapters\.)?([a-z]+)", re.MULTILINE)
 
 
 class SetupError(Exception):
@@ -50,3 +54,17 @@ def edited_since(moment: float) -> bool:
     files = (vars(module).get("__file__") for module in list(sys.modules.values()) if isinstance(module, ModuleType))
     own = [file for file in files if isinstance(file, str) and os.path.isabs(file) and "/lib/python" not in file]
     return any(not os.path.exists(file) or os.stat(file).st_ctime >= moment for file in own)
+
+
+def named_by(modules: Iterable[ModuleType], libraries: Sequence[str]) -> list[str]:
+    """The libraries that these modules import. Installed ones count by their globals, and others by their source."""
+    names: set[str] = set()
+    for module in modules:
+        file = vars(module).get("__file__") or ""
+        if file.endswith(".py") and "/lib/python" not in file and os.path.isfile(file):
+            names.update(_IMPORT.findall(Path(file).read_text(encoding="utf-8", errors="replace")))
+        for value in list(vars(module).values()):
+            if type(value) in (ModuleType, FunctionType, type):
+                names.add(str(value.__name__ if type(value) is ModuleType else value.__module__).partition(".")[0])
+        names.add(str(vars(module).get("__name__")).partition(".")[0])
+    return [name for name in libraries if name in names]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -59,24 +60,33 @@ class Notebook:
 
     def add(self, route: str, found: Differences, read: list[Any]) -> None:
         self.not_compared |= found.not_compared
-        shown: dict[int, list[tuple[int, str]]] = {}
+
+        @functools.cache
+        def shown(focus: int) -> list[tuple[int, str]]:
+            return [(row, show(read[row])) for row in rows_to_show(len(read), focus)]
+
         for (kind, detail, field), mismatch in found.found.items():
             self.ways.setdefault(route, set()).add((kind, detail))
             if source := self._adapter.declared_source(kind, detail):
                 self.declared.add((kind, detail, source))
                 continue
-            focus = mismatch.paths[0][0] if mismatch.read_row is None else mismatch.read_row
-            if focus not in shown:
-                shown[focus] = [(row, show(read[row])) for row in rows_to_show(len(read), focus)]
-            whole = {"shown": shown[focus], "read_count": len(read), "checksum": found.checksums[kind, detail]}
-            self.differences.append(_described(mismatch, route, field, **whole))
+            whole = {"field": field, "read_count": len(read), "checksum": found.checksums[kind, detail]}
+            parts = [
+                _described(
+                    part, route, shown=shown(part.paths[0][0] if part.read_row is None else part.read_row), **whole
+                )
+                for part in mismatch.parts.values()
+            ]
+            is_mixed = len(parts) > 1
+            mixed = _described(mismatch, route, shown=parts[0].shown, parts=parts, **whole) if is_mixed else None
+            self.differences.append(mixed or parts[0])
 
     def is_harmed(self, route: str) -> bool:
         return any(kind in HARM for kind, _ in self.ways.get(route, ()))
 
     def reply(self) -> dict[str, Any]:
         return {
-            "differences": [vars(difference) for difference in merged(self.differences)],
+            "differences": [one.as_message() for one in merged(self.differences)],
             "routes": self.routes,
             "declared": sorted(self.declared),
             "not_compared": sorted(self.not_compared),
@@ -87,11 +97,10 @@ class Notebook:
         }
 
 
-def _described(mismatch: Mismatch, route: str, field: str, **whole: Any) -> Difference:
+def _described(mismatch: Mismatch, route: str, **whole: Any) -> Difference:
     return Difference(
-        **{name: value for name, value in vars(mismatch).items() if name not in ("paths", "last_row")},
+        **{name: value for name, value in vars(mismatch).items() if name not in ("paths", "last_row", "parts")},
         routes=[route],
-        field=field,
         places=[(path[0], path_text(path[1:])) for path in mismatch.paths],
         steps=[encode(step, lambda other: ["shown", show(other)]) for step in mismatch.paths[0]],
         **whole,

@@ -15,16 +15,19 @@ import time
 import traceback
 import warnings
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from dsroundtrip.cell import processes, user_samples, wire
 from dsroundtrip.cell.adapter import Adapter, load
 from dsroundtrip.cell.description import describe
 from dsroundtrip.cell.guard import Guard
-from dsroundtrip.cell.importing import SetupError, edited_since, import_source
+from dsroundtrip.cell.importing import SetupError, edited_since, import_source, named_by
 from dsroundtrip.cell.notebook import Notebook, error_text
+from dsroundtrip.cell.remedying import changed
 from dsroundtrip.cell.stage import OWN, StageFile
 from dsroundtrip.cell.trial import Trial
+from dsroundtrip.model import Change
 
 # A case may touch this much memory, and so many times more than its samples take.
 _MEMORY_MARGIN = 2500 << 20
@@ -44,8 +47,10 @@ class Runner:
 
     def load(self, source: dict[str, Any], imports: list[dict[str, Any]], heavy: list[str]) -> dict[str, Any]:
         """`imports` are the modules that define the classes in a user's samples. `heavy` ones are slow to import."""
+        before = set(sys.modules)
         try:
             self._adapter = adapter = load(source)
+            own = [it for name, it in list(sys.modules.items()) if name not in before and type(it) is ModuleType]
             for module in imports:
                 import_source(module)
         except SetupError:
@@ -55,7 +60,7 @@ class Runner:
         self._resident = set(processes.descendants()) if processes.has_children() else set()
         self._memory_at_load = processes.memory_in_use(os.getpid())
         imported = [name for name in heavy if name in sys.modules]
-        return dataclasses.asdict(describe(adapter, imported, imports))
+        return dataclasses.asdict(describe(adapter, imported, named_by(own, heavy), imports))
 
     def versions(self, modules: dict[str, str]) -> dict[str, Any]:
         """The version of each package that has been imported, as the module itself gives it."""
@@ -95,7 +100,8 @@ class Runner:
             used[-1].mkdir(parents=True)
             return used[-1]
 
-        notebook = Trial(self._adapter, request, new_folder, guard).run()
+        adapter = changed(self._adapter, Change(**request["change"])) if "change" in request else self._adapter
+        notebook = Trial(adapter, request, new_folder, guard).run()
         # A library can swallow a failed write, and must not be blamed for what it then reads.
         if notebook.differences and used and shutil.disk_usage(used[0].parent).free < _LEAST_FREE_DISK:
             raise SetupError("the disk is full; free some space, or point TMPDIR elsewhere")

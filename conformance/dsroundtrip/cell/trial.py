@@ -42,6 +42,7 @@ class Trial:
         self.wrote = self._samples()  # The write gets a copy of its own, so it cannot change what is expected.
         self.notebook = Notebook(adapter)
         self.guard = guard(self.notebook)
+        self._is_expected = adapter.expected is None
         self.settings = dict(request["settings"])
         if "schema" in self.settings:
             import pyarrow
@@ -110,6 +111,8 @@ class Trial:
             return
         self.notebook.routes.append(name)
         path = self._write(name, route)
+        if path is not None and not self._expect(name, route):
+            return
         if route.raises and path is not None and self.wrote:
             self.notebook.fail("lost", "error", name, "swallowed", "the transform raised, and the caller never heard")
         rows = FAILED
@@ -120,8 +123,20 @@ class Trial:
         # What a chance error leaves behind depends on timing. A route that raises on purpose judges that.
         self.guard.check_leaks(name, is_judged=route.raises or rows is not FAILED)
 
+    def _expect(self, name: str, route: Route) -> bool:
+        """Asked only once a write has taken the samples. False where the adapter cannot say what should come back."""
+        expected = self.adapter.expected
+        if expected is None or self._is_expected:
+            return True
+        rows = self.guard.call(name, route, "read", lambda: list(expected(self._samples())), None)
+        if rows is FAILED:
+            self.notebook.broken_hooks["expected"] = self.guard.last_error or "SystemExit"
+            return False
+        self.wrote, self._is_expected = rows, True
+        return True
+
     def _judge(self, name: str, route: Route, path: Path, rows: list[Any]) -> None:
-        if route.rows == "subset" and not rows:
+        if not rows and (route.rows == "subset" or (self.adapter.expected and not self.wrote)):
             self.notebook.empty_routes.append(name)
         if route.rows != "ordered" and self._repeats_default(route, rows):
             return
@@ -221,9 +236,10 @@ class Trial:
 
     def _reuse(self, route: Route) -> None:
         self.notebook.routes.append("reuse")
-        path, streams = self._new_folder(), self.adapter.streams and all(type(row) is dict for row in self.wrote)
+        samples = self._samples() if self.adapter.expected else self.wrote
+        path, streams = self._new_folder(), self.adapter.streams and all(type(row) is dict for row in samples)
         settings = self._settings_for(route.write)
-        write = functools.partial(probes.write_reusing, route.write, self.wrote, path, streams, **settings)
+        write = functools.partial(probes.write_reusing, route.write, samples, path, streams, **settings)
         if self.guard.call("reuse", route, "write", write, "refused") is not FAILED:
             rows = self._read("reuse", route, lambda: route.read(path))
             if rows is not FAILED:

@@ -8,7 +8,7 @@ import traceback
 import click
 
 import dsroundtrip
-from dsroundtrip.cli import cache, check, explore, matrix, report, repro, versions
+from dsroundtrip.cli import cache, check, explore, faults, matrix, report, repro, versions
 from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip_reports.text import visible
@@ -28,6 +28,7 @@ for command in (
     check.check,
     versions.bump,
     versions.sweep,
+    faults.faults,
     repro.repro,
     explore.explore,
     report.report,

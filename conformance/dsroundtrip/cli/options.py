@@ -58,7 +58,17 @@ python = click.option(
     "--python", metavar="PATH", help="Use this existing interpreter or virtual environment, unmodified."
 )
 allow = click.option(
-    "--allow", multiple=True, metavar="KIND", help="Show findings of this kind without failing on them."
+    "--allow",
+    multiple=True,
+    metavar="NAME",
+    help="Show findings of this severity, kind or regression without failing on them.",
+)
+route = click.option(
+    "--route",
+    "routes",
+    multiple=True,
+    metavar="NAME",
+    help="Only this way to write and read. `default` is the plain one.",
 )
 deadline = click.option(
     "--deadline",
@@ -73,6 +83,6 @@ update = click.option("--update", is_flag=True, help="Accept this run's findings
 
 def subject(command: Command) -> Command:
     """What to check, and where the results go."""
-    for option in (out, deadline, allow, as_of, pins, samples, adapter):
+    for option in (out, deadline, route, allow, as_of, pins, samples, adapter):
         command = option(command)
     return command

@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from dsroundtrip.cli import running
+from dsroundtrip.cli import consoles, running
 from dsroundtrip.commands.reproduce import Showing, reproduce_entry, rerun_script
 from dsroundtrip.config import checked_date
 from dsroundtrip.environments import requirements
@@ -34,7 +34,7 @@ def _conclude(console: Console, is_as_recorded: bool) -> None:
 
 
 def catalogue_list() -> int:
-    console = running.console()
+    console = consoles.console()
     width = max(map(len, entries()))
     for entry in entries().values():
         about = entry.for_record()
@@ -47,16 +47,18 @@ def catalogue_list() -> int:
 
 
 def regression(entry: Entry, as_of: str | None, out: Path) -> int:
-    if as_of is not None:
-        recipe = {**entry.table["reproduce"], "as_of": checked_date(as_of, "--as-of")}
-        entry = replace(entry, table={**entry.table, "reproduce": recipe})
     with running.progress(out) as shown:
-        run, showings = reproduce_entry(entry, sys.argv[1:], shown)
+        run, showings = reproduce_entry(entry, as_of, sys.argv[1:], shown)
     write_reports(run, out)
-    console, about = running.console(), entry.for_record()
+    console, about = consoles.console(), entry.for_record()
     _say(console, f"{entry.id}: {about.title}", style="bold")
     for label, text in (
         ("Affects", about.affected),
+        ("Still there after that", about.remains),
+        (
+            "Severity",
+            about.severity + (f", only if you {about.when}" if about.when else ", with a plain write and read"),
+        ),
         ("Cause", about.cause),
         ("Remedy", about.remedy),
         ("Upstream", about.link),
@@ -82,6 +84,8 @@ def _showing(console: Console, showing: Showing, out: Path) -> None:
     if found.read:
         _say(console, f"read   [{', '.join(row.text for row in found.read)}]", 2)
     _say(console, f"{found.kind}: {found.message}", 2)
+    for text, mends in showing.remedies:
+        _say(console, f"tried, and it {'mends' if mends else 'does NOT mend'} this: {text}", 2)
     console.print(Text(f"  python {out / 'repro' / found.id}.py", style="dim"), soft_wrap=True)
 
 
@@ -113,7 +117,7 @@ def finding(name: str, pins: Sequence[str], as_of: str | None, out: Path) -> int
     cell = replace(cell, requirements=_given_again(cell.requirements, pins), as_of=date)
     with running.progress(None) as shown:
         is_there, output = rerun_script(run.scripts[name], cell, shown)
-    console = running.console()
+    console = consoles.console()
     _say(console, f"{name} in {cell.name}: {found.message}\n", style="bold")
     _say(console, output[-4000:].strip(), 2)
     if found.regression:

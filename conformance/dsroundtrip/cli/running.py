@@ -11,9 +11,9 @@ from typing import Any
 
 import click
 import rich.progress
-from rich.console import Console
 from rich.text import Text
 
+from dsroundtrip.cli.consoles import console
 from dsroundtrip.commands.planning import Request
 from dsroundtrip.config import Settings, project_settings
 from dsroundtrip.engine.plan import Progress
@@ -23,13 +23,6 @@ from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.terminal import print_run
 
 _SECONDS_BETWEEN_LINES = 20
-
-
-def console(stderr: bool = False) -> Console:
-    stream = sys.stderr if stderr else sys.stdout
-    is_plain = not stream.isatty() or bool(os.environ.get("NO_COLOR"))
-    width = None if stream.isatty() else 120
-    return Console(stderr=stderr, highlight=False, markup=False, width=width, force_terminal=not is_plain)
 
 
 class _Shown(Progress):

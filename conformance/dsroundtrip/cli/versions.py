@@ -13,8 +13,8 @@ from dsroundtrip.cli import options
 def bump(old: str, new: str, out: Path, **given: Any) -> int:
     """Is it safe to go from OLD to NEW?
 
-    Each is a requirement, a wheel or a source tree of the same package. Exits 1 if a case got worse, or if NEW cannot
-    read what OLD wrote.
+    Each is a requirement, a wheel or a source tree of the same package. Or each is a requirements file, a uv.lock, a
+    pylock.toml or a virtual environment. Exits 1 if a case got worse, or if NEW cannot read what OLD wrote.
     """
     from dsroundtrip.cli import running
     from dsroundtrip.commands.bump import run_bump

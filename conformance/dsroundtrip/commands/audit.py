@@ -1,39 +1,44 @@
-"""Checks each entry of the catalogue in each cell that can run it, so that a wrong version range fails."""
+"""Checks each entry of the catalogue in each cell that can run it, so that a wrong range or remedy fails."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from packaging.version import Version
 
 from dsroundtrip.cases.structure import holds
-from dsroundtrip.config import default_matrix
+from dsroundtrip.config import default_matrix, tested_versions
 from dsroundtrip.engine.cross import read_foreign, store
+from dsroundtrip.engine.remedy import try_remedy
 from dsroundtrip.engine.run import Engine
-from dsroundtrip.known.catalogue import Entry, entries
+from dsroundtrip.known.catalogue import Entry, any_holds, entries, one_line
+from dsroundtrip.known.causes import severity_of
+from dsroundtrip.known.remedies import mends
+from dsroundtrip.model import Case, Difference, Example, Hit, Outcome
 from dsroundtrip.pool.lane import Lane
 from dsroundtrip.pool.schedule import Job
 from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.record import GateFailure, Run
 
+# What is wrong with an entry, and whether the first edition of the checks would have said so.
+Wrong = tuple[str, bool]
+
 
 class Audit:
     def __init__(self, engine: Engine, folder: Path) -> None:
-        self._pool = engine.pool
+        self._pool, self._plan = engine.pool, engine.plan
         self._folder = folder
         self._writes: list[tuple[Entry, Job[Path | None]]] = []
-        # Each gives what is wrong with its entry, which is empty if nothing is, and None if it cannot run.
-        self._checks: list[Job[str | None]] = []
+        # Each gives None where its entry cannot run.
+        self._checks: list[Job[list[Wrong] | None]] = []
 
     def submit(self, targets: Sequence[Target], writers: Sequence[Target]) -> None:
-        for entry in entries().values():
-            is_crossed = "written_by" in entry.table
-            for target in writers if is_crossed else targets:
-                if target.adapter.name == entry.table["adapter"] and is_crossed:
+        for entry in (one for one in entries().values() if one.route in (self._plan.routes or [one.route])):
+            for target in writers if entry.table.written_by else targets:
+                if target.adapter.name == entry.table.adapter and entry.table.written_by:
                     write = functools.partial(store, case=entry.case, parent=self._folder)
                     self._writes.append((entry, self._pool.submit(target, write)))
-                elif target.adapter.name == entry.table["adapter"]:
+                elif target.adapter.name == entry.table.adapter:
                     self._checks.append(self._pool.submit(target, functools.partial(_check, entry, None, None)))
 
     def submit_reads(self, reader: Target) -> None:
@@ -43,45 +48,76 @@ class Audit:
                 self._checks.append(self._pool.submit(reader, check))
 
     def record(self, run: Run) -> None:
+        """A newer check must not turn a user's own gate red, so there it is a note."""
+        is_shipped = self._plan.baseline == default_matrix().baseline
         for job in self._checks:
-            target, wrong = job.target, job.result
-            run.regressions_checked += wrong is not None
-            if wrong and _is_beyond_the_catalogue(target):
-                run.notes.append(f"{wrong} in {target.environment.name}, which is newer than the catalogue.")
-            elif wrong:
-                run.gate += [GateFailure("catalogue", wrong, cell, target.adapter.name) for cell in target.cells]
+            target = job.target
+            run.regressions_checked += job.result is not None
+            for wrong, is_old in job.result or ():
+                if _is_beyond_the_catalogue(target):
+                    run.notes.append(f"{wrong} in {target.environment.name}, which is newer than the catalogue.")
+                elif is_old or is_shipped:
+                    run.gate += [GateFailure("catalogue", wrong, cell, target.adapter.name) for cell in target.cells]
+                else:
+                    run.notes.append(f"{wrong} in {target.environment.name}.")
 
 
-def _check(entry: Entry, writer: Target | None, folder: Path | None, lane: Lane) -> str | None:
+def _check(entry: Entry, writer: Target | None, folder: Path | None, lane: Lane) -> list[Wrong] | None:
     packages = lane.target.environment.packages
-    if entry.route in lane.offer.not_run or ("torch" not in packages and holds(entry.case.samples, "tensor")):
+    if not _can_run(entry, entry.case, lane):
         return None
     expected = entry.affects(packages, writer.environment.packages if writer else None)
     for fresh in (False, True):
         outcome = read_foreign(lane, entry.case, folder, fresh) if folder else lane.run(entry.case, fresh)
-        if entry.table["kind"] in outcome.blind_to:
+        if entry.table.kind in outcome.blind_to:
             return None
-        if (entry.shown_by(outcome.differences) is not None) == expected:
-            return ""
+        if ((shown := entry.shown_by(outcome.differences)) is not None) == expected:
+            return [(f"{entry.id} {wrong}", False) for wrong in _other_claims(entry, lane, outcome, shown)]
     where = f" on what {writer.environment.name} wrote" if writer else ""
     verb = "does not show" if expected else "shows"
-    return f"{entry.id} is recorded for {entry.for_record().affected}, but {verb}{where}"
+    return [(f"{entry.id} is recorded for {entry.for_record().affected}, but {verb}{where}", entry.table.edition == 1)]
+
+
+def _can_run(entry: Entry, case: Case, lane: Lane) -> bool:
+    has_torch = "torch" in lane.target.environment.packages
+    return entry.route not in lane.offer.not_run and (has_torch or not holds(case.samples, "tensor"))
+
+
+def _other_claims(entry: Entry, lane: Lane, outcome: Outcome, shown: Difference | None) -> Iterator[str]:
+    packages, table = lane.target.environment.packages, entry.table
+    if shown and severity_of(shown) != entry.severity:
+        yield f"is recorded with the severity {entry.severity}, but {severity_of(shown)}"
+    tried = remedies_tried(entry, lane, outcome) if shown and not table.written_by else []
+    fault = Difference(table.kind, "", "", [entry.route], places=[(0, "")])
+    for remedy in (one for one in table.remedies if one.versions and any_holds([one.versions], packages)):
+        after = lane.run(entry.case_of(remedy.case)) if remedy.case else outcome
+        tried.append((one_line(remedy.text), mends(fault, after, after, entry.route)))
+    yield from (f"is not mended by its remedy ({text})" for text, is_mended in tried if not is_mended)
+    remains = entry.remains_in(packages)
+    case = entry.case_of(remains.samples) if remains else entry.case
+    if remains and _can_run(entry, case, lane) and not entry.shown_by(lane.run(case).differences, remains.shows):
+        yield f"is recorded as still there {remains.text}, but does not show"
+
+
+def remedies_tried(entry: Entry, lane: Lane, outcome: Outcome) -> list[tuple[str, bool]]:
+    """Each remedy that can run here, and whether it mends its case. `outcome` is that of the entry's own."""
+    tried = []
+    for remedy in (one for one in entry.table.remedies if not one.versions):
+        before = lane.run(entry.case_of(remedy.case)) if remedy.case else outcome
+        shown = entry.shown_by(before.differences, "." if remedy.case else None)
+        hit = shown and Hit(Example("catalogue", entry.id, [before.case]), before, shown.on([entry.route]))
+        if (result := try_remedy(lane, hit, entry, remedy, {}) if hit else False) is not None:
+            tried.append((one_line(remedy.text), result))
+    return tried
 
 
 def _is_beyond_the_catalogue(target: Target) -> bool:
     """Nobody could have recorded what a release after the default matrix's newest would do."""
-    newest: dict[str, Version] = {}
-    for wanted in (Requirement(text) for cell in default_matrix().cells for text in cell.requirements):
-        for pin in wanted.specifier:
-            newest[wanted.name] = max(Version(pin.version), newest.get(wanted.name, Version("0")))
-    environment = target.environment
-    used = [
-        name
-        for name in target.adapter.requires + target.adapter.uses
-        if name in newest and name in environment.packages
-    ]
+    tested, environment = tested_versions(), target.environment
+    used = (name for name in target.adapter.requires + target.adapter.uses if name in environment.packages)
     return any(
-        Version(Version(environment.packages[name]).public) > newest[name]
+        Version(Version(environment.packages[name]).public) > tested[name][-1]
         or environment.identity(name) != environment.packages[name]
         for name in used
+        if name in tested
     )

@@ -1,20 +1,27 @@
-"""`bump`: is it safe to go from one version of a package to another?"""
+"""`bump`: is it safe to go from one set of versions to another?"""
 
 import contextlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
-from dsroundtrip.commands.versions import Causes, Versions
-from dsroundtrip.engine import wording
+from dsroundtrip.commands.versions import Version, Versions
 from dsroundtrip.engine.examples import planned_examples
-from dsroundtrip.engine.findings import case_count, finding_id
+from dsroundtrip.engine.findings import case_count, finding_id, telling
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.environments.building import prepare
-from dsroundtrip.known.causes import leading, title
+from dsroundtrip.known.causes import Cause, badness, cause_of, is_allowed
 from dsroundtrip.known.side import Side
-from dsroundtrip.model import DEFAULT_ROUTE
-from dsroundtrip_reports.kinds import KINDS, rank
+from dsroundtrip.model import Hit, split
+from dsroundtrip_reports.kinds import gravity, rank
 from dsroundtrip_reports.record import Bump, Change, Run
+from dsroundtrip_reports.sentences import only_if
+
+Fate = Literal["new", "spread", "moved", "partly", "gone"]
+# Each hit with its adapter.
+Hits = list[tuple[str, Hit]]
 
 
 def run_bump(plan: Plan) -> Run:
@@ -31,35 +38,72 @@ def run_bump(plan: Plan) -> Run:
         new = versions.run(new_targets, examples, old)
         versions.read(new, versions.write(old, examples), is_judged=True)
         versions.read(old, versions.write(new, examples), is_judged=False)
+        worse, eased = _by_cause(old.side.worse_in(new.side), old), _by_cause(old.side.fixed_in(new.side), new)
+        fixed = {cause: hits for cause, hits in eased.items() if cause not in worse}
+        for adapter, hit in map(_leading, fixed.values()):
+            versions.survey.show(old.holding(adapter, hit), hit)
     run = recorder.finish(engine, environments, [*old_targets, *new_targets])
-    worse = _changes(new.causes(old.side.worse_in(new.side)), old.side)
-    fixed = _changes(old.causes(old.side.fixed_in(new.side)), new.side)
-    run.bump = Bump(environments[0].name, environments[1].name, worse, fixed)
-    recorder.name_regressions({change.regression for change in (*worse, *fixed)})
+    before, after = ({cause_of(hit.difference) for _, hit in version.hits} for version in (old, new))
+
+    def fate_of(cause: Cause) -> Fate:
+        if cause in worse:
+            return "new" if cause not in before else "moved" if cause in eased else "spread"
+        return "partly" if cause in after else "gone"
+
+    changes = [
+        sorted(
+            (_change(run, side, hits, other.side, fate_of(cause)) for cause, hits in causes.items()), key=_worst_first
+        )
+        for causes, side, other in ((worse, new, old), (fixed, old, new))
+    ]
+    run.bump = Bump(environments[0].name, environments[1].name, *changes)
     return run
 
 
-def _changes(causes: Causes, other: Side) -> list[Change]:
-    changes = []
-    for cause, (target, hits) in causes.items():
-        hit = leading(hits)
-        changes.append(
-            Change(
-                title=title(cause, (one.difference.detail for one in hits)),
-                adapter=cause.adapter,
-                kind=hit.kind,
-                cases=case_count(hits),
-                families=sorted({one.example.family for one in hits}),
-                other_side=other.worst_kind(cause.adapter, hit),
-                example=wording.message(hit) + ("" if hit.route == DEFAULT_ROUTE else f" (route {hit.route})"),
-                wrote=wording.written_rows(hit),
-                finding=finding_id(target, hit.example.family, hit.kind),
-                regression=cause.regression,
-            )
-        )
-    return sorted(changes, key=_worst_first)
+def _by_cause(hits: Iterable[tuple[str, Hit]], other: Version) -> dict[Cause, Hits]:
+    """One difference can have several causes, of which the other side may have some just the same."""
+    causes: dict[Cause, Hits] = defaultdict(list)
+    for adapter, whole in hits:
+        parts = [hit for hit in split([whole]) if not is_allowed(hit.difference, other.side.allow)]
+        for hit in [hit for hit in parts if not other.side.has(adapter, hit)] or parts:
+            causes[cause_of(hit.difference)].append((adapter, hit))
+    return causes
 
 
-def _worst_first(change: Change) -> tuple[int, bool, bool, int, int, str]:
+def _leading(hits: Hits) -> tuple[str, Hit]:
+    worst = min(badness(hit) for _, hit in hits)
+    adapter = next(adapter for adapter, hit in sorted(hits, key=lambda it: len(it[0])) if badness(hit) == worst)
+    return adapter, telling(hit for name, hit in hits if name == adapter and badness(hit) == worst)
+
+
+def _change(run: Run, version: Version, hits: Hits, other: Side, fate: Fate) -> Change:
+    adapter, hit = _leading(hits)
+    examined, own = version.holding(adapter, hit), [one for _, one in hits]
+    wanted = finding_id(examined.target, examined.family, hit), examined.target.environment.name
+    finding = next(one for one in run.findings if (one.id, one.cell) == wanted)
+    return Change(
+        title=finding.title,
+        adapter=adapter,
+        kind=hit.kind,
+        cases=case_count(own),
+        families=sorted({one.example.family for one in own}),
+        other_side=other.worst_kind(adapter, hit),
+        example=finding.message,
+        wrote=finding.wrote,
+        finding=finding.id,
+        regression=finding.regression,
+        severity=finding.severity,
+        ordinary=hit.is_ordinary,
+        when="" if hit.is_ordinary else only_if(_routes(own), examined.target.phrases(examined.offer)),
+        fate=fate,
+    )
+
+
+def _routes(hits: Sequence[Hit]) -> list[str]:
+    return sorted({route for hit in hits for route in hit.difference.routes})
+
+
+def _worst_first(change: Change) -> tuple[object, ...]:
     was_safe = change.other_side in ("exact", "refused")
-    return -KINDS[change.kind].tier, not was_safe, not change.regression, rank(change.kind), -change.cases, change.title
+    worst = (not change.ordinary, gravity(change.severity), not change.regression, not was_safe)
+    return *worst, -change.cases, rank(change.kind), change.title

@@ -14,7 +14,7 @@ from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.survey import Survey
-from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded
+from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
 from dsroundtrip.environments.building import Environment, prepare
 from dsroundtrip.known.compare import Known
 from dsroundtrip.model import EDITION
@@ -47,6 +47,13 @@ def run_conformance(plan: Plan) -> Run:
         examples = planned_examples(engine, run, targets[0])
         engine.pool.stock(environments[0])  # It imports its libraries while the fresh examples are drawn.
         fresh = planned_fresh_examples(engine, run, targets)
+        if plan.routes:
+            own = [target for target in targets if not target.adapter.is_builtin]
+            engine.load(own)
+            engine.wait()
+            require_loaded(engine.pool.unusable)
+            require_routes(engine)
+        engine.routes = gating.routes if gating else plan.routes
         _load_cells(engine, environments, targets)
         engine.submit(targets, [*examples, *(() if gating else fresh)], known)
         if gating:

@@ -22,14 +22,15 @@ from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.select import selects, why_not
-from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded
+from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
 from dsroundtrip.environments.building import prepare
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known import baseline
+from dsroundtrip.known.causes import is_allowed, symptom
 from dsroundtrip.known.gate import ANY_CELL, Gate
 from dsroundtrip.known.triggers import Trigger, trigger_of
 from dsroundtrip.known.ways import broadly
-from dsroundtrip.model import Case, Example, Hit, Offer, Witness
+from dsroundtrip.model import Case, Example, Hit, Offer, Witness, split
 from dsroundtrip.pool.schedule import Job, lane_count
 from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.record import Run
@@ -52,10 +53,13 @@ def run_explore(plan: Plan, seconds: float, stop_at_first: bool = False) -> Expl
     targets, recorder.run.not_run = find_targets([environment], plan)
     require_installed(plan, targets, recorder.run.not_run)
     with Engine(plan) as engine:
-        examples = planned_examples(engine, recorder.run, targets[0])
+        engine.names_causes = False  # Only what is shrunk gets a name.
+        examples = [replace(one, source="") for one in planned_examples(engine, recorder.run, targets[0])]
+        recorder.run.sources = {}
         engine.load(targets)
         engine.wait()
         require_loaded(engine.pool.unusable if plan.adapters_named else {})
+        require_routes(engine)
         searches = {target: _search(engine, target, it.offer, examples, seed) for target, it in engine.loaded.items()}
         explorer = _Explorer(engine, recorder, seconds, stop_at_first)
         for left, (target, search) in zip(range(len(searches), 0, -1), searches.items(), strict=True):
@@ -147,8 +151,8 @@ class _Explorer:
                 for example in examined.outcomes:
                     ways = frozenset(broadly(hit.kind, hit.difference.detail) for hit in examined.hits)
                     search.report(example, ways, examined.seconds)
-                allow = engine.plan.allow
-                for trigger, hit in {trigger_of(hit): hit for hit in examined.hits if hit.kind not in allow}.items():
+                hits = (hit for hit in split(examined.hits) if not is_allowed(hit.difference, engine.plan.allow))
+                for trigger, hit in {trigger_of(hit): hit for hit in hits}.items():
                     met[trigger] += 1
                     # Failures that look alike before shrinking mostly have one cause, so ever fewer are shrunk.
                     if met[trigger].bit_count() == 1:
@@ -162,7 +166,11 @@ class _Explorer:
         identity = [*broadly(kind, detail), manner, *(str(sorted(part)) for part in rest[1:])]
         if (key := (examined.target, *identity)) not in self._reported:
             self._reported.add(key)
-            alike = [other for other in examined.hits if other.difference.signature == hit.difference.signature]
+            alike = [
+                one
+                for one in split(examined.hits)
+                if (one.difference.field, symptom(one)) == (hit.difference.field, symptom(hit))
+            ]
             drafted = draft(examined, alike, witness, identity)
             self._recorder.add_finding(drafted, examined.target.cells, examined.target.cells)
             self.cases[drafted.finding.id] = witness.hit.case

@@ -11,15 +11,17 @@ from dsroundtrip.engine.plan import Plan
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import write_atomically
 from dsroundtrip.known import baseline
-from dsroundtrip.known.causes import Cause, cause_of, regression_of, title
+from dsroundtrip.known.causes import Cause, cause_of, is_allowed
 from dsroundtrip.known.compare import Place, Verdict
 from dsroundtrip.known.gate import ANY_CELL, Gate, Scope
 from dsroundtrip.known.marks import FORMAT_1
 from dsroundtrip.known.ways import broadly
-from dsroundtrip.model import CROSS_PREFIX, SEQUENCE_FAMILY, USER_FAMILY, Example, Hit, smallest
+from dsroundtrip.model import CROSS_PREFIX, SEQUENCE_FAMILY, USER_FAMILY, Example, Hit, smallest, split
 from dsroundtrip.values.literal import shortened, show_described
+from dsroundtrip_reports.kinds import KINDS
 from dsroundtrip_reports.record import Run
-from dsroundtrip_reports.text import count, some
+from dsroundtrip_reports.sentences import describe
+from dsroundtrip_reports.text import capital, count, some
 
 _CHANGES = ("new", "changed", "fixed")
 
@@ -29,7 +31,6 @@ class _Moved:
     """All that changed in one way, for one cause."""
 
     places: set[Place] = field(default_factory=set)
-    details: set[str] = field(default_factory=set)
     # The smallest of its cases: its size, and what it shows.
     sample: tuple[int, str] | None = None
 
@@ -42,15 +43,18 @@ class Gating:
             raise DsroundtripError(
                 f"there is no baseline {self._path}. To write the first one, run: {plan.update_command}"
             )
-        known = baseline.load(self._path) if self._path.exists() else baseline.Baseline()
-        self.gate = Gate(known, plan.allow, by_cell=bool(plan.matrix), updates=plan.update)
+        known = baseline.load(self._path) if self._path.exists() else baseline.Baseline(routes=tuple(plan.routes))
+        # A mark covers all the routes of its baseline at once, so these must run whichever the user chose.
+        self.routes = tuple(dict.fromkeys([*known.routes, *plan.routes])) if known.routes and plan.routes else ()
+        known.routes = self.routes
+        self.gate = Gate(known, plan.allow, bool(plan.matrix), plan.update, plan.routes)
         self._ways = {
             way
             for place, marks in known.marks.items()
             for kind, _, detail in marks
             for way in ((*place[:2], broadly(kind, detail)), (*place[:3], kind))
         }
-        self._moved: dict[tuple[str, Cause, str], _Moved] = defaultdict(_Moved)
+        self._moved: dict[tuple[str, str, Cause, str], _Moved] = defaultdict(_Moved)
 
     def unfamiliar(self, examined: Examined) -> list[Hit]:
         """What fresh examples show that neither their family nor the adapter is known for. It fails nothing."""
@@ -58,9 +62,10 @@ class Gating:
         def is_familiar(hit: Hit) -> bool:
             place = self.gate.placed(places(examined.target, hit.example)[0])
             ways = {(*place[:3], hit.kind), (*place[:2], broadly(hit.kind, hit.difference.detail))}
-            return bool(ways & self._ways or hit.kind in self.gate.allow or regression_of(examined.target, hit))
+            is_catalogued = hit.difference.regression and examined.target.adapter.is_builtin
+            return bool(ways & self._ways or is_catalogued or is_allowed(hit.difference, self.gate.allow))
 
-        return [hit for hit in examined.hits if not self._plan.update and not is_familiar(hit)]
+        return [hit for hit in split(examined.hits) if not self._plan.update and not is_familiar(hit)]
 
     def add(self, examined: Examined) -> None:
         for example, outcomes in examined.outcomes.items():
@@ -69,31 +74,36 @@ class Gating:
                 if self._plan.update:
                     newer = [hit for hit in self.gate.hits(example, outcomes) if self.gate.is_newer(place, hit)]
                     for verdict in (*verdicts, *(Verdict("new", hit.difference.signature, [hit]) for hit in newer)):
-                        self._note(examined, place, example, verdict)
+                        self._note(place, example, verdict)
 
-    def _note(self, examined: Examined, place: Place, example: Example, verdict: Verdict) -> None:
+    def _note(self, place: Place, example: Example, verdict: Verdict) -> None:
         kind, within, detail = verdict.signature
-        if verdict.hits:
-            hit = smallest(verdict.hits)
-            cause = cause_of(examined.target, hit, examined.writer)
-            case, detail, shows = hit.case, hit.difference.detail, f": {wording.message(hit)}"
-            rows = [row.text for row in wording.written_rows(hit)]
-        else:
-            cause, case, shows = Cause(place.adapter, None, kind), example.cases[0], ""
-            rows = [show_described(row) for row in case.samples[:4]]
-        # In a user's data, what no regression explains is told field by field.
-        moved = self._moved[
-            verdict.change, cause, within if place.family == USER_FAMILY and not cause.regression else ""
-        ]
-        moved.places.add(place)
-        moved.details.add("any way" if detail == FORMAT_1 else detail)
-        if moved.sample is None or case.size < moved.sample[0]:
-            among = f" among {len(case.samples):,} rows" if len(case.samples) > len(rows) else ""
-            moved.sample = case.size, f"[{shortened(', '.join(rows), 160)}]{among}{shows}"
+        causes: dict[Cause, list[Hit]] = defaultdict(list)
+        for hit in split(verdict.hits):
+            causes[cause_of(hit.difference)].append(hit)
+        gone = capital(KINDS[kind].meaning) if detail in (FORMAT_1, "any") else describe(kind, detail).sentence
+        for cause, hits in (causes or {Cause(gone): []}).items():
+            if hits:
+                case, shows = (hit := smallest(hits)).case, f": {wording.message(hit)}"
+                rows = [row.text for row in wording.written_rows(hit)]
+            else:
+                case, shows = example.cases[0], ""
+                rows = [show_described(row) for row in case.samples[:4]]
+            # In a user's data, what no regression explains is told field by field.
+            of_field = within if place.family == USER_FAMILY and not cause.regression else ""
+            moved = self._moved[verdict.change, place.adapter, cause, of_field]
+            moved.places.add(place)
+            if moved.sample is None or case.size < moved.sample[0]:
+                among = f" among {len(case.samples):,} rows" if len(case.samples) > len(rows) else ""
+                moved.sample = case.size, f"[{shortened(', '.join(rows), 160)}]{among}{shows}"
 
     def settle(self, run: Run, examples: Sequence[Example]) -> None:
         plan, scope = self._plan, self._scope(run, examples)
         run.baseline, run.update_command = self._path.name, plan.update_command
+        if plan.routes and set(self.routes) != set(plan.routes):
+            run.notes.append(
+                f"{self._path.name} holds more routes than you chose. They ran too, and only yours are shown."
+            )
         if not plan.update:
             run.gate += self.gate.failures(scope)
         elif run.errors or run.unchecked or not run.complete or not run.results:
@@ -107,13 +117,13 @@ class Gating:
         """Nobody can review fingerprints, so each cause that changed gets a line."""
         counts = ", ".join(f"{sum(key[0] == change for key in self._moved):,} {change}" for change in _CHANGES)
         lines = [f"Updated {self._path.name}. By cause: {counts}. Read what changed before you commit it."]
-        for (change, cause, _), moved in sorted(
+        for (change, adapter, cause, _), moved in sorted(
             self._moved.items(), key=lambda item: (_CHANGES.index(item[0][0]), str(item[0]))
         ):
             cells = f" in {some(sorted(place.cell for place in moved.places), 2)}" if self._plan.matrix else ""
-            where = f"{cause.adapter}, {count(len({place[2:] for place in moved.places}), 'example')}{cells}"
+            where = f"{adapter}, {count(len({place[2:] for place in moved.places}), 'example')}{cells}"
             assert moved.sample is not None
-            lines.append(f"{change}: {title(cause, moved.details)} ({where}). For example, {moved.sample[1]}")
+            lines.append(f"{change}: {cause.title} ({where}). For example, {moved.sample[1]}")
         if gone := self.gate.unmatched(scope):
             names = some(sorted(f"{place.adapter} on {place.family}" for place in gone))
             lines.append(f"unmatched: the entries of {count(len(gone), 'example')} that no longer run ({names}).")

@@ -10,15 +10,16 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
-from dsroundtrip.config import Settings, cell_name, checked_date, checked_kinds, default_matrix
+from dsroundtrip.config import Settings, cell_name, checked_allow, checked_date, default_matrix
 from dsroundtrip.engine.plan import Plan, Progress
-from dsroundtrip.environments import indexes, requirements
+from dsroundtrip.environments import indexes, pinning, requirements
 from dsroundtrip.environments.building import CellSpec
 from dsroundtrip.environments.credentials import redact
+from dsroundtrip.environments.imports import imported_by
 from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.libraries import LIBRARIES
-from dsroundtrip.model import DEFAULT_DEADLINE
-from dsroundtrip.registry import BUILTIN, AdapterRef, resolve_all
+from dsroundtrip.libraries import LIBRARIES, module_of
+from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, PROBES
+from dsroundtrip.registry import BUILTIN, AdapterRef, python_source, resolve_all
 from dsroundtrip_strategies._families import FAMILIES
 
 _FRESH_IN_A_MATRIX = 6
@@ -34,6 +35,7 @@ class Request:
     samples: Sequence[Any] = ()
     pins: Sequence[str] = ()
     allow: Sequence[str] = ()
+    routes: Sequence[str] = ()
     deadline: float | None = None
     seed: int | None = None
     baseline: Path | None = None
@@ -52,7 +54,7 @@ class Request:
 
     def plan(self) -> Plan:
         """All but the cells."""
-        settings = self.settings
+        settings, routes = self.settings, self.routes or self.settings.routes
         adapters = resolve_all(self.adapters, Path.cwd()) or resolve_all(settings.adapters, settings.root)
         return Plan(
             command=self.command,
@@ -65,7 +67,9 @@ class Request:
             seed=self.seed,
             update=self.update,
             update_command=self.update_command,
-            allow=checked_kinds(tuple(self.allow)) | settings.allow,
+            allow=checked_allow(tuple(self.allow)) | settings.allow,
+            # A probe uses what the default route wrote and read.
+            routes=list(dict.fromkeys([DEFAULT_ROUTE] * any(route in PROBES for route in routes) + list(routes))),
             deadline=self.deadline or settings.deadline or DEFAULT_DEADLINE,
             arguments=self.arguments,
             progress=self.progress,
@@ -130,7 +134,11 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
         raise DsroundtripError(
             "--update would rewrite the installed package's baseline. Name your own with --baseline FILE."
         )
-    is_altered = request.adapters or request.baseline or request.allow or request.as_of
+    if request.update and baseline == shipped.baseline and request.allow:
+        raise DsroundtripError(
+            "--update with --allow would drop entries from the shipped baseline. Give one of the two."
+        )
+    is_altered = request.adapters or request.baseline or request.allow or request.as_of or request.routes
     is_whole = not (names or quick or full or is_altered) and cross
     published = (shipped.published if in_checkout else None) if is_shipped else settings.published
     return replace(
@@ -153,6 +161,14 @@ def _baseline_beside(settings: Settings) -> Path:
 
 
 def plan_bump(request: Request, old: str, new: str) -> Plan:
+    sides = [pinning.locate(text) for text in (old, new)]
+    if sides[0] and sides[1]:
+        return _plan_between(request, sides[0], sides[1])
+    if any(sides):
+        raise DsroundtripError(
+            f"{old if sides[0] else new} pins a whole project, and {redact(new if sides[0] else old)} is one package. "
+            "Give two requirements files, lock files or environments, or two versions of one package."
+        )
     parsed = [requirements.parse(text) for text in (old, new)]
     package, other = map(requirements.name_of, parsed)
     if package != other:
@@ -162,6 +178,48 @@ def plan_bump(request: Request, old: str, new: str) -> Plan:
     names = [f"{names[0]}-old", f"{names[1]}-new"] if names[0] == names[1] else names
     cells = [request.cell(name, (str(pin), *others)) for name, pin in zip(names, parsed, strict=True)]
     return replace(plan, cells=cells)
+
+
+def _plan_between(request: Request, *paths: Path) -> Plan:
+    """The files only limit the versions. What is installed is what the adapters and the samples need."""
+    plan, sides = request.plan(), [pinning.read(path) for path in paths]
+    if not plan.adapters_named:
+        shared = [one for one in BUILTIN.values() if all(one.library in side.lines for side in sides)]
+        if not shared:
+            raise DsroundtripError(
+                f"{paths[0]} and {paths[1]} share none of {', '.join(LIBRARIES)}. Name a store with --adapter."
+            )
+        plan = replace(plan, adapters=shared)
+    names = [cell_name((path.resolve().name,)) for path in paths]
+    cells = []
+    for name, side in zip((f"old-{names[0]}", f"new-{names[1]}"), sides, strict=True):
+        if side.interpreter and request.pins:
+            raise DsroundtripError(f"{side.path} is used as it is, so --with cannot add to it.")
+        given = [requirements.parse(pin) for pin in request.pins]
+        # A version that --with names takes the place of the file's.
+        replaced = {requirements.name_of(one) for one in given if one.specifier or one.url}
+        needed = _completed(list(map(str, given)), plan, _needed(plan, side))
+        cell = replace(request.cell(name, needed), constraints=side.constraints(replaced))
+        cells.append(
+            CellSpec(name, interpreter=side.interpreter) if side.interpreter else side.with_sources(cell, replaced)
+        )
+    return replace(plan, cells=cells)
+
+
+def _needed(plan: Plan, side: pinning.Pins) -> list[str]:
+    required = [name for one in plan.adapters for name in one.requires]
+    optional = [
+        name
+        for one in plan.adapters
+        for name in one.uses
+        if one.is_builtin and name not in LIBRARIES[one.library].on_demand
+    ]
+    sources = [one.source for one in plan.adapters if not one.is_builtin]
+    sources += [source for text in plan.samples if (source := python_source(str(text), plan.root))]
+    modules = {name.lower() for source in sources for name in imported_by(source)}
+    imported = [name for name in side.lines if module_of(name) in modules]
+    companions = [name for library in imported if library in LIBRARIES for name in LIBRARIES[library].companions]
+    return [*required, *imported, *(name for name in (*optional, *companions) if name in side.lines)]
 
 
 def plan_sweep(request: Request, package: str, span: str) -> tuple[Plan, str, list[Version]]:

@@ -1,13 +1,15 @@
 """`repro`: show a catalogued fault on an affected version and its absence on a fixed one, or rerun a finding."""
 
 import contextlib
+import functools
 import subprocess
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dsroundtrip.config import cell_name, default_matrix
+from dsroundtrip.commands.audit import remedies_tried
+from dsroundtrip.config import cell_name, checked_date, default_matrix
 from dsroundtrip.engine.cross import read_foreign
 from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.findings import draft
@@ -36,18 +38,25 @@ class Showing:
     finding: Finding | None
     # The kinds of any other differences.
     others: list[str]
+    # Each remedy that ran, and whether it mended the case.
+    remedies: list[tuple[str, bool]]
 
 
-def _spec(entry: Entry, role: str) -> CellSpec:
-    recipe, usual = entry.table["reproduce"], default_matrix().cells[0]
-    pins = tuple(recipe[role])
-    return CellSpec(cell_name(pins), pins, recipe.get("python", usual.python), recipe.get("as_of", usual.as_of))
+def _spec(entry: Entry, role: str, as_of: str | None) -> CellSpec:
+    recipe, usual = entry.table.reproduce, default_matrix().cells[0]
+    pins = getattr(recipe, role)
+    date = checked_date(as_of or recipe.as_of or usual.as_of, "--as-of")
+    return CellSpec(cell_name(pins), pins, recipe.python or usual.python, date)
 
 
-def reproduce_entry(entry: Entry, arguments: Sequence[str], progress: Progress) -> tuple[Run, list[Showing]]:
-    roles = [role for role in ("writer", "affected", "fixed") if role in entry.table["reproduce"]]
-    adapter = BUILTIN[entry.table["adapter"]]
-    plan = Plan("repro", [_spec(entry, role) for role in roles], [adapter], arguments=arguments, progress=progress)
+def reproduce_entry(
+    entry: Entry, as_of: str | None, arguments: Sequence[str], progress: Progress
+) -> tuple[Run, list[Showing]]:
+    roles = [role for role in ("writer", "affected", "fixed") if getattr(entry.table.reproduce, role)]
+    adapter = BUILTIN[entry.table.adapter]
+    plan = Plan(
+        "repro", [_spec(entry, role, as_of) for role in roles], [adapter], arguments=arguments, progress=progress
+    )
     recorder, showings = Recorder(plan), []
     environments = {spec: prepare(spec, progress.say) for spec in plan.cells}
     targets = {
@@ -67,20 +76,25 @@ def reproduce_entry(entry: Entry, arguments: Sequence[str], progress: Progress) 
         for role in (role for role in roles if role != "writer"):
             examined = engine.call(targets[role], examine)
             recorder.add_examined(examined)
-            outcome, finding = examined.outcomes[example][0], None
+            outcome, finding, remedies = examined.outcomes[example][0], None, []
             if shown := entry.shown_by(outcome.differences):
-                hit = Hit(example, outcome, replace(shown, routes=[entry.route]))
+                hit = Hit(example, outcome, replace(shown, routes=[entry.route], regression=entry.id))
                 foreign = Foreign(writer.environment, {entry.case: folder}) if writer else None
-                drafted = draft(replace(examined, foreign=foreign), [hit], Witness(hit), [entry.id])
-                finding = replace(drafted.finding, regression=entry.id)
-                recorder.add_finding(replace(drafted, finding=finding), examined.target.cells, ())
-            others = list(dict.fromkeys(other.kind for other in outcome.differences if other is not shown))
-            showings.append(Showing(examined.target.environment.name, role == "affected", finding, others))
+                drafted = draft(replace(examined, foreign=foreign), [hit], Witness(hit))
+                finding = drafted.finding
+                recorder.add_finding(drafted, examined.target.cells, ())
+                trying = functools.partial(remedies_tried, entry, outcome=outcome)
+                remedies = [] if writer else engine.call(targets[role], trying)
+            others = [one.kind for one in outcome.differences if not shown or one.signature != shown.signature]
+            name = examined.target.environment.name
+            showings.append(Showing(name, role == "affected", finding, list(dict.fromkeys(others)), remedies))
     run = recorder.finish(engine, list(environments.values()), list(targets.values()))
     for showing in showings:
         if showing.is_affected != (showing.finding is not None):
             text = f"{entry.id} {'does not show' if showing.is_affected else 'shows'}, against its record"
             run.gate.append(GateFailure("catalogue", text, showing.cell, adapter.name))
+        failed = (f"{entry.id} is not mended by its remedy ({text})" for text, mends in showing.remedies if not mends)
+        run.gate += [GateFailure("catalogue", text, showing.cell, adapter.name) for text in failed]
     return run, showings
 
 

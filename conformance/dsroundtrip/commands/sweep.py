@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import packaging.version
 
-from dsroundtrip.commands.versions import Causes, Version, Versions
+from dsroundtrip.commands.versions import Version, Versions
 from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.examples import planned_examples
 from dsroundtrip.engine.findings import finding_id
@@ -16,54 +16,50 @@ from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.environments.building import prepare
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.known.causes import Cause, leading, title
-from dsroundtrip.model import Hit
+from dsroundtrip.known.causes import Cause, badness, cause_of, leading, severity_of
+from dsroundtrip.model import Hit, split
 from dsroundtrip_reports.kinds import KINDS, rank
 from dsroundtrip_reports.record import Fault, NotRun, Release, Run, Sweep
+from dsroundtrip_reports.sentences import only_if
+
+# An adapter, and one of its causes.
+_Line = tuple[str, Cause]
 
 
 class _Timeline:
     def __init__(self) -> None:
-        self._findings: dict[Cause, dict[str, str]] = defaultdict(dict)
-        self._gave_way_to: dict[Cause, dict[str, str]] = defaultdict(dict)
-        self._hits: dict[Cause, list[Hit]] = defaultdict(list)
-        self._unread: dict[str, Fault] = {}
-        self._last: Causes = {}
+        self._faults: dict[_Line, Fault] = {}
+        self._worst: dict[_Line, tuple[bool, int, int]] = {}
+        self._last: dict[_Line, list[Hit]] = {}
 
     def add(self, release: str, version: Version, old_data: Sequence[Examined]) -> None:
-        hits = [(it.target.adapter.name, hit) for it in version.examined for hit in it.hits]
-        present = version.causes([(adapter, hit) for adapter, hit in hits if hit.kind not in version.side.allow])
-        for cause, (target, found) in present.items():
-            hit = leading(found)
-            self._findings[cause][release] = finding_id(target, hit.example.family, hit.kind)
-            self._hits[cause] += {(one.kind, one.difference.detail): one for one in found}.values()
-        for cause, (_, found) in self._last.items():
+        present: dict[_Line, list[Hit]] = defaultdict(list)
+        for adapter, hit in version.hits:
+            present[adapter, cause_of(hit.difference)].append(hit)
+        for line, found in present.items():
+            self._note(line, release, version.holding(line[0], leading(found)), found)
+        for line, found in self._last.items():
             # A refusal that has turned into silent corruption is gone, and is not fixed.
-            now = ((hit.kind, version.side.worst_kind(cause.adapter, hit)) for hit in found if cause not in present)
+            now = ((hit.kind, version.side.worst_kind(line[0], hit)) for hit in found if line not in present)
             if worse := [kind for was, kind in now if kind in KINDS and _is_no_better(kind, was)]:
-                self._gave_way_to[cause][release] = min(worse, key=rank)
+                self._faults[line].gave_way_to[release] = min(worse, key=rank)
         self._last = present
         for examined in (examined for examined in old_data if examined.hits):
-            name, kind = examined.target.adapter.name, leading(examined.hits).kind
-            fault = self._unread.setdefault(
-                name, Fault("The first release's data is not read correctly", name, kind, {})
-            )
-            fault.findings[release] = finding_id(examined.target, examined.family, kind)
+            line = examined.target.adapter.name, Cause("The first release's data is not read correctly")
+            self._note(line, release, examined, split(examined.hits))
+
+    def _note(self, line: _Line, release: str, examined: Examined, hits: Sequence[Hit]) -> None:
+        (adapter, cause), hit = line, leading(hits)
+        fault = self._faults.get(line) or Fault(cause.title, adapter, hit.kind, {}, cause.regression)
+        fault.findings[release] = finding_id(examined.target, examined.family, hit)
+        if line not in self._worst or badness(hit) < self._worst[line]:
+            when = "" if hit.is_ordinary else only_if(hit.difference.routes, examined.target.phrases(examined.offer))
+            severity, self._worst[line] = severity_of(hit.difference), badness(hit)
+            self._faults[line] = replace(fault, kind=hit.kind, severity=severity, ordinary=hit.is_ordinary, when=when)
 
     def faults(self) -> list[Fault]:
-        faults = [
-            Fault(
-                title=title(cause, (hit.difference.detail for hit in hits)),
-                adapter=cause.adapter,
-                kind=leading(hits).kind,
-                findings=self._findings[cause],
-                regression=cause.regression,
-                gave_way_to=self._gave_way_to[cause],
-            )
-            for cause, hits in self._hits.items()
-        ]
-        faults += self._unread.values()
-        return sorted(faults, key=lambda fault: (rank(fault.kind), not fault.regression, fault.title, fault.adapter))
+        lines = sorted(self._faults, key=lambda it: (self._worst[it], not it[1].regression, it[1].title, it[0]))
+        return [self._faults[line] for line in lines]
 
 
 def _is_no_better(now: str, was: str) -> bool:
@@ -103,7 +99,6 @@ def run_sweep(plan: Plan, package: str, numbers: Sequence[packaging.version.Vers
                 releases[place] = _judged(releases[place], recorder, version, engine.pool.interrupted)
     run = recorder.finish(engine, environments, targets)
     run.sweep = Sweep(package, releases, timeline.faults(), widest_requirement(package, releases))
-    recorder.name_regressions({fault.regression for fault in run.sweep.faults})
     return run
 
 

@@ -8,13 +8,13 @@ from dsroundtrip_reports.record import GateFailure, Run
 
 
 def keep_current(run: Run, path: Path, update: bool, is_judged: bool = True) -> None:
-    """Beside a baseline of an older edition it is not judged, since newer checks alone can change it."""
+    """One of an older edition or layout is not judged, since a newer dsroundtrip alone can change it."""
     text = published.render(run)
     if update:
         write_atomically(path, text)
     elif not path.exists() or read_text(path) != text:
         message = f"{path.name} does not show these results"
-        if is_judged:
+        if is_judged and not (path.exists() and published.EARLIER_LAYOUT in read_text(path)):
             run.gate.append(GateFailure("stale", message))
         else:
             run.notes.append(f"{message}. That will fail the gate once --update has accepted the newer checks.")

@@ -10,15 +10,13 @@ from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.survey import Survey
-from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded
+from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.known.causes import Cause, by_cause
+from dsroundtrip.known.causes import is_allowed
 from dsroundtrip.known.compare import Known
 from dsroundtrip.known.side import FirstSide, Side
-from dsroundtrip.model import AS_GIVEN, Example, Hit
+from dsroundtrip.model import AS_GIVEN, Example, Hit, split
 from dsroundtrip.pool.target import Target
-
-Causes = dict[Cause, tuple[Target, list[Hit]]]
 
 
 @dataclass(frozen=True)
@@ -29,16 +27,21 @@ class Version:
     side: Side
     examined: Sequence[Examined]
 
-    def causes(self, hits: Sequence[tuple[str, Hit]]) -> Causes:
-        targets = {target.adapter.name: target for target in self.targets}
-        return by_cause((targets[adapter], hit) for adapter, hit in hits)
+    @property
+    def hits(self) -> list[tuple[str, Hit]]:
+        """Each with its adapter, apart from those that are allowed."""
+        parts = ((it.target.adapter.name, hit) for it in self.examined for hit in split(it.hits))
+        return [(adapter, hit) for adapter, hit in parts if not is_allowed(hit.difference, self.side.allow)]
+
+    def holding(self, adapter: str, hit: Hit) -> Examined:
+        return next(it for it in self.examined if it.target.adapter.name == adapter and hit.example in it.outcomes)
 
 
 class Versions:
     def __init__(self, engine: Engine, recorder: Recorder, shrinks: bool) -> None:
         self._engine = engine
         self._recorder = recorder
-        self._survey = Survey(engine, recorder, shrinks)
+        self.survey = Survey(engine, recorder, shrinks)
         self._folder = tempfile.TemporaryDirectory(prefix="dsrt-")
 
     def close(self) -> None:
@@ -56,11 +59,12 @@ class Versions:
         engine.load(targets)
         engine.wait()
         require_loaded({target: why for target, why in engine.pool.unusable.items() if target in targets})
+        require_routes(engine)
         known, found = first.side if first else None, []
         for examined in engine.run(targets, examples, known or FirstSide(allow)):
-            self._survey.add(examined, known)
+            self.survey.add(examined, known)
             found.append(examined)
-        version = Version(targets, Side(allow), found + self._survey.finish(known))
+        version = Version(targets, Side(allow), found + self.survey.finish(known))
         for examined in version.examined:
             for example, outcomes in examined.outcomes.items():
                 version.side.add(examined.target.adapter.name, example, outcomes)
@@ -83,5 +87,6 @@ class Versions:
                     cross.submit_read(self._engine, reader, writer, stored, known)
         found = list(self._engine.outcomes())
         for examined in found:
-            self._survey.add(examined, known)
+            self.survey.add(examined, known)
+        self.survey.finish(known)
         return found

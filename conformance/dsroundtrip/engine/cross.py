@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dsroundtrip.engine.attribute import by_rule, named
 from dsroundtrip.engine.examine import Examined, steady, surprises
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.select import why_not
@@ -43,9 +44,11 @@ def submit_write(
 ) -> Job[list[Stored]]:
     """The result has what the writer stored and itself reads correctly or, with `harmed_too`, reads at all."""
 
+    taken = examples if DEFAULT_ROUTE in (engine.routes or [DEFAULT_ROUTE]) else ()
+
     def write(lane: Lane) -> list[Stored]:
         stored = []
-        for example in (one for one in examples if not why_not(lane.offer, writer.environment.packages, one)):
+        for example in (one for one in taken if not why_not(lane.offer, writer.environment.packages, one)):
             case, kept = replace(example.cases[0], routes=[DEFAULT_ROUTE]), Path(tempfile.mkdtemp(dir=folder))
             if lane.run(case, keep=kept).differences:
                 continue
@@ -81,6 +84,8 @@ def _read(writer: Environment, stored: Sequence[Stored], known: Known | None, la
             outcomes[example] = [_worse_than_its_writer(lane, one, fresh=False)]
             if surprises(known, reader, example, outcomes[example]):
                 outcomes[example] = [_worse_than_its_writer(lane, one, fresh=True)]
+    name = by_rule(reader.adapter.name, reader.environment.packages, writer.packages)
+    outcomes = {example: [named(outcome, name)] for example, (outcome,) in outcomes.items()}
     return Examined(
         reader, lane.offer, family, outcomes, foreign=Foreign(writer, {it.case: it.folder for it in stored})
     )

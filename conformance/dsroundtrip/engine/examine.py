@@ -13,7 +13,6 @@ from dsroundtrip.engine.vitals import Vitals
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.known.compare import Known, Place
 from dsroundtrip.model import (
-    DEFAULT_ROUTE,
     INDEXING,
     NEW_PROCESS,
     Case,
@@ -85,19 +84,23 @@ def surprises(known: Known | None, target: Target, example: Example, outcomes: S
     return known is not None and any(known.judge(place, example, outcomes) for place in places(target, example))
 
 
-def examine(lane: Lane, examples: Sequence[Example], known: Known | None, vitals: Vitals) -> Examined:
+def examine(
+    lane: Lane, examples: Sequence[Example], known: Known | None, vitals: Vitals, routes: Sequence[str] = ()
+) -> Examined:
     """With no `known`, only what a busy machine could have caused is tried again."""
     work = _Examination(lane, known, vitals)
     started, offer = time.monotonic(), lane.offer
     reasons, hung, cut_short = set(), 0, False
     with contextlib.suppress(Stopped):  # What has run so far is kept.
         for example in examples:
-            if reason := why_not(offer, lane.target.environment.packages, example):
+            if routes and offer.routes.keys().isdisjoint(routes):
+                reasons.add("the adapter has none of the chosen routes")
+            elif reason := why_not(offer, lane.target.environment.packages, example):
                 reasons.add(reason)
             elif vitals.gave_up or hung >= _MOST_HUNG_EXAMPLES:
                 reasons.add(vitals.gave_up or f"the rest of a family is left out after {hung} of its examples hang")
                 cut_short = True
-            elif cases := cases_of(offer, example):
+            elif cases := cases_of(offer, example, routes):
                 hung += any(outcome.has("hang") for outcome in work.run(example, cases))
                 if vitals.is_in_doubt and work.accepts_nothing():
                     vitals.gave_up = "stopped early, since no samples came back from the adapter"
@@ -143,12 +146,15 @@ class _Examination:
         """Where all cases have raised, plain samples and other families tell a strict store from a dead one."""
         lane, vitals = self._lane, self._vitals
         errors = [hit for one, outcomes in self.outcomes.items() for hit in hits_of(one, outcomes) if hit.case.samples]
-        errors = [hit for hit in errors if hit.kind in ("refused", "unreadable") and hit.route == DEFAULT_ROUTE]
+        errors = [hit for hit in errors if hit.kind in ("refused", "unreadable") and hit.route == hit.case.routes[0]]
         if errors and not (vitals.came_back or vitals.first_error or vitals.gave_up):
-            packages = lane.target.environment.packages
+            packages, route = lane.target.environment.packages, [errors[0].route]
             firsts = (one for one in frozen_corpus() if one.position == 0 and not why_not(lane.offer, packages, one))
-            others = (replace(one.cases[0], routes=[DEFAULT_ROUTE]) for one in firsts if one.cases[0].samples)
-            if any(vitals.came_back or lane.run(case).came_back for case in itertools.chain([_PLAINEST], others)):
+            others = (replace(one.cases[0], routes=route) for one in firsts if one.cases[0].samples)
+            if any(
+                vitals.came_back or lane.run(case).came_back
+                for case in itertools.chain([replace(_PLAINEST, routes=route)], others)
+            ):
                 vitals.came_back = True
             else:
                 vitals.first_error = wording.message(errors[0])
@@ -221,7 +227,7 @@ _READ_KINDS = ("value", "extra", "shape", "order")
 
 def _by_route(example: Example, outcomes: Sequence[Outcome]) -> list[Hit]:
     return [
-        hit._replace(difference=replace(hit.difference, routes=[route]))
+        hit._replace(difference=hit.difference.on([route]))
         for hit in hits_of(example, outcomes)
         for route in hit.difference.routes
     ]

@@ -109,13 +109,15 @@ def _user_examples(engine: Engine, run: Run, target: Target, text: str | LiveSam
             f"{text}: samples come from a .jsonl, .json or .parquet file, FILE.py, FILE.py:name or module:name"
         )
     if isinstance(rows, Case):
-        return [user_data.example_of(rows)]
+        run.sources[text] = len(rows.samples)
+        return [user_data.example_of(rows, text)]
     return _noted(run, rows, text)
 
 
 def _noted(run: Run, rows: list[Node], name: str) -> list[Example]:
     examples, notes = user_data.examples_of(rows, name)
     run.notes += notes
+    run.sources[name] = len(rows)
     return examples
 
 

@@ -5,16 +5,18 @@ says are shrunk too, and the triggers are compared.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from dsroundtrip.engine.attribute import hit_named
 from dsroundtrip.engine.examine import examine
 from dsroundtrip.engine.minimise import shrunk
 from dsroundtrip.engine.vitals import Vitals
-from dsroundtrip.known.causes import regression_of, symptom
+from dsroundtrip.known.causes import symptom
 from dsroundtrip.known.compare import Place
 from dsroundtrip.known.gate import Gate
 from dsroundtrip.known.marks import FORMAT_1
 from dsroundtrip.known.triggers import Trigger, disagreements, trigger_of
-from dsroundtrip.model import Case, Example, Hit, Witness
+from dsroundtrip.model import Case, Example, Hit, Witness, split
 from dsroundtrip.pool.lane import Lane
 
 
@@ -31,7 +33,8 @@ class Familiar:
     def discovery(self, lane: Lane, hit: Hit) -> Witness | None:
         """The hit, shrunk, unless its cause is known."""
         witness = _shrunk(lane, hit)
-        if regression_of(lane.target, witness.hit):
+        witness = replace(witness, hit=hit_named(lane, witness.hit))
+        if witness.hit.difference.regression and lane.target.adapter.is_builtin:
             return None
         found = trigger_of(witness.hit)
         return None if any(known.covers(found) for known in self._known(lane, found)) else witness
@@ -54,7 +57,9 @@ class Familiar:
         if place not in self._hits:
             examined = examine(lane, [example], None, Vitals())
             changed = {one.signature.kind for one in gate.judge(place, example, examined.outcomes.get(example, []))}
-            self._hits[place] = [it for it in examined.hits if it.kind not in changed and not gate.is_newer(place, it)]
+            self._hits[place] = [
+                it for it in split(examined.hits) if it.kind not in changed and not gate.is_newer(place, it)
+            ]
         return self._hits[place]
 
 

@@ -1,23 +1,23 @@
-"""Groups differences into findings, each with its smallest case and its script."""
+"""Groups differences into findings by their cause, each with its smallest case and its script."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from dsroundtrip.engine import wording
+from dsroundtrip.engine import own_rows, wording
 from dsroundtrip.engine.examine import Examined
-from dsroundtrip.environments.building import Environment
-from dsroundtrip.known.causes import regression_of
-from dsroundtrip.model import AS_GIVEN, Hit, Witness, digest, smallest
+from dsroundtrip.known.causes import Cause, cause_of, severity_of
+from dsroundtrip.model import AS_GIVEN, DEFAULT_ROUTE, Difference, Hit, Witness, digest, smallest, split
 from dsroundtrip.pool.target import Target
 from dsroundtrip.scripts.body import settings_source
 from dsroundtrip.scripts.compose import compose
 from dsroundtrip_reports.record import Finding, Row, Way
+from dsroundtrip_reports.sentences import only_if
 
 LARGEST_SCRIPT = 1 << 20
 _MOST_WAYS = 8
-_MOST_USER_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,48 @@ class Draft:
     script: str | None
 
 
-def finding_id(target: Target, family: str, kind: str, *more: str) -> str:
+class Key(NamedTuple):
+    """What the hits of one finding share."""
+
+    kind: str
+    severity: str
+    cause: Cause
+    # In a user's data: the source, the field and, where the sentence leaves it out, the detail.
+    place: tuple[str, ...]
+    # Empty for ordinary use. What no entry explains is kept apart by its sort of route.
+    use: str = ""
+
+
+def key_of(hit: Hit) -> Key:
+    def of(part: Difference) -> Key:
+        detail = part.detail if part.kind in ("dtype", "schema") else ""
+        place = (hit.example.source, part.field, detail) if hit.example.is_users else ()
+        return Key(part.kind, severity_of(part), cause_of(part), place)
+
+    key = of(hit.difference)
+    plain = (part for one in hit.outcome.differences if DEFAULT_ROUTE in one.routes for part in one.split())
+    if hit.is_ordinary or key in map(of, plain):  # Another route may only show again what the default one did.
+        return key
+    return key._replace(use="special" if key.cause.regression else hit.route.partition("-")[0])
+
+
+def grouped(hits: Iterable[Hit]) -> dict[Key, list[Hit]]:
+    groups = defaultdict(list)
+    for hit in split(hits):
+        groups[key_of(hit)].append(hit)
+    return groups
+
+
+def telling(hits: Iterable[Hit]) -> Hit:
+    """The one to show: ordinary use first, then a user's own order, then the smallest."""
+    return min(
+        hits, key=lambda it: (not it.is_ordinary, it.example.is_users and it.case.order != AS_GIVEN, it.case.size)
+    )
+
+
+def finding_id(target: Target, family: str, hit: Hit, *more: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", f"{target.adapter.name.replace('.py', '')}-{family}").strip("-")[-120:]
-    return "-".join([name, kind, digest([target.stamp, family, *more], 6)])
-
-
-def grouped(hits: Iterable[Hit]) -> dict[str, list[Hit]]:
-    by_kind = defaultdict(list)
-    for hit in hits:
-        by_kind[hit.kind].append(hit)
-    return by_kind
+    return "-".join([name, hit.kind, digest([target.stamp, family, key_of(hit), *more], 6)])
 
 
 def case_count(hits: Iterable[Hit]) -> int:
@@ -46,18 +78,13 @@ def case_count(hits: Iterable[Hit]) -> int:
 
 
 def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: Sequence[str] = ()) -> Draft:
-    """`identity` tells apart findings of one family and kind."""
-    target, family, hit = examined.target, examined.family, witness.hit
+    """`identity` tells apart findings of one family and cause."""
+    target, family, hit, lead = examined.target, examined.family, witness.hit, telling(hits)
     case, found, writer = hit.case, hit.difference, examined.writer
-    condition = wording.condition(hit, examined.outcomes.get(hit.example, ()))
-    if witness.earlier:
-        count = len(witness.earlier)
-        condition = f"only after {'an earlier case' if count == 1 else f'{count} earlier cases'} in the same process"
-    elif not witness.repeatable:
-        condition = "seen once, and not again in a fresh worker"
     route = examined.offer.routes.get(hit.route)
+    routes = list(dict.fromkeys(route for one in (hit, *hits) for route in one.difference.routes))
     finding = Finding(
-        id=finding_id(target, family, hit.kind, *identity),
+        id=finding_id(target, family, lead, *identity),
         kind=hit.kind,
         adapter=target.adapter.name,
         cell=target.environment.name,
@@ -66,7 +93,7 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
         status="new",
         cases=case_count(hits),
         detail=found.detail,
-        message=wording.message(hit) + _in_their_data(hit, hits),
+        message=wording.message(hit),
         wrote=wording.written_rows(hit),
         read=[Row(wording.row_number(case, row), text) for row, text in found.shown],
         rows_written=len(case.samples),
@@ -74,47 +101,47 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
         expected=found.expected,
         actual=found.actual,
         settings=settings_source(case.settings, route.settings if route else case.settings),
-        routes=list(dict.fromkeys(route for one in (hit, *hits) for route in one.difference.routes)),
+        routes=routes,
         orders=list(dict.fromkeys(one.case.order for one in hits))[:_MOST_WAYS],
-        condition=condition,
+        condition=_condition(examined, hits, witness),
         in_memory=any(one.difference.in_memory for one in (hit, *hits) if one.example is hit.example),
-        ways=_ways(target, hits, hit, writer),
-        regression=regression_of(target, hit, writer),
-        user_rows=_user_rows(hit, hits),
+        ways=_ways(hits, hit),
+        regression=found.regression,
         writer=writer.name if writer else None,
+        title=cause_of(found).title,
+        severity=severity_of(found),
+        manner=found.manner,
+        ordinary=DEFAULT_ROUTE in routes,
+        when="" if DEFAULT_ROUTE in routes else only_if(routes, target.phrases(examined.offer)),
+        remedy=witness.remedy,
+        reduced=bool(case.origins) and all(list(case.samples) != list(one.case.samples) for one in hits),
     )
-    if case.size > LARGEST_SCRIPT:
-        return Draft(finding, None)
-    return Draft(finding, compose(target, examined.offer, finding, witness, examined.foreign))
+    script = None
+    if case.size <= LARGEST_SCRIPT:
+        # A script's rows are numbered as it holds them.
+        alone = hit._replace(outcome=replace(hit.outcome, case=replace(case, origins=None)))
+        script = compose(
+            target, examined.offer, replace(finding, message=wording.message(alone)), witness, examined.foreign
+        )
+    return Draft(own_rows.told(finding, hits, lead, hit) if lead.example.is_users else finding, script)
 
 
-def _ways(target: Target, hits: Sequence[Hit], first: Hit, writer: Environment | None) -> list[Way]:
-    groups: dict[tuple[str, str | None], list[Hit]] = defaultdict(list)
+def _condition(examined: Examined, hits: Sequence[Hit], witness: Witness) -> str:
+    if count := len(witness.earlier):
+        return f"only after {'an earlier write' if count == 1 else f'{count} earlier writes'} in the same process"
+    if not witness.repeatable:
+        return "seen once, and not again in a fresh worker"
+    if witness.hit.example.is_users:
+        return own_rows.condition(hits)
+    return wording.condition(witness.hit, {hit.case for hit in hits}, examined.outcomes.get(witness.hit.example, ()))
+
+
+def _ways(hits: Sequence[Hit], first: Hit) -> list[Way]:
+    groups = defaultdict(list)
     for hit in hits:
-        groups[hit.difference.detail, regression_of(target, hit, writer)].append(hit)
+        groups[hit.difference.detail].append(hit)
     ways = [
-        Way(detail, case_count(group), wording.message(smallest(group)), regression)
-        for (detail, regression), group in groups.items()
+        Way(detail, case_count(group), wording.message(smallest(group)), first.difference.regression)
+        for detail, group in groups.items()
     ]
-    ways.sort(key=lambda way: (way.detail != first.difference.detail, way.regression is None, -way.cases))
-    return ways[:_MOST_WAYS]
-
-
-def _in_their_data(witness: Hit, hits: Sequence[Hit]) -> str:
-    """Shrinking cuts lists and arrays, and so moves the place."""
-    found = witness.difference
-    given = (hit for hit in hits if hit.case.origins and hit.case.order == AS_GIVEN and hit.difference.places)
-    original = next((hit for hit in given if hit.difference.signature == found.signature), None)
-    if original is None or not found.places or original.difference.places[0][1] == found.places[0][1]:
-        return ""
-    return f" (in your data, first at {wording.path(original)})"
-
-
-def _user_rows(witness: Hit, hits: Sequence[Hit]) -> list[int]:
-    """The rows that come back wrong in the user's own order, or else the rows that bring the fault about."""
-    case = witness.case
-    if not case.origins:
-        return []
-    as_given = [hit for hit in hits if hit.case.order == AS_GIVEN]
-    rows = {wording.row_number(hit.case, row) for hit in as_given for row, _ in hit.difference.places}
-    return sorted(rows or case.origins)[:_MOST_USER_ROWS]
+    return sorted(ways, key=lambda way: (way.detail != first.difference.detail, -way.cases))[:_MOST_WAYS]

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from dsroundtrip.cases.shrink import shrink
 from dsroundtrip.engine.examine import DEATHS
-from dsroundtrip.known.causes import regression_of, symptom
-from dsroundtrip.model import DEFAULT_ROUTE, USER_FAMILY, Case, Hit, Witness, hits_of
+from dsroundtrip.known.causes import symptom
+from dsroundtrip.known.rules import matches
+from dsroundtrip.model import DEFAULT_ROUTE, USER_FAMILY, Case, Hit, Witness, hits_of, split
 from dsroundtrip.pool.lane import Lane
 from dsroundtrip.pool.line import Stopped
 
@@ -22,40 +23,58 @@ _SECONDS_FOR_A_SEQUENCE = 15
 
 def _again(lane: Lane, hit: Hit, case: Case, fresh: bool = False) -> Hit | None:
     """The same symptom under the same key of the row, so that shrinking does not drift to another fault."""
-    outcome = lane.run(replace(case, routes=list(dict.fromkeys((DEFAULT_ROUTE, hit.route)))), fresh)
-    for found in hits_of(hit.example, [outcome]):
-        if hit.route in found.difference.routes and symptom(found) == symptom(hit) and _key(found) == _key(hit):
-            return found
+    routes = [DEFAULT_ROUTE, hit.route] if DEFAULT_ROUTE in hit.case.routes else [hit.route]
+    outcome, wanted = lane.run(replace(case, routes=list(dict.fromkeys(routes))), fresh), hit.difference
+    for found in split(hits_of(hit.example, [outcome])):
+        is_alike = symptom(found) == symptom(hit) and found.difference.severity == wanted.severity
+        if hit.route in found.difference.routes and is_alike and _key(found) == _key(hit):
+            return found._replace(difference=replace(found.difference, regression=wanted.regression, twin=wanted.twin))
     return None
 
 
+def _names(lane: Lane, hit: Hit) -> set[str]:
+    """The entries whose rules fit."""
+    adapter, route = hit.difference.twin or (lane.target.adapter.name, hit.route)
+    found = matches(adapter, lane.target.environment.packages, hit.case, hit.difference.on([route]))
+    return {match.entry.id for match in found}
+
+
 def _key(hit: Hit) -> Sequence[object]:
-    return [step for step in hit.difference.steps[1:2] if type(step) is not int]
+    """A user's finding is about one field, at whatever depth."""
+    return [step for step in hit.difference.steps[1 : None if hit.example.is_users else 2] if type(step) is not int]
 
 
 def shrunk(
-    lane: Lane, hit: Hit, small_cases: dict[Hashable, Case], admits: Callable[[Case], bool] = lambda case: True
+    lane: Lane, hit: Hit, small_cases: dict[Hashable, Case], admits: Callable[[Case], bool] | None = None
 ) -> Witness:
-    """`small_cases` remembers what each hit shrank to, since other versions mostly fail on that case too."""
+    """`small_cases` remembers what each hit shrank to, since other versions mostly fail on that case too.
+
+    The hit keeps its cause, unless `admits` is there to say which cases it may shrink to.
+    """
     if hit.kind == "hang":  # Each try would cost a deadline.
         return Witness(hit)
-    best = hit
+    best, names = hit, _names(lane, hit)
+
+    def has_its_cause(found: Hit) -> bool:
+        own = hit.difference.regression
+        return own in _names(lane, found) if own in names else _names(lane, found) <= names
 
     def fails(candidate: Case) -> bool:
         nonlocal best
-        found = _again(lane, hit, candidate) if admits(candidate) else None
+        found = _again(lane, hit, candidate) if admits is None or admits(candidate) else None
+        found = found if found and (admits or has_its_cause(found)) else None
         best = found or best
         return found is not None
 
     is_users = hit.case.family == USER_FAMILY
     budget = (_MOST_TRIES_FOR_USERS, _SECONDS_FOR_USERS) if is_users else (_MOST_TRIES, _SECONDS)
-    key = (lane.target.adapter, hit.example, hit.case.order, hit.difference.signature, hit.route)
+    key = (lane.target.adapter, hit.example, hit.case.order, hit.difference.signature, symptom(hit), hit.route)
     with contextlib.suppress(Stopped):
         small = small_cases.get(key)
         if small is None or not fails(small):
-            small = small_cases[key] = shrink(hit.case, fails, *budget, hit.difference.steps)
+            small = small_cases[key] = shrink(hit.case, fails, *budget, hit.difference.steps, hit.example.is_users)
         # A catalogued fault is known not to need an earlier case. A death can always be an earlier case's doing.
-        if hit.kind not in DEATHS and regression_of(lane.target, best):
+        if hit.kind not in DEATHS and hit.difference.regression:
             return Witness(best)
         for candidate in dict.fromkeys((small, hit.case)):
             if alone := _again(lane, hit, candidate, fresh=True):
@@ -66,7 +85,7 @@ def shrunk(
 
 def with_earlier_cases(lane: Lane, hit: Hit) -> Witness:
     """For a failure that a fresh process does not show: the fewest earlier cases that bring it back."""
-    deadline = time.monotonic() + _SECONDS_FOR_A_SEQUENCE
+    deadline, hit = time.monotonic() + _SECONDS_FOR_A_SEQUENCE, split([hit])[0]
 
     def returns_after(cases: Sequence[Case]) -> bool:
         lane.restart()

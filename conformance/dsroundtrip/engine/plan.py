@@ -39,7 +39,10 @@ class Plan:
     baseline: Path | None = None
     update: bool = False
     update_command: str | None = None
+    # Kinds, severities and entries of the catalogue.
     allow: frozenset[str] = frozenset()
+    # The routes that the user chose. Empty for all.
+    routes: Sequence[str] = ()
     deadline: float = DEFAULT_DEADLINE
     # For a matrix: all of its cells and adapters, the cells whose data the selected ones read, and its table.
     matrix: Sequence[CellSpec] = ()

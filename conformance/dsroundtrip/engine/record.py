@@ -2,6 +2,7 @@
 
 import datetime as dt
 import platform
+import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -10,6 +11,7 @@ from typing import Literal
 
 from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.findings import LARGEST_SCRIPT, Draft
+from dsroundtrip.engine.own_rows import harmed
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.unchecked import Unchecked
@@ -20,6 +22,7 @@ from dsroundtrip.pool.target import Target
 from dsroundtrip.version import __version__
 from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import Cell, Coercion, CrossRead, NotRun, Result, Run
+from dsroundtrip_strategies._families import FAMILIES
 
 
 class Recorder:
@@ -29,6 +32,7 @@ class Recorder:
             arguments=list(plan.arguments),
             tool_version=__version__,
             quick=plan.quick,
+            routes=list(plan.routes),
             matrix_adapters=list(plan.matrix_adapters),
             platform=platform.platform(),
             started=dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
@@ -39,6 +43,7 @@ class Recorder:
         self._gave_up: dict[Target, str] = {}
         self._results: dict[tuple[Target, str], tuple[int, float]] = {}
         self.unchecked: dict[Target, Unchecked] = defaultdict(Unchecked)
+        self._routes_run: set[str] = set()
         self._blind: set[Target] = set()
         self._declared: Counter[tuple[Target, str, str, str, str]] = Counter()
 
@@ -50,6 +55,7 @@ class Recorder:
             self.run.fresh_cases += examined.cases
             return
         self.unchecked[target].add(examined)
+        self.run.harmed += harmed(examined)
         for reason in examined.reasons:
             self._skipped[target, reason].add(family)
         if examined.gave_up:
@@ -60,6 +66,7 @@ class Recorder:
         self.run.complete &= not examined.cut_short
         for outcome in (outcome for outcomes in examined.outcomes.values() for outcome in outcomes):
             self.run.not_compared = sorted({*self.run.not_compared, *outcome.not_compared})
+            self._routes_run.update(outcome.routes)
             self._blind |= {target} if "leak" in outcome.blind_to else set()
             self._declared.update((target, family, kind, detail, source) for kind, detail, source in outcome.declared)
 
@@ -72,16 +79,20 @@ class Recorder:
     def add_finding(self, draft: Draft, cells: Sequence[str], new_in: Collection[str], discovery: bool = False) -> None:
         finding = draft.finding
         if draft.script is None:
-            self.run.notes.append(f"{finding.id} has no script, since its samples take over {LARGEST_SCRIPT >> 20} MB.")
+            size = f"its samples take over {LARGEST_SCRIPT >> 20} MB"
+            self.run.notes.append(f"{finding.adapter}: {finding.message}. This has no script, since {size}.")
         else:
             self.run.scripts[finding.id] = draft.script
+        is_allowed = not self._plan.allow.isdisjoint([finding.kind, finding.severity, finding.regression])
         for cell in cells:
             status: Literal["new", "known", "allowed"] = "new" if cell in new_in else "known"
-            in_cell = replace(finding, cell=cell, status="allowed" if finding.kind in self._plan.allow else status)
+            in_cell = replace(finding, cell=cell, status="allowed" if is_allowed else status)
             (self.run.discoveries if discovery else self.run.findings).append(in_cell)
 
-    def name_regressions(self, names: Collection[str | None]) -> None:
-        self.run.regressions |= {name: one.for_record() for name, one in catalogue.entries().items() if name in names}
+    def redraft(self, draft: Draft, cells: Sequence[str]) -> None:
+        self.run.findings = [one for one in self.run.findings if one.id != draft.finding.id or one.cell not in cells]
+        self.run.scripts.pop(draft.finding.id, None)
+        self.add_finding(draft, cells, ())
 
     def finish(self, engine: Engine, environments: Sequence[Environment], targets: Sequence[Target]) -> Run:
         run, loaded = self.run, engine.loaded
@@ -100,13 +111,20 @@ class Recorder:
             self._not_run(engine, target)
             where = f" in {target.environment.name}" if len(environments) > 1 else ""
             run.unchecked += self.unchecked[target].sentences(target.adapter.name + where)
-        run.unchecked += self._idle_adapters() if run.results and not engine.pool.interrupted else []
+        if run.results and not engine.pool.interrupted:
+            run.unchecked += [*self._idle_adapters(), *self._idle_routes()]
         if engine.pool.interrupted:
             run.complete = False
             run.errors.append("The run was interrupted. These are its results so far.")
         self._sort()
-        found = [*run.findings, *run.discoveries]
-        self.name_regressions({one.regression for one in found} | {way.regression for one in found for way in one.ways})
+        if run.sources and run.command == "check":
+            _give_readable_ids(run)
+        names = {one.regression for one in (*run.findings, *run.discoveries)}
+        run.regressions = {name: one.for_record() for name, one in catalogue.entries().items() if name in names}
+        ran = {result.family for result in run.results}
+        run.families = {name: family.summary for name, family in FAMILIES.items() if name in ran}
+        for target, one in loaded.items():
+            run.route_phrases.setdefault(target.adapter.name, {}).update(target.phrases(one.offer))
         run.seconds = round(time.monotonic() - self._started, 1)
         return run
 
@@ -118,6 +136,16 @@ class Recorder:
             return []
         reasons = {entry.adapter: f": {entry.reason}" for entry in self.run.not_run if not entry.routes}
         return [f"{one.name} ran no case{reasons.get(one.name, '')}." for one in plan.adapters if one.name not in ran]
+
+    def _idle_routes(self) -> list[str]:
+        """Narrowed to some cells or families, a run may rightly miss one."""
+        plan = self._plan
+        if plan.families or not all(spec in plan.cells for spec in plan.matrix):
+            return []
+        reasons = {route: entry.reason for entry in self.run.not_run for route in entry.routes}
+        otherwise = "no adapter takes it on these samples, or a plain write and read had already harmed them"
+        idle = (route for route in plan.routes if route not in self._routes_run)
+        return [f"The route {route} never ran: {reasons.get(route, otherwise)}." for route in idle]
 
     def _not_run(self, engine: Engine, target: Target) -> None:
         name, loaded = target.adapter.name, engine.loaded.get(target)
@@ -150,7 +178,22 @@ class Recorder:
         run.declared.sort(key=lambda item: (cells[item.cell], adapters[item.adapter], item.family, item.detail))
         run.not_run.sort(key=lambda item: (cells.get(item.cell, -1), adapters.get(item.adapter, -1), item.reason))
         run.cross.sort(key=lambda read: (read.adapter, read.writer, read.reader))
+        run.harmed.sort(key=lambda one: (cells[one.cell], adapters[one.adapter], one.source, one.field, one.kind))
         run.scripts = dict(sorted(run.scripts.items()))
+
+
+def _give_readable_ids(run: Run) -> None:
+    """In one cell, a finding in the user's samples needs no hash to tell it from others."""
+    taken: Counter[str] = Counter()
+    for number, finding in enumerate(run.findings):
+        if finding.source:
+            words = (finding.adapter.replace(".py", ""), finding.field, finding.kind)
+            name = re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(words)).strip("-")[-120:]
+            taken[name.lower()] += 1  # Some file systems ignore case.
+            name += f"-{taken[name.lower()]}" if taken[name.lower()] > 1 else ""
+            run.findings[number] = replace(finding, id=name)
+            if finding.id in run.scripts:
+                run.scripts[name] = run.scripts.pop(finding.id)
 
 
 def _cell(environment: Environment, imported: dict[str, str]) -> Cell:

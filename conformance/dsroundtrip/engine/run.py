@@ -1,5 +1,6 @@
 """The one runner: examples go in, and outcomes come out."""
 
+import contextlib
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,16 +9,19 @@ from typing import Any, TypeVar
 
 from packaging.version import InvalidVersion, Version
 
+from dsroundtrip.engine.attribute import named, namer
 from dsroundtrip.engine.examine import Examined, examine
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.vitals import Vitals
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.environments.requirements import name_of
 from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.known.catalogue import entries
 from dsroundtrip.known.compare import Known
 from dsroundtrip.libraries import LIBRARIES, module_of
 from dsroundtrip.model import Example, Offer
 from dsroundtrip.pool.lane import Lane, Terms
+from dsroundtrip.pool.line import Stopped
 from dsroundtrip.pool.schedule import Job, Pool
 from dsroundtrip.pool.target import Target
 from dsroundtrip.registry import BUILTIN
@@ -39,6 +43,9 @@ class Engine:
         self.plan = plan
         self.pool = Pool(Terms(plan.deadline), self._modules, plan.keep_warm)
         self.needs_torch = False
+        # Those that run, or none for all. A baseline can need more than the user chose.
+        self.routes = plan.routes
+        self.names_causes = True
         self._loading: dict[Target, Job[Loaded]] = {}
         self._vitals: dict[tuple[Target, bool], Vitals] = defaultdict(Vitals)
 
@@ -60,8 +67,20 @@ class Engine:
         for target in targets:
             for family in by_family(examples):
                 self.pool.submit(
-                    target, functools.partial(_examined, family, known, self._vitals[target, aside], aside)
+                    target, functools.partial(self._examined, family, known, self._vitals[target, aside], aside)
                 )
+
+    def _examined(
+        self, examples: Sequence[Example], known: Known | None, vitals: Vitals, aside: bool, lane: Lane
+    ) -> Examined:
+        examined = replace(examine(lane, examples, known, vitals, self.routes), is_aside=aside)
+        if self.names_causes and any(one.differences for outcomes in examined.outcomes.values() for one in outcomes):
+            # A name that can set a difference aside is never taken on trust.
+            name = namer(lane, examples[0], thorough=not self.plan.allow.isdisjoint(entries()))
+            with contextlib.suppress(Stopped):
+                for example in sorted(examined.outcomes, key=lambda one: one.cases[0].size):
+                    examined.outcomes[example] = [named(outcome, name) for outcome in examined.outcomes[example]]
+        return examined
 
     def outcomes(self) -> Iterator[Examined]:
         """Of all that was submitted, as it ends. After an interruption, of what had run."""
@@ -118,10 +137,6 @@ def by_family(examples: Iterable[Example]) -> list[list[Example]]:
         families[example.family].append(example)
     # No rows at all is what makes a library wait for ever.
     return sorted(families.values(), key=lambda family: (all(one.cases[0].samples for one in family), -len(family)))
-
-
-def _examined(examples: Sequence[Example], known: Known | None, vitals: Vitals, aside: bool, lane: Lane) -> Examined:
-    return replace(examine(lane, examples, known, vitals), is_aside=aside)
 
 
 def _load(lane: Lane) -> Loaded:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from packaging.version import Version
 
 from dsroundtrip.cases.orders import IN_CHUNKS
-from dsroundtrip.cell.adapter import PROBES
 from dsroundtrip.model import (
     AS_GIVEN,
     DEFAULT_ONLY,
@@ -16,6 +15,7 @@ from dsroundtrip.model import (
     NEW_PROCESS,
     REACH,
     USER_FAMILY,
+    USES,
     Case,
     Example,
     Offer,
@@ -42,12 +42,15 @@ def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str 
     return None
 
 
-def cases_of(offer: Offer, example: Example) -> list[Case]:
+def cases_of(offer: Offer, example: Example, chosen: Sequence[str] = ()) -> list[Case]:
+    """With `chosen`, only those routes, and only the cases that take one."""
     cases = list(example.cases)
     if "chunk_size" not in offer.default.settings and cases[-1].order.endswith(IN_CHUNKS):
         cases[0] = replace(cases[0], reach=cases.pop().reach)
     taken = [case for case in cases if case.reach >= REACH[offer.default.cases] or example.family == USER_FAMILY]
-    return [_routed(offer, case) for case in taken]
+    routed = [_routed(offer, case) for case in taken]
+    narrowed = ((case, [route for route in case.routes if route in chosen]) for case in routed)
+    return [replace(case, routes=routes) for case, routes in narrowed if routes] if chosen else routed
 
 
 def _routed(offer: Offer, case: Case) -> Case:
@@ -72,7 +75,7 @@ def _routes(offer: Offer, case: Case) -> list[str]:
     ]
     # A twin has no chunks, so at the least reach the same rows without them have been compared with it.
     routes += ["memory"] if offer.memory and case.reach >= ("chunk_size" in case.settings) else []
-    return routes + list(PROBES if REACH[offer.probes] <= case.reach else ())
+    return routes + list(USES if REACH[offer.probes] <= case.reach else ())
 
 
 def _takes(offer: Offer, families: Sequence[str], case: Case) -> bool:

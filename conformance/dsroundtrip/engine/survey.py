@@ -1,17 +1,22 @@
-"""The one consumer of outcomes: it judges them, has what is new shrunk, and records the findings."""
+"""The one consumer of outcomes: it judges them, has what is new shrunk and remedies tried, and records the findings."""
 
+import contextlib
 import functools
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from dsroundtrip.engine import wording
+from dsroundtrip.engine import remedy, wording
 from dsroundtrip.engine.examine import Examined, may_be_the_machine, places
-from dsroundtrip.engine.findings import draft, grouped
+from dsroundtrip.engine.findings import draft, grouped, key_of, telling
 from dsroundtrip.engine.minimise import shrunk, with_earlier_cases
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
-from dsroundtrip.known.compare import Known
-from dsroundtrip.model import DEFAULT_ROUTE, SEQUENCE_FAMILY, Case, Example, Hit, Outcome, Witness, smallest
+from dsroundtrip.known.causes import is_allowed
+from dsroundtrip.known.compare import Known, on_routes
+from dsroundtrip.model import SEQUENCE_FAMILY, Case, Example, Hit, Outcome, Witness
+from dsroundtrip.pool.lane import Lane
+from dsroundtrip.pool.line import Stopped
 from dsroundtrip.pool.schedule import Job
 from dsroundtrip.pool.target import Target
 
@@ -38,30 +43,38 @@ class Survey:
         self._recorder = recorder
         self._shrinks = shrinks
         self._small_cases: dict[Hashable, Case] = {}
-        self._shrinking: list[tuple[_Group, Job[Witness]]] = []
+        self._settling: list[tuple[_Group, Job[Witness]]] = []
         self._lapses: dict[tuple[Target, str], tuple[Examined, Hit, Job[Witness]]] = {}
 
     def add(self, examined: Examined, known: Known | None) -> None:
         """With no `known`, the findings are recorded and fail nothing."""
         self._recorder.add_examined(examined)
+        tried: remedy.Tried = {}
         for group in self._groups(examined, known):
-            is_allowed = group.witness.hit.kind in self._engine.plan.allow
-            self._file(group, bool(group.new_in or group.aside_in) and not is_allowed)
-        for kind, hits in grouped(examined.lapsed).items():
+            self._file(group, bool(group.new_in or group.aside_in), tried)
+        lapsed = defaultdict(list)
+        for hit in self._chosen(examined.lapsed):
+            lapsed[hit.kind].append(hit)
+        for kind, hits in lapsed.items():
             if (examined.target, kind) not in self._lapses:
-                hit = min(hits, key=lambda hit: (hit.route != DEFAULT_ROUTE, hit.case.size))
+                hit = telling(hits)
                 job = self._engine.pool.submit(examined.target, functools.partial(with_earlier_cases, hit=hit))
                 self._lapses[examined.target, kind] = examined, hit, job
 
     def add_aside(self, examined: Examined, hits: Sequence[Hit]) -> None:
         """These hits are shown as discoveries."""
-        for of_kind in grouped(hits).values():
-            self._file(_Group(examined, of_kind, Witness(smallest(of_kind)), (), examined.target.cells), True)
+        for alike in grouped(self._chosen(hits)).values():
+            self._file(_Group(examined, alike, Witness(telling(alike)), (), examined.target.cells), True, {})
+
+    def show(self, examined: Examined, hit: Hit) -> None:
+        """Have the finding that holds this hit, and that fails nothing, show it in place of its smallest case."""
+        if alike := grouped(examined.hits).get(key_of(hit)):
+            self._recorder.redraft(draft(examined, alike, Witness(hit)), examined.target.cells)
 
     def finish(self, known: Known | None) -> list[Examined]:
         """Record what was being shrunk. Returns the failures that need earlier cases, as a family of each target."""
         self._engine.wait()
-        for group, job in self._shrinking:
+        for group, job in self._settling:
             self._record(replace(group, witness=job.result or group.witness))
         sequences: dict[Target, Examined] = {}
         for examined, hit, job in self._lapses.values():
@@ -73,11 +86,15 @@ class Survey:
             outcome = Outcome(hit.case, [hit.difference], hit.outcome.routes)
             alone = Examined(examined.target, examined.offer, SEQUENCE_FAMILY, {_SEQUENCE: [outcome]})
             for group in self._groups(alone, known):
-                self._record(replace(group, witness=witness))
+                self._record(replace(group, witness=replace(witness, hit=group.witness.hit)))
             together = sequences.setdefault(alone.target, replace(alone, outcomes={_SEQUENCE: []}))
             together.outcomes[_SEQUENCE].append(outcome)
-        self._shrinking, self._lapses = [], {}
+        self._settling, self._lapses = [], {}
         return list(sequences.values())
+
+    def _chosen(self, hits: Iterable[Hit]) -> list[Hit]:
+        """Other routes than the user's run only so that a baseline that holds them can be compared."""
+        return on_routes(hits, self._engine.plan.routes)
 
     def _groups(self, examined: Examined, known: Known | None) -> list[_Group]:
         target, hits = examined.target, examined.hits
@@ -90,19 +107,28 @@ class Survey:
                 newer[place.cell] += [hit for hit in known.hits(example, outcomes) if known.is_newer(place, hit)]
         apart = {hit.difference: hit for of_cell in newer.values() for hit in of_cell}
         only_apart = apart.keys() - {hit.difference for of_cell in new.values() for hit in of_cell}
+        new_groups = {cell: grouped(self._chosen(of_cell)) for cell, of_cell in new.items()}
         groups = []
-        for kind, of_kind in grouped(hit for hit in hits if hit.difference not in only_apart).items():
-            fresh = {cell: found for cell in new if (found := [hit for hit in new[cell] if hit.kind == kind])}
-            groups.append(_Group(examined, of_kind, Witness(smallest(next(iter(fresh.values()), of_kind))), [*fresh]))
-        for of_kind in grouped(apart.values()).values():
-            groups.append(_Group(examined, of_kind, Witness(smallest(of_kind)), (), [it for it in newer if newer[it]]))
+        for key, alike in grouped(self._chosen(hit for hit in hits if hit.difference not in only_apart)).items():
+            fresh = {cell: found[key] for cell, found in new_groups.items() if key in found}
+            groups.append(_Group(examined, alike, Witness(telling(next(iter(fresh.values()), alike))), [*fresh]))
+        for alike in grouped(self._chosen(apart.values())).values():
+            groups.append(_Group(examined, alike, Witness(telling(alike)), (), [it for it in newer if newer[it]]))
         return groups
 
-    def _file(self, group: _Group, is_wanted: bool) -> None:
-        examined = group.examined
-        if is_wanted and self._shrinks and not examined.gave_up and not examined.foreign:
-            work = functools.partial(shrunk, hit=group.witness.hit, small_cases=self._small_cases)
-            self._shrinking.append((group, self._engine.pool.submit(examined.target, work)))
+    def _file(self, group: _Group, is_unexpected: bool, tried: remedy.Tried) -> None:
+        examined, hit = group.examined, group.witness.hit
+        is_wanted = is_unexpected and not is_allowed(hit.difference, self._engine.plan.allow)
+        shrinks = is_wanted and self._shrinks and not examined.foreign
+
+        def settle(lane: Lane) -> Witness:
+            witness = shrunk(lane, hit, self._small_cases) if shrinks else group.witness
+            with contextlib.suppress(Stopped):
+                witness = replace(witness, remedy=remedy.offered(lane, hit, tried, bool(examined.foreign)))
+            return witness
+
+        if (shrinks or hit.difference.regression) and not examined.gave_up:
+            self._settling.append((group, self._engine.pool.submit(examined.target, settle)))
         else:
             self._record(group)
 

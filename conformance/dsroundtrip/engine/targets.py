@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from dsroundtrip.engine.plan import Plan
+from dsroundtrip.engine.run import Engine
 from dsroundtrip.environments.advice import import_advice
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.environments.imports import imports_none
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.model import digest
+from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.model import DEFAULT_ROUTE, PROBES, digest
 from dsroundtrip.pool.target import Target
 from dsroundtrip.registry import BUILTIN, AdapterRef
 from dsroundtrip_reports.record import NotRun
@@ -63,3 +65,13 @@ def require_loaded(unusable: Mapping[Target, str]) -> None:
     for target, reason in unusable.items():
         protocol = "" if target.adapter.is_builtin else "An adapter needs write(samples, path) and read(path)."
         raise DsroundtripError(f"{reason.rstrip('.')}. {import_advice(target.environment, reason) or protocol}".strip())
+
+
+def require_routes(engine: Engine) -> None:
+    """Call it once the adapters of the user's own are loaded. Those that are built in list their routes."""
+    names = [DEFAULT_ROUTE, *PROBES]
+    names += [name for one in engine.plan.adapters if one.is_builtin for name in LIBRARIES[one.library].routes]
+    names += [name for one in engine.loaded.values() for name in (*one.offer.routes, *one.offer.not_run)]
+    for route in engine.plan.routes:
+        if route not in names:
+            raise unknown("route", route, dict.fromkeys(names))

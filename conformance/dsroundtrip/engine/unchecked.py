@@ -37,5 +37,5 @@ class Unchecked:
             found.append(f"values of {some(sorted(self._not_compared), 10)} have no usable == and show no state")
         for route in (route for route, gave_rows in self._gave_rows.items() if not gave_rows):
             read = "its read" if route == DEFAULT_ROUTE else f"its route {route}"
-            found.append(f"{read} promises a subset, and never gave a row to compare")
+            found.append(f"{read} never gave a row to compare, and its `rows` or `expected` allows that")
         return sorted(f"{adapter}: {sentence.rstrip('.')}." for sentence in found)

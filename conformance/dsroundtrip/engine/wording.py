@@ -1,9 +1,10 @@
 """A difference, in one line."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from dsroundtrip.cases.orders import IN_CHUNKS
-from dsroundtrip.cases.structure import skeleton, traits
+from dsroundtrip.cases.structure import skeleton
+from dsroundtrip.cases.traits import traits
 from dsroundtrip.cell.notebook import rows_to_show
 from dsroundtrip.model import Case, Hit, Outcome
 from dsroundtrip.values.literal import literal, show_described
@@ -28,11 +29,14 @@ def path(hit: Hit) -> str:
     if hit.difference.places:
         row, within = hit.difference.places[0]
         return f"[{row_number(case, row)}]{within}"
-    # An error names no place, but shrinking may have left one field.
-    fields = {key for row in case.samples[:10] if type(row) is dict for key in row}
-    if case.origins and len(fields) == 1 and len(case.samples) <= 2:
-        return f"[{max(case.origins)}][{literal(fields.pop())}]"
-    return ""
+    key = only_key(case)
+    return f"[{max(case.origins)}][{literal(key)}]" if case.origins and key is not None else ""
+
+
+def only_key(case: Case) -> str | None:
+    """An error names no place, but shrinking may have left one field."""
+    keys = {key for row in case.samples[:10] if type(row) is dict for key in row}
+    return keys.pop() if len(keys) == 1 and len(case.samples) <= 2 else None
 
 
 def message(hit: Hit) -> str:
@@ -55,12 +59,12 @@ def message(hit: Hit) -> str:
     return f"{place}: {noun}{expected} came back as {actual}"
 
 
-def condition(hit: Hit, outcomes: Sequence[Outcome]) -> str:
-    """Whether the orders of this hit's example differ in having its kind of fault."""
+def condition(hit: Hit, faulty: Collection[Case], outcomes: Sequence[Outcome]) -> str:
+    """Whether the orders of this hit's example differ in being among the `faulty` cases."""
     failing, passing = [], []
     for seen in outcomes:
         # Only where its route ran can a case be said to pass.
-        if seen.has(hit.kind):
+        if seen.case in faulty:
             failing.append(seen.case)
         elif hit.route in seen.routes and not seen.case.order.endswith(IN_CHUNKS):
             passing.append(seen.case)

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 
 from dsroundtrip.environments import cache, indexes, requirements, uv
 from dsroundtrip.environments.credentials import MASK, redact
-from dsroundtrip.environments.resolving import resolve
+from dsroundtrip.environments.resolving import index_strategy, resolve
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import write_atomically
 
@@ -39,6 +39,8 @@ class CellSpec:
     # Only `matrix --full` runs it; `matrix --quick` runs it.
     full_only: bool = False
     quick: bool = False
+    # Lines of a requirements file: limits on packages that are installed only if something needs them, and indexes.
+    constraints: tuple[str, ...] = field(default=(), repr=False)
     # The requirements that came with a credential, as they were given. Only `prepare` may read them.
     _private: tuple[str, ...] = field(default=(), repr=False)
 
@@ -78,7 +80,7 @@ def prepare(spec: CellSpec, say: Callable[[str], None], like: Environment | None
     wanted = _with_credentials(spec)
     python = _find_python(spec.python)
     failure = f"{' '.join(spec.requirements)} cannot be resolved"
-    resolution = resolve(wanted, python, spec.as_of, like.resolution if like else "", failure)
+    resolution = resolve(wanted, python, spec.as_of, _kept(like, spec) if like else "", failure, spec.constraints)
     # Two indexes can hold different code under one name and version.
     folder = cache.folder("environments", cache.key(resolution, python, indexes.settings()))
     interpreter = folder / "bin" / "python"
@@ -96,6 +98,17 @@ def prepare(spec: CellSpec, say: Callable[[str], None], like: Environment | None
     return _inspected(spec, interpreter, redact(resolution), tuple(Requirement(redact(str(item))) for item in wanted))
 
 
+def _kept(like: Environment, spec: CellSpec) -> str:
+    """Its pins, but for the packages that the two ask for differently: a lifted cap must take the newer release."""
+    before, after = ({*one.requirements, *one.constraints} for one in (like.spec, spec))
+    moved = {_leading_name(line) for line in before ^ after}
+    return "".join(line for line in like.resolution.splitlines(keepends=True) if _leading_name(line) not in moved)
+
+
+def _leading_name(line: str) -> str:
+    return canonicalize_name(re.split(r"[^\w.-]", line, maxsplit=1)[0])
+
+
 def _with_credentials(spec: CellSpec) -> tuple[Requirement, ...]:
     given = {redact(text): text for text in spec._private}
     wanted = tuple(requirements.parse(given.get(text, text)) for text in spec.requirements)
@@ -111,7 +124,7 @@ def _with_credentials(spec: CellSpec) -> tuple[Requirement, ...]:
 def _install(resolution: str, folder: Path, failure: str) -> None:
     install = ["pip", "install", "--no-deps", "--python", str(folder / "bin" / "python"), "--requirements", "-"]
     try:
-        uv.run(install, failure, resolution)
+        uv.run([*install, *index_strategy(resolution)], failure, resolution)
     finally:
         for origin in folder.glob("lib/*/site-packages/*.dist-info/direct_url.json"):
             if (text := origin.read_text(encoding="utf-8")) != redact(text):

@@ -1,9 +1,13 @@
-"""Which installed packages another one's source imports. It is the evidence on which two cells share work."""
+"""What source code imports. That decides whether two cells share work, and what a user's adapter needs installed."""
 
+import ast
+import contextlib
 import functools
 import importlib.metadata
 import re
 from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any
 
 from packaging.utils import canonicalize_name
 
@@ -37,3 +41,28 @@ def _files(environment: Environment, package: str) -> list[importlib.metadata.Pa
 def _imported(environment: Environment, package: str) -> set[str]:
     sources = (file for file in _files(environment, package) if file.suffix == ".py" and "tests" not in file.parts)
     return {name.decode() for file in sources for name in _IMPORT.findall(file.read_binary())}
+
+
+def imported_by(source: dict[str, Any]) -> set[str]:
+    """The top-level modules that a user's module imports, itself or through other files of their project."""
+    names, seen = {source["module"].partition(".")[0]}, set()
+    pending = [Path(source["file"])] if "file" in source else _own_files(source["module"], source["paths"])
+    while pending:
+        if (file := pending.pop()) in seen:
+            continue
+        seen.add(file)
+        with contextlib.suppress(SyntaxError, ValueError):  # The cell meets the error again, and reports it.
+            for node in ast.walk(ast.parse(file.read_bytes())):
+                if isinstance(node, (ast.Import, ast.ImportFrom)):
+                    start, level = getattr(node, "module", None), getattr(node, "level", 0)
+                    modules = [f"{start}.{alias.name}" if start else alias.name for alias in node.names]
+                    folders = file.parents[level - 1 : level] if level else source["paths"]
+                    names |= {module.partition(".")[0] for module in modules if not level}
+                    pending += [own for module in modules for own in _own_files(module, folders)]
+    return names
+
+
+def _own_files(module: str, folders: Iterable[str | Path]) -> list[Path]:
+    parts = module.split(".")
+    stems = (Path(folder, *parts[:end]) for folder in folders for end in range(1, len(parts) + 1))
+    return [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()]

@@ -21,29 +21,46 @@ _DATE_ADVICE = (
 )
 
 
-def resolve(wanted: Sequence[Requirement], python: str, as_of: str | None, preferred: str, failure: str) -> str:
+def resolve(
+    wanted: Sequence[Requirement],
+    python: str,
+    as_of: str | None,
+    preferred: str,
+    failure: str,
+    constraints: Sequence[str] = (),
+) -> str:
     """`preferred` is an earlier resolution, whose versions are kept where they can be."""
     lines = [*map(str, wanted), "numpy"]
     # Without a date the answer can change, so it is kept for a day only.
     kept = cache.folder(
-        "resolutions", cache.key(lines, python, as_of or dt.date.today(), preferred, indexes.settings())
+        "resolutions",
+        cache.key(
+            [*lines, *(f"-c {line}" for line in constraints)],
+            python,
+            as_of or dt.date.today(),
+            preferred,
+            indexes.settings(),
+        ),
     )
     if kept.exists():
         return kept.read_text()
     named = {name_of(item): item for item in wanted}
-    pins_torch = "torch" in named and bool(named["torch"].specifier or named["torch"].url)
+    places = [line for line in constraints if line.startswith("-")]
+    limits = [Requirement(line) for line in constraints if line not in places]
+    pins_torch = any(name_of(item) == "torch" and (item.specifier or item.url) for item in (*wanted, *limits))
     # An excluded package that the user asks for has its own need of torch.
     held = [] if pins_torch or named.keys() & EXCLUDED else [TORCH]
     options = {
-        "--constraints": held,
+        "--constraints": [*held, *constraints],
         "--excludes": [name for name in EXCLUDED if name not in named],
-        "--output-file": [line for line in preferred.splitlines() if MASK not in line],
+        "--output-file": [line for line in preferred.splitlines() if MASK not in line and line[:1] != "-"],
     }
     arguments = ["pip", "compile", "-", "--python", python, "--no-header", "--no-annotate", "--no-sources"]
+    arguments += index_strategy("\n".join(places))
     if as_of:
         arguments += ["--exclude-newer", f"{as_of}T23:59:59Z"]
         # An exact pin needs no date, and its index may have no upload times, as that of the CPU torch may not.
-        exact = {name_of(item) for item in (*wanted, *map(Requirement, held)) if is_exact(item)}
+        exact = {name_of(item) for item in (*wanted, *limits, *map(Requirement, held)) if is_exact(item)}
         arguments += [f"--exclude-newer-package={name}=false" for name in sorted(exact)]
     with tempfile.TemporaryDirectory() as scratch:
         for option, content in options.items():
@@ -53,7 +70,12 @@ def resolve(wanted: Sequence[Requirement], python: str, as_of: str | None, prefe
             uv.run(arguments, failure + (f" as of {as_of}" if as_of else ""), "\n".join(lines))
         except DsroundtripError as error:
             raise DsroundtripError(f"{error}\n{_DATE_ADVICE}" if as_of else str(error)) from None
-        resolution = Path(scratch, "output-file").read_text()
+        resolution = "".join(f"{line}\n" for line in places) + Path(scratch, "output-file").read_text()
     if redact(resolution) == resolution:
         write_atomically(kept, resolution)
     return resolution
+
+
+def index_strategy(requirements: str) -> list[str]:
+    """A requirements file is written for pip, which searches every index that it names."""
+    return ["--index-strategy", "unsafe-best-match"] if "--extra-index-url" in requirements else []

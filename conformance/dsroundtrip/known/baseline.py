@@ -38,15 +38,17 @@ class Baseline:
     editions: dict[Section, int] = field(default_factory=dict)
     # The sections in the file's order, each with the cell that it is like. Kept, so that an update moves no line.
     layout: dict[Section, str | None] = field(default_factory=dict, compare=False)
+    # The routes that it covers. Empty for all.
+    routes: tuple[str, ...] = ()
 
 
 def load(path: Path) -> Baseline:
     table = read_toml(path)
     check_format(table, FORMAT, str(path))
     is_first = table.get("format") == 1
-    keys = {"format": int, "known": list, **({} if is_first else {"edition": int})}
+    keys = {"format": int, "known": list, **({} if is_first else {"edition": int, "routes": list})}
     check_table(table, keys, str(path), required=("format",) if is_first else ("format", "edition"))
-    baseline = Baseline(edition=_edition(table, 1, str(path)))
+    baseline = Baseline(edition=_edition(table, 1, str(path)), routes=texts(table, "routes", str(path)))
     sections: dict[Section, _Lines] = {}
     for number, section in enumerate(table.get("known", []), 1):
         where = f"{path}, [[known]] number {number}"
@@ -122,6 +124,7 @@ def dumps(baseline: Baseline) -> str:
     wanted = {*words, *baseline.editions}
     added = sorted(wanted - baseline.layout.keys(), key=lambda section: section[::-1])
     text = f"{_HEADER}format = {FORMAT}\nedition = {baseline.edition}\n"
+    text += f"routes = [{', '.join(map(_toml, baseline.routes))}]\n" if baseline.routes else ""
     written: dict[Section, _Lines] = {}
     for section in (*(section for section in baseline.layout if section in wanted), *added):
         lines = {key: " ".join(sorted(line)) for key, line in words[section].items()}

@@ -2,128 +2,192 @@
 
 import datetime
 import decimal
-import fnmatch
 import functools
 import re
-import weakref
 import zoneinfo
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from packaging.requirements import Requirement
 
-from dsroundtrip.cases.structure import traits
-from dsroundtrip.files import check_format, check_table, read_toml
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.files import read_toml
 from dsroundtrip.libraries import LIBRARIES
 from dsroundtrip.model import DEFAULT_ROUTE, Case, Difference
-from dsroundtrip.registry import AdapterRef
+from dsroundtrip.registry import BUILTIN, when_of
 from dsroundtrip.values.tagged import encode
 from dsroundtrip_reports import record
+from dsroundtrip_reports.kinds import KINDS
 from dsroundtrip_strategies._example import TensorSpec
 
 Packages = Mapping[str, str]
 
-_TEXTS = ("title", "cause", "remedy", "samples", "adapter", "kind")
-_KEYS: dict[str, type] = {
-    **dict.fromkeys((*_TEXTS, "link", "route", "text", "settings"), str),
-    "format": int,
-    "affected": list,
-    "written_by": list,
-    "reproduce": dict,
-    "recognise": dict,
-}
-_REPRODUCE: dict[str, type] = {"affected": list, "fixed": list, "writer": list, "python": str, "as_of": str}
-_RECOGNISE: dict[str, type] = {"adapters": list, "kinds": list, "routes": list, "text": str, "traits": list}
-_traits: weakref.WeakKeyDictionary[Case, frozenset[str]] = weakref.WeakKeyDictionary()
+
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
 
 
-@dataclass(frozen=True)
+class Rule(_Table, frozen=True):
+    """Which differences carry an entry's name. An empty list stands for the entry's own adapter, kind or route."""
+
+    adapters: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    routes: tuple[str, ...] = ()
+    text: str = ""
+    manners: tuple[str, ...] = ()
+    traits: tuple[str, ...] = ()
+
+
+class Remedy(_Table, frozen=True):
+    """Either other `versions`, for samples with these `traits`, or steps that `model.Change` describes."""
+
+    text: str
+    versions: str | None = None
+    traits: tuple[str, ...] = ()
+    adapter: str | None = None
+    samples: str | None = None
+    write: str | None = None
+    # One function, or one for each route.
+    read: str | dict[str, str] | None = None
+    rows: str | None = None
+    # It turns silent harm into an error.
+    raises: bool = False
+    # The adapters that it is for. By default, a write or a read is for the entry's own, and the rest is for any.
+    adapters: tuple[str, ...] = ()
+    # Samples that have the fault and that it mends, where the entry's own are not such.
+    case: str | None = None
+
+
+class Remains(_Table, frozen=True):
+    """What is left of a fault in the versions that fixed its plainest case."""
+
+    affected: tuple[str, ...]
+    # For which samples, in words that follow "still there".
+    text: str
+    samples: str
+    traits: tuple[str, ...]
+    # In place of the entry's `text`.
+    shows: str | None = None
+
+
+class Reproduce(_Table, frozen=True):
+    affected: tuple[str, ...]
+    fixed: tuple[str, ...] = ()
+    writer: tuple[str, ...] = ()
+    python: str | None = None
+    as_of: str | None = None
+
+
+class Table(_Table, frozen=True):
+    format: int
+    title: str
+    cause: str
+    affected: tuple[str, ...]
+    adapter: str
+    samples: str
+    kind: str
+    reproduce: Reproduce
+    remedies: tuple[Remedy, ...]
+    recognise: tuple[Rule, ...] = ()
+    route: str = DEFAULT_ROUTE
+    text: str = ""
+    settings: str = "{}"
+    # Of its own case, where that is not the severity of its kind.
+    severity: str | None = None
+    link: str | None = None
+    written_by: tuple[str, ...] = ()
+    remains: Remains | None = None
+    # The first edition of the checks that has it.
+    edition: int = 1
+
+
+@dataclass(frozen=True, eq=False)
 class Entry:
     id: str
-    table: dict[str, Any]
+    library: str
+    table: Table
 
     @property
     def route(self) -> str:
-        return str(self.table.get("route", DEFAULT_ROUTE))
+        return self.table.route
+
+    @property
+    def severity(self) -> str:
+        return self.table.severity or KINDS[self.table.kind].severity
 
     @functools.cached_property
     def case(self) -> Case:
-        samples = [encode(sample) for sample in _evaluated(self.table["samples"])]
-        settings = _evaluated(self.table.get("settings", "{}"))
+        return self.case_of(self.table.samples)
+
+    def case_of(self, source: str) -> Case:
+        samples, settings = [encode(sample) for sample in _evaluated(source)], _evaluated(self.table.settings)
         return Case("catalogue", samples, settings, routes=list(dict.fromkeys((DEFAULT_ROUTE, self.route))))
 
     def affects(self, packages: Packages, writer: Packages | None = None) -> bool:
-        if "written_by" in self.table and (writer is None or not _any_holds(self.table["written_by"], writer)):
+        if self.table.written_by and (writer is None or not any_holds(self.table.written_by, writer)):
             return False
-        return _any_holds(self.table["affected"], packages)
+        return any_holds(self.table.affected, packages)
 
-    def shown_by(self, differences: Sequence[Difference]) -> Difference | None:
+    def remains_in(self, packages: Packages) -> Remains | None:
+        remains = self.table.remains
+        return remains if remains and not self.affects(packages) and any_holds(remains.affected, packages) else None
+
+    def shown_by(self, differences: Sequence[Difference], text: str | None = None) -> Difference | None:
         """The difference in this entry's own case that is this fault."""
-        alike = (one for one in differences if one.kind == self.table["kind"] and self.route in one.routes)
-        return next((one for one in alike if re.search(self.table.get("text", ""), _text(one))), None)
+        parts = (part for one in differences for part in one.split())
+        alike = (one for one in parts if one.kind == self.table.kind and self.route in one.routes)
+        return next((one for one in alike if re.search(text or self.table.text, text_of(one))), None)
 
     def for_record(self) -> record.Regression:
-        affected = " or ".join(_spoken(clause) for clause in self.table["affected"])
-        if "written_by" in self.table:
-            affected += ", reading what " + " or ".join(map(_spoken, self.table["written_by"])) + " wrote"
-        cause, remedy = (" ".join(self.table[key].split()) for key in ("cause", "remedy"))
-        return record.Regression(self.table["title"], affected, cause, remedy, self.table.get("link"))
+        table = self.table
+        affected = " or ".join(map(_spoken, table.affected))
+        if table.written_by:
+            affected += ", reading what " + " or ".join(map(_spoken, table.written_by)) + " wrote"
+        return record.Regression(
+            title=table.title,
+            affected=affected,
+            cause=one_line(table.cause),
+            remedy=either([remedy.text for remedy in table.remedies]),
+            link=table.link,
+            library=self.library,
+            severity=self.severity,
+            when="" if self.route == DEFAULT_ROUTE else when_of(BUILTIN[table.adapter], self.route),
+            remains=table.remains.text if table.remains else "",
+        )
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def either(sentences: Sequence[str]) -> str:
+    """`Do this. Or do that.`"""
+    lines = list(map(one_line, sentences))
+    return " Or ".join([*lines[:1], *(line[0].lower() + line[1:] for line in lines[1:])])
 
 
 @functools.cache
 def entries() -> dict[str, Entry]:
-    files = (path for library in LIBRARIES.values() for path in library.folder.glob("regressions/*.toml"))
-    return {path.stem: _load(path) for path in sorted(files, key=lambda path: path.name)}
+    files = [(path, name) for name, library in LIBRARIES.items() for path in library.folder.glob("regressions/*.toml")]
+    return {path.stem: _load(path, name) for path, name in sorted(files, key=lambda pair: pair[0].name)}
 
 
-def _load(path: Path) -> Entry:
-    table = read_toml(path)
-    check_format(table, 1, str(path))
-    check_table(table, _KEYS, str(path), required=(*_TEXTS, "format", "affected", "reproduce"))
-    check_table(table["reproduce"], _REPRODUCE, f"{path}, [reproduce]", required=("affected",))
-    check_table(table.get("recognise", {}), _RECOGNISE, f"{path}, [recognise]")
-    return Entry(path.stem, table)
+def _load(path: Path, library: str) -> Entry:
+    try:
+        return Entry(path.stem, library, msgspec.convert(read_toml(path), Table))
+    except msgspec.ValidationError as error:
+        raise DsroundtripError(f"{path}: {error}") from None
 
 
-def recognise(
-    adapter: AdapterRef, packages: Packages, found: Difference, case: Case, writer: Packages | None
-) -> str | None:
-    """The entry that explains a difference. A user's adapter may wrap any library, so none is claimed for it."""
-    for entry in _candidates(adapter.name, found.kind, tuple(packages.items()), writer and tuple(writer.items())):
-        rule = entry.table["recognise"]
-        if _any_like(found.routes[0], rule.get("routes", ["*"])) and re.search(rule.get("text", ""), _text(found)):
-            if case not in _traits:
-                _traits[case] = traits(case.samples)
-            if all((trait.lstrip("!") in _traits[case]) != trait.startswith("!") for trait in rule.get("traits", ())):
-                return entry.id
-    return None
-
-
-@functools.cache
-def _candidates(adapter: str, kind: str, packages: Any, writer: Any) -> list[Entry]:
-    found = []
-    for entry in entries().values():
-        rule = entry.table.get("recognise")
-        if rule is not None and ("written_by" in entry.table) == bool(writer):
-            is_kind = kind in rule.get("kinds", [entry.table["kind"]])
-            is_adapter = adapter in rule.get("adapters", [entry.table["adapter"]])
-            if is_kind and is_adapter and entry.affects(dict(packages), writer and dict(writer)):
-                found.append(entry)
-    return found
-
-
-def _any_like(name: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
-
-
-def _text(found: Difference) -> str:
+def text_of(found: Difference) -> str:
     return f"{found.detail} | {found.message or f'{found.expected} => {found.actual}'}"
 
 
-def _any_holds(clauses: Sequence[str], packages: Packages) -> bool:
+def any_holds(clauses: Sequence[str], packages: Packages) -> bool:
     """A clause is requirements that must all hold, separated by spaces. `!name` says that a package is absent."""
     return any(all(_holds(word, packages) for word in clause.split()) for clause in clauses)
 
@@ -131,8 +195,11 @@ def _any_holds(clauses: Sequence[str], packages: Packages) -> bool:
 def _holds(word: str, packages: Packages) -> bool:
     if word.startswith("!"):
         return word[1:] not in packages
-    wanted = Requirement(word)
+    wanted = _requirement(word)
     return wanted.name in packages and wanted.specifier.contains(packages[wanted.name], prereleases=True)
+
+
+_requirement = functools.cache(Requirement)
 
 
 def _spoken(clause: str) -> str:

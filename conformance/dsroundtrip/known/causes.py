@@ -1,33 +1,37 @@
-"""What a person would count as one fault."""
+"""What a person would count as one fault, how bad it is, and whether they have set it aside."""
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple, cast
 
-from dsroundtrip.environments.building import Environment
 from dsroundtrip.known import catalogue
-from dsroundtrip.model import Hit, smallest
-from dsroundtrip.pool.target import Target
-from dsroundtrip_reports.kinds import KINDS, rank
-from dsroundtrip_reports.text import capital
+from dsroundtrip.model import Difference, Hit, smallest
+from dsroundtrip_reports.kinds import KINDS, Severity, gravity, rank
+from dsroundtrip_reports.sentences import describe
 
 
 class Cause(NamedTuple):
-    """A regression, or else all of one kind that none explains."""
+    """An entry of the catalogue, or else all that one sentence describes."""
 
-    adapter: str
-    regression: str | None
-    unexplained_kind: str | None
-
-
-def regression_of(target: Target, hit: Hit, writer: Environment | None = None) -> str | None:
-    packages, written_with = target.environment.packages, writer.packages if writer else None
-    return catalogue.recognise(target.adapter, packages, hit.difference, hit.case, written_with)
+    title: str
+    regression: str | None = None
 
 
-def cause_of(target: Target, hit: Hit, writer: Environment | None = None) -> Cause:
-    regression = regression_of(target, hit, writer)
-    return Cause(target.adapter.name, regression, None if regression else hit.kind)
+def severity_of(part: Difference) -> Severity:
+    return cast(Severity, part.severity) or KINDS[part.kind].severity
+
+
+def cause_of(part: Difference) -> Cause:
+    if part.regression:
+        return Cause(catalogue.entries()[part.regression].table.title, part.regression)
+    return Cause(describe(part.kind, part.detail, part.manner, severity_of(part)).sentence)
+
+
+def is_allowed(difference: Difference, allow: Collection[str]) -> bool:
+    """`allow` holds kinds, severities and entries of the catalogue."""
+    return bool(allow) and all(
+        part.kind in allow or severity_of(part) in allow or part.regression in allow for part in difference.split()
+    )
 
 
 def symptom(hit: Hit) -> tuple[str, str, str]:
@@ -37,22 +41,13 @@ def symptom(hit: Hit) -> tuple[str, str, str]:
     return one.kind, one.detail, words or one.manner
 
 
-def by_cause(hits: Iterable[tuple[Target, Hit]]) -> dict[Cause, tuple[Target, list[Hit]]]:
-    groups: dict[Cause, tuple[Target, list[Hit]]] = {}
-    for target, hit in hits:
-        groups.setdefault(cause_of(target, hit), (target, []))[1].append(hit)
-    return groups
+def badness(hit: Hit) -> tuple[bool, int, int]:
+    """A sort key: what ordinary use meets comes first, and then the worst."""
+    return not hit.is_ordinary, gravity(severity_of(hit.difference)), rank(hit.kind)
 
 
-def leading(hits: Sequence[Hit]) -> Hit:
-    """The smallest of the worst kind."""
-    worst = min((hit.kind for hit in hits), key=rank)
-    return smallest(hit for hit in hits if hit.kind == worst)
-
-
-def title(cause: Cause, details: Iterable[str]) -> str:
-    if cause.regression:
-        return catalogue.entries()[cause.regression].for_record().title
-    distinct = sorted(set(details), key=lambda detail: (len(detail), detail))
-    listed = ", ".join(distinct[:3]) + (f" and {len(distinct) - 3} more" if len(distinct) > 3 else "")
-    return f"{capital(KINDS[str(cause.unexplained_kind)].meaning)} ({listed})"
+def leading(hits: Iterable[Hit]) -> Hit:
+    """The smallest of the worst."""
+    found: Sequence[Hit] = list(hits)
+    worst = min(map(badness, found))
+    return smallest(hit for hit in found if badness(hit) == worst)

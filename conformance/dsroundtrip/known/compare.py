@@ -1,8 +1,9 @@
 """The one comparison of what cases did before with what they do now, for the gate, `bump`, `sweep` and `explore`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from dsroundtrip.known.causes import is_allowed
 from dsroundtrip.known.marks import Mark, Marks, by_signature
 from dsroundtrip.model import STOPS, Example, Hit, Outcome, Signature, hits_of
 from dsroundtrip_reports.kinds import KINDS
@@ -35,7 +36,7 @@ class Known:
         return [Verdict("new", signature, hits) for signature, hits in groups.items()]
 
     def hits(self, example: Example, outcomes: Sequence[Outcome]) -> list[Hit]:
-        return [hit for hit in hits_of(example, outcomes) if hit.kind not in self.allow]
+        return [hit for hit in hits_of(example, outcomes) if not is_allowed(hit.difference, self.allow)]
 
     def is_newer(self, place: Place, hit: Hit) -> bool:
         """Whether only checks that are newer than what is known show it. Such a hit is shown, and fails nothing."""
@@ -102,3 +103,11 @@ def _replaces(new: Signature, now: Mark, old: Signature, was: Mark) -> bool:
     if new.kind == old.kind == "value" and new.field == old.field:
         return (now.read is not None and now.read == was.read) or _is_milder(now, was)
     return _tier(new.kind) < _tier(old.kind)
+
+
+def on_routes(hits: Iterable[Hit], routes: Collection[str]) -> list[Hit]:
+    """What these routes show. With none, what any does."""
+    if not routes:
+        return list(hits)
+    showing = ((hit, [route for route in hit.difference.routes if route in routes]) for hit in hits)
+    return [hit._replace(difference=hit.difference.on(own)) for hit, own in showing if own]

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from dsroundtrip.known.baseline import Baseline
-from dsroundtrip.known.compare import Known, Place, Verdict, compare
+from dsroundtrip.known.compare import Known, Place, Verdict, compare, on_routes
 from dsroundtrip.known.marks import FORMAT_1, Mark, by_signature, format_1_mark_of, mark_of
-from dsroundtrip.model import CROSS_PREFIX, EDITION, SEQUENCE_FAMILY, Example, Hit, Outcome, Signature, digest
+from dsroundtrip.model import CROSS_PREFIX, EDITION, SEQUENCE_FAMILY, Example, Hit, Outcome, Signature, digest, hits_of
 from dsroundtrip_reports.record import GateFailure
 
 # `check` has one cell whose versions move with the user's project, so its entries do not name it.
@@ -41,8 +41,17 @@ def as_stored(signature: Signature) -> Signature:
 
 
 class Gate(Known):
-    def __init__(self, baseline: Baseline, allow: Collection[str], by_cell: bool, updates: bool = False) -> None:
+    def __init__(
+        self,
+        baseline: Baseline,
+        allow: Collection[str],
+        by_cell: bool,
+        updates: bool = False,
+        routes: Collection[str] = (),
+    ) -> None:
+        """With `routes`, a change on another route fails nothing."""
         super().__init__(allow)
+        self._routes = () if updates else routes
         self.baseline = baseline
         self._by_cell = by_cell
         self._updates = updates
@@ -56,8 +65,13 @@ class Gate(Known):
     def judge(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
         expected = self._expected(place, outcomes)
         is_format_1 = any(signature.detail == FORMAT_1 for signature in expected)
-        marks, groups = _marked(self._within_edition(place, example, outcomes), is_format_1)
+        marks, groups = _marked(self._within_edition(place, self.hits(example, outcomes)), is_format_1)
         changes = compare(expected, marks)
+        if changes and (self.allow or self._routes):
+            # A mark does not say how much of it is now set aside, so one that the whole still matches holds too.
+            whole = _marked(self._within_edition(place, hits_of(example, outcomes)), is_format_1)[0]
+            aside = whole.keys() - {key for key, hits in groups.items() if on_routes(hits, self._routes)}
+            changes = {key: it for key, it in changes.items() if key in compare(expected, whole) and key not in aside}
         # Chance decides which cases share a process, so a fault that needs earlier ones need not show in each run.
         changes = {key: change for key, change in changes.items() if change == "new" or place.family != SEQUENCE_FAMILY}
         return [Verdict(change, signature, groups.get(signature, ())) for signature, change in changes.items()]
@@ -73,9 +87,8 @@ class Gate(Known):
     def record(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
         """Judge, and remember the result for `failures` and `updated`."""
         verdicts, expected = self.judge(place, example, outcomes), self._expected(place, outcomes)
-        old, newest = (
-            _marked(hits)[0] for hits in (self._within_edition(place, example, outcomes), self.hits(example, outcomes))
-        )
+        hits = self.hits(example, outcomes)
+        old, newest = _marked(self._within_edition(place, hits))[0], _marked(hits)[0]
         stored = self.baseline.marks.get(self.placed(place), {})
         unseen = {key: mark for key, mark in stored.items() if key not in expected and key.kind not in self.allow}
         # An entry that still holds stays as it is, since it may know that a read varies.
@@ -122,6 +135,7 @@ class Gate(Known):
             EDITION if is_whole else before.edition,
             {section: own for section, own in editions.items() if own != before.edition and not is_whole},
             before.layout,
+            before.routes,
         )
 
     def _expected(self, place: Place, outcomes: Sequence[Outcome]) -> dict[Signature, Mark]:
@@ -133,10 +147,10 @@ class Gate(Known):
         edition = self.baseline.editions.get(self.placed(place)[:2], self.baseline.edition)
         return [route for route in hit.difference.routes if hit.case.editions.get(route, 1) <= edition]
 
-    def _within_edition(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Hit]:
+    def _within_edition(self, place: Place, hits: Sequence[Hit]) -> list[Hit]:
         return [
-            hit._replace(difference=replace(hit.difference, routes=routes))
-            for hit in self.hits(example, outcomes)
+            hit._replace(difference=hit.difference.on(routes))
+            for hit in hits
             if (routes := self._routes_within_edition(place, hit))
         ]
 

@@ -74,6 +74,14 @@ class Side(Known):
 
         return [(adapter, hit) for adapter, hit in other._worse_cases(self) if not is_traded(adapter, hit)]
 
+    def has(self, adapter: str, hit: Hit) -> bool:
+        """Whether this side shows the very same on that case and route."""
+        own, one = self._outcomes.get((adapter, hit.example, hit.case.order)), hit.difference
+        parts = (
+            part for whole in (own.differences if own else ()) if hit.route in whole.routes for part in whole.split()
+        )
+        return any((it.signature, it.where, it.read) == (one.signature, one.where, one.read) for it in parts)
+
     def worst_kind(self, adapter: str, hit: Hit) -> str:
         """What this side does with the hit's case, in its field and on its route."""
         own = self._outcomes.get((adapter, hit.example, hit.case.order))
@@ -91,7 +99,7 @@ class Side(Known):
             for route in routes
         }
         return [
-            hit._replace(difference=replace(hit.difference, routes=showing))
+            hit._replace(difference=hit.difference.on(showing))
             for hit in hits
             if (showing := [one for one in hit.difference.routes if hit.difference.signature in worse.get(one, ())])
         ]
@@ -100,7 +108,7 @@ class Side(Known):
         """For a route that did not run, those of the default route, which kept it from running."""
         route = route if route in outcome.routes else DEFAULT_ROUTE
         hits = (
-            hit._replace(difference=replace(hit.difference, routes=[DEFAULT_ROUTE]))
+            hit._replace(difference=hit.difference.on([DEFAULT_ROUTE]))
             for hit in self.hits(example, [outcome])
             if route in hit.difference.routes
         )

@@ -10,13 +10,16 @@ from typing import Any
 from dsroundtrip.cell.stage import OWN, Stage
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.libraries import LIBRARIES
-from dsroundtrip.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Difference, Offer, Outcome, RouteOffer, beyond
+from dsroundtrip.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Change, Difference, Offer, Outcome, RouteOffer, beyond
 from dsroundtrip.pool.line import Died, Line
 from dsroundtrip.pool.target import Target
 from dsroundtrip.pool.worker import Worker
+from dsroundtrip.registry import AdapterRef
 
 _IMPORT_SECONDS = 90
 _SECONDS_PER_BYTE = 4e-6
+# A store may hand each row to another process, which takes over a millisecond.
+_SECONDS_PER_ROW = 4e-3
 _REMEMBERED_CASES = 256
 # Slow to import and safe to fork after, so a keeper imports them once for all the runners of an adapter that does.
 _HEAVY = ["torch", *LIBRARIES]
@@ -42,6 +45,8 @@ class Lane:
         self._line = Line(worker)
         # Its process only ever reads, what this lane's has written.
         self._reader: Lane | None = None
+        # For a built-in adapter that is a remedy, or that a user's adapter is compared with.
+        self._twin: Lane | None = None
         self._locking: set[Target] = set()
         self._offer: Offer | None = None
         self._history: tuple[Case, ...] = ()
@@ -90,9 +95,20 @@ class Lane:
         except Died as death:
             raise DsroundtripError(f"the worker ended with {death}{self._line.last_words()}") from None
 
+    def beside(self, adapter: AdapterRef) -> "Lane":
+        """A lane for another adapter in this cell, in a process that this one's code has not touched."""
+        target = replace(self.target, adapter=adapter)
+        self._twin = self._twin or Lane(self._worker, target, self._terms)
+        self._twin._line.preload = self._line.preload
+        self._twin.assign(target, self._terms)
+        return self._twin
+
+    def run_changed(self, case: Case, change: Change) -> Outcome:
+        return self._trial(case, False, change)
+
     def run(self, case: Case, fresh: bool = False, **folder: Path) -> Outcome:
         """`folder` is as `cell.trial` takes it."""
-        outcome = self._trial(case, fresh, **folder)
+        outcome = self._trial(case, fresh, None, **folder)
         if NEW_PROCESS not in case.routes or NEW_PROCESS in self.offer.routes or not outcome.came_back:
             return outcome
         found = beyond(self._read_elsewhere(replace(case, routes=[DEFAULT_ROUTE]), fresh), outcome.differences)
@@ -115,17 +131,18 @@ class Lane:
             self._line.restart()
             return reader._trial(case, True, kept=Path(folder)).differences
 
-    def _trial(self, case: Case, fresh: bool, **folder: Path) -> Outcome:
+    def _trial(self, case: Case, fresh: bool, change: Change | None = None, **folder: Path) -> Outcome:
         """After a death on a side route the case runs again without it, so that the others are still judged."""
         if fresh and self._history:
             self._line.restart()
         deaths: list[Difference] = []
         routes = list(case.routes)
         earlier = self._history if self._line.is_up else ()
-        extra_seconds = case.size * _SECONDS_PER_BYTE
+        extra_seconds = case.size * _SECONDS_PER_BYTE + len(case.samples) * _SECONDS_PER_ROW
         request = {"samples": case.samples, "settings": case.settings, "size": case.size}
         request |= {"seconds": self._terms.deadline, "extra_seconds": extra_seconds}
         request |= {name: str(path) for name, path in folder.items()}
+        request |= {"change": vars(change)} if change else {}
         while True:
             offer = self._loaded()
             was_fresh, self._history = not self._history, (*self._history[-_REMEMBERED_CASES:], case)
@@ -148,7 +165,7 @@ class Lane:
                 continue
             if reply.pop("tainted"):
                 self._line.restart()
-            differences = [*(Difference(**one) for one in reply.pop("differences")), *deaths]
+            differences = [*map(Difference.of_message, reply.pop("differences")), *deaths]
             ran = [*reply.pop("routes"), *(one.routes[0] for one in deaths)]
             return Outcome(case, differences, ran, earlier=earlier, **reply)
 
@@ -161,8 +178,8 @@ class Lane:
 
     def close(self) -> None:
         self._line.close()
-        if self._reader:
-            self._reader.close()
+        for other in filter(None, (self._reader, self._twin)):
+            other.close()
 
 
 def _as_difference(death: Died) -> Difference:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dsroundtrip.environments.building import Environment
+from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.model import Offer
 from dsroundtrip.registry import AdapterRef
 
 
@@ -22,3 +24,9 @@ class Target:
     @property
     def cells(self) -> list[str]:
         return [environment.name for environment in self.environments]
+
+    def phrases(self, offer: Offer) -> dict[str, str]:
+        """For each of its own routes that says so: what a person does to take it."""
+        shared = LIBRARIES[self.adapter.library].routes if self.adapter.is_builtin else {}
+        found = {name: route.when or shared.get(name, "") for name, route in offer.routes.items()}
+        return {name: phrase for name, phrase in found.items() if phrase}

@@ -147,8 +147,9 @@ class Body:
         verdict = verdict_lines(
             self._found, self._route.rows, self._excerpt, stored, holds(self._case.samples, "pickle")
         )
+        expected = "list(store.expected(samples()))" if self._offer.has_expected else "samples()"
         uses_wrote = self._name != "memory" and any("wrote" in line for line in verdict)
-        return [*lines, *self._use(), *(["wrote = samples()"] if uses_wrote else []), *verdict]
+        return [*lines, *self._use(), *([f"wrote = {expected}"] if uses_wrote else []), *verdict]
 
     def _death(self, aspect: str) -> list[str]:
         seconds = (self._route.deadline or DEFAULT_DEADLINE) * (1 if aspect == "hang" else 10)

@@ -166,9 +166,9 @@ class Comparison:
             (compare or self.values)(left, right, (*path, index))
         detail = "tuple item" if isinstance(wrote, tuple) else "list item"
         for index in range(len(read), len(wrote)):
-            self.found.add("lost", detail, "presence", (*path, index), wrote[index])
+            self.found.add("lost", detail, "presence", (*path, index), wrote[index], around=(wrote, read))
         for index in range(len(wrote), len(read)):
-            self.found.add("extra", detail, "presence", (*path, index), Absent, read[index])
+            self.found.add("extra", detail, "presence", (*path, index), Absent, read[index], around=(wrote, read))
 
     def _members(self, wrote: Any, read: Any, path: Path) -> None:
         walk = Walk()

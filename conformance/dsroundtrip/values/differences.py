@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dsroundtrip.values.literal import show
-from dsroundtrip.values.wrongness import content, distance, manner
+from dsroundtrip.values.manner import Manner, of_change, of_elements, of_presence
+from dsroundtrip.values.wrongness import content, distance, shared_start
 
 Path = tuple[Any, ...]
 
@@ -17,6 +18,8 @@ MOST_PATHS = 20
 # Keys can be data, so the fields past this many count as one.
 MOST_FIELDS = 24
 OTHER_FIELDS = "(other fields)"
+_WIDTH = 120
+_AROUND = 30
 
 
 class Absent:
@@ -32,11 +35,14 @@ class Mismatch:
     detail: str
     # What a standalone script must look at to see it.
     aspect: str
-    # These four describe the first place.
+    # These five describe the first place. `around` has the two lists, where one of them lacks an item.
     expected: str
     actual: str
     manner: str
     read_row: int | None
+    around: tuple[str, ...] = ()
+    # As in `Manner`.
+    severity: str = ""
     # The first places. A path starts with the number of the written row.
     paths: list[Path] = field(default_factory=list)
     rows: int = 0
@@ -47,6 +53,10 @@ class Mismatch:
     # Checksums of every place, and of what was read there.
     where: int = 0
     read: int = 0
+    # The wrong rows of each field, by its plain name. Only a part has them.
+    harmed: dict[str, list[int]] = field(default_factory=dict)
+    # Its places again, apart by what befell them, so that one fault cannot pass for another.
+    parts: dict[Manner, Mismatch] = field(default_factory=dict)
 
 
 class Differences:
@@ -68,27 +78,31 @@ class Differences:
         wrote: Any = Absent,
         read: Any = Absent,
         whole: tuple[Any, Any] | None = None,
+        around: tuple[Any, ...] = (),
     ) -> None:
         """`whole` has two arrays that the place stands for: of a `value`, all the wrong elements of each side."""
-        name = self._field(kind, detail, path)
-        found = self.found.get((kind, detail, name))
-        if found is None:
-            expected, actual = ("" if value is Absent else show(value, 120) for value in (wrote, read))
-            how = manner(wrote, read) if kind == "value" else ""
-            found = Mismatch(kind, detail, aspect, expected, actual, how, self.read_row)
-            self.found[kind, detail, name] = found
-        if len(found.paths) < MOST_PATHS:
-            found.paths.append(path)
-        found.rows += path[0] != found.last_row
-        found.last_row = path[0]
+        key, how = (kind, detail, self._field(kind, detail, path)), _manner(kind, detail, wrote, read, whole)
+        found = self.found.get(key)
+        if found is None or how not in found.parts:
+            lists = tuple(show(side, _WIDTH) for side in around)
+            first = (kind, detail, aspect, *_sides(wrote, read), how.words, self.read_row, lists, how.severity)
+            found = self.found.setdefault(key, Mismatch(*first))
+            found.parts[how] = Mismatch(*first)
         wrote, read = whole or (wrote, read)
-        found.count += wrote.size if whole and kind == "value" else 1
-        found.distance += distance(wrote, read, bool(whole)) if kind == "value" else 1
         place = _checksummed(path)
-        found.where = zlib.crc32(place, found.where)
+        far = distance(wrote, read, bool(whole)) if kind == "value" else 1
+        held = content(read) if read is not Absent and kind != "type" else b""
+        for one in (found, found.parts[how]):
+            if len(one.paths) < MOST_PATHS:
+                one.paths.append(path)
+            one.rows += path[0] != one.last_row
+            one.last_row = path[0]
+            one.count += wrote.size if whole and kind == "value" else 1
+            one.distance += far
+            one.where, one.read = zlib.crc32(place, one.where), zlib.crc32(held, one.read)
+        rows = found.parts[how].harmed.setdefault(field_name(path), [])
+        rows += [path[0]] if rows[-1:] != [path[0]] else []
         self.checksums[kind, detail] = zlib.crc32(place, self.checksums.get((kind, detail), 0))
-        if read is not Absent and kind != "type":
-            found.read = zlib.crc32(content(read), found.read)
 
     def _field(self, kind: str, detail: str, path: Path) -> str:
         name, names = field_of(path), self._fields.setdefault((kind, detail), set())
@@ -101,6 +115,28 @@ class Differences:
         return any(kind in HARM for kind in (key[0] for key in self.found))
 
 
+def _manner(kind: str, detail: str, wrote: Any, read: Any, whole: tuple[Any, Any] | None) -> Manner:
+    if kind == "value":
+        return of_elements(*whole) if whole else of_change(wrote, read)
+    return of_presence(read if wrote is Absent else wrote) if detail == "key" else Manner()
+
+
+def _sides(wrote: Any, read: Any) -> tuple[str, str]:
+    """Of two long texts, the part around the first character that differs."""
+    if type(wrote) is type(read) and type(wrote) in (str, bytes) and max(len(wrote), len(read)) > _WIDTH // 2:
+        start = max(shared_start(wrote, read) - _AROUND, 0)
+        return _excerpt(wrote, start), _excerpt(read, start)
+    return "" if wrote is Absent else show(wrote, _WIDTH), "" if read is Absent else show(read, _WIDTH)
+
+
+def _excerpt(text: Any, start: int) -> str:
+    end = start + 2 * _AROUND
+    if not start and len(text) <= end:
+        return show(text, 1000)
+    size = f"{len(text):,} {'characters' if isinstance(text, str) else 'bytes'}"
+    return f"{'... ' * bool(start)}{show(text[start:end], 1000)}{' ...' * (end < len(text))} ({size})"
+
+
 def _checksummed(path: Path) -> bytes:
     try:
         return ascii(path).encode()
@@ -111,6 +147,16 @@ def _checksummed(path: Path) -> bytes:
 def field_of(path: Path) -> str:
     """A path without its row and its indices: `["x"]["a"]` for `[1]["x"][0]["a"]`."""
     return path_text([step for step in path[1:] if type(step) is not int])
+
+
+def field_name(path: Path) -> str:
+    """The same as a person writes it: `x.a`. A key that would be misread so is in brackets."""
+    keys = (step for step in path[1:] if type(step) is not int)
+    return "".join(f".{key}" if _is_plain(key) else f"[{show(key, 60)}]" for key in keys).removeprefix(".")
+
+
+def _is_plain(key: Any) -> bool:
+    return type(key) is str and 0 < len(key) < 200 and key.isprintable() and "." not in key and "[" not in key
 
 
 def path_text(path: Path | list[Any]) -> str:

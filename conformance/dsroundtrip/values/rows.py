@@ -46,6 +46,9 @@ def compare_rows(
         moved = next(row for row, place in pairs.items() if row != place)
         found.read_row = pairs[moved]
         found.add("order", "rows", "row order", (moved,), moved, pairs[moved])
+        ranked = zip(sorted(pairs.items()), sorted(pairs.values()))
+        for part in found.found["order", "rows", ""].parts.values():
+            part.harmed = {"": [row for (row, place), due in ranked if place != due]}
     return found
 
 

@@ -16,11 +16,9 @@ from dsroundtrip.values.objects import has_repr, object_state
 from dsroundtrip.values.scalars import BINARY, as_array, elements, essence, is_scalar
 from dsroundtrip.values.tagged import type_name
 
-# float16 keeps three digits.
-_ROUNDED = 1e-3
 
-
-def _bare(value: Any) -> Any:
+def bare(value: Any) -> Any:
+    """A tensor as an array, and a scalar of any library as Python's own."""
     array = None if type(value) in (str, int, float) else as_array(value)
     value = value if array is None else array if array.ndim else elements(array)
     return bytes(value) if isinstance(value, BINARY) else value
@@ -28,7 +26,7 @@ def _bare(value: Any) -> Any:
 
 def content(value: Any, levels: int = 2) -> bytes:
     """The value without its types, in bytes that are the same in every process, to so many `levels` of objects."""
-    value = _bare(value)
+    value = bare(value)
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "biufcMmSU" and value.dtype.char not in "gG":  # The others hold padding or pointers.
             return str(value.shape).encode() + value.tobytes()
@@ -56,10 +54,10 @@ def distance(wrote: Any, read: Any, each_element: bool = False) -> float:
         with np.errstate(all="ignore"):
             left, right = (side.astype(complex if side.dtype.kind == "c" else float) for side in (wrote, read))
             return float(np.fmin(abs(left - right) / np.maximum(abs(left), abs(right)), 1).sum())
-    wrote, read = _bare(wrote), _bare(read)
+    wrote, read = bare(wrote), bare(read)
     if type(wrote) is type(read) and isinstance(wrote, (str, bytes)):
-        start = _shared_start(wrote, read)
-        end = _shared_start(wrote[start:][::-1], read[start:][::-1])
+        start = shared_start(wrote, read)
+        end = shared_start(wrote[start:][::-1], read[start:][::-1])
         return 1 - (start + end) / max(len(wrote), len(read), 1)
     one, other = _number(wrote), _number(read)
     if one is None or other is None or not (one or other):
@@ -67,7 +65,7 @@ def distance(wrote: Any, read: Any, each_element: bool = False) -> float:
     return min(abs(one - other) / max(abs(one), abs(other)), 1)
 
 
-def _shared_start(one: Any, other: Any) -> int:
+def shared_start(one: Any, other: Any) -> int:
     low, high = 0, min(len(one), len(other))
     while low < high:
         middle = (low + high + 1) // 2
@@ -83,13 +81,3 @@ def _number(value: Any) -> complex | None:
     except (OverflowError, ValueError):
         return None
     return number if cmath.isfinite(number) else None
-
-
-def manner(wrote: Any, read: Any) -> str:
-    """What befell a value, in a word that tells two faults of one type apart. Empty where no word fits."""
-    wrote, read = _bare(wrote), _bare(read)
-    if type(wrote) is type(read) and isinstance(wrote, (str, bytes)):
-        return "cut short" if wrote[: len(read)] == read else ""
-    if _number(read) == 0:
-        return "zeroed"
-    return "rounded" if distance(wrote, read) < _ROUNDED else ""

@@ -4,7 +4,6 @@ const $ = (id) => document.getElementById(id);
 const unique = (items) => [...new Set(items)];
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const link = (route) => "#" + new URLSearchParams(route);
 // Recorded text never holds a raw newline, so one can join the parts of a key.
 const keyOf = (...parts) => parts.join("\n");
 
@@ -44,17 +43,33 @@ const findings = everything.slice(0, data.firstDiscovery);
 const bySquare = groupBy(findings, (finding) => keyOf(finding.cell, finding.adapter, finding.family));
 const regressions = new Map(data.regressions);
 const cellVersions = new Map(data.cells);
-const libraryOf = new Map(data.columns.map((column) => [column.adapter, column.library]));
+const releasesOf = new Map(data.releases);
+const libraryOf = new Map(data.libraries);
+const summaries = new Map(data.summaries);
+const phrases = new Map(data.phrases.map(([adapter, own]) => [adapter, new Map([...data.probes, ...own])]));
+const byId = groupBy(everything, (finding) => finding.id);
 for (const column of data.columns) column.outcomes = new Map(column.outcomes);
 
-const kindNames = Object.keys(data.kinds);
-const headline = (kind) => capital(data.kinds[kind].headline);
+const severityNames = Object.keys(data.severities);
+const ownerOf = (adapter) => libraryOf.get(adapter) || adapter;
 const versionsOf = (cell) => cellVersions.get(cell) ?? cell;
 const inSquare = (cells, adapter, family) => cells.flatMap((cell) => bySquare.get(keyOf(cell, adapter, family)) ?? []);
+const findingsOf = (cause) => unique([cause.lead, ...cause.all]).map((index) => everything[index]);
+const findingNamed = (id, cell) => byId.get(id)?.find((each) => each.cell === cell) ?? byId.get(id)?.[0];
+
+function aboutFamily(family) {
+  if (summaries.has(family)) return `A kind of sample: ${summaries.get(family)}.`;
+  if (family.startsWith("from-")) return "Data that another version wrote.";
+  return { samples: "Your own rows.", sequence: "What fails only after earlier writes in the same process." }[family] ?? "";
+}
+
+function aboutRoute(adapter, route) {
+  const phrase = (phrases.get(adapter) ?? new Map(data.probes)).get(route);
+  return route === "default" ? "a plain write and read" : phrase ? `you ${phrase}` : "a route of the adapter's own";
+}
 
 function mark(outcome) {
-  const name = data.classOf[outcome];
-  return el("span", { class: `mark ${name}`, "aria-hidden": true }, data.classes[name][0]);
+  return el("span", { class: `mark ${outcome.replace(" ", "-")}`, "aria-hidden": true }, data.classes[outcome][0]);
 }
 
 function statusTag(status) {

@@ -41,22 +41,18 @@ function sideBySide(finding) {
   return rows.length && el("table", { class: "sides" }, el("thead", null, el("tr", null, head)), el("tbody", null, rows));
 }
 
-function remedy(name) {
-  const entry = regressions.get(name);
+function remedy(finding) {
+  const entry = regressions.get(finding.regression);
   if (!entry) return null;
   const upstream = /^https?:\/\//.test(entry.link) && el("a", { href: entry.link, rel: "noreferrer" }, "Upstream");
   return el("div", { class: "remedy" },
-    el("p", null, el("b", null, entry.title), " ", el("code", { class: "soft" }, name)),
-    el("p", null, entry.cause, " ", upstream),
-    el("p", null, el("b", null, "Remedy: "), entry.remedy));
+    el("p", null, entry.cause, " ", el("code", { class: "soft" }, finding.regression), " ", upstream),
+    el("p", null, el("b", null, "Remedy: "), finding.remedy));
 }
 
 function facts(finding) {
   const ran = data.columns.filter((column) => column.adapter === finding.adapter && column.outcomes.has(finding.family));
-  // The same kind in another version can have another cause.
-  const sameCause = (f) => !finding.regression || [f, ...f.ways].some((way) => way.regression === finding.regression);
-  const affected = inSquare([...cellVersions.keys()], finding.adapter, finding.family)
-    .filter((f) => f.kind === finding.kind && sameCause(f));
+  const affected = inSquare([...cellVersions.keys()], finding.adapter, finding.family).filter((f) => f.title === finding.title);
   const cells = unique([...affected.map((f) => f.cell), finding.cell]);
   const spared = finding.status === "discovery" ? [] : ran.flatMap((c) => c.cells).filter((cell) => !cells.includes(cell));
   const library = libraryOf.get(finding.adapter);
@@ -64,20 +60,26 @@ function facts(finding) {
   const short = (cell) => versionsOf(cell).split(", ").find((part) => part.startsWith(`${library} `)) ?? versionsOf(cell);
   const clear = !spared.some((cell) => cells.map(short).includes(short(cell)));
   const list = (names) => unique(names.map(clear ? short : versionsOf)).join(clear ? ", " : "; ");
-  const range = regressions.get(finding.regression)?.affected;
+  const entry = regressions.get(finding.regression);
+  const range = entry && [el("code", null, entry.affected), entry.remains && `, and later too ${entry.remains}`];
+  const routes = finding.routes.map((route) => el("div", null, el("code", null, route), `: ${aboutRoute(finding.adapter, route)}`));
   const ways = finding.ways.map((way) =>
-    el("div", null, way.detail, el("span", { class: "soft" }, ` ${count(way.cases, "case")} `), way.regression && `(${way.regression})`,
+    el("div", null, way.detail, el("span", { class: "soft" }, ` ${count(way.cases, "case")}`),
       el("div", null, el("code", { class: "soft" }, way.example))));
   const entries = [
+    ["When", finding.ordinary ? "With a plain write and read" : `Only if you ${finding.when}`],
+    ["Severity", `${finding.severity}: ${data.severities[finding.severity]}`],
+    ["Kind", `${finding.kind}: ${data.kinds[finding.kind]}`],
     ["In your data", finding.place],
+    ["Samples", !finding.source && [el("code", null, finding.family), " ", aboutFamily(finding.family)]],
     ["Path", finding.path && el("code", null, finding.path)],
     ["Trigger", finding.condition],
     ["Orders", finding.orders.join(", ")],
-    ["Read paths", finding.routes.join(", ")],
+    ["Routes", routes.length && routes],
     ["Settings", finding.settings && el("code", null, finding.settings)],
     ["Written in", finding.writer && versionsOf(finding.writer)],
     ["In memory", finding.in_memory && "The same happens without the disk."],
-    ["Affected", [range && el("div", null, el("code", null, range)), `Seen on ${list(cells)}`]],
+    ["Affected", [range && el("div", null, range), `Seen on ${list(cells)}`]],
     ["Not seen on", list(spared)],
     ["Ways it fails", ways.length > 1 && ways],
   ];
@@ -97,17 +99,22 @@ async function script(finding) {
 }
 
 // A finding that is drawn when it is first opened: a fault can have hundreds.
-function findingView(finding, open) {
-  const where = `${finding.adapter}, ${finding.family}, ${count(finding.cases, "case")}`;
-  const summary = el("summary", null, mark(finding.kind), " ", el("b", null, headline(finding.kind)), " ",
-    el("code", null, finding.detail), " ", el("span", { class: "soft" }, where), " ", statusTag(finding.status));
+function findingView(finding, open, cells) {
+  const samples = finding.source ? finding.field : `${finding.family}, ${count(finding.cases, "case")}`;
+  const library = libraryOf.get(finding.adapter);
+  const numbers = cells.flatMap((cell) => releasesOf.get(cell) ?? []).filter((it) => it.startsWith(`${library} `));
+  const where = [`${finding.adapter} ${unique(numbers.map((it) => it.split(" ")[1])).join(", ")}`.trim(), samples];
+  const summary = el("summary", null, mark(finding.severity), " ",
+    el("b", null, !finding.ordinary && `Only if you ${finding.when}: `, finding.title), " ",
+    el("span", { class: "soft" }, where.filter(Boolean).join(" · ")), " ", statusTag(finding.status));
   const view = el("details", { class: "finding" }, summary);
   const draw = async () => {
     if (view.children.length > 1) return;
     const own = el("a", { href: link({ finding: finding.id, cell: finding.cell }) }, "Link to this finding");
     view.append(el("div", null,
-      el("p", null, el("code", null, finding.message)),
-      sideBySide(finding), remedy(finding.regression), facts(finding),
+      el("p", null, el("code", null, finding.real_example || finding.message)),
+      finding.reduced && el("p", { class: "soft hint" }, "A reduced example, made from these rows of yours. Its values may not be your own."),
+      sideBySide(finding), remedy(finding), facts(finding),
       el("p", { class: "soft" }, `From ${versionsOf(finding.cell)}. `, own)));
     view.append(await script(finding));
   };

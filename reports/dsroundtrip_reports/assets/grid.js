@@ -1,24 +1,26 @@
 // The grid of families against adapters and versions.
 
+// A square shows ordinary use. A dot says that another use does harm.
 function square(column, family, filter) {
-  const all = inSquare(column.cells, column.adapter, family);
-  const found = all.filter(filter.accepts);
-  const outcome = kindNames.find((kind) => found.some((f) => f.kind === kind)) ?? column.outcomes.get(family) ?? "not run";
+  const found = inSquare(column.cells, column.adapter, family).filter(filter.accepts);
+  const worstOf = (some) => severityNames.find((severity) => some.some((finding) => finding.severity === severity));
+  const outcome = worstOf(found.filter((finding) => finding.ordinary)) ?? column.outcomes.get(family) ?? "not run";
+  const special = worstOf(found.filter((finding) => !finding.ordinary && !MILD.includes(finding.severity)));
   const isNew = data.gated && found.some((finding) => finding.status === "new");
-  const name = data.classOf[outcome];
-  const words = data.kinds[outcome]?.headline ?? outcome;
+  const words = [data.classes[outcome][1], special && `${special} in another use`, isNew && "new"].filter(Boolean).join(", ");
+  // A square that the filter leaves out fades. It must not pass for exact.
+  const classes = ["mark", outcome.replace(" ", "-"), special && "special", isNew && "new", filter.narrows && !found.length && "faded"];
   return el("a", {
-    // A square that the filter leaves out fades. It must not pass for exact.
-    class: `mark ${name}${isNew ? " new" : ""}${filter.narrows && !found.length ? " faded" : ""}`,
+    class: classes.filter(Boolean).join(" "),
     href: link({ adapter: column.adapter, family, cell: column.cells[0] }),
-    title: `${family} on ${column.adapter} ${column.label}: ${words}${isNew ? ", new" : ""}`,
-    "aria-label": `${words}${isNew ? ", new" : ""}`,
+    title: `${family} on ${column.adapter} ${column.label}: ${words}`,
+    "aria-label": words,
     tabindex: -1,
-  }, data.classes[name][0]);
+  }, data.classes[outcome][0]);
 }
 
 function drawGrid(filter) {
-  const columns = data.columns.filter((column) => filter.library === "*" || column.library === filter.library);
+  const columns = data.columns.filter(filter.showsColumn);
   const adapters = groupBy(columns, (column) => column.adapter);
   const edge = (column) => (adapters.get(column.adapter)[0] === column ? "first" : "");
   const corner = () => [el("td", { class: "group" }), el("td", { class: "corner" })];
@@ -32,11 +34,12 @@ function drawGrid(filter) {
     el("tbody", null, families.map((family, index) =>
       el("tr", null,
         !index && el("th", { class: "group", rowspan: families.length, scope: "rowgroup" }, data.families.length > 1 && group),
-        el("th", { class: "family", scope: "row" }, family),
+        el("th", { class: "family", scope: "row", title: aboutFamily(family) }, family, el("span", { class: "soft" }, summaries.get(family))),
         columns.map((column) => el("td", { class: edge(column) }, square(column, family, filter)))))));
   $("grid").className = columns.length <= 18 && innerWidth > 760 ? "roomy" : "";
   $("grid").replaceChildren(head, ...bodies);
   $("grid").querySelector("a")?.setAttribute("tabindex", 0);
+  keepHeadingInView();
 }
 
 // The grid is one tab stop, and the arrow keys move within it.
@@ -54,9 +57,27 @@ $("grid").onkeydown = (event) => {
   next.focus();
 };
 
-const fitGrid = new ResizeObserver(() => {
-  const frame = $("grid").parentElement;
-  frame.classList.toggle("fits", $("grid").offsetWidth <= frame.clientWidth);
+// A frame that scrolls sideways keeps `position: sticky` from seeing the page scroll, so there the heading is moved.
+function keepHeadingInView() {
+  const [grid, head] = [$("grid"), $("grid").tHead];
+  if (!head) return;
+  const fits = grid.offsetWidth <= grid.parentElement.clientWidth;
+  const hidden = Math.min(-grid.getBoundingClientRect().top, grid.offsetHeight - head.offsetHeight);
+  grid.parentElement.classList.toggle("fits", fits);
+  head.style.translate = fits || hidden < 0 ? "" : `0 ${hidden}px`;
+}
+
+// Nor may the focus slip under the heading, or under the families' names.
+$("grid").addEventListener("focusin", ({ target }) => {
+  if (!target.matches(":focus-visible")) return;
+  target.scrollIntoView({ block: "nearest", inline: "nearest" });
+  const box = target.getBoundingClientRect();
+  scrollBy(0, Math.min(box.top - $("grid").tHead.offsetHeight - 6, 0));
+  const names = target.closest("tr").querySelector(".family").getBoundingClientRect();
+  $("grid").parentElement.scrollBy(Math.min(box.left - names.right - 6, 0), 0);
+  keepHeadingInView();
 });
-fitGrid.observe($("grid"));
-fitGrid.observe($("results"));
+addEventListener("scroll", keepHeadingInView, { passive: true });
+const resized = new ResizeObserver(keepHeadingInView);
+resized.observe($("grid"));
+resized.observe($("results"));

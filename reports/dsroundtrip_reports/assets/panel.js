@@ -1,11 +1,16 @@
 // The panel shows what the address names, so all that it can show has a link.
 
-function findingViews(found) {
-  const place = (finding) => (finding.status === "new" ? 0 : 100) + kindNames.indexOf(finding.kind);
-  const sorted = [...found].sort((a, b) => place(a) - place(b));
-  // Cells that share the work share a finding.
-  const distinct = [...groupBy(sorted, (finding) => finding.id).values()];
-  return distinct.map(([finding], index) => findingView(finding, index === 0));
+function findingViews(all, first) {
+  const found = all.filter(currentFilter().accepts);
+  const place = (f) => (f === first ? -1 : (f.status === "new" ? 0 : 100) + (f.ordinary ? 0 : 10) + severityNames.indexOf(f.severity));
+  const sorted = unique(found).sort((a, b) => place(a) - place(b));
+  // Cells that agree on a finding list it once.
+  const alike = groupBy(sorted, (f) => keyOf(f.adapter, f.family, f.title, f.kind, f.severity, f.when, f.status, f.message));
+  const hidden = unique(all).length - sorted.length;
+  return [
+    [...alike.values()].map((own, index) => findingView(own[0], index === 0, own.map((finding) => finding.cell))),
+    hidden && el("p", { class: "soft" }, `The filters hide ${count(hidden, "finding")}.`),
+  ];
 }
 
 function squarePanel(adapter, family, cell) {
@@ -17,9 +22,10 @@ function squarePanel(adapter, family, cell) {
   const skipped = data.notRun.filter((each) =>
     each.cell === cell && [adapter, ""].includes(each.adapter) && (!each.families.length || each.families.includes(family)));
   return [`${family} on ${adapter} ${column.label}`, [
+    el("p", null, aboutFamily(family)),
     el("p", { class: "soft" }, cases ? count(cases, "case") : found.length ? "Found" : "Not run", ` in ${column.cells.join(", ")}`),
     column.outcomes.get(family) === "exact" && el("p", null, mark("exact"),
-      data.classes.exact[1] === "exact" ? " Every case came back the same." : " Nothing new was found."),
+      data.classes.exact[1] === "exact" ? " With a plain write and read, every sample came back the same." : " Nothing new was found."),
     findingViews(found),
     declared.map((each) => el("p", null, mark("declared"), " Declared: ", el("code", null, each.detail),
       el("span", { class: "soft" }, ` ${count(each.cases, "case")}. Source: ${each.source}`))),
@@ -35,20 +41,15 @@ function panelFor({ finding: id, fault: lead, adapter, family, writer, cell }) {
     const none = "The record holds no finding for these reads.";
     return [`${adapter}: written in ${writer}, read in ${cell}`, found.length ? findingViews(found) : el("p", null, none)];
   }
-  const named = everything.filter((each) => each.id === (id ?? lead));
-  const finding = named.find((each) => each.cell === cell) ?? named[0];
+  const finding = findingNamed(id ?? lead, cell);
   if (!finding) return null;
-  if (id) return [`${finding.family} on ${finding.adapter}`, findingView(finding, true)];
-  const fault = data.faults.find((each) => each.all.some((index) => everything[index] === finding));
-  return [faultTitle(finding), findingViews([finding, ...fault.all.map((index) => everything[index])])];
-}
-
-function faultTitle(finding) {
-  return regressions.get(finding.regression)?.title ?? `${headline(finding.kind)}: ${finding.detail}`;
+  if (id) return [finding.title, findingView(finding, true, [finding.cell])];
+  const cause = data.causes.find((each) => findingsOf(each).includes(finding));
+  return [finding.title, findingViews(cause ? findingsOf(cause) : [finding], finding)];
 }
 
 function showPanel() {
-  const route = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const route = address();
   if (!route.finding && !route.fault && route.adapter === undefined) return $("panel").close();
   const [title, content] = panelFor(route) ?? ["Not in this run", el("p", null, "The link may be from another run.")];
   $("panel-title").textContent = title;
@@ -58,11 +59,12 @@ function showPanel() {
 }
 
 function closePanel() {
-  history.pushState(null, "", location.href.split("#")[0]);
+  history.pushState(null, "", link({}));
   $("panel").close();
 }
 
-addEventListener("hashchange", showPanel);
-$("close").onclick = closePanel;
-$("panel").oncancel = closePanel;
-$("panel").onclick = (event) => event.target === $("panel") && closePanel();
+$("close").addEventListener("click", closePanel);
+$("panel").addEventListener("cancel", closePanel);
+$("panel").addEventListener("click", (event) => {
+  if (event.target === $("panel")) closePanel();
+});

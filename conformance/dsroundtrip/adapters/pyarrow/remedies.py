@@ -1,0 +1,15 @@
+"""Other ways to call pyarrow, which its regressions offer as remedies."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+
+def write_inferring_then_casting(samples: list[Any], path: Path, schema: Any = None) -> None:
+    table = pa.Table.from_pylist(samples)
+    table = table if schema is None else table.cast(schema)
+    with pa.ipc.new_file(str(path / "data.arrow"), table.schema) as writer:
+        writer.write_table(table)

@@ -1,0 +1,59 @@
+"""An adapter as it is once a remedy has been applied."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.cell.adapter import Adapter
+from dsroundtrip.model import DEFAULT_ROUTE, Change
+
+
+def changed(adapter: Adapter, change: Change) -> Adapter:
+    name = change.route if change.route in adapter.routes else DEFAULT_ROUTE
+    route = adapter.routes[name]
+    write = _step(change.write) if change.write else route.write
+    read = _step(change.read) if change.read else route.read
+    routes = {**adapter.routes, name: replace(route, write=write, read=_after(read, change.rows))}
+    if change.samples:
+        prepare = _step(change.samples)
+        routes = {name: replace(route, write=_before(prepare, route.write)) for name, route in routes.items()}
+        adapter = replace(adapter, expected=prepare)
+    return replace(adapter, routes=routes)
+
+
+def _step(name: str) -> Any:
+    module, _, function = name.rpartition(".")
+    return getattr(importlib.import_module(f"dsroundtrip.adapters.{module}"), function)
+
+
+def _before(prepare: Callable[[Any], Any], write: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(write)  # Its signature says which settings it takes.
+    def prepared(samples: Any, path: Path, **settings: Any) -> Any:
+        return write(prepare(list(samples)), path, **settings)
+
+    return prepared
+
+
+def _after(read: Callable[..., Any], step: str | None) -> Callable[..., Any]:
+    return read if step is None else lambda path: _Mended(read(path), _step(step))
+
+
+class _Mended:
+    """It reads each row again when asked, as the dataset within does, so that the edit probes still see that."""
+
+    def __init__(self, dataset: Any, mend: Callable[[Any], Any]) -> None:
+        self._dataset, self._mend = dataset, mend
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._mend, self._dataset)
+
+    def __len__(self) -> int:
+        return len(self._dataset)
+
+    def __getitem__(self, row: int) -> Any:
+        return self._mend(self._dataset[row])

@@ -1,0 +1,173 @@
+"""Gives each difference the name of its cause, where that name is earned.
+
+A rule of the catalogue must fit at the failing field, and the difference must go once the rows no longer disagree as
+the rule says. A user's adapter gets a name only where the library that it calls shows the very same difference.
+"""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from dsroundtrip.known import rules
+from dsroundtrip.known.catalogue import Packages
+from dsroundtrip.known.causes import symptom
+from dsroundtrip.known.compare import overlap
+from dsroundtrip.known.remedies import on_route
+from dsroundtrip.model import (
+    AS_GIVEN,
+    DEFAULT_ROUTE,
+    PROBES,
+    STOPS,
+    USER_FAMILY,
+    Case,
+    Difference,
+    Example,
+    Hit,
+    Outcome,
+)
+from dsroundtrip.pool.lane import Lane, LoadError
+from dsroundtrip.registry import BUILTIN, AdapterRef
+from dsroundtrip.values.differences import HARM
+
+Namer = Callable[[Outcome, Difference], Difference]
+
+
+class Names:
+    """For a built-in adapter.
+
+    Unless it is `thorough`, a rule that has held up on one case is trusted on the next, but not on a user's own order.
+    """
+
+    def __init__(self, adapter: str, packages: Packages, run: Callable[[Case], Outcome], thorough: bool) -> None:
+        self._adapter, self._packages, self._run, self._thorough = adapter, packages, run, thorough
+        self._trusted: dict[int, bool] = {}
+        self._controls: dict[tuple[Case, str, object], Outcome | None] = {}
+
+    def __call__(self, outcome: Outcome, part: Difference) -> Difference:
+        found = rules.matches(self._adapter, self._packages, outcome.case, part)
+        is_thorough = self._thorough or (outcome.case.family, outcome.case.order) == (USER_FAMILY, AS_GIVEN)
+        for match in found:
+            if self._trusted.get(id(match.rule)) and not is_thorough and len(found) == 1:
+                return replace(part, regression=match.entry.id)
+            stays = self._stays(outcome.case, part, match.triggers)
+            if stays is not None:
+                self._trusted[id(match.rule)] = self._trusted.get(id(match.rule), True) and not stays
+            if not stays:
+                return replace(part, regression=match.entry.id)
+        if found and self._stays(outcome.case, part, None) is False:
+            return replace(part, regression=found[0].entry.id)
+        return part
+
+    def _stays(self, case: Case, part: Difference, triggers: frozenset[tuple[str, ...]] | None) -> bool | None:
+        """Whether it outlives these triggers, or with None all disagreement. None where that cannot be tried."""
+        key = (case, part.routes[0], (triggers, *part.steps[:1]))
+        if key not in self._controls:
+            scene = rules.Scene(case, part)
+            control = (
+                scene.without_disagreements() if triggers is None else scene.control(triggers) if triggers else None
+            )
+            self._controls[key] = self._run(on_route(control, part.routes[0])) if control else None
+        if (outcome := self._controls[key]) is None:
+            return None
+        return any(
+            one.kind == part.kind and part.routes[0] in one.routes and overlap(one.signature, part.signature)
+            for one in outcome.differences
+            if one.detail == part.detail or part.kind not in STOPS
+        )
+
+
+class _Twins:
+    """For a user's adapter."""
+
+    def __init__(self, lane: Lane, example: Example, thorough: bool) -> None:
+        self._lane, self._example, self._thorough = lane, example, thorough
+        self._packages = lane.target.environment.packages
+        self._names: dict[AdapterRef, Names] = {}
+        self._outcomes: dict[tuple[AdapterRef, Case, str], Outcome] = {}
+        called = [one for one in BUILTIN.values() if one.library in lane.offer.calls]
+        self._twins = [one for one in called if all(name in self._packages for name in one.requires)]
+
+    def __call__(self, outcome: Outcome, part: Difference) -> Difference:
+        for twin in list(self._twins):
+            try:
+                for route in self._routes(twin, outcome.case, part):
+                    if name := self._name(twin, route, outcome, part):
+                        return replace(part, regression=name, twin=(twin.name, route))
+            except LoadError:
+                self._twins.remove(twin)
+        return part
+
+    def _routes(self, twin: AdapterRef, case: Case, part: Difference) -> list[str]:
+        """The twin's routes on which some rule would fit. What the user's read does may be any of them."""
+        own = [route for route in part.routes[:1] if route in PROBES]
+        rules_routes = (entry.route for entry, _, _ in rules.rules_for(twin.name, self._packages, part.kind))
+        routes = dict.fromkeys(own or [DEFAULT_ROUTE, *(route for route in rules_routes if route not in PROBES)])
+        fitting = (it for it in routes if rules.matches(twin.name, self._packages, case, replace(part, routes=[it])))
+        return [route for route in fitting if route in PROBES or route in self._lane.beside(twin).offer.routes]
+
+    def _name(self, twin: AdapterRef, route: str, outcome: Outcome, part: Difference) -> str | None:
+        def run(case: Case) -> Outcome:
+            return self._lane.beside(twin).run(case)
+
+        # The twin must not take a chunk size that the user's write did not.
+        taken = {name: it for name, it in outcome.case.settings.items() if name in self._lane.offer.default.settings}
+        if (key := (twin, outcome.case, route)) not in self._outcomes:
+            self._outcomes[key] = run(on_route(replace(outcome.case, settings=taken), route))
+        theirs, wanted = self._outcomes[key], self._looks(outcome, part)
+        parts = (one for whole in theirs.differences if route in whole.routes for one in whole.split())
+        if (same := next((one for one in parts if self._looks(theirs, one) == wanted), None)) is None:
+            return None
+        names = self._names.setdefault(twin, Names(twin.name, self._packages, run, self._thorough))
+        return names(theirs, replace(same, routes=[route])).regression
+
+    def _looks(self, outcome: Outcome, part: Difference) -> object:
+        return symptom(Hit(self._example, outcome, part)), part.field, part.where, part.read or 0
+
+
+def namer(lane: Lane, example: Example, thorough: bool) -> Namer:
+    target = lane.target
+    if target.adapter.is_builtin:
+        return Names(target.adapter.name, target.environment.packages, lane.run, thorough)
+    return _Twins(lane, example, thorough)
+
+
+def by_rule(adapter: str, packages: Packages, writer: Packages | None) -> Namer:
+    """For data that another cell wrote, which cannot be written again here without its trigger."""
+
+    def name(outcome: Outcome, part: Difference) -> Difference:
+        found = rules.matches(adapter, packages, outcome.case, part, writer)
+        return replace(part, regression=found[0].entry.id) if found else part
+
+    return name
+
+
+def named(outcome: Outcome, name: Namer) -> Outcome:
+    if not outcome.differences:
+        return outcome
+    parts = [[name(outcome, part) for part in one.split()] for one in outcome.differences]
+    plain = [part for of_one in parts for part in of_one if DEFAULT_ROUTE in part.routes]
+    parts = [[_inheriting(part, plain) for part in of_one] for of_one in parts]
+    wholes = (
+        replace(one, parts=own) if one.parts else own[0] for one, own in zip(outcome.differences, parts, strict=True)
+    )
+    return replace(outcome, differences=list(wholes))
+
+
+def _inheriting(part: Difference, plain: Iterable[Difference]) -> Difference:
+    """Another route that reads a harmed place shows that harm again, in the form that the route gives it."""
+    if part.regression or DEFAULT_ROUTE in part.routes or not part.places:
+        return part
+    for one in plain:
+        is_same = one.signature == part.signature and (one.where, one.manner) == (part.where, part.manner)
+        if one.regression and (is_same or (one.kind in HARM and _lies_within(part.places, one.places))):
+            return replace(part, regression=one.regression, twin=one.twin)
+    return part
+
+
+def _lies_within(places: Sequence[tuple[int, str]], others: Sequence[tuple[int, str]]) -> bool:
+    return all(any(row == other and path.startswith(start) for other, start in others) for row, path in places)
+
+
+def hit_named(lane: Lane, hit: Hit) -> Hit:
+    name = functools.partial(namer(lane, hit.example, thorough=True), hit.outcome)
+    return hit._replace(difference=name(hit.difference))

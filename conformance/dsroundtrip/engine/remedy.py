@@ -1,0 +1,41 @@
+"""Tries the remedies of a named fault on the case in hand, so that only those that mend it are offered."""
+
+from dsroundtrip.known import catalogue
+from dsroundtrip.known.catalogue import Entry, Remedy, any_holds
+from dsroundtrip.known.remedies import change_for, mends, on_route
+from dsroundtrip.known.rules import Scene
+from dsroundtrip.model import Case, Change, Hit, Outcome
+from dsroundtrip.pool.lane import Lane
+from dsroundtrip.registry import BUILTIN
+
+# What each change made of each case, through each adapter of one cell.
+Tried = dict[tuple[str, Case, Change], Outcome]
+
+
+def offered(lane: Lane, hit: Hit, tried: Tried, is_foreign: bool = False) -> str | None:
+    """Other versions where they fix such samples, and the first remedy that mends these. None for an unnamed fault."""
+    if hit.difference.regression is None:
+        return None
+    entry, packages = catalogue.entries()[hit.difference.regression], lane.target.environment.packages
+    scene = Scene(hit.case, hit.difference)
+    texts = [
+        remedy.text
+        for remedy in entry.table.remedies
+        if remedy.versions and not any_holds([remedy.versions], packages) and scene.has(remedy.traits)
+    ]
+    runnable = () if is_foreign else entry.table.remedies
+    mending = next((remedy for remedy in runnable if try_remedy(lane, hit, entry, remedy, tried)), None)
+    return catalogue.either([*texts, *([mending.text] if mending else [])])
+
+
+def try_remedy(lane: Lane, hit: Hit, entry: Entry, remedy: Remedy, tried: Tried) -> bool | None:
+    """Whether it mends the hit, or None where it does not apply. A user's adapter leaves that to its twin."""
+    adapter, route = hit.difference.twin or (lane.target.adapter.name, hit.route)
+    change = change_for(entry, remedy, adapter, route, lane.target.environment.packages)
+    if change is None:
+        return None
+    key = (remedy.adapter or adapter, hit.case, change)
+    if key not in tried:
+        runner = lane if key[0] == lane.target.adapter.name else lane.beside(BUILTIN[key[0]])
+        tried[key] = runner.run_changed(on_route(hit.case, route), change)
+    return mends(hit.difference, hit.outcome, tried[key], route, remedy.raises)

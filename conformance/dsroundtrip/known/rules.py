@@ -1,0 +1,131 @@
+"""Which entries of the catalogue fit a difference, by what it shows and by the samples at its field."""
+
+import fnmatch
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from dsroundtrip.cases.structure import Position
+from dsroundtrip.cases.traits import DISAGREEMENTS, Found, Traits, evened
+from dsroundtrip.known.catalogue import Entry, Packages, Rule, entries, text_of
+from dsroundtrip.model import DEFAULT_ROUTE, Case, Difference
+from dsroundtrip.values.tagged import Node
+
+# A trait with this prefix may be anywhere in the failing row.
+ROW = "row:"
+# On other routes several writers may share the rows, each with a first sample of its own.
+_POSSIBLE_FIRSTS = 12
+
+
+class Match(NamedTuple):
+    entry: Entry
+    rule: Rule
+    # Where the samples disagree in the way that the rule blames. Empty where it blames a single value.
+    triggers: frozenset[Position]
+
+
+@dataclass(frozen=True)
+class _Samples:
+    """A key for a list of samples, which the cases of every adapter share."""
+
+    identity: int
+    is_declared: bool
+    rows: Sequence[Node] = field(compare=False)
+
+
+@functools.lru_cache(maxsize=512)
+def _traits(samples: _Samples) -> Traits:
+    return Traits(samples.rows, samples.is_declared)
+
+
+class Scene:
+    """The traits of the samples around one difference."""
+
+    def __init__(self, case: Case, difference: Difference) -> None:
+        self._case, self._difference = case, difference
+        is_declared = bool(case.settings.keys() & {"schema", "arrays"})
+        self._all = _traits(_Samples(id(case.samples), is_declared, case.samples))
+        self._firsts = 1 if DEFAULT_ROUTE in difference.routes else _POSSIBLE_FIRSTS
+        is_placed = difference.steps and difference.steps[0] < len(case.samples)
+        self._row: int | None = difference.steps[0] if is_placed else None
+
+    @functools.cached_property
+    def _in_row(self) -> Found:
+        return self._all.in_row(self._row, self._firsts)
+
+    @functools.cached_property
+    def _at_field(self) -> Found:
+        if self._row is None:  # An error names no field.
+            return self._in_row
+        return self._all.at(self._difference.steps, self._difference.aspect == "presence", self._firsts)
+
+    def _where(self, name: str) -> set[Position]:
+        return (self._in_row if name.startswith(ROW) else self._at_field).get(name.removeprefix(ROW), set())
+
+    def has(self, traits: Sequence[str]) -> bool:
+        """Each item must hold. `a|b` holds if either does, and `!a` if `a` does not."""
+        return all(
+            any(bool(self._where(name.lstrip("!"))) != name.startswith("!") for name in item.split("|"))
+            for item in traits
+        )
+
+    def triggers(self, traits: Sequence[str]) -> frozenset[Position]:
+        names = (name for item in traits for name in item.split("|") if name.removeprefix(ROW) in DISAGREEMENTS)
+        return frozenset(position for name in names for position in self._where(name))
+
+    def control(self, triggers: frozenset[Position]) -> Case | None:
+        """The case without these disagreements. None where they lie within one row, and so cannot be evened out."""
+        rows = self._case.samples
+        samples = evened(rows, rows[self._row or 0], triggers)
+        left = Traits(samples[:2]).in_row(None)
+        if not triggers or any(triggers & left.get(name, set()) for name in DISAGREEMENTS if self._where(ROW + name)):
+            return None
+        return replace(self._case, samples=samples)
+
+    def without_disagreements(self) -> Case | None:
+        """For a row that is odd in several ways, any one of which would harm it."""
+        everywhere = self.triggers([ROW + name for name in DISAGREEMENTS])
+        return self.control(frozenset({()})) if len({position[:1] for position in everywhere}) > 1 else None
+
+
+def matches(
+    adapter: str, packages: Packages, case: Case, found: Difference, writer: Packages | None = None
+) -> list[Match]:
+    """Those that blame the failing field itself come first."""
+    scene, route = None, DEFAULT_ROUTE if DEFAULT_ROUTE in found.routes else found.routes[0]
+    fitting = []
+    for entry, rule, traits in rules_for(adapter, packages, found.kind, writer):
+        if is_like(route, rule.routes or [entry.route]) and fits(rule, found):
+            scene = scene or Scene(case, found)
+            if scene.has(traits):
+                fitting.append(Match(entry, rule, scene.triggers(rule.traits)))
+    return sorted(fitting, key=lambda match: any(item.startswith(ROW) for item in match.rule.traits))
+
+
+def fits(rule: Rule, found: Difference) -> bool:
+    return bool(re.search(rule.text, text_of(found))) and (not rule.manners or found.manner in rule.manners)
+
+
+def is_like(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def rules_for(
+    adapter: str, packages: Packages, kind: str, writer: Packages | None = None
+) -> Sequence[tuple[Entry, Rule, Sequence[str]]]:
+    """Each rule that applies to these versions, with the traits that it asks for there."""
+    return _rules(adapter, kind, tuple(packages.items()), writer and tuple(writer.items()))
+
+
+@functools.cache
+def _rules(adapter: str, kind: str, packages: Any, writer: Any) -> list[tuple[Entry, Rule, Sequence[str]]]:
+    def of(entry: Entry) -> Iterator[tuple[Entry, Rule, Sequence[str]]]:
+        remains, table = entry.remains_in(dict(packages)), entry.table
+        if bool(table.written_by) == bool(writer) and (remains or entry.affects(dict(packages), dict(writer or ()))):
+            for rule in table.recognise:
+                if kind in (rule.kinds or [table.kind]) and adapter in (rule.adapters or [table.adapter]):
+                    yield entry, rule, (*rule.traits, *(remains.traits if remains else ()))
+
+    return [rule for entry in entries().values() for rule in of(entry)]

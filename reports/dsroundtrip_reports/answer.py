@@ -1,0 +1,119 @@
+"""What a plain write and read does, in the sentences that every format opens with, and how to set the rest aside."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from .causes import group, releases
+from .kinds import HARMFUL
+from .own_data import best_sentences, is_as_given
+from .record import Run
+from .text import count, listed, natural, some
+
+PLAIN = "With a plain write and read"
+
+
+def opening(run: Run) -> list[str]:
+    """Nothing where the verdict says it, or where nothing ran."""
+    if run.bump or run.sweep or not any(result.cases for result in run.results):
+        return []
+    if run.routes and "default" not in run.routes:
+        return [f"A plain write and read was not run, since you chose only {listed(run.routes)}."]
+    if run.sources:
+        return best_sentences(run)
+    plain = [one for one in run.findings if one.ordinary and one.writer is None]
+    if run.command == "explore":
+        found = count(len(group(run, plain)), "fault") if plain else "nothing"
+        return [f"{PLAIN}, the search found {found} that was not known."]
+    ran = list(dict.fromkeys(result.adapter for result in run.results if result.cases))
+    harming = [name for name in ran if any(one.adapter == name and one.severity in HARMFUL for one in plain)]
+    rest = [name for name in ran if name not in harming and run.has_checked(name)]
+    exact = [name for name in rest if not any(one.adapter == name for one in plain)]
+    parts = [
+        _doing(harming, ran, "harm", "some samples"),
+        _doing([name for name in rest if name not in exact], ran, "harm", "none, though some are converted or refused"),
+        _doing(exact, ran, "keep", "every sample intact"),
+    ]
+    return [f"{PLAIN}, {'; '.join(filter(None, parts)) or 'not all could be checked'}."]
+
+
+def _doing(adapters: list[str], ran: list[str], verb: str, rest: str) -> str:
+    if not adapters:
+        return ""
+    who = listed(adapters) if len(adapters) <= 3 else f"{len(adapters)} of {len(ran)} adapters"
+    return f"{who} {verb}{'s' * (len(adapters) == 1)} {rest}"
+
+
+def safe_families(run: Run, owner: str) -> dict[tuple[str, str], tuple[list[str], int]]:
+    """For each adapter and version: the families whose values all come back in ordinary use, and how many ran."""
+    versions = {cell.name: "".join(releases(run, owner, [cell.name])) for cell in run.cells}
+    ran, unsafe = defaultdict(set), defaultdict(set)
+    for result in run.results:
+        if result.cases and (result.library or result.adapter) == owner and run.has_checked(result.adapter):
+            ran[result.adapter, versions.get(result.cell, "")].add(result.family)
+    for one in run.findings:
+        if one.ordinary and one.severity != "converts":
+            unsafe[one.adapter, versions.get(one.cell, "")].add(one.family)
+    # The adapter that takes the most families stands for its library.
+    keys = sorted(ran, key=lambda key: (len(key[0]), key[0], natural(key[1])))
+    return {key: (sorted(ran[key] - unsafe[key], key=_plainest_first), len(ran[key])) for key in keys}
+
+
+def _plainest_first(family: str) -> tuple[bool, bool, str]:
+    return family != "uniform-scalars", not family.endswith("-lists") or "mixed" in family, family
+
+
+def what_is_safe(run: Run, owner: str) -> str:
+    if run.command == "explore" or (run.routes and "default" not in run.routes):
+        return ""
+    by_adapter: dict[str, list[tuple[str, list[str], int]]] = defaultdict(list)
+    for (adapter, version), (safe, total) in safe_families(run, owner).items():
+        by_adapter[adapter].append((version, safe, total))
+    whole = [name for name, own in by_adapter.items() if all(len(safe) == total for _, safe, total in own)]
+    parts = [f"all that {listed(whole)} take{'s' * (len(whole) == 1)}"] if whole else []
+    for adapter, own in [(name, own) for name, own in by_adapter.items() if name not in whole][:1]:
+        version, safe, total = own[-1]
+        such = f", such as {listed(safe[:2])}" if safe else ""
+        parts.append(f"{len(safe)} of {count(total, 'family', 'families')} in {f'{adapter} {version}'.strip()}{such}")
+    return "; ".join(parts)
+
+
+def setting_aside(run: Run) -> Iterator[str]:
+    """The options that would pass what fails this run, where that may not apply to the user."""
+    failing = [one for one in run.findings if one.status == "new"]
+    if run.command == "explore":
+        return
+    plain = [one for one in failing if one.ordinary]
+    if len(plain) < len(failing) and "default" in (run.routes or ["default"]):
+        yield 'If you only write and read plainly, add --route default (in the settings: routes = ["default"]).'
+    mild = [name for name in ("rounds", "converts", "refuses") if any(one.severity == name for one in plain)]
+    # What harms a user's rows as they are is nothing to set aside.
+    given = {one.regression or one.kind for one in plain if is_as_given(one) and one.severity not in mild}
+    others = [
+        one.regression or one.kind for one in plain if one.severity not in mild and (one.source or one.regression)
+    ]
+    names = [*mild, *[name for name in others if name not in given][:1]]
+    if names:
+        options = " ".join(f"--allow {name}" for name in names)
+        yield f"To accept what does not matter to you, add for example {options} (in the settings: allow = [...])."
+
+
+def not_run(run: Run) -> Iterator[str]:
+    """What was left out, apart from what ran in another cell, and the families that an adapter never takes."""
+    ran = {result.adapter for result in run.results}
+    in_a_sweep = {release.cell for release in run.sweep.releases if release.verdict == "not run"} if run.sweep else ()
+    reasons: dict[str, list[str]] = defaultdict(list)
+    partial: dict[str, list[str]] = defaultdict(list)
+    for entry in run.not_run:
+        if entry.routes:
+            partial[entry.reason] += [f"the route {route} of {entry.adapter}" for route in entry.routes[:1]]
+        elif entry.families and not entry.reason.startswith("the adapter"):
+            partial[entry.reason].append(entry.adapter if run.sources else f"some families of {entry.adapter}")
+        elif not entry.families and entry.cell not in in_a_sweep:
+            is_by_design = entry.adapter in ran and entry.reason.endswith("which is not installed") and not run.bump
+            where = f" in {entry.cell}" if entry.adapter in ran else ""
+            reasons[entry.reason] += [] if is_by_design else [(entry.adapter or entry.cell) + where]
+        elif entry.families and entry.adapter not in ran:
+            reasons[entry.reason].append(entry.adapter)
+    for found in (reasons, partial):
+        if parts := [f"{some(names, 4)} ({reason})" for reason, names in found.items() if names]:
+            yield "Not run: " + "; ".join(parts)

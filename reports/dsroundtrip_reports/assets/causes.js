@@ -1,0 +1,47 @@
+// The list of causes: what a plain write and read meets, and apart from that, what needs another use.
+
+const MILD = ["converts", "refuses"];
+
+function causeRow(cause, filter) {
+  const [lead] = findingsOf(cause).filter(filter.accepts);
+  const when = lead === everything[cause.lead] ? cause.when : lead.when;
+  const about = [lead.severity, lead.place, ...cause.about].filter(Boolean).join(" · ");
+  return el("li", null, el("a", { href: link({ fault: lead.id, cell: lead.cell }) }, mark(lead.severity),
+    el("span", null,
+      el("b", null, when && `${when}: `, lead.title, " ", statusTag(lead.status)),
+      el("span", { class: "soft" }, about))));
+}
+
+function causeList(causes, filter, folds) {
+  const rows = (some) => el("ul", { class: "rows" }, some.map((cause) => causeRow(cause, filter)));
+  const isMild = (cause) => MILD.includes(everything[cause.lead].severity) && !(data.gated && everything[cause.lead].status === "new");
+  const mild = folds ? causes.filter(isMild) : [];
+  const summary = el("summary", { class: "soft" }, `${count(mild.length, "more cause")} that only convert or refuse`);
+  return [rows(causes.filter((cause) => !mild.includes(cause))), mild.length && el("details", null, summary, rows(mild))];
+}
+
+function drawCauses(filter) {
+  const shown = data.causes.filter((cause) => findingsOf(cause).some(filter.accepts));
+  for (const section of document.querySelectorAll("[data-causes]")) {
+    const own = shown.filter((cause) => cause.section === section.dataset.causes);
+    const byOwner = groupBy(own, (cause) => cause.owner);
+    const owners = unique([...data.owners, ...byOwner.keys()]).filter((owner) => byOwner.has(owner));
+    const folds = !filter.narrows && own.length > 12;
+    const lists = owners.map((owner) => [owner && el("h3", null, owner), causeList(byOwner.get(owner), filter, folds)]);
+    section.hidden = !own.length && section.dataset.causes !== "plain";
+    const none = el("p", { class: "soft" }, Object.keys(chosen()).length ? "None that the filters let through." : "None was found.");
+    section.lastElementChild.replaceChildren(el("div", null, own.length ? lists : none));
+  }
+  $("cause-count").textContent = `${shown.length.toLocaleString("en")} of ${count(data.causes.length, "cause")}`;
+}
+
+// The rows of a bump or sweep, and the other links that came with the page, follow the filters too.
+function drawFixedRows(filter) {
+  const routeOf = (anchor) => withoutFilters(Object.fromEntries(new URLSearchParams(anchor.hash.slice(1))));
+  for (const anchor of document.querySelectorAll("a[data-route]")) anchor.href = link(routeOf(anchor));
+  for (const row of document.querySelectorAll("[data-filtered]")) {
+    const found = [...row.querySelectorAll("a")].map(routeOf).map(({ finding, cell }) => findingNamed(finding, cell));
+    row.hidden = !found.some((finding) => !finding || filter.accepts(finding));
+  }
+  for (const group of document.querySelectorAll("[data-group]")) group.hidden = !group.querySelector("[data-filtered]:not([hidden])");
+}

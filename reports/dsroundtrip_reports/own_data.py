@@ -1,0 +1,132 @@
+"""The answer for a user's own rows: which adapters keep them, and what the others do to each field."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from .causes import Cause, group, worst
+from .kinds import gravity
+from .record import Finding, Run
+from .sentences import describe
+from .text import count, listed, some
+
+INTACT = "intact with a plain write and read"
+_BEST_FIRST = ("intact", "declared", "converts", "rounds", "refuses", "not checked", "not run", "breaks", "corrupts")
+_STATES = {
+    "intact": INTACT,
+    "declared": f"{INTACT}, but for what it declares",
+    "not checked": "not all could be checked",
+    "not run": "a plain write and read was not run",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The adapters that do the same to the rows, in the order given, with a plain write and read."""
+
+    adapters: list[str]
+    # One of _BEST_FIRST.
+    state: str
+    # Of the first adapter, worst first.
+    findings: list[Finding]
+
+    @property
+    def words(self) -> str:
+        return _STATES.get(self.state, self.state)
+
+
+def tables(run: Run) -> dict[tuple[str, str], list[Standing]]:
+    """For each source and cell, best first."""
+    found = {(source, cell.name): _standings(run, source, cell.name) for source in run.sources for cell in run.cells}
+    return {key: standings for key, standings in found.items() if standings}
+
+
+def is_as_given(finding: Finding) -> bool:
+    return bool(finding.source) and finding.ordinary and finding.rows_affected != 0
+
+
+def _standings(run: Run, source: str, cell: str) -> list[Standing]:
+    own = [one for one in (*run.findings, *run.discoveries) if one.cell == cell and one.source in (source, "")]
+    ran = [one.adapter for one in run.results if (one.cell, one.family) == (cell, "samples") and one.cases]
+    alike: dict[tuple[str, ...], Standing] = {}
+    for adapter in sorted(ran, key=lambda name: sum(one.adapter == name for one in own)):
+        found = [one for one in own if one.adapter == adapter and is_as_given(one)]
+        found.sort(key=lambda one: (gravity(one.severity), -(one.rows_affected or 0), one.field, one.kind))
+        state = worst(one.severity for one in found)
+        if state in (None, "converts", "rounds") and not run.has_checked(adapter):
+            state = "not checked"
+        elif state is None and "default" not in (run.routes or ["default"]):
+            state = "not run"
+        state = state or (
+            "declared" if any((it.cell, it.adapter) == (cell, adapter) for it in run.declared) else "intact"
+        )
+        key = (state, *(field_line(run, one) for one in found))
+        alike.setdefault(key, Standing([], state, found)).adapters.append(adapter)
+    return sorted(
+        alike.values(), key=lambda it: (_BEST_FIRST.index(it.state), sum(one.rows_affected or 0 for one in it.findings))
+    )
+
+
+def field_line(run: Run, finding: Finding) -> str:
+    """`codes: cut short in 1,048 of 10,000 rows`."""
+    effect = describe(finding.kind, finding.detail, finding.manner, finding.severity).effect
+    field = finding.field or ("rows" if finding.rows_affected else "")
+    text = f"{field}: {effect}" if field else effect
+    if not finding.rows_affected:
+        return text
+    return f"{text} in {finding.rows_affected:,} of {count(run.sources.get(finding.source, 0), 'row')}"
+
+
+def best_sentences(run: Run) -> list[str]:
+    sentences: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for (source, cell), standings in tables(run).items():
+        sentences[source, _best(run, run.sources[source], standings)].append(cell)
+    return [
+        (f"{source}: " if len(run.sources) > 1 else "")
+        + text
+        + (f" ({some(cells)})" if len(cells) < len(run.cells) else "")
+        for (source, text), cells in sentences.items()
+    ]
+
+
+def _best(run: Run, number: int, standings: list[Standing]) -> str:
+    rows = f"Your {count(number, 'row')} {'is' if number == 1 else 'are'}"
+    best, total = standings[0], sum(len(one.adapters) for one in standings)
+    who = listed(best.adapters) if len(best.adapters) <= 4 else f"{len(best.adapters)} of {total} adapters"
+    if best.state in ("intact", "declared"):
+        return f"{rows} {best.words}, in {f'all {total} adapters' if len(best.adapters) == total > 4 else who}."
+    if not best.findings or best.state == "not checked":
+        return "What a plain write and read does to your rows could not all be checked."
+    effects = some((field_line(run, one) for one in best.findings), 2, "; ")
+    if total == 1:
+        return f"With a plain write and read, {who} {best.state} your data. {effects}."
+    verb = best.state.removesuffix("s" * (len(best.adapters) > 1))
+    exactly = "With a plain write and read, no adapter returns your rows exactly."
+    return f"{exactly} Best: {who}, which {verb} them. {effects}."
+
+
+def sections(run: Run) -> tuple[list[Cause], list[Cause], list[Cause]]:
+    """The causes that harm the rows as given, those that need another row first, and those that need another use."""
+    given = [one for one in run.findings if is_as_given(one)]
+    told = {_identity(one) for one in given}
+    reordered = [one for one in run.findings if one.source and one.ordinary and one.rows_affected == 0]
+    # Another route that reads a harmed field only shows that harm again.
+    others = [one for one in run.findings if not (one.source and one.ordinary) and _identity(one) not in told]
+    return _across_libraries(run, given), _across_libraries(run, reordered), _across_libraries(run, others)
+
+
+def _identity(finding: Finding) -> tuple[str, ...]:
+    return finding.cell, finding.adapter, finding.field, finding.title, finding.severity
+
+
+def _across_libraries(run: Run, findings: list[Finding]) -> list[Cause]:
+    merged: dict[tuple[str, ...], Cause] = {}
+    for cause in group(run, findings):
+        key = (cause.lead.title, cause.lead.status, cause.when)
+        merged[key] = Cause(run, cause.owner, [*(merged[key].findings if key in merged else ()), *cause.findings])
+    return list(merged.values())
+
+
+def in_fields(cause: Cause) -> str:
+    """`codes, in litdata and litdata-optimize`."""
+    fields = some(filter(None, (one.field for one in (cause.lead, *cause.findings))))
+    return f"{fields}, in {some(cause.adapters, 2)}" if fields else some(cause.adapters, 2)

@@ -1,0 +1,119 @@
+"""Plain words for a fault that the catalogue lacks, and for what a person must do to meet a fault."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from .text import capital, listed
+
+# The routes that every adapter has, each as what a person does to take it.
+PROBES = {
+    "memory": "compare the disk with the library's copy in memory",
+    "indexing": "read rows by their number",
+    "new-process": "read in another process than the one that wrote",
+    "pickle": "pass rows to a loader's workers, which pickles them",
+    "edit-row": "edit a row that you have read",
+    "edit-array": "edit an array or tensor in place",
+    "reuse": "reuse or change a sample after handing it to the writer",
+}
+NO_REMEDY = "None of the known remedies mends these samples."
+
+
+class Words(NamedTuple):
+    sentence: str
+    # What follows a field's name, as in "codes: cut short in 12 rows".
+    effect: str
+
+
+_PRESENCE = {
+    ("lost", "row"): Words("Rows are lost", "lost"),
+    ("lost", "key"): Words("A key is lost, with its value", "lost"),
+    ("lost", "key", "empty"): Words("A key that holds None is dropped", "dropped for being None"),
+    ("lost", "list item"): Words("Lists are cut short", "cut short"),
+    ("lost", "tuple item"): Words("Tuples are cut short", "cut short"),
+    ("lost", "set member"): Words("Sets lose members", "members lost"),
+    ("lost", "error"): Words("An error in a transform never reaches the caller", "an error is swallowed"),
+    ("extra", "row"): Words("Rows come back that were not written, or come back twice", "added or repeated"),
+    ("extra", "key"): Words("A key comes back with a value that was never written", "made up"),
+    ("extra", "key", "empty"): Words("A key that a row lacks comes back as None", "absent, and read as None"),
+    ("extra", "list item"): Words("Lists come back with more items", "made longer"),
+    ("extra", "tuple item"): Words("Tuples come back with more items", "made longer"),
+    ("extra", "set member"): Words("Sets gain members", "members added"),
+    ("shape", "rank"): Words("An array comes back with another number of dimensions", "reshaped"),
+    ("shape", "extent"): Words("An array comes back with another size", "resized"),
+    ("order", "keys"): Words("Keys come back in another order", "keys reordered"),
+    ("order", "rows"): Words("Rows come back in another order", "out of order"),
+    ("dtype", "time zone"): Words("A datetime comes back in another time zone", "moved to another time zone"),
+    ("dtype", "decimal scale"): Words("A decimal comes back with other trailing zeros", "given other trailing zeros"),
+    ("unusable", "edit-row"): Words("Editing a row changes a later read", "an edit changes a later read"),
+    ("unusable", "edit-array"): Words("Editing an array changes a later read", "an edit changes a later read"),
+}
+_MANNERS = {
+    "cut short": Words("Text or bytes are cut short", "cut short"),
+    "missing either way": Words("None and NaN take each other's place", "None and NaN exchanged"),
+    "boxed": Words("A 0-d array comes back as a list of one item", "wrapped in a list"),
+    "truncated": Words("A number loses its fraction", "cut to a whole number"),
+    "wrapped": Words("A large integer turns negative", "turned negative"),
+    "spelled out": Words("A number comes back as text", "read as text"),
+}
+_NOUNS = {"str": "text", "numpy.ndarray": "an array", "torch.Tensor": "a tensor", "None": "None", "bytes": "bytes"}
+
+
+def describe(kind: str, detail: str, manner: str = "", severity: str = "") -> Words:
+    if words := _PRESENCE.get((kind, detail, manner)) or _PRESENCE.get((kind, detail)):
+        return words
+    if kind in ("value", "type"):
+        return _of_a_value(kind, detail, manner, severity)
+    if kind in ("dtype", "schema"):
+        noun = "dtype" if kind == "dtype" else "Arrow type"
+        return Words(f"Equal values come back with another {noun}", f"{noun} {detail.replace('->', 'read as')}")
+    phrase = {
+        "crash": f"the process dies ({detail})",
+        "hang": f"the {detail if detail in ('write', 'read') else 'call'} never ends",
+        "leak": "processes are left running",
+        "unreadable": f"the write succeeds, and the read raises {detail}",
+        "unusable": f"using a row raises {detail}",
+        "refused": f"the write raises {detail}",
+    }.get(kind, f"the {detail} differ")
+    return Words(capital(phrase), phrase)
+
+
+def _of_a_value(kind: str, detail: str, manner: str, severity: str) -> Words:
+    wrote, arrow, read = detail.removeprefix("key ").partition(" -> ")
+    if severity == "rounds":
+        return Words("Times are rounded" if "time" in wrote.lower() else "Numbers are rounded", "rounded")
+    if manner in _MANNERS:
+        return _MANNERS[manner]
+    if detail.endswith(" element"):
+        return Words("An array's elements come back different", "elements changed")
+    if not arrow:
+        what = "Set members" if detail == "set member" else "Keys"
+        return Words(f"{what} come back {'different' if kind == 'value' else 'with another type'}", "changed")
+    one, other = _noun(wrote), "0" if manner == "zeroed" else _noun(read)
+    subject = f"A key that is {one}" if detail.startswith("key ") else capital(one)
+    verb = "come" if subject == "Bytes" else "comes"
+    if wrote == read and manner != "zeroed":
+        return Words(f"{subject} {verb} back with another value", "changed")
+    if kind == "value" and manner not in ("zeroed", "UTF-8") and "None" not in (wrote, read):
+        return Words(f"{subject} {verb} back as another value, which is {other}", f"changed, from {one} to {other}")
+    return Words(f"{subject} {verb} back as {other}", f"{one} read as {other}")
+
+
+def _noun(type_name: str) -> str:
+    name = re.sub(r"^numpy\.u?(int|float|complex)\d+$", r"numpy \1", type_name)
+    return _NOUNS.get(name) or f"{'an' if name[:1].lower() in 'aeio' else 'a'} {name}"
+
+
+def only_if(routes: Sequence[str], phrases: Mapping[str, str]) -> str:
+    """What a person does to take any of these routes. A variant, such as `numpy-batch`, goes without saying."""
+    main = [route for route in routes if not any(route.startswith(f"{other}-") for other in routes)]
+    said = [phrase.split() for phrase in dict.fromkeys(phrase_of(route, phrases) for route in main)]
+    differing = [words for words in zip(*said, strict=False) if len(set(words)) > 1]
+    if len(set(map(len, said))) == len(differing) == 1:
+        merged = (listed(words, "or") if len(set(words)) > 1 else words[0] for words in zip(*said, strict=True))
+        return " ".join(merged)
+    return ", or ".join(map(" ".join, said[:3])) + ", and more" * (len(said) > 3)
+
+
+def phrase_of(route: str, phrases: Mapping[str, str]) -> str:
+    return phrases.get(route) or PROBES.get(route) or f"take the adapter's route {route}"
