@@ -30,8 +30,13 @@ def opening(run: Run) -> list[str]:
     exact = [name for name in rest if not any(one.adapter == name for one in plain)]
     parts = [
         _doing(harming, ran, "harm", "some samples"),
-        _doing([name for name in rest if name not in exact], ran, "harm", "none, though some are converted or refused"),
-        _doing(exact, ran, "keep", "every sample intact"),
+        _doing(
+            [name for name in rest if name not in exact],
+            ran,
+            "harm",
+            "none that were tried, though some are converted or refused",
+        ),
+        _doing(exact, ran, "keep", "all that were tried intact"),
     ]
     return [f"{PLAIN}, {'; '.join(filter(None, parts)) or 'not all could be checked'}."]
 
@@ -58,8 +63,8 @@ def safe_families(run: Run, owner: str) -> dict[tuple[str, str], tuple[list[str]
     return {key: (sorted(ran[key] - unsafe[key], key=_plainest_first), len(ran[key])) for key in keys}
 
 
-def _plainest_first(family: str) -> tuple[bool, bool, str]:
-    return family != "uniform-scalars", not family.endswith("-lists") or "mixed" in family, family
+def _plainest_first(family: str) -> tuple[bool, bool, bool, str]:
+    return family != "uniform-scalars", family != "ragged-lists", not family.startswith("uniform"), family
 
 
 def what_is_safe(run: Run, owner: str) -> str:
@@ -105,7 +110,8 @@ def not_run(run: Run) -> Iterator[str]:
     partial: dict[str, list[str]] = defaultdict(list)
     for entry in run.not_run:
         if entry.routes:
-            partial[entry.reason] += [f"the route {route} of {entry.adapter}" for route in entry.routes[:1]]
+            routes = (route for route in entry.routes[:1] if route not in run.route_phrases.get(entry.adapter, ()))
+            partial[entry.reason] += [f"the route {route} of {entry.adapter}" for route in routes]
         elif entry.families and not entry.reason.startswith("the adapter"):
             partial[entry.reason].append(entry.adapter if run.sources else f"some families of {entry.adapter}")
         elif not entry.families and entry.cell not in in_a_sweep:

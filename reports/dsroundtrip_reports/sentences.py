@@ -50,6 +50,7 @@ _PRESENCE = {
 }
 _MANNERS = {
     "cut short": Words("Text or bytes are cut short", "cut short"),
+    "unpadded": Words("Text or bytes lose the NULs that they end in", "trailing NULs lost"),
     "missing either way": Words("None and NaN take each other's place", "None and NaN exchanged"),
     "boxed": Words("A 0-d array comes back as a list of one item", "wrapped in a list"),
     "truncated": Words("A number loses its fraction", "cut to a whole number"),

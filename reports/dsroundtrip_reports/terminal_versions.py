@@ -8,7 +8,7 @@ from .cross import CrossTable, cross_tables
 from .own_data import field_line
 from .record import Bump, Change, Fault, Run, Sweep
 from .terminal_faults import WIDTH, Lines, advice, cause_line, evidence, heading, line, quiet, style_of, table
-from .text import count, shown, some
+from .text import capital, count, shown, some
 from .verdict import FATES, changes_by_fate, history, old_and_new_data, why_not_run
 
 WORSE_IN_FULL = 5
@@ -24,8 +24,10 @@ def cross_lines(run: Run) -> Lines:
     for failing in (item for item in tables if item.adapter in alarming):
         yield heading("Written in one version, read in another", failing.adapter)
         yield from table(_fitted(failing), "    ")
-    if sound := [item.adapter for item in tables if not item.failed]:
-        yield line(("Each version reads what the others wrote: ", "green"), shown(", ".join(sound)))
+    sound, failed = ([item.adapter for item in tables if item.failed == side] for side in (False, True))
+    said = [f"not always for {', '.join(failed)}"] * bool(failed) + [f"always for {', '.join(sound)}"] * bool(sound)
+    if tables:
+        yield line(("Does each version read what the others wrote? ", "bold"), shown(capital("; ".join(said))), ".")
 
 
 def _fitted(cross: CrossTable) -> list[list[str]]:

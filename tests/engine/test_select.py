@@ -12,11 +12,13 @@ PROBES = ["pickle", "edit-row", "edit-array", "reuse"]
 
 
 def route(cases="all", families=("*",), settings=()):
-    return RouteOffer("ordered", cases, families, False, None, settings, 0, (), (), False, ())
+    return RouteOffer("ordered", cases, families, False, None, "", settings, 0, (), (), False, ())
 
 
 def offer(default=None, probes="few", memory=None, **routes):
-    return Offer({"default": default or route(), **routes}, {}, probes, False, False, memory, (), None, (), ())
+    return Offer(
+        {"default": default or route(), **routes}, {}, probes, False, False, memory, (), None, False, (), (), ()
+    )
 
 
 def example(family="ragged", reaches=(2, 1, 0), **settings):

@@ -6,35 +6,42 @@ import re
 import pytest
 from packaging.requirements import Requirement
 
-from dsroundtrip.cell.adapter import RESERVED_ROUTES, SETTINGS
-from dsroundtrip.known.catalogue import Entry, entries, recognise
+from dsroundtrip.cases.traits import DISAGREEMENTS, OTHERS
+from dsroundtrip.cell.adapter import RESERVED_ROUTES, SETTINGS, inspect_store
+from dsroundtrip.config import default_matrix
+from dsroundtrip.known.catalogue import any_holds, entries
+from dsroundtrip.known.rules import matches
+from dsroundtrip.libraries import LIBRARIES
 from dsroundtrip.model import Case, Difference
-from dsroundtrip.registry import BUILTIN, AdapterRef
+from dsroundtrip.registry import BUILTIN
 from dsroundtrip.values.tagged import encode
-from dsroundtrip_reports.kinds import KINDS
+from dsroundtrip_reports.kinds import KINDS, SEVERITIES
 
 each_entry = pytest.mark.parametrize("entry", entries().values(), ids=list(entries()))
-TRAIT = re.compile(
-    r"!?(has-\w+|ragged-(list|tuple)|(none|types|types-or-none)-mixed|keys-(differ|reordered)|zones-differ"
-    r"|(dtype|rank|shape)-varies|no-rows)"
-)
+TRAIT = re.compile(rf"!?(row:)?(has-\w+|{'|'.join((*DISAGREEMENTS, *OTHERS))})")
 OLD = {"litdata": "0.2.67", "pyarrow": "27.0.0"}
 NEW = {"litdata": "0.2.76", "pyarrow": "27.0.0"}
 RAGGED = [{"x": [1]}, {"x": [1, 2]}]
 
 
 def pinned(entry, role):
-    """The packages that a role pins. Every environment also has some that it does not name."""
-    wanted = map(Requirement, entry.table["reproduce"].get(role, ()))
+    return pins_of(getattr(entry.table.reproduce, role))
+
+
+def pins_of(requirements):
+    """Every environment also has some packages that it does not name."""
+    wanted = map(Requirement, requirements)
     return {item.name: pin.version for item in wanted for pin in item.specifier if pin.operator == "=="}
 
 
-def fault(kind, detail, expected="", actual="", message="", route="default"):
-    return Difference(kind, detail, "value", [route], message, expected=expected, actual=actual)
+def fault(kind, detail, expected="", actual="", message="", route="default", steps=()):
+    aspect = "presence" if kind == "lost" else "value"
+    return Difference(kind, detail, aspect, [route], message, expected=expected, actual=actual, steps=steps)
 
 
-def named(difference, samples, packages, adapter=BUILTIN["litdata"], writer=None):
-    return recognise(adapter, packages, difference, Case("samples", [encode(row) for row in samples]), writer)
+def named(difference, samples, packages, adapter="litdata", writer=None):
+    found = matches(adapter, packages, Case("samples", [encode(row) for row in samples]), difference, writer)
+    return found[0].entry.id if found else None
 
 
 def test_the_incidents_are_catalogued():
@@ -58,18 +65,50 @@ def test_its_case_and_record_build(entry):
 
 @each_entry
 def test_it_names_only_what_exists(entry):
-    table, rule = entry.table, entry.table.get("recognise", {})
-    assert {table["adapter"], *rule.get("adapters", ())} <= set(BUILTIN)
-    assert {table["kind"], *rule.get("kinds", ())} <= set(KINDS)
-    assert [trait for trait in rule.get("traits", ()) if not TRAIT.fullmatch(trait)] == []
-    for pattern in (table.get("text", ""), rule.get("text", "")):
+    table, rules = entry.table, entry.table.recognise
+    others = [*rules, *table.remedies, *filter(None, [table.remains])]
+    assert {table.adapter, *(name for one in (*rules, *table.remedies) for name in one.adapters)} <= set(BUILTIN)
+    assert {table.kind, *(kind for rule in rules for kind in rule.kinds)} <= set(KINDS)
+    assert entry.severity in SEVERITIES
+    traits = [trait for one in others for item in one.traits for trait in item.split("|")]
+    assert [trait for trait in traits if not TRAIT.fullmatch(trait)] == []
+    for pattern in (table.text, *(rule.text for rule in rules)):
         re.compile(pattern)
+
+
+@each_entry
+def test_each_remedy_is_one_that_runs(entry):
+    assert entry.table.remedies
+    for one in entry.table.remedies:
+        assert bool(one.versions) != any((one.adapter, one.samples, one.write, one.read, one.rows))
+        assert one.versions or not entry.table.written_by
+
+
+def test_the_default_matrix_tries_every_remedy_that_no_test_below_does():
+    cells = [pins_of(cell.requirements) for cell in default_matrix().cells if not cell.full_only]
+    untried = {
+        entry.id
+        for entry in entries().values()
+        for one in entry.table.remedies
+        if not any(any_holds([one.versions] if one.versions else entry.table.affected, cell) for cell in cells)
+    }
+    assert untried == {"litdata-ragged-zero-padding"}
+
+
+def test_the_remedy_of_a_fault_that_lies_between_the_matrixs_versions(project):
+    assert "tried, and it mends this" in project.run("repro", "litdata-ragged-zero-padding", status=0)
+
+
+@pytest.mark.parametrize("adapter", BUILTIN.values(), ids=list(BUILTIN))
+def test_each_route_says_what_a_person_does_to_take_it(adapter):
+    loaded = inspect_store(pytest.importorskip(adapter.source["module"]))
+    assert {*loaded.routes, *loaded.not_run} - {"default"} <= LIBRARIES[adapter.library].routes.keys()
 
 
 @each_entry
 def test_its_adapter_has_its_route(entry):
     # Importing an adapter needs its library, so this reads its source, where a format's route is a keyword.
-    module = importlib.util.find_spec(BUILTIN[entry.table["adapter"]].source["module"])
+    module = importlib.util.find_spec(BUILTIN[entry.table.adapter].source["module"])
     source = module.loader.get_source(module.name)
     keyword = f" {entry.route.replace('-', '_')}=read_"
     assert entry.route in RESERVED_ROUTES or f'"{entry.route}"' in source or keyword in source
@@ -78,10 +117,10 @@ def test_its_adapter_has_its_route(entry):
 @each_entry
 def test_its_pins_lie_on_either_side_of_its_range(entry):
     writer = pinned(entry, "writer") or None
-    assert (writer is not None) == ("written_by" in entry.table)
+    assert (writer is not None) == bool(entry.table.written_by)
     assert entry.affects(pinned(entry, "affected"), writer)
-    if "fixed" in entry.table["reproduce"]:
-        assert BUILTIN[entry.table["adapter"]].library in pinned(entry, "fixed")
+    if entry.table.reproduce.fixed:
+        assert BUILTIN[entry.table.adapter].library in pinned(entry, "fixed")
         assert not entry.affects(pinned(entry, "fixed"), writer)
 
 
@@ -102,7 +141,7 @@ def test_its_pins_lie_on_either_side_of_its_range(entry):
     ],
 )
 def test_all_of_any_one_clause_must_hold(clauses, packages, expected):
-    assert Entry("example", {"affected": clauses}).affects(packages) is expected
+    assert any_holds(clauses, packages) is expected
 
 
 def test_a_fault_of_two_versions_needs_its_writer():
@@ -114,12 +153,12 @@ def test_a_fault_of_two_versions_needs_its_writer():
 
 
 def test_a_fault_is_named_only_where_version_samples_and_adapter_fit():
-    cut = fault("lost", "list item", expected="2")
+    cut = fault("lost", "list item", expected="2", steps=[1, "x", 1])
     assert named(cut, RAGGED, OLD) == "litdata-ragged-truncation"
     assert named(cut, RAGGED, NEW) is None
     assert named(cut, [{"x": [1, 2]}, {"x": [1, 2]}], OLD) is None
-    assert named(cut, RAGGED, OLD, adapter=BUILTIN["litdata-envelope"]) is None
-    assert named(cut, RAGGED, OLD, adapter=AdapterRef("store.py")) is None
+    assert named(cut, RAGGED, OLD, adapter="litdata-envelope") is None
+    assert named(cut, RAGGED, OLD, adapter="store.py") is None
 
 
 def test_the_route_tells_two_causes_apart():
@@ -132,3 +171,8 @@ def test_the_writer_tells_two_causes_apart():
     short = fault("unreadable", "error", message="error: unpack requires a buffer of 8 bytes")
     assert named(short, RAGGED, OLD) == "litdata-ragged-unreadable"
     assert named(short, RAGGED, OLD, writer=NEW) == "litdata-newer-cache"
+
+
+def test_a_fault_that_was_fixed_for_plain_rows_keeps_its_name_for_the_others():
+    cut = fault("lost", "list item", expected="2", steps=[1, 1, 1])
+    assert named(cut, [("a", [1]), ("a", [1, 2])], NEW) == "litdata-ragged-truncation"

@@ -9,7 +9,7 @@ import yaml
 from dsroundtrip.cli import commands
 from projects import ROOT
 
-WORKFLOWS = sorted((ROOT / ".github" / "workflows").glob("*.yml"))
+WORKFLOWS = sorted([*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/workflows/*.yml")])
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")

@@ -3,6 +3,7 @@
 import random
 from dataclasses import fields, is_dataclass, replace
 
+from dsroundtrip_reports.kinds import KINDS
 from dsroundtrip_reports.record import (
     Bump,
     Cell,
@@ -12,6 +13,7 @@ from dsroundtrip_reports.record import (
     Fault,
     Finding,
     GateFailure,
+    Harmed,
     NotRun,
     Regression,
     Release,
@@ -21,6 +23,7 @@ from dsroundtrip_reports.record import (
     Sweep,
     Way,
 )
+from dsroundtrip_reports.sentences import describe
 
 FAMILIES = ["uniform-scalars", "ragged-lists", "ragged-tuples", "none-first", "array-dtypes", "edge-text"]
 REGRESSIONS = {
@@ -59,12 +62,17 @@ def finding(version="0.2.67", family="ragged-lists", kind="lost", adapter="litda
         rows_read=2,
         expected="2",
         settings="chunk_size=1",
-        routes=["index", "iteration"],
+        routes=["default", "index"],
         orders=["shortest first"],
         condition="only when the shortest sample is first",
         ways=[Way("list item", 60, "row 1 is short", "ragged-truncation"), Way("key", 1, "a key is missing")],
     )
-    return replace(made, **changes)
+    made = replace(made, **changes)
+    entry = REGRESSIONS.get(made.regression)
+    title = entry.title if entry else describe(kind, made.detail).sentence
+    return replace(
+        made, **{"title": title, "severity": KINDS[kind].severity, "remedy": entry and entry.remedy} | changes
+    )
 
 
 def run_of(findings, versions=("0.2.67",), families=FAMILIES, **changes):
@@ -86,6 +94,8 @@ def run_of(findings, versions=("0.2.67",), families=FAMILIES, **changes):
         ],
         findings=findings,
         regressions=dict(REGRESSIONS),
+        families={"ragged-lists": "flat lists of different lengths"},
+        route_phrases={"litdata": {"index": "read rows by their number"}},
         scripts={each.id: SCRIPT.format(each.id) for each in findings},
     )
     return replace(made, **changes)
@@ -96,6 +106,8 @@ def faults_of(version):
         finding(version, "edge-text", "refused", "parquet", id="parquet-refused", detail="ArrowInvalid", read=[]),
         finding(version, "array-dtypes", "dtype", detail="float16 -> float32", expected="a", actual="b"),
     ]
+    special = {"ordinary": False, "when": "reuse one dict", "routes": ["reuse"], "detail": "int -> int"}
+    shared += [finding(version, "uniform-scalars", "value", **special)] if version == "0.2.76" else []
     if version < "0.2.74":
         shared += [finding(version, family, regression="ragged-truncation") for family in FAMILIES[1:3]]
     if version >= "0.2.70":
@@ -146,18 +158,25 @@ def failing():
 
 def samples():
     found = finding(family="samples", status="new", user_rows=[3, 41_999], regression="ragged-truncation")
-    return run_of([found], families=["samples"], command="check")
+    real = 'row 3, ["x"]: [5, 6, 7] came back as [5]'
+    found = replace(
+        found, source="rows.jsonl", field="x", rows_affected=2, real_example=real, reduced=True, condition=""
+    )
+    harmed = [Harmed(found.cell, "litdata", "rows.jsonl", "x", "lost", "3,41999")]
+    return run_of([found], families=["samples"], command="check", sources={"rows.jsonl": 50_000}, harmed=harmed)
 
 
-def change(found, title):
+def change(found, title, fate="new"):
     arguments = (found.adapter, found.kind, found.cases, [found.family], "exact", found.message, found.wrote)
-    return Change(title, *arguments, found.id, found.regression)
+    return Change(title, *arguments, found.id, found.regression, fate=fate)
 
 
 def bump():
     old = finding("0.2.67", regression="ragged-truncation")
     new = finding("0.2.76", "none-first", "value", status="new", regression="none-to-zero")
-    sides = Bump(old.cell, new.cell, [change(new, "None comes back as 0")], [change(old, "Lists are cut short")])
+    sides = Bump(
+        old.cell, new.cell, [change(new, "None comes back as 0")], [change(old, "Lists are cut short", "partly")]
+    )
     cross = [CrossRead("litdata", old.cell, new.cell, 40, 0), CrossRead("litdata", new.cell, old.cell, 40, 9, "value")]
     return run_of([old, new], ("0.2.67", "0.2.76"), command="bump", bump=sides, cross=cross)
 
@@ -199,7 +218,7 @@ HOSTILE = (
 
 def rewritten(value, rewrite, name=""):
     """The record with every free string rewritten, keys too, so that references still match."""
-    if name in ("id", "finding", "kind", "status", "change", "verdict"):
+    if name in ("id", "finding", "kind", "status", "change", "verdict", "severity", "fate", "rows"):
         return value
     if is_dataclass(value):
         return replace(value, **{f.name: rewritten(getattr(value, f.name), rewrite, f.name) for f in fields(value)})
@@ -236,6 +255,6 @@ def large():
                     rows = [Row(row, repr({"x": [rng.random(), rng.getrandbits(32)]})) for row in range(2)]
                     name = f"{adapter}-{family}-{kind}-{rng.getrandbits(32):x}"
                     made = finding("", family, kind, adapter, id=name, wrote=rows, message=rows[0].text)
-                    run.findings += [replace(made, cell=each.name, detail=f"way {len(name)}") for each in own]
+                    run.findings += [replace(made, cell=each.name, title=f"way {len(name)}") for each in own]
                     run.scripts[name] = "\n\n".join([f"# {name}", repr(rows), *shared[number : number + 12]])
     return run

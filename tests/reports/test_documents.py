@@ -75,7 +75,16 @@ def test_the_published_table_is_the_same_on_any_machine():
         cross=run.cross[::-1],
     )
     assert published.render(other) == published.render(run)
-    assert "| ragged-lists | **lost** | **lost** | ok |" in published.render(run)
+    assert "| ragged-lists | **corrupts** | **corrupts** | ok |" in published.render(run)
+    assert "| uniform-scalars | ok | ok | ok \N{DAGGER} |" in published.render(run)
+
+
+@pytest.mark.parametrize("module", [summary, published])
+def test_a_cause_stands_once_under_its_library_and_special_use_comes_after(module):
+    text = module.render(records.matrix())
+    assert text.count("Lists are cut to the first") == 1
+    places = [text.index(words) for words in ("plain write and read", "Lists are cut", "Only if you", "reuse one dict")]
+    assert places == sorted(places)
 
 
 def test_cells_share_a_column_only_where_they_agree():

@@ -74,3 +74,17 @@ def test_a_record_that_did_not_finish_spoils_the_merge(fault):
 def test_a_bump_or_sweep_stands_alone(make):
     with pytest.raises(RecordError, match=f"a {make.__name__} cannot be merged"):
         merge([records.matrix(), make()])
+
+
+def test_one_id_in_two_cells_of_two_checks_keeps_both_scripts():
+    first, other = records.samples(), records.samples()
+    other.cells, other.findings = [records.cell("9")], [replace(other.findings[0], cell="litdata-9")]
+    other.scripts = dict.fromkeys(other.scripts, "other")
+    merged = merge([first, other])
+    assert [merged.scripts[found.id] == "other" for found in merged.findings] == [False, True]
+
+
+def test_records_of_other_routes_do_not_merge():
+    first, *rest = parts()
+    with pytest.raises(RecordError, match="different --route"):
+        merge([*rest, replace(first, routes=["default"])])

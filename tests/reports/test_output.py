@@ -20,6 +20,14 @@ def test_every_report_is_written(tmp_path):
     assert load(out / "run.json") == run
 
 
+def test_differences_are_listed_for_a_users_rows_and_never_left_from_an_earlier_run(tmp_path):
+    write_reports(records.samples(), tmp_path)
+    lines = list(map(json.loads, (tmp_path / "differences.jsonl").read_text().splitlines()))
+    assert lines == [{"adapter": "litdata", "row": row, "field": "x", "kind": "lost"} for row in (3, 41_999)]
+    write_reports(records.matrix(), tmp_path)
+    assert not (tmp_path / "differences.jsonl").exists()
+
+
 def test_only_its_own_untouched_scripts_are_removed(tmp_path):
     write_reports(with_scripts(stale="1", edited="2", kept="3", gone="4"), tmp_path)
     (tmp_path / "repro/edited.py").write_text("mine now")

@@ -54,7 +54,14 @@ def test_a_square_leads_to_its_finding_and_script(show):
     expect(tab.locator("h1")).to_contain_text("Nothing new")
     square(tab, "ragged-lists on litdata 0.2.67").click()
     panel = tab.locator("#panel")
-    for words in ("shortest first", "index, iteration", "litdata<0.2.74", "litdata 0.2.64, litdata 0.2.67", "envelope"):
+    for words in (
+        "shortest first",
+        "flat lists of different",
+        "index: you read rows by their number",
+        "litdata<0.2.74",
+        "litdata 0.2.64, litdata 0.2.67",
+        "envelope",
+    ):
         expect(panel).to_contain_text(words)
     expect(panel.locator("del").first).to_have_text(", 2")
     tab.evaluate("() => { navigator.clipboard.writeText = async (text) => { window.copied = text; }; }")
@@ -75,13 +82,13 @@ def test_outcomes_differ_by_more_than_colour(show):
     run = records.matrix()
     del run.results[0]
     tab = show(run)
-    names = ("exact", "declared", "refused", "skipped", "changed", "silent")
+    names = ("exact", "declared", "refuses", "not-run", "converts", "corrupts")
     assert len({tab.locator(f"#grid .{name}").first.inner_text() for name in names}) == len(names)
 
 
 def test_the_keyboard_reaches_a_finding_and_comes_back(show):
     tab = show(records.matrix())
-    tab.locator("select[name=status]").focus()
+    tab.locator("#causes a").last.focus()
     for key in ("Tab", "ArrowDown", "ArrowRight", "Enter"):
         tab.keyboard.press(key)
     expect(tab.locator("#panel-title")).to_have_text("ragged-tuples on litdata 0.2.67")
@@ -93,21 +100,131 @@ def test_filters(show):
     tab = show(records.failing())
     tab.select_option("[name=status]", "new")
     expect(tab.locator("#grid a:not(.faded)")).to_have_count(1)
-    expect(tab.locator("#fault-list li")).to_have_count(1)
+    expect(tab.locator("#causes [data-causes=plain] li")).to_have_count(1)
     tab.select_option("[name=status]", "known")
     tab.select_option("[name=kind]", "refused")
-    expect(tab.locator("#fault-list")).to_contain_text("ArrowInvalid")
+    expect(tab.locator("#causes")).to_contain_text("ArrowInvalid")
     tab.select_option("[name=library]", "litdata")
-    expect(tab.locator("#fault-list li")).to_have_count(0)
+    expect(tab.locator("#causes li")).to_have_count(0)
     expect(tab.locator("#grid")).not_to_contain_text("parquet")
+
+
+def two_in_one_square():
+    other = records.finding(kind="dtype", detail="a -> b", message="the second one", id="second")
+    return records.run_of([records.finding(regression="ragged-truncation"), other], scripts={"second": "its script"})
+
+
+def test_a_second_finding_and_a_link_in_the_panel_open_on_a_click(show):
+    tab = show(two_in_one_square())
+    square(tab, "ragged-lists on litdata 0.2.67").click()
+    second = tab.locator("#panel .finding").nth(1)
+    second.locator("summary").click()
+    expect(second.locator("pre")).to_have_text("its script")
+    second.get_by_text("Link to this finding").click()
+    expect(tab.locator("#panel-title")).to_have_text("Equal values come back with another dtype")
+    tab.mouse.click(5, 300)
+    expect(tab.locator("#panel")).to_be_hidden()
+
+
+def test_filters_are_in_the_address_and_in_every_link(show, browser):
+    tab = show(records.matrix())
+    tab.select_option("[name=library]", "litdata")
+    tab.get_by_label("Search").fill("lists CUT")
+    tab.locator("#causes li a").click()
+    expect(tab.locator("#panel")).to_be_visible()
+    tab.click("#close")
+    tab.reload()
+    other = browser.new_page()
+    other.goto(square(tab, "ragged-lists on litdata 0.2.67").evaluate("(link) => link.href"))
+    for one in (tab, other):
+        expect(one.locator("[name=library]")).to_have_value("litdata")
+        expect(one.locator("#causes li")).to_have_count(1)
+    other.close()
+
+
+def test_a_filter_holds_in_the_panel_and_in_a_bumps_rows(show):
+    tab = show(two_in_one_square())
+    tab.select_option("[name=kind]", "dtype")
+    square(tab, "ragged-lists on litdata 0.2.67").click()
+    expect(tab.locator("#panel .finding")).to_have_count(1)
+    expect(tab.locator("#panel")).to_contain_text("the second one")
+    expect(tab.locator("#panel")).to_contain_text("The filters hide 1 finding")
+    tab.goto("about:blank")
+    tab = show(records.bump())
+    tab.select_option("[name=kind]", "lost")
+    expect(tab.locator("#changes li:visible")).to_have_count(1)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "titles"),
+    [
+        ("version", "litdata 0.2.64", ["Lists are cut", "another dtype", "raises"]),
+        ("severity", "silent", ["Lists are cut", "None comes back", "reuse one dict"]),
+        ("use", "special", ["reuse one dict"]),
+    ],
+)
+def test_a_cause_is_found_by_its_version_severity_or_use(show, name, value, titles):
+    tab = show(records.matrix())
+    tab.select_option(f"[name={name}]", value)
+    expect(tab.locator("#causes li")).to_have_count(len(titles))
+    expect(tab.locator("#causes li")).to_contain_text(titles)
+
+
+def test_every_cause_is_drawn(show):
+    found = [records.finding(id=f"f{number}", title=f"fault {number}") for number in range(150)]
+    expect(show(records.run_of(found)).locator("#causes li:visible")).to_have_count(150)
+
+
+def test_a_square_shows_ordinary_use_and_marks_special_use(show):
+    tab = show(records.matrix())
+    expect(square(tab, "uniform-scalars on litdata 0.2.76")).to_have_class("mark exact special")
+    expect(square(tab, "uniform-scalars on litdata 0.2.67")).to_have_class("mark exact")
+
+
+def test_cells_that_agree_list_a_finding_once(show):
+    tab = show(records.matrix())
+    tab.locator("#causes a", has_text="Lists are cut").click()
+    expect(tab.locator("#panel summary")).to_contain_text(["litdata 0.2.64, 0.2.67"] * 2)
+    expect(tab.locator("#panel summary")).to_have_count(2)
+
+
+@pytest.mark.parametrize("width", [390, 768, 1440])
+def test_the_headings_stay_in_view_and_never_cover_the_focus(show, width):
+    tab = show(records.large())
+    tab.set_viewport_size({"width": width, "height": 700})
+    tab.locator("#grid tbody tr").nth(45).locator("a").nth(30).focus()
+    tab.mouse.wheel(0, 100)
+    tab.wait_for_function("() => Math.abs(document.querySelector('#grid thead').getBoundingClientRect().top) < 2")
+    is_on_top = """() => {
+        const box = document.activeElement.getBoundingClientRect();
+        return document.elementFromPoint(box.left + 3, box.top + 3) === document.activeElement;
+    }"""
+    for key in ["ArrowUp"] * 30 + ["ArrowLeft"] * 25:
+        tab.keyboard.press(key)
+        tab.wait_for_function(is_on_top, timeout=2000)
+
+
+def test_old_data_that_was_not_read_is_said_in_words(show):
+    run = records.bump()
+    del run.cross[0]
+    tab = show(run)
+    expect(tab.locator("#old-data")).to_contain_text("whether litdata 0.2.76 reads what litdata 0.2.67 wrote, since")
+    expect(tab.locator("#cross")).to_contain_text("not read")
+
+
+def test_a_users_row_is_shown_as_it_is_and_a_reduced_one_is_labelled(show):
+    tab = show(records.samples())
+    tab.get_by_text("x: cut short in 2 of 50,000 rows").first.click()
+    for words in ("[5, 6, 7] came back as [5]", "A reduced example"):
+        expect(tab.locator("#panel")).to_contain_text(words)
 
 
 @pytest.mark.parametrize(
     ("make", "link", "words"),
     [
         (records.failing, "#cross a >> nth=1", "KeyError"),
-        (records.bump, "#worse a", "None comes back as 0"),
-        (records.bump, "#fixed a", "Lists are cut"),
+        (records.bump, "[data-fate=new] a", "None comes back as 0"),
+        (records.bump, "[data-fate=partly] a", "Lists are cut"),
         (records.sweep, "#timeline a >> nth=0", "Lists are cut"),
     ],
 )
@@ -122,7 +239,7 @@ def test_hostile_text_stays_text(show, make):
     run = records.hostile(make())
     tab = show(run)
     tab.evaluate("for (const a of document.querySelectorAll('a')) { location.hash = a.hash; }")
-    tab.evaluate("location.hash = document.querySelector('#grid .silent').hash")
+    tab.evaluate("location.hash = document.querySelector('#grid .corrupts').hash")
     expect(tab.locator("#panel pre")).to_contain_text('<img src=x onerror="window.pwned=1">')
     expect(tab.locator("#panel .sides")).to_contain_text(r"\x00\ud800\u202e")
     assert tab.evaluate("window.pwned") is None

@@ -41,24 +41,33 @@ def test_no_color_is_plain_on_a_terminal_too():
 
 def test_an_ascii_console_gets_escapes():
     file = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
-    print_run(records.run_of([records.finding(message="é")]), Console(file=file), None)
+    print_run(records.run_of([records.finding(title="é")]), Console(file=file), None)
     file.flush()
     assert rb"\xe9" in file.buffer.getvalue()
 
 
-def test_a_green_matrix_is_short_and_shows_a_fault_in_full_once():
+def test_a_green_matrix_is_short_and_shows_each_cause_once_with_ordinary_use_first():
     text = plain_text(records.matrix(), OUT)
-    assert text.count("known as ragged-truncation") == text.count("known as none-to-zero") == 1
+    assert text.startswith("With a plain write and read, litdata harms some samples")
+    assert text.count("Lists are cut") == text.count("None comes back as 0") == 1
+    assert in_order(text, "litdata-envelope takes", "Lists are cut", "litdata<0.2.74", "Only if you", "reuse one dict")
     assert "polars is not installed" in text
     assert text.splitlines()[-2].startswith("NOTHING NEW")
     assert text.endswith(str(OUT / "index.html"))
-    assert len(plain_text(records.large(), OUT).splitlines()) <= 12 * 10
+    assert len(plain_text(records.large(), OUT).splitlines()) <= 50
 
 
-def test_new_comes_before_known_and_worst_first():
+def test_a_failing_run_shows_what_is_new_worst_first():
     kinds = {"value": "known", "order": "new", "crash": "new"}
     run = records.run_of([records.finding(kind=kind, status=status) for kind, status in kinds.items()])
-    assert in_order(plain_text(run, OUT), "CRASH", "ORDER CHANGED", "silent corruption")
+    assert in_order(plain_text(run, OUT), "  breaks", "  converts", "1 known or allowed cause", "--allow converts")
+
+
+def test_nothing_is_called_safe_or_intact_that_was_not_checked():
+    for run in (records.run_of([]), replace(records.samples(), findings=[])):
+        assert "intact" in plain_text(run, OUT)
+        for doubt in ({"complete": False}, {"routes": ["index"]}):
+            assert not {"intact", "safe"} & set(plain_text(replace(run, **doubt), OUT).replace(".", " ").split())
 
 
 def test_gate_failures_and_errors_end_the_output():
@@ -79,19 +88,26 @@ def test_a_run_that_did_not_finish_is_never_green():
 
 def test_samples_name_the_rows_the_field_and_the_safe_adapters():
     text = plain_text(records.samples(), OUT)
-    assert 'rows 3, 41999 (from 0), field ["x"][1]' in text
-    assert "Intact: litdata-envelope, parquet" in text
+    assert text.startswith("Your 50,000 rows are intact with a plain write and read, in litdata-envelope and parquet.")
+    assert in_order(text, "x: cut short in 2 of 50,000 rows", "[5, 6, 7] came back as [5]", "Use the envelope")
+    assert "[1, 2]" not in text
 
 
 def test_a_long_value_is_shortened():
-    found = records.finding(wrote=[Row(0, "x" * 100_000)], message="y" * 100_000)
+    found = records.finding(wrote=[Row(0, "x" * 100_000)], message="y" * 100_000, status="new")
     assert len(plain_text(records.run_of([found]), OUT)) < 2000
 
 
 def test_a_bump_opens_with_its_verdict():
     text = plain_text(records.bump(), OUT)
     assert text.startswith("WORSE: litdata 0.2.67 -> litdata 0.2.76")
-    assert in_order(text, "None comes back as 0", "Lists are cut short", "warning  litdata 0.2.67 cannot read")
+    assert in_order(
+        text,
+        "None comes back as 0",
+        "still there for others",
+        "Lists are cut short",
+        "warning  litdata 0.2.67 cannot read",
+    )
 
 
 def test_a_bump_lists_all_that_got_worse():

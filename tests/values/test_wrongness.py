@@ -9,7 +9,7 @@ import pytest
 
 from dsroundtrip.values.differences import MOST_FIELDS, OTHER_FIELDS, field_of
 from dsroundtrip.values.rows import compare_rows
-from dsroundtrip.values.wrongness import content, distance, manner
+from dsroundtrip.values.wrongness import content, distance
 
 INF, NAN = float("inf"), float("nan")
 
@@ -58,7 +58,7 @@ def only(wrote, read):
     ],
 )
 def test_how_wrong_one_value_is(wrote, read, far, how):
-    assert (distance(wrote, read), manner(wrote, read)) == (pytest.approx(far), how)
+    assert distance(wrote, read) == pytest.approx(far)
     found = only([wrote], [read])
     assert (found.count, found.rows, found.distance, found.manner) == (1, 1, pytest.approx(far), how)
 

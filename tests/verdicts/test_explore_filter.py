@@ -8,11 +8,11 @@ import pytest
 from dsroundtrip.cases.user_data import example_of
 from dsroundtrip.commands.explore import familiar_to
 from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.engine.attribute import hit_named
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.targets import find_targets
 from dsroundtrip.environments.building import prepare
-from dsroundtrip.known.causes import regression_of
-from dsroundtrip.model import Case, hits_of
+from dsroundtrip.model import Case, hits_of, split
 from dsroundtrip.values.tagged import encode
 from verdicts.planting import FAULTS
 
@@ -33,7 +33,7 @@ def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch,
 
     def seen(lane, case, fault):
         chosen.write_text(fault)
-        hits = hits_of(example_of(case), [lane.run(case)])
+        hits = split(hits_of(example_of(case), [lane.run(case)]))
         return {(hit.difference.signature, hit.difference.count, hit.difference.read): hit for hit in hits}
 
     def fate(lane, fault):
@@ -44,7 +44,7 @@ def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch,
             return "adds nothing"
         if any(familiar.discovery(lane, hit) for hit in added):
             return "reported"
-        return regression_of(target, added[0]) or "taken for a fault of the baseline"
+        return hit_named(lane, added[0]).difference.regression or "taken for a fault of the baseline"
 
     with Engine(plan) as engine:
         fates = engine.call(target, lambda lane: {fault: fate(lane, fault) for fault in FAULTS})

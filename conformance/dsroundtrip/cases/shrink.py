@@ -13,6 +13,7 @@ from dsroundtrip.model import Case
 from dsroundtrip.values.tagged import Node, decode, encode
 
 _FEW_ROWS = 6
+_SECONDS_FOR_FEW_ROWS = 4
 _LARGE_ARRAY = 1000
 _SIMPLEST: dict[str, list[Node]] = {
     "int": [1, 2],
@@ -44,6 +45,8 @@ def shrink(
     improved = True
     while improved:
         improved = False
+        if len(case.samples) <= _FEW_ROWS:
+            deadline = min(deadline, time.monotonic() + _SECONDS_FOR_FEW_ROWS)
         for candidate in _smaller(case, suspect, not keeps_structure):
             if len(tried) >= most_tries or time.monotonic() > deadline:
                 return case

@@ -193,3 +193,19 @@ def evened(samples: Sequence[Node], model: Node, positions: Iterable[Position]) 
         }
         for row in samples
     ]
+
+
+def uniform(node: Node, position: Position, steps: Sequence[Node]) -> Node:
+    """With one item throughout each list on the way to `position`: the one that `steps` lead to, or else the first."""
+    step, entries, members = steps[0] if steps else None, pairs(node), items(node)
+    if position[:1] == (ITEM,) and members and node[0] in ("list", "tuple"):
+        is_on_the_way = type(step) is int and step < len(members)
+        item = uniform(members[steps[0] if is_on_the_way else 0], position[1:], steps[1:] if is_on_the_way else ())
+        return [node[0], *[item] * len(members)]
+    if ITEM not in position or entries is None:
+        return node
+    changed = [
+        [key, uniform(item, position[1:], steps[1:] if key == step else ()) if f".{key}" == position[0] else item]
+        for key, item in entries
+    ]
+    return dict(changed) if type(node) is dict else [node[0], *changed]

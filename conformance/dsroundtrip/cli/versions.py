@@ -18,7 +18,7 @@ def bump(old: str, new: str, out: Path, **given: Any) -> int:
     """
     from dsroundtrip.cli import running
     from dsroundtrip.commands.bump import run_bump
-    from dsroundtrip.commands.planning import plan_bump
+    from dsroundtrip.commands.planning_versions import plan_bump
 
     with running.progress(out) as shown:
         run = run_bump(plan_bump(running.request("bump", shown, **given), old, new))
@@ -36,7 +36,7 @@ def sweep(package: str, span: str, out: Path, **given: Any) -> int:
     is worse.
     """
     from dsroundtrip.cli import running
-    from dsroundtrip.commands.planning import plan_sweep
+    from dsroundtrip.commands.planning_versions import plan_sweep
     from dsroundtrip.commands.sweep import run_sweep
 
     with running.progress(out) as shown:

@@ -29,6 +29,8 @@ from dsroundtrip.pool.lane import Lane, LoadError
 from dsroundtrip.registry import BUILTIN, AdapterRef
 from dsroundtrip.values.differences import HARM
 
+_MANY_ROWS = 500
+
 Namer = Callable[[Outcome, Difference], Difference]
 
 
@@ -41,39 +43,54 @@ class Names:
     def __init__(self, adapter: str, packages: Packages, run: Callable[[Case], Outcome], thorough: bool) -> None:
         self._adapter, self._packages, self._run, self._thorough = adapter, packages, run, thorough
         self._trusted: dict[int, bool] = {}
-        self._controls: dict[tuple[Case, str, object], Outcome | None] = {}
+        self._controls: dict[tuple[Case, str, object], Outcome] = {}
 
     def __call__(self, outcome: Outcome, part: Difference) -> Difference:
         found = rules.matches(self._adapter, self._packages, outcome.case, part)
+        if found and not self._thorough and (pair := self._in_two_rows(outcome.case, part)):
+            return replace(part, regression=self(*pair).regression)
         is_thorough = self._thorough or (outcome.case.family, outcome.case.order) == (USER_FAMILY, AS_GIVEN)
         for match in found:
-            if self._trusted.get(id(match.rule)) and not is_thorough and len(found) == 1:
+            if self._trusted.get(id(match.rule)) and not is_thorough and match.triggers and len(found) == 1:
                 return replace(part, regression=match.entry.id)
-            stays = self._stays(outcome.case, part, match.triggers)
-            if stays is not None:
-                self._trusted[id(match.rule)] = self._trusted.get(id(match.rule), True) and not stays
+            if not match.triggers and _is_displaced(outcome, part):
+                continue
+            stays = bool(match.triggers) and self._stays(outcome.case, part, match.triggers)
+            self._trusted[id(match.rule)] = self._trusted.get(id(match.rule), True) and not stays
             if not stays:
                 return replace(part, regression=match.entry.id)
-        if found and self._stays(outcome.case, part, None) is False:
-            return replace(part, regression=found[0].entry.id)
+        blamed = [match for match in found if match.triggers]
+        everything = rules.Scene(outcome.case, part).all_between_rows() if blamed else None
+        if everything and not self._stays(outcome.case, part, everything):
+            return replace(part, regression=blamed[0].entry.id)
         return part
 
-    def _stays(self, case: Case, part: Difference, triggers: frozenset[tuple[str, ...]] | None) -> bool | None:
-        """Whether it outlives these triggers, or with None all disagreement. None where that cannot be tried."""
-        key = (case, part.routes[0], (triggers, *part.steps[:1]))
-        if key not in self._controls:
-            scene = rules.Scene(case, part)
-            control = (
-                scene.without_disagreements() if triggers is None else scene.control(triggers) if triggers else None
-            )
-            self._controls[key] = self._run(on_route(control, part.routes[0])) if control else None
-        if (outcome := self._controls[key]) is None:
+    def _in_two_rows(self, case: Case, part: Difference) -> tuple[Outcome, Difference] | None:
+        """The same difference in the first row and the failing one, where a user's rows are many to write again."""
+        if case.family != USER_FAMILY or len(case.samples) <= _MANY_ROWS or not part.places:
             return None
+        rows = sorted({0, min(part.places[0][0], len(case.samples) - 1)})
+        outcome = self._run(on_route(case.rows(rows), part.routes[0]))
+        parts = (one for whole in outcome.differences if part.routes[0] in whole.routes for one in whole.split())
+        same = next((one for one in parts if (one.signature, one.manner) == (part.signature, part.manner)), None)
+        return (outcome, same.on(part.routes)) if same else None
+
+    def _stays(self, case: Case, part: Difference, triggers: rules.Triggers) -> bool:
+        """Whether the difference outlives these triggers."""
+        route = part.routes[0]
+        if (key := (case, route, (triggers, repr(part.steps)))) not in self._controls:
+            self._controls[key] = self._run(on_route(rules.Scene(case, part).control(triggers), route))
         return any(
-            one.kind == part.kind and part.routes[0] in one.routes and overlap(one.signature, part.signature)
-            for one in outcome.differences
+            one.kind == part.kind and route in one.routes and overlap(one.signature, part.signature)
+            for one in self._controls[key].differences
             if one.detail == part.detail or part.kind not in STOPS
         )
+
+
+def _is_displaced(outcome: Outcome, part: Difference) -> bool:
+    """In a list that has lost or gained an item, a wrong value may only be its neighbour."""
+    resized = (one for one in outcome.differences if one.around and overlap(one.signature, part.signature))
+    return part.kind == "value" and any(row == part.places[0][0] for one in resized for row, _ in one.places)
 
 
 class _Twins:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from dsroundtrip.cases.shrink import shrink
 from dsroundtrip.engine.examine import DEATHS
-from dsroundtrip.known.causes import symptom
+from dsroundtrip.known.causes import severity_of, symptom
 from dsroundtrip.known.rules import matches
 from dsroundtrip.model import DEFAULT_ROUTE, USER_FAMILY, Case, Hit, Witness, hits_of, split
 from dsroundtrip.pool.lane import Lane
@@ -18,6 +18,8 @@ _SECONDS = 4
 # Finding one row among a user's 100,000 is worth more.
 _MOST_TRIES_FOR_USERS = 300
 _SECONDS_FOR_USERS = 30
+# A conversion of their rows is shown as it really is, so its script only needs few rows.
+_MOST_TRIES_FOR_A_CONVERSION = 8
 _SECONDS_FOR_A_SEQUENCE = 15
 
 
@@ -68,6 +70,8 @@ def shrunk(
 
     is_users = hit.case.family == USER_FAMILY
     budget = (_MOST_TRIES_FOR_USERS, _SECONDS_FOR_USERS) if is_users else (_MOST_TRIES, _SECONDS)
+    if hit.example.is_users and severity_of(hit.difference) == "converts":
+        budget = (_MOST_TRIES_FOR_A_CONVERSION, _SECONDS)
     key = (lane.target.adapter, hit.example, hit.case.order, hit.difference.signature, symptom(hit), hit.route)
     with contextlib.suppress(Stopped):
         small = small_cases.get(key)

@@ -12,19 +12,25 @@ from dsroundtrip.registry import BUILTIN
 Tried = dict[tuple[str, Case, Change], Outcome]
 
 
-def offered(lane: Lane, hit: Hit, tried: Tried, is_foreign: bool = False) -> str | None:
-    """Other versions where they fix such samples, and the first remedy that mends these. None for an unnamed fault."""
+def offered(lane: Lane, hit: Hit, tried: Tried, is_foreign: bool = False, small: Hit | None = None) -> str | None:
+    """Other versions where they fix such samples, and the first remedy that mends these. None for an unnamed fault.
+
+    A remedy that fails on `small`, which the hit was shrunk to, is not worth a try on all of a user's rows.
+    """
     if hit.difference.regression is None:
         return None
     entry, packages = catalogue.entries()[hit.difference.regression], lane.target.environment.packages
     scene = Scene(hit.case, hit.difference)
+    adapter = (hit.difference.twin or (lane.target.adapter.name,))[0]
     texts = [
         remedy.text
         for remedy in entry.table.remedies
+        if adapter in (remedy.adapters or [adapter])
         if remedy.versions and not any_holds([remedy.versions], packages) and scene.has(remedy.traits)
     ]
     runnable = () if is_foreign else entry.table.remedies
-    mending = next((remedy for remedy in runnable if try_remedy(lane, hit, entry, remedy, tried)), None)
+    hits = [small, hit] if small and hit.example.is_users else [hit]
+    mending = next((it for it in runnable if all(try_remedy(lane, one, entry, it, tried) for one in hits)), None)
     return catalogue.either([*texts, *([mending.text] if mending else [])])
 
 

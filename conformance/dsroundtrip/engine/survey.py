@@ -124,7 +124,7 @@ class Survey:
         def settle(lane: Lane) -> Witness:
             witness = shrunk(lane, hit, self._small_cases) if shrinks else group.witness
             with contextlib.suppress(Stopped):
-                witness = replace(witness, remedy=remedy.offered(lane, hit, tried, bool(examined.foreign)))
+                witness = replace(witness, remedy=remedy.offered(lane, hit, tried, bool(examined.foreign), witness.hit))
             return witness
 
         if (shrinks or hit.difference.regression) and not examined.gave_up:

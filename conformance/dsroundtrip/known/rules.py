@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from dsroundtrip.cases.structure import Position
-from dsroundtrip.cases.traits import DISAGREEMENTS, Found, Traits, evened
+from dsroundtrip.cases.traits import AGAINST_THE_FIRST, DISAGREEMENTS, OF_A_COLUMN, Found, Traits, evened, uniform
 from dsroundtrip.known.catalogue import Entry, Packages, Rule, entries, text_of
 from dsroundtrip.model import DEFAULT_ROUTE, Case, Difference
 from dsroundtrip.values.tagged import Node
@@ -18,12 +18,15 @@ ROW = "row:"
 # On other routes several writers may share the rows, each with a first sample of its own.
 _POSSIBLE_FIRSTS = 12
 
+# Ways in which samples disagree, each with its position.
+Triggers = frozenset[tuple[str, Position]]
+
 
 class Match(NamedTuple):
     entry: Entry
     rule: Rule
     # Where the samples disagree in the way that the rule blames. Empty where it blames a single value.
-    triggers: frozenset[Position]
+    triggers: Triggers
 
 
 @dataclass(frozen=True)
@@ -71,23 +74,22 @@ class Scene:
             for item in traits
         )
 
-    def triggers(self, traits: Sequence[str]) -> frozenset[Position]:
+    def triggers(self, traits: Sequence[str]) -> Triggers:
         names = (name for item in traits for name in item.split("|") if name.removeprefix(ROW) in DISAGREEMENTS)
-        return frozenset(position for name in names for position in self._where(name))
+        return frozenset((name.removeprefix(ROW), position) for name in names for position in self._where(name))
 
-    def control(self, triggers: frozenset[Position]) -> Case | None:
-        """The case without these disagreements. None where they lie within one row, and so cannot be evened out."""
+    def control(self, triggers: Triggers) -> Case:
+        """The case without these disagreements: there, every row and item is made like the failing one."""
         rows = self._case.samples
-        samples = evened(rows, rows[self._row or 0], triggers)
-        left = Traits(samples[:2]).in_row(None)
-        if not triggers or any(triggers & left.get(name, set()) for name in DISAGREEMENTS if self._where(ROW + name)):
-            return None
-        return replace(self._case, samples=samples)
+        model = rows[self._row or 0]
+        for position in sorted(position for name, position in triggers if name in OF_A_COLUMN):
+            model = uniform(model, position, self._difference.steps[1:])
+        return replace(self._case, samples=evened(rows, model, (position for _, position in triggers)))
 
-    def without_disagreements(self) -> Case | None:
-        """For a row that is odd in several ways, any one of which would harm it."""
-        everywhere = self.triggers([ROW + name for name in DISAGREEMENTS])
-        return self.control(frozenset({()})) if len({position[:1] for position in everywhere}) > 1 else None
+    def all_between_rows(self) -> Triggers:
+        """Where a row is odd in several fields, any one of which would harm it."""
+        found = self.triggers([ROW + name for name in AGAINST_THE_FIRST])
+        return found if len({position[:1] for _, position in found}) > 1 else frozenset()
 
 
 def matches(

@@ -97,6 +97,8 @@ def _spells(text: str, number: float) -> bool:
 
 def _of_text(wrote: Any, read: Any) -> Manner:
     if isinstance(wrote, str) == isinstance(read, str):
+        if wrote.rstrip("\0" if isinstance(wrote, str) else b"\0") == read:
+            return Manner("unpadded")
         return Manner("cut short" if wrote[: len(read)] == read else "")
     text, data = (wrote, read) if isinstance(wrote, str) else (read, wrote)
     return Manner("UTF-8", CONVERTS) if text.encode("utf-8", "surrogatepass") == data else Manner()

@@ -16,7 +16,7 @@ function causeList(causes, filter, folds) {
   const rows = (some) => el("ul", { class: "rows" }, some.map((cause) => causeRow(cause, filter)));
   const isMild = (cause) => MILD.includes(everything[cause.lead].severity) && !(data.gated && everything[cause.lead].status === "new");
   const mild = folds ? causes.filter(isMild) : [];
-  const summary = el("summary", { class: "soft" }, `${count(mild.length, "more cause")} that only convert or refuse`);
+  const summary = el("summary", { class: "soft" }, `${mild.length} more, which convert or refuse`);
   return [rows(causes.filter((cause) => !mild.includes(cause))), mild.length && el("details", null, summary, rows(mild))];
 }
 

@@ -73,8 +73,8 @@ function mark(outcome) {
 }
 
 function statusTag(status) {
-  // Without a baseline every finding is new, which is no news.
-  return (data.gated || status !== "new") && el("span", { class: `tag ${status}` }, status);
+  // Without a baseline every finding is new, and in a run that passes most are known. Neither is news.
+  return status !== (data.gated ? "known" : "new") && el("span", { class: `tag ${status}` }, status);
 }
 
 async function copy(button, source) {

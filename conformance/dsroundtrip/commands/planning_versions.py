@@ -1,0 +1,114 @@
+"""The plans of `bump` and `sweep`, whose cells come from their arguments."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from dsroundtrip.commands.planning import Request, completed
+from dsroundtrip.config import cell_name
+from dsroundtrip.engine.plan import Plan
+from dsroundtrip.environments import indexes, pinning, requirements
+from dsroundtrip.environments.building import CellSpec
+from dsroundtrip.environments.credentials import redact
+from dsroundtrip.environments.imports import imported_by
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.libraries import LIBRARIES, module_of
+from dsroundtrip.registry import BUILTIN, AdapterRef, python_source
+
+
+def plan_bump(request: Request, old: str, new: str) -> Plan:
+    sides = [pinning.locate(text) for text in (old, new)]
+    if sides[0] and sides[1]:
+        return _plan_between(request, sides[0], sides[1])
+    if any(sides):
+        raise DsroundtripError(
+            f"{old if sides[0] else new} pins a whole project, and {redact(new if sides[0] else old)} is one package. "
+            "Give two requirements files, lock files or environments, or two versions of one package."
+        )
+    parsed = [requirements.parse(text) for text in (old, new)]
+    package, other = map(requirements.name_of, parsed)
+    if package != other:
+        raise DsroundtripError(f"OLD is {package} and NEW is {other}, but a bump compares two versions of one package")
+    plan, others = _around(request, package)
+    names = [cell_name((text,)) for text in (old, new)]
+    names = [f"{names[0]}-old", f"{names[1]}-new"] if names[0] == names[1] else names
+    cells = [request.cell(name, (str(pin), *others)) for name, pin in zip(names, parsed, strict=True)]
+    return replace(plan, cells=cells)
+
+
+def _plan_between(request: Request, *paths: Path) -> Plan:
+    """The files only limit the versions. What is installed is what the adapters and the samples need."""
+    plan, sides = request.plan(), [pinning.read(path) for path in paths]
+    if not plan.adapters_named:
+        shared = [one for one in BUILTIN.values() if all(one.library in side.lines for side in sides)]
+        if not shared:
+            raise DsroundtripError(
+                f"{paths[0]} and {paths[1]} share none of {', '.join(LIBRARIES)}. Name a store with --adapter."
+            )
+        plan = replace(plan, adapters=shared)
+    names = [cell_name((path.resolve().name,)) for path in paths]
+    cells = []
+    for name, side in zip((f"old-{names[0]}", f"new-{names[1]}"), sides, strict=True):
+        if side.interpreter and request.pins:
+            raise DsroundtripError(f"{side.path} is used as it is, so --with cannot add to it.")
+        given = [requirements.parse(pin) for pin in request.pins]
+        # A version that --with names takes the place of the file's.
+        replaced = {requirements.name_of(one) for one in given if one.specifier or one.url}
+        needed = completed(list(map(str, given)), plan, _needed(plan, side))
+        cell = replace(request.cell(name, needed), constraints=side.constraints(replaced))
+        cells.append(
+            CellSpec(name, interpreter=side.interpreter) if side.interpreter else side.with_sources(cell, replaced)
+        )
+    return replace(plan, cells=cells)
+
+
+def _needed(plan: Plan, side: pinning.Pins) -> list[str]:
+    required = [name for one in plan.adapters for name in one.requires]
+    optional = [
+        name
+        for one in plan.adapters
+        for name in one.uses
+        if one.is_builtin and name not in LIBRARIES[one.library].on_demand
+    ]
+    sources = [one.source for one in plan.adapters if not one.is_builtin]
+    sources += [source for text in plan.samples if (source := python_source(str(text), plan.root))]
+    modules = {name.lower() for source in sources for name in imported_by(source)}
+    imported = [name for name in side.lines if module_of(name) in modules]
+    companions = [name for library in imported if library in LIBRARIES for name in LIBRARIES[library].companions]
+    return [*required, *imported, *(name for name in (*optional, *companions) if name in side.lines)]
+
+
+def plan_sweep(request: Request, package: str, span: str) -> tuple[Plan, str, list[Version]]:
+    wanted = requirements.parse(package)
+    if wanted.specifier or wanted.url:
+        raise DsroundtripError(f"PACKAGE is a bare name, such as {wanted.name}; the versions go in FIRST..LAST")
+    package = requirements.name_of(wanted)
+    first, _, last = span.partition("..")
+    try:
+        ends = [Version(first), None if last == "latest" else Version(last)]
+    except InvalidVersion:
+        raise DsroundtripError(f"{redact(span)!r} is not a range such as 1.0..1.4 or 1.0..latest") from None
+    if ends[0] and ends[1] and ends[0] > ends[1]:
+        raise DsroundtripError(f"the range {span} is reversed. Did you mean {last}..{first}?")
+    plan, others = _around(request, package)
+    releases = indexes.releases(package)
+    for end in ends:
+        if end is not None and end not in releases:
+            nearest = sorted(
+                [*(one for one in releases if one < end)][-1:] + [one for one in releases if one > end][:1]
+            )
+            raise DsroundtripError(f"{package} has no release {end}. The nearest: {', '.join(map(str, nearest))}.")
+    versions = [version for version in releases if Version(first) <= version <= (ends[1] or version)]
+    cells = [request.cell(f"{package}-{version}", (f"{package}=={version}", *others)) for version in versions]
+    return replace(plan, cells=cells), package, versions
+
+
+def _around(request: Request, package: str) -> tuple[Plan, list[str]]:
+    """The plan for comparing versions of `package`, and the requirements that all sides share."""
+    plan = request.plan()
+    testing: list[AdapterRef] = [adapter for adapter in BUILTIN.values() if adapter.library == package]
+    if testing and not plan.adapters_named:
+        plan = replace(plan, adapters=testing, adapters_named=True)
+    pins = completed([package, *request.pins], plan, LIBRARIES[package].companions if package in LIBRARIES else ())
+    return plan, list(pins[1:])

@@ -1,0 +1,115 @@
+"""A name must be earned: no rule of the catalogue may claim a planted fault that has another cause."""
+
+import functools
+from dataclasses import replace
+
+import pytest
+from packaging.requirements import Requirement
+
+from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.cell.adapter import Adapter
+from dsroundtrip.cell.notebook import Notebook
+from dsroundtrip.config import default_matrix
+from dsroundtrip.engine.attribute import Names
+from dsroundtrip.known.catalogue import entries
+from dsroundtrip.model import Case, Outcome
+from dsroundtrip.values.rows import compare_rows
+from dsroundtrip.values.tagged import decode, encode
+from verdicts.planting import FAULTS, kit
+
+CELLS = [
+    {wanted.name: pin.version for wanted in map(Requirement, cell.requirements) for pin in wanted.specifier}
+    for cell in default_matrix().cells
+] + [{"datasets": "1.11.0"}]
+# These routes write in a way of their own, which is the trigger: a fault of the store shows on the default route too.
+OWN_WRITES = ("reuse", "reused-dict", "rewrite", "loader-2")
+# The planted fault does just what the entry describes, to these very samples.
+THE_SAME_CAUSE = {
+    "array_empty_shape_lost": ["datasets-array-empty-shape"],
+    "array_half_widened": ["datasets-format-downcast"],
+    "array_time_unit_changed": ["parquet-seconds"],
+    "bytes_trailing_zeros": ["datasets-numpy-trailing-nul"],
+    "column_dtype_from_first_array": ["datasets-format-downcast", "litdata-tensor-dtype"],
+    "column_interned_by_equality": ["litdata-scalar-coercion"],
+    "column_nullable_int": ["pandas-none-to-nan"],
+    "float_fifteen_digits": ["datasets-json-floats"],  # Only where fifteen digits and ten decimals agree.
+    "float_infinity_is_null": ["datasets-json-non-finite"],
+    "int_unsigned_wrap": ["datasets-format-downcast"],
+    "keys_int_to_text": ["datasets-map-json-keys", "litdata-json-keys"],
+    "keys_sorted_when_many": ["arrow-struct-keys-sorted"],
+    "schema_from_first_row": ["arrow-late-key-dropped", "litdata-late-key-dropped"],
+    "text_cut_at_nul": ["datasets-numpy-trailing-nul"],  # Only where the NULs end the text.
+    "time_zone_dropped": ["arrow-time-zone-dropped", "polars-time-zone-dropped"],
+}
+
+
+def settings_of(rule, entry):
+    patterns = rule.routes or [entry.route]
+    routes = ["default" if it == "*" else it.rstrip("*") for it in patterns if it not in OWN_WRITES]
+    cells = [cell for cell in CELLS if entry.affects(cell) or entry.remains_in(cell)]
+    return {
+        (adapter, route, tuple(cell.items()))
+        for adapter in rule.adapters or [entry.table.adapter]
+        for route in routes
+        for cell in (*cells[:1], *cells[-1:])
+    }
+
+
+# An adapter, a route and versions for which each rule applies.
+SETTINGS = sorted(
+    {one for entry in entries().values() for rule in entry.table.recognise for one in settings_of(rule, entry)}
+)
+CORPUS = [
+    case
+    for example in frozen_corpus()
+    for case in example.cases[:2]
+    if not example.needs_torch and case.size < 3000 and "chunk_size" not in case.settings
+]
+
+
+def outcome_of(store, case):
+    wrote = [decode(row) for row in case.samples]
+    rows = list(store._after(store._before(kit.loads(kit.dumps(wrote)))))
+    notebook = Notebook(Adapter(None, False, {}, {}, None, None, (), "all", False))
+    notebook.add(case.routes[-1], compare_rows(wrote, rows), rows)
+    return Outcome(case, notebook.differences, case.routes)
+
+
+def claims(store, cases):
+    run, found = functools.partial(outcome_of, store), {}
+    for outcome in map(run, cases):
+        for part in (part for whole in outcome.differences for part in whole.split()):
+            for adapter, route, packages in SETTINGS:
+                names = Names(adapter, dict(packages), run, thorough=True)
+                if name := names(outcome, replace(part, routes=[route])).regression:
+                    found.setdefault(
+                        name, f"{part.field} {part.expected} => {part.actual} in {outcome.case.samples[:3]}"
+                    )
+    return found
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_no_rule_claims_an_unrelated_planted_fault(fault):
+    store = FAULTS[fault]
+    found = claims(store, [Case("planted", [encode(row) for row in store.witness]), *CORPUS])
+    assert found.keys() == set(THE_SAME_CAUSE.get(fault, ())), found
+
+
+def changing(change):
+    return kit.FaultyStore("", [], before=lambda rows: [change(row) for row in rows])
+
+
+@pytest.mark.parametrize(
+    ("rows", "change"),
+    [
+        ([{"x": 7}], lambda row: {"x": 0}),
+        ([{"x": {"a": 0.5}}, {"x": {"b": 1}}], lambda row: {"x": dict.fromkeys(row["x"], 0.25)}),
+        ([{"x": {"a": 1, "b": 2}}], lambda row: {"x": {"a": 1}}),
+        # The lists are ragged, but in another field than the one that is cut.
+        ([{"x": [1], "y": [1, 2]}, {"x": [1, 2], "y": [1, 2]}], lambda row: {**row, "y": row["y"][:1]}),
+        # They are ragged there, and are cut all the same once they are not.
+        ([{"x": [1]}, {"x": [1, 2, 3]}], lambda row: {"x": row["x"][:2]}),
+    ],
+)
+def test_a_likeness_is_not_enough(rows, change):
+    assert claims(changing(change), [Case("planted", [encode(row) for row in rows])]) == {}
