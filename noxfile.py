@@ -73,8 +73,9 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def scripts(session: nox.Session) -> None:
-    """Run the last run's scripts in their cells: one for each adapter and kind, or with --all every one."""
+    """Check the last run's answer, and run its scripts: one for each adapter, kind and cause, or with --all each."""
     install(session)
+    session.run("python", "tests/check_answer.py", f"{REPORTS}/run.json")
     session.run("python", "tests/run_scripts.py", f"{REPORTS}/run.json", *session.posargs)
 
 

@@ -2,8 +2,8 @@
 
     python tests/run_scripts.py RUN.json [--all]
 
-Without --all it takes one script for each adapter and kind. A cell imports its libraries once and forks for each
-script, since the imports would take a hundred times as long as the scripts.
+Without --all it takes one script for each adapter, kind and regression. A cell imports its libraries once and forks
+for each script, since the imports would take a hundred times as long as the scripts.
 """
 
 import json
@@ -86,7 +86,10 @@ def failures_in(cell, scripts):
 def main(record, *options):
     run = load(Path(record))
     # Keyed so that later cells, which are the newer ones, take the place of earlier ones.
-    chosen = {(found.id if "--all" in options else (found.adapter, found.kind)): found for found in run.findings}
+    chosen = {
+        (found.id if "--all" in options else (found.adapter, found.kind, found.regression)): found
+        for found in run.findings
+    }
     by_cell = defaultdict(dict)
     for found in chosen.values():
         by_cell[found.cell][found.id] = run.scripts[found.id]

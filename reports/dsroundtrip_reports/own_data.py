@@ -93,7 +93,12 @@ def _best(run: Run, number: int, standings: list[Standing]) -> str:
     best, total = standings[0], sum(len(one.adapters) for one in standings)
     who = listed(best.adapters) if len(best.adapters) <= 4 else f"{len(best.adapters)} of {total} adapters"
     if best.state in ("intact", "declared"):
-        return f"{rows} {best.words}, in {f'all {total} adapters' if len(best.adapters) == total > 4 else who}."
+        who = f"all {total} adapters" if len(best.adapters) == total > 4 else who
+        at_risk = [one.adapter for one in run.findings if one.ordinary and one.rows_affected == 0]
+        at_risk = [name for name in best.adapters if name in at_risk]
+        return f"{rows} {best.words}, in {who}." + f" Another first row would change that in {some(at_risk)}." * bool(
+            at_risk
+        )
     if not best.findings or best.state == "not checked":
         return "What a plain write and read does to your rows could not all be checked."
     effects = some((field_line(run, one) for one in best.findings), 2, "; ")

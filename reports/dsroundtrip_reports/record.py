@@ -227,6 +227,8 @@ class Change:
     # "spread": both sides have it, and the new one in more cases. "moved": that, while other cases are fixed.
     # "partly": some cases are fixed, and it is still there for others.
     fate: Literal["new", "spread", "moved", "partly", "gone"] = "new"
+    # All that show the change. `adapter` is that of the finding.
+    adapters: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -67,8 +67,11 @@ def _change(run: Run, bump: Bump, change: Change, in_full: bool, out: Path | Non
     cell = bump.new if change in bump.worse else bump.old
     finding = next((one for one in run.findings if (one.id, one.cell) == (change.finding, cell)), None)
     where = field_line(run, finding) if finding and finding.source else count(change.cases, "case")
+    fields = {one.field for one in run.findings if (one.cell, one.title, one.status) == (cell, change.title, "new")}
+    where += f", and in {count(len(fields) - 1, 'more field')}" if len(fields) > 1 else ""
+    adapters = some(change.adapters or [change.adapter], 2)
     was = f"was {change.other_side}" if cell == bump.new else ""
-    yield cause_line(change.severity, change.title, change.when, change.regression, f"{change.adapter}, {where}", was)
+    yield cause_line(change.severity, change.title, change.when, change.regression, f"{adapters}; {where}", was)
     if in_full and finding:
         yield from (*evidence(finding, " " * 12), *advice(run, finding, out, " " * 12))
 

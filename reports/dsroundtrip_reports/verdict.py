@@ -160,7 +160,7 @@ def history(sweep: Sweep, fault: Fault) -> str:
             events.append(f"{'back' if events else 'came'} {when}")
         elif had and not has:
             worse = KINDS.get(fault.gave_way_to.get(release.version, ""))
-            events.append(f"gave way to {worse.headline} {when}" if worse else f"fixed {when}")
+            events.append(f"gave way to a fault that {worse.severity} {when}" if worse else f"fixed {when}")
         had, skipped = has, False
     return ", ".join(events + ["not fixed"] * bool(had))
 

@@ -160,3 +160,14 @@ def test_faults_reads_the_current_environment_without_importing_its_libraries(pr
     pyarrow = pytest.importorskip("pyarrow")
     project.file("pyarrow.py", "raise SystemExit(9)")
     assert f"pyarrow {pyarrow.__version__}" in project.run("faults", status=0)
+
+
+def test_a_fault_that_spreads_to_a_second_route_is_worse(project, releases):
+    routes = """
+        import dsroundtrip_toy_store as library
+        from dsroundtrip_toy_store import load as read, save as write
+        routes = {"one": lambda path: [], "two": lambda path: read(path) if library.__version__ == "3" else []}
+    """
+    project.file("store.py", routes)
+    project.run("bump", toy.wheel(releases, "3"), toy.wheel(releases, "4"), *BUMP, status=1)
+    assert [change["when"] for change in project.record["bump"]["worse"]] == ["take the adapter's route two"]

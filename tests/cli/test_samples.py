@@ -67,7 +67,7 @@ def test_python_sources(project, source):
 def test_one_odd_row_among_many_is_named_with_its_field(project):
     project.store(NONE_TO_ZERO)
     project.rows({"id": row, "score": None if row == 4321 else 0.5} for row in range(5000))
-    assert 'row 4321 (from 0), field ["score"]' in project.run(*CHECK, "rows.jsonl", status=1)
+    assert 'row 4321, ["score"]: None came back as 0' in project.run(*CHECK, "rows.jsonl", status=1)
 
 
 def test_each_layout_goes_first(project):
@@ -124,8 +124,9 @@ def test_without_an_adapter_it_says_which_ones_keep_a_parquet_files_rows(project
     pytest.importorskip("pandas")
     pq.write_table(pa.table({"n": [1, None]}), project.folder / "rows.parquet")
     lines = project.run("check", "--samples", "rows.parquet", status=1).splitlines()
-    assert "arrow-ipc, parquet" in next(line for line in lines if line.strip().startswith("Intact:"))
-    assert "pandas" in next(line for line in lines if line.strip().startswith("Not intact:"))
+    assert "intact with a plain write and read" in lines[0]
+    assert "parquet" in lines[3] and "pandas" not in lines[3]
+    assert any("pandas" in line and "n: None and NaN exchanged in 1 of 2 rows" in line for line in lines)
 
 
 def test_an_adapter_can_import_its_own_project(project):

@@ -74,7 +74,7 @@ def test_a_failure_that_needs_an_earlier_case_is_not_blamed_on_the_later_one(pro
     project.rows(ROWS[:1], "good.jsonl")
     project.run(*CHECK, status=1)
     (finding,) = project.record["findings"]
-    assert (finding["family"], finding["condition"]) == ("sequence", "only after an earlier case in the same process")
+    assert (finding["family"], finding["condition"]) == ("sequence", "only after an earlier write in the same process")
     project.run_script(finding, status=1)
 
 

@@ -68,7 +68,7 @@ def test_a_refusal_that_turns_into_corruption_is_not_called_fixed(project, relea
         toy.wheel(releases, str(version), stored=stored)
     project.rows([{"x": 1}, {"x": None}])
     output = project.run("sweep", toy.NAME, "1..4", *ADAPTER, "--samples", "rows.jsonl", status=1)
-    assert "already in 1, gave way to silent corruption in 2, back in 3, fixed in 4" in output
+    assert "already in 1, gave way to a fault that corrupts in 2, back in 3, fixed in 4" in output
     assert "came in 2, fixed in 3" in output
 
 

@@ -88,7 +88,7 @@ def test_one_destroyed_element_is_more_than_rounding(size, rounding):
 
 
 def test_a_key_that_comes_or_goes_is_a_conversion_only_where_it_holds_nothing():
-    found = parts([{}, {}, {"a": None}, {"a": 0}], [{"a": None}, {"a": 0}, {}, {}])
+    found = parts([{}, {}, {"b": None}, {"b": 0}], [{"a": None}, {"a": 0}, {}, {}])
     assert [(part.kind, part.severity) for part in found] == [
         ("extra", "converts"),
         ("extra", ""),

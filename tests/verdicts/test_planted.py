@@ -150,7 +150,7 @@ def subject(project, plants, sources, when="True", preamble=""):
 
 
 def blamed(items):
-    return {item["adapter"].partition(":")[2] for item in items}
+    return {name.partition(":")[2] for item in items for name in item.get("adapters", [item["adapter"]])}
 
 
 def new_findings(project):

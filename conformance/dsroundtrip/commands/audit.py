@@ -88,7 +88,7 @@ def _other_claims(entry: Entry, lane: Lane, outcome: Outcome, shown: Difference 
     if shown and severity_of(shown) != entry.severity:
         yield f"is recorded with the severity {entry.severity}, but {severity_of(shown)}"
     tried = remedies_tried(entry, lane, outcome) if shown and not table.written_by else []
-    fault = Difference(table.kind, "", "", [entry.route], places=[(0, "")])
+    fault = Difference(table.kind, "", "", [entry.route], places=[(0, "")], severity=entry.severity)
     for remedy in (one for one in table.remedies if one.versions and any_holds([one.versions], packages)):
         after = lane.run(entry.case_of(remedy.case)) if remedy.case else outcome
         tried.append((one_line(remedy.text), mends(fault, after, after, entry.route)))

@@ -96,6 +96,7 @@ def _change(run: Run, version: Version, hits: Hits, other: Side, fate: Fate) -> 
         ordinary=hit.is_ordinary,
         when="" if hit.is_ordinary else only_if(_routes(own), examined.target.phrases(examined.offer)),
         fate=fate,
+        adapters=list(dict.fromkeys([adapter, *sorted(name for name, _ in hits)])),
     )
 
 

@@ -81,8 +81,10 @@ class Names:
         if (key := (case, route, (triggers, repr(part.steps)))) not in self._controls:
             self._controls[key] = self._run(on_route(rules.Scene(case, part).control(triggers), route))
         return any(
-            one.kind == part.kind and route in one.routes and overlap(one.signature, part.signature)
-            for one in self._controls[key].differences
+            (one.kind, one.severity) == (part.kind, part.severity) and overlap(one.signature, part.signature)
+            for whole in self._controls[key].differences
+            if route in whole.routes
+            for one in whole.split()
             if one.detail == part.detail or part.kind not in STOPS
         )
 
@@ -120,7 +122,11 @@ class _Twins:
         rules_routes = (entry.route for entry, _, _ in rules.rules_for(twin.name, self._packages, part.kind))
         routes = dict.fromkeys(own or [DEFAULT_ROUTE, *(route for route in rules_routes if route not in PROBES)])
         fitting = (it for it in routes if rules.matches(twin.name, self._packages, case, replace(part, routes=[it])))
-        return [route for route in fitting if route in PROBES or route in self._lane.beside(twin).offer.routes]
+        if not (found := list(fitting)):
+            return []
+        offer = self._lane.beside(twin).offer
+        is_too_slow = offer.default.cases == "few" and case.family != USER_FAMILY
+        return [] if is_too_slow else [route for route in found if route in PROBES or route in offer.routes]
 
     def _name(self, twin: AdapterRef, route: str, outcome: Outcome, part: Difference) -> str | None:
         def run(case: Case) -> Outcome:

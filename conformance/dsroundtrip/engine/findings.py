@@ -51,7 +51,10 @@ def key_of(hit: Hit) -> Key:
     plain = (part for one in hit.outcome.differences if DEFAULT_ROUTE in one.routes for part in one.split())
     if hit.is_ordinary or key in map(of, plain):  # Another route may only show again what the default one did.
         return key
-    return key._replace(use="special" if key.cause.regression else hit.route.partition("-")[0])
+    # A judge may have kept only some of the hit's routes, which must not move it to another finding.
+    wholes = (one for one in hit.outcome.differences if one.signature == hit.difference.signature)
+    route = next((one.routes[0] for one in wholes if hit.route in one.routes), hit.route)
+    return key._replace(use="special" if key.cause.regression else route.partition("-")[0])
 
 
 def grouped(hits: Iterable[Hit]) -> dict[Key, list[Hit]]:

@@ -68,7 +68,7 @@ class Survey:
 
     def show(self, examined: Examined, hit: Hit) -> None:
         """Have the finding that holds this hit, and that fails nothing, show it in place of its smallest case."""
-        if alike := grouped(examined.hits).get(key_of(hit)):
+        if examined.family != SEQUENCE_FAMILY and (alike := grouped(examined.hits).get(key_of(hit))):
             self._recorder.redraft(draft(examined, alike, Witness(hit)), examined.target.cells)
 
     def finish(self, known: Known | None) -> list[Examined]:

@@ -22,7 +22,6 @@ from dsroundtrip.registry import BUILTIN, when_of
 from dsroundtrip.values.tagged import encode
 from dsroundtrip_reports import record
 from dsroundtrip_reports.kinds import KINDS
-from dsroundtrip_strategies._example import TensorSpec
 
 Packages = Mapping[str, str]
 
@@ -208,7 +207,9 @@ def _spoken(clause: str) -> str:
     return " ".join([first, *(f"without {word[1:]}" if word.startswith("!") else f"with {word}" for word in others)])
 
 
-def _tensor(values: Any, dtype: str | None = None) -> TensorSpec:
+def _tensor(values: Any, dtype: str | None = None) -> Any:
+    from dsroundtrip_strategies._example import TensorSpec  # It brings Hypothesis, which `faults` has no time for.
+
     array = np.array(values, dtype="float32" if dtype == "bfloat16" else dtype)
     array = array.astype("float32") if dtype is None and array.dtype == "float64" else array  # As torch.tensor does.
     return TensorSpec(dtype or array.dtype.name, array)

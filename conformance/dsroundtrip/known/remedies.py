@@ -40,7 +40,7 @@ def mends(fault: Difference, before: Outcome, after: Outcome, route: str, raises
     def is_bearable(one: Difference) -> bool:
         is_mild = gravity(severity_of(one)) == gravity("converts") and one.kind != "lost"
         if overlap(one.signature, fault.signature) and (fault.places or one.kind == fault.kind):
-            return is_mild and one.kind != fault.kind
+            return is_mild and (one.kind, severity_of(one)) != (fault.kind, severity_of(fault))
         return is_mild or (one.signature in had and one.kind not in STOPS)
 
     return all(map(is_bearable, left))
