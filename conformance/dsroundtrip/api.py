@@ -89,7 +89,9 @@ def assert_roundtrip(
     require_installed(plan, targets, not_run)
     with Engine(plan) as engine:
         engine.pool.terms.imports.extend(live.modules)
-        found = list(engine.run(targets, [in_every_order(USER_FAMILY, live.rows, {}, position=1)], None))
+        # A family's first example reaches the slowest routes, which run only when they are asked for.
+        example = in_every_order(USER_FAMILY, live.rows, {}, position=0 if plan.routes else 1)
+        found = list(engine.run(targets, [example], None))
         if engine.pool.interrupted:
             raise KeyboardInterrupt
         require_loaded(engine.pool.unusable)

@@ -17,7 +17,7 @@ from .own_data import field_line, tables
 from .page_data import LONGEST, findings_data, scripts_data
 from .record import Run
 from .text import count, duration, shown, some
-from .verdict import FATES, changes_by_fate, history, old_and_new_data, verdict, versions, why_not_run
+from .verdict import FATES, changes_by_fate, history, old_and_new_data, other_side, verdict, versions, why_not_run
 
 STYLES = ("base.css", "parts.css")
 SCRIPTS = ("dom.js", "filters.js", "finding.js", "panel.js", "grid.js", "causes.js", "main.js")
@@ -40,6 +40,7 @@ def render(run: Run) -> str:
         history,
         link,
         old_and_new_data,
+        other_side,
         outcome,
         some,
         versions,

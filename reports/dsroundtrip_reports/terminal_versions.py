@@ -9,7 +9,7 @@ from .own_data import field_line
 from .record import Bump, Change, Fault, Run, Sweep
 from .terminal_faults import WIDTH, Lines, advice, cause_line, evidence, heading, line, quiet, style_of, table
 from .text import capital, count, shown, some
-from .verdict import FATES, changes_by_fate, history, old_and_new_data, why_not_run
+from .verdict import FATES, changes_by_fate, history, old_and_new_data, other_side, why_not_run
 
 WORSE_IN_FULL = 5
 FIXED_SHOWN = 10
@@ -70,7 +70,7 @@ def _change(run: Run, bump: Bump, change: Change, in_full: bool, out: Path | Non
     fields = {one.field for one in run.findings if (one.cell, one.title, one.status) == (cell, change.title, "new")}
     where += f", and in {count(len(fields) - 1, 'more field')}" if len(fields) > 1 else ""
     adapters = some(change.adapters or [change.adapter], 2)
-    was = f"was {change.other_side}" if cell == bump.new else ""
+    was = f"was {other_side(change)}" if cell == bump.new else ""
     yield cause_line(change.severity, change.title, change.when, change.regression, f"{adapters}; {where}", was)
     if in_full and finding:
         yield from (*evidence(finding, " " * 12), *advice(run, finding, out, " " * 12))

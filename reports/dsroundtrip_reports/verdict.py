@@ -190,3 +190,8 @@ def old_and_new_data(run: Run, bump: Bump) -> list[tuple[str, str]]:
             )
             said.append(("not checked", f"whether {names[reader]} reads {whose}, since {why}"))
     return said
+
+
+def other_side(change: Change) -> str:
+    """What the side that does better does with those samples."""
+    return change.other_side if change.other_side in ("exact", "refused") else "wrong in another way"

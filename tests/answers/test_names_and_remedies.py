@@ -87,7 +87,7 @@ def test_an_allowed_regression_does_not_let_another_loss_through(project):
     ],
 )
 def test_a_remedy_is_offered_only_where_it_mends_the_samples(adapter, route, rows, offered, withheld):
-    remedy = failure(adapter, rows, route).partition("remedy:")[2]
+    remedy = failure(adapter, rows, route, allow="type").partition("remedy:")[2]
     assert offered in remedy and withheld not in remedy
 
 

@@ -82,7 +82,9 @@ def test_a_baseline_of_all_routes_serves_a_run_of_one(project):
     project.run(*gate, "--allow", "rounds", status=0)
     project.run(*gate, "--route", "default", "--update", status=0)
     assert (project.folder / "known.toml").read_text() == before
-    project.store(ROUNDS + BAD_SIDE_ROUTE + 'routes["worse"] = lambda path: [*read(path), {}]')
+    project.store(
+        ROUNDS + BAD_SIDE_ROUTE + 'routes["worse"] = lambda path: [{**row, "n": 0} for row in [{"x": 0.1}, {"x": 1.1}]]'
+    )
     project.run(*gate, "--route", "default", status=0)
     assert {tuple(found["routes"]) for found in project.record["findings"]} == {("default",)}
     project.run(*gate, status=1)

@@ -169,8 +169,8 @@ def test_the_route_tells_two_causes_apart():
 
 def test_the_writer_tells_two_causes_apart():
     short = fault("unreadable", "error", message="error: unpack requires a buffer of 8 bytes")
-    assert named(short, RAGGED, OLD) == "litdata-ragged-unreadable"
-    assert named(short, RAGGED, OLD, writer=NEW) == "litdata-newer-cache"
+    assert named(short, RAGGED[::-1], OLD) == "litdata-ragged-unreadable"
+    assert named(short, RAGGED[::-1], OLD, writer=NEW) == "litdata-newer-cache"
 
 
 def test_a_fault_that_was_fixed_for_plain_rows_keeps_its_name_for_the_others():

@@ -54,7 +54,7 @@ class Audit:
             target = job.target
             run.regressions_checked += job.result is not None
             for wrong, is_old in job.result or ():
-                if _is_beyond_the_catalogue(target):
+                if is_untested(target):
                     run.notes.append(f"{wrong} in {target.environment.name}, which is newer than the catalogue.")
                 elif is_old or is_shipped:
                     run.gate += [GateFailure("catalogue", wrong, cell, target.adapter.name) for cell in target.cells]
@@ -111,7 +111,7 @@ def remedies_tried(entry: Entry, lane: Lane, outcome: Outcome) -> list[tuple[str
     return tried
 
 
-def _is_beyond_the_catalogue(target: Target) -> bool:
+def is_untested(target: Target) -> bool:
     """Nobody could have recorded what a release after the default matrix's newest would do."""
     tested, environment = tested_versions(), target.environment
     used = (name for name in target.adapter.requires + target.adapter.uses if name in environment.packages)

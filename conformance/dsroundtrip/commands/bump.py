@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from dsroundtrip.commands.audit import is_untested
 from dsroundtrip.commands.versions import Version, Versions
 from dsroundtrip.engine.examples import planned_examples
 from dsroundtrip.engine.findings import case_count, finding_id, telling
@@ -12,6 +13,7 @@ from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.environments.building import prepare
+from dsroundtrip.known.catalogue import entries
 from dsroundtrip.known.causes import Cause, badness, cause_of, is_allowed
 from dsroundtrip.known.side import Side
 from dsroundtrip.model import Hit, split
@@ -43,7 +45,7 @@ def run_bump(plan: Plan) -> Run:
         for adapter, hit in map(_leading, fixed.values()):
             versions.survey.show(old.holding(adapter, hit), hit)
     run = recorder.finish(engine, environments, [*old_targets, *new_targets])
-    before, after = ({cause_of(hit.difference) for _, hit in version.hits} for version in (old, new))
+    before, after = (_present(version, has_corpus=not plan.samples) for version in (old, new))
 
     def fate_of(cause: Cause) -> Fate:
         if cause in worse:
@@ -58,6 +60,16 @@ def run_bump(plan: Plan) -> Run:
     ]
     run.bump = Bump(environments[0].name, environments[1].name, *changes)
     return run
+
+
+def _present(version: Version, has_corpus: bool) -> set[Cause]:
+    """What a side showed. The corpus stands for all samples, so there it also has what the catalogue knows of it."""
+    found = {cause_of(hit.difference) for _, hit in version.hits}
+    for target in (one for one in version.targets if has_corpus and one.adapter.is_builtin and not is_untested(one)):
+        packages = target.environment.packages
+        known = (one for one in entries().values() if one.affects(packages) or one.remains_in(packages))
+        found |= {Cause(one.table.title, one.id) for one in known}
+    return found
 
 
 def _by_cause(hits: Iterable[tuple[str, Hit]], other: Version) -> dict[Cause, Hits]:
@@ -106,5 +118,5 @@ def _routes(hits: Sequence[Hit]) -> list[str]:
 
 def _worst_first(change: Change) -> tuple[object, ...]:
     was_safe = change.other_side in ("exact", "refused")
-    worst = (not change.ordinary, gravity(change.severity), not change.regression, not was_safe)
+    worst = (not change.ordinary, gravity(change.severity), change.fate != "new", not change.regression, not was_safe)
     return *worst, -change.cases, rank(change.kind), change.title

@@ -44,7 +44,7 @@ def _imported(environment: Environment, package: str) -> set[str]:
 
 
 def imported_by(source: dict[str, Any]) -> set[str]:
-    """The top-level modules that a user's module imports, itself or through other files of their project."""
+    """The modules from outside their project that a user's module imports, itself or through their other files."""
     names, seen = {source["module"].partition(".")[0]}, set()
     pending = [Path(source["file"])] if "file" in source else _own_files(source["module"], source["paths"])
     while pending:
@@ -59,7 +59,7 @@ def imported_by(source: dict[str, Any]) -> set[str]:
                     folders = file.parents[level - 1 : level] if level else source["paths"]
                     names |= {module.partition(".")[0] for module in modules if not level}
                     pending += [own for module in modules for own in _own_files(module, folders)]
-    return names
+    return {name for name in names if not _own_files(name, source["paths"])}
 
 
 def _own_files(module: str, folders: Iterable[str | Path]) -> list[Path]:
