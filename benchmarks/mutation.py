@@ -21,7 +21,7 @@ from types import ModuleType
 import pytest
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
-_OF_VALUES = ["compare", "compare_arrays", "rows", "compare_libraries", "wrongness", "objects", "bulk"]
+_OF_VALUES = ["compare", "compare_arrays", "rows", "compare_libraries", "wrongness", "objects", "bulk", "manner"]
 # Groups of modules, each with the tests that must notice a fault in them.
 GROUPS = {
     "values": (

@@ -37,7 +37,7 @@ class Cause:
 
     @property
     def entry(self) -> Regression | None:
-        return self.run.regressions.get(self.lead.regression or "")
+        return _entry_of(self.run, self.lead)
 
     @property
     def is_harmful(self) -> bool:
@@ -90,15 +90,21 @@ class Cause:
         return *first, -families, -self.cases, rank(lead.kind), lead.title
 
 
+def _entry_of(run: Run, finding: Finding) -> Regression | None:
+    """In an earlier record, a finding could mix causes. Its title then says that its regression is only one of them."""
+    entry = run.regressions.get(finding.regression or "")
+    return entry if entry and entry.title == finding.title else None
+
+
 def group(run: Run, findings: Iterable[Finding], by_status: bool = True) -> list[Cause]:
     """New before known, ordinary use before special, and then worst first."""
     libraries = {result.adapter: result.library for result in run.results}
     members = defaultdict(list)
     for finding in findings:
-        entry, library = run.regressions.get(finding.regression or ""), libraries.get(finding.adapter)
+        entry, library = _entry_of(run, finding), libraries.get(finding.adapter)
         owner = (entry.library if entry and entry.library else library) if library else finding.adapter
         # One sentence can describe several faults, which their routes tell apart.
-        name = finding.regression or (finding.title, finding.severity, finding.when, finding.writer is None)
+        name = finding.regression if entry else (finding.title, finding.severity, finding.when, finding.writer is None)
         members[owner, name, by_status and finding.status].append(finding)
     return sorted((Cause(run, key[0], found) for key, found in members.items()), key=lambda cause: cause.badness)
 

@@ -29,9 +29,11 @@ def _graded(item: Graded) -> Graded:
 
 def _titled(run: Run, finding: Finding) -> Finding:
     entry, is_ordinary = run.regressions.get(finding.regression or ""), "default" in (finding.routes or ["default"])
+    # The regression is that of its smallest case, which says nothing of what the default route shows beside it.
+    is_mixed = is_ordinary and finding.routes[:1] not in ([], ["default"])
     return replace(
         _graded(finding),
-        title=entry.title if entry else describe(finding.kind, finding.detail).sentence,
+        title=entry.title if entry and not is_mixed else describe(finding.kind, finding.detail).sentence,
         ordinary=is_ordinary,
         when="" if is_ordinary else only_if(finding.routes, {}),
         reduced=finding.family == "samples",

@@ -132,3 +132,13 @@ def test_the_python_api_takes_routes_and_severities(project):
         dsroundtrip.assert_roundtrip(store, ROWS, allow="rounds")
     with pytest.raises(dsroundtrip.DsroundtripError, match="never ran"):
         dsroundtrip.assert_roundtrip(store, ROWS, allow="rounds", routes=["default", "reuse"])
+
+
+def test_a_wrong_element_in_what_expected_added_is_found(project):
+    project.file("mine.py", "import numpy as np\nsamples = [{'x': np.ones(2000)}]")
+    project.store("""
+        def expected(samples, fill=0):
+            return [{"x": np.append(row["x"], fill)} for row in samples]
+        before = lambda samples: expected(samples, fill=7)
+    """)
+    project.run("check", "--adapter", "store.py", "--samples", "mine.py", status=1)

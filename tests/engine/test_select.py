@@ -115,3 +115,8 @@ def test_an_example_is_left_out_only_with_a_reason():
     assert "pyarrow 12" in why_not(typed, {"pyarrow": "11.0.0"}, tensors)
     assert why_not(typed, {"pyarrow": "12.0.0"}, tensors) is None
     assert why_not(typed, {"pyarrow": "11.0.0"}, example(schema="int8")) is None
+
+
+def test_only_the_chosen_routes_run_and_a_case_that_takes_none_is_left_out():
+    taken = cases_of(offer(slow=route("some")), example(), ["slow", "absent"])
+    assert [list(case.routes) for case in taken] == [["slow"], ["slow"]]

@@ -189,3 +189,28 @@ def test_format_1_lists_deaths_one_by_one_and_joins_all_else(kind, detail, route
 def test_a_section_that_was_left_out_holds_back_only_its_own_edition():
     old = replace(accepting(ONE_ZERO, place=OTHER._replace(cell="another")), edition=1)
     assert accepting([], old, Scope(lambda place: True, True, True)).editions == {PLACE[:2]: EDITION}
+
+
+ROUNDED, MIXED = read(x=[1.100000023841858, 2.2]), read(x=[1.100000023841858, 0.0])
+
+
+@pytest.mark.parametrize(
+    ("accepted", "now", "options", "expected"),
+    [
+        ([], ROUNDED, {"allow": ["rounds"]}, []),
+        (ROUNDED, ROUNDED, {"allow": ["rounds"]}, []),
+        (ONE_ZERO, ROUNDED, {"allow": ["rounds"]}, []),
+        ([], MIXED, {"allow": ["rounds"]}, ["new"]),
+        (ROUNDED, MIXED, {"allow": ["rounds"]}, ["changed"]),
+        (ONE_ZERO, [], {"allow": ["rounds"]}, ["fixed"]),
+        (ONE_ZERO, ONE_ZERO + read("side", x=[1.100000023841858, 2.2]), {"allow": ["rounds"]}, []),
+        (ONE_ZERO + read("side", x=[1.100000023841858, 2.2]),) * 2 + ({"allow": ["rounds"]}, []),
+        ([], ON_THE_SIDE, {"routes": ["default"]}, []),
+        ([], ON_THE_SIDE, {"routes": ["side"]}, ["new"]),
+        ([], ON_THE_SIDE, {"routes": ["default"], "updates": True}, ["new"]),
+        (ON_THE_SIDE, ON_THE_SIDE + ONE_ZERO, {"routes": ["default"]}, ["new"]),
+    ],
+)
+def test_what_is_set_aside_fails_nothing_and_hides_nothing(accepted, now, options, expected):
+    gate = Gate(accepting(accepted), **{"allow": (), "by_cell": True, **options})
+    assert [verdict.change for verdict in gate.judge(PLACE, EXAMPLE, [outcome(now)])] == expected

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from dsroundtrip.known.side import FirstSide, Side
+from dsroundtrip.model import hits_of, split
 from known.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
 
 ROUNDED = [float(np.float32(1.1)), float(np.float32(2.2))]
@@ -158,3 +159,11 @@ def test_a_fault_that_needs_earlier_cases_is_worse_if_its_kind_is_new_and_is_nev
         assert len(before.worse_in(tiring(TWO_ZEROS))) == worse
         assert len(before.judge(PLACE, sequence, [outcome(TWO_ZEROS)])) == worse
     assert tiring(ONE_ZERO).fixed_in(side(EXACT)) == []
+
+
+def test_a_side_has_a_part_only_where_it_reads_the_same_on_that_route():
+    side, mixed = Side(()), outcome(read(x=[ROUNDED[0], 0.0]))
+    rounded, zeroed = split(hits_of(EXAMPLE, [mixed]))
+    assert not side.has("store", rounded)
+    side.add("store", EXAMPLE, [outcome(read(x=[ROUNDED[0], 2.2]) + read("side", x=[1.1, 0.0]))])
+    assert side.has("store", rounded) and not side.has("store", zeroed)

@@ -48,6 +48,8 @@ def parts(wrote, read):
         (100_001, 100_002, "", ""),
         (2**53 + 1, 2**53 + 3, "", ""),
         (0.5, 0.5001, "", ""),
+        (Decimal("1e400"), float("inf"), "", ""),
+        (Decimal("1e-400"), 0.0, "zeroed", ""),
         (float("inf"), None, "", ""),
         (NOON, NOON.replace(minute=1, microsecond=0), "", ""),
         (NOON, NOON.replace(tzinfo=dt.UTC, microsecond=0), "", ""),

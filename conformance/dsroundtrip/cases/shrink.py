@@ -63,7 +63,9 @@ def shrink(
 def _focused(node: Node, steps: Sequence[Node]) -> Iterator[Node]:
     """Halving a large array loses its wrong element. So try that element alone, and then that value throughout."""
     if (array := array_part(node)) is not None:
-        if math.prod(array[2]) > _LARGE_ARRAY and len(steps) == len(array[2]):
+        # An adapter's `expected` can put the place outside what was written.
+        inside = [step for step, extent in zip(steps, array[2], strict=False) if type(step) is int and step < extent]
+        if math.prod(array[2]) > _LARGE_ARRAY and len(steps) == len(inside) == len(array[2]):
             alone = decode(array)[tuple(slice(step, step + 1) for step in steps)].copy()
             for values in (alone, np.broadcast_to(alone, array[2]).copy()):
                 yield encode(values) if node is array else [*node[:-1], encode(values)]

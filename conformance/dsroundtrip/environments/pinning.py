@@ -1,5 +1,6 @@
 """What a project pins: from a requirements file, a lock file or a virtual environment. Nothing is run to find out."""
 
+import contextlib
 import importlib.metadata
 import os
 import re
@@ -73,7 +74,7 @@ def _applies(wanted: Requirement) -> bool:
 def locate(text: str) -> Path | None:
     """The file or environment that `text` names, or None where it names one package."""
     path = Path(os.path.expanduser(text))
-    if "://" in text or text.endswith((".whl", ".tar.gz")) or len(text) > 1000:
+    if "://" in text or text.endswith((".whl", ".tar.gz", ".tgz", ".zip")) or len(text) > 1000:
         return None
     if os.path.isfile(path) and re.fullmatch(r"python[\d.]*", path.name):
         path = path.absolute().parents[1]
@@ -110,7 +111,8 @@ def _installed(path: Path, folders: list[str], interpreter: Path) -> Pins:
     pins = Pins(path, interpreter=interpreter)
     for one in importlib.metadata.distributions(path=folders):
         if (name := one.metadata["Name"]) and canonicalize_name(name) not in pins.lines:
-            pins.add(Requirement(f"{name}==={one.version}"))
+            with contextlib.suppress(InvalidRequirement):  # What an interrupted install left behind.
+                pins.add(Requirement(f"{name}==={one.version}"))
     return pins
 
 

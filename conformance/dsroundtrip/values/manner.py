@@ -58,7 +58,7 @@ def of_elements(wrote: Any, read: Any) -> Manner:
     found = set()
     for pair in zip(wrote, read):
         found.add(of_change(*pair))
-        if len(found) > 1 and not all(one.severity for one in found):
+        if Manner() in found or (len(found) > 1 and not all(one.severity for one in found)):
             break
     words = {one.words for one in found}
     severity = min((one.severity for one in found), key=("", ROUNDS, CONVERTS).index)
@@ -125,7 +125,7 @@ def _of_numbers(wrote: Any, read: Any, is_single: bool) -> Manner:
     error = distance(wrote, read)
     if isinstance(wrote, int) and wrote - 2**64 == read:
         return Manner("wrapped")
-    if not isinstance(wrote, float) and exact == other and wrote != read:
+    if not isinstance(wrote, float) and exact == other and error < _NEAR:
         is_double = isinstance(read, float) or read == int(exact)
         return (
             Manner("float64", ROUNDS)
