@@ -153,7 +153,7 @@ def test_faults_lists_those_of_the_pinned_versions_with_ordinary_use_first(proje
     assert "litdata-none-becomes-zero" not in old and "newer than any" not in old and "datasets is not pinned" in old
     new = project.run("faults", project.file("new.txt", "litdata==0.2.99\npyarrow==27.0.0"), status=0)
     assert "litdata 0.2.99 is newer than any that we tested" in new and "litdata-none-becomes-zero" in new
-    assert "where the list is in a tuple" in new and "litdata-none-refused" not in new
+    assert "where the list is in a tuple" in new and "litdata-optimize-leak" not in new
 
 
 def test_faults_reads_the_current_environment_without_importing_its_libraries(project):

@@ -123,7 +123,8 @@ def test_without_an_adapter_it_says_which_ones_keep_a_parquet_files_rows(project
     pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     pytest.importorskip("pandas")
     pq.write_table(pa.table({"n": [1, None]}), project.folder / "rows.parquet")
-    lines = project.run("check", "--samples", "rows.parquet", status=1).splitlines()
+    output = project.run("check", "--samples", "rows.parquet", status=1)
+    lines = output[output.index("Your 2 rows") :].splitlines()  # Progress comes before it.
     assert "intact with a plain write and read" in lines[0]
     assert "parquet" in lines[3] and "pandas" not in lines[3]
     assert any("pandas" in line and "n: None and NaN exchanged in 1 of 2 rows" in line for line in lines)

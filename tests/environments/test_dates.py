@@ -3,7 +3,8 @@
 import pytest
 
 import toy_package as toy
-from dsroundtrip.commands.planning import Request, plan_bump, plan_check, plan_matrix, plan_sweep
+from dsroundtrip.commands.planning import Request, plan_check, plan_matrix
+from dsroundtrip.commands.planning_versions import plan_bump, plan_sweep
 from dsroundtrip.config import default_matrix, project_settings
 from dsroundtrip.environments.building import CellSpec, prepare
 from dsroundtrip.environments.resolving import TORCH

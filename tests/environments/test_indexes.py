@@ -3,7 +3,8 @@
 import pytest
 
 import toy_package as toy
-from dsroundtrip.commands.planning import Request, plan_sweep
+from dsroundtrip.commands.planning import Request
+from dsroundtrip.commands.planning_versions import plan_sweep
 from dsroundtrip.environments.building import CellSpec, prepare
 from dsroundtrip.errors import DsroundtripError
 

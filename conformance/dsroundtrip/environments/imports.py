@@ -45,7 +45,7 @@ def _imported(environment: Environment, package: str) -> set[str]:
 
 def imported_by(source: dict[str, Any]) -> set[str]:
     """The modules from outside their project that a user's module imports, itself or through their other files."""
-    names, seen = {source["module"].partition(".")[0]}, set()
+    names, seen = {source["module"]}, set()
     pending = [Path(source["file"])] if "file" in source else _own_files(source["module"], source["paths"])
     while pending:
         if (file := pending.pop()) in seen:
@@ -57,9 +57,9 @@ def imported_by(source: dict[str, Any]) -> set[str]:
                     start, level = getattr(node, "module", None), getattr(node, "level", 0)
                     modules = [f"{start}.{alias.name}" if start else alias.name for alias in node.names]
                     folders = file.parents[level - 1 : level] if level else source["paths"]
-                    names |= {module.partition(".")[0] for module in modules if not level}
+                    names.update(() if level else modules)
                     pending += [own for module in modules for own in _own_files(module, folders)]
-    return {name for name in names if not _own_files(name, source["paths"])}
+    return {name.partition(".")[0] for name in names if not _own_files(name, source["paths"])}
 
 
 def _own_files(module: str, folders: Iterable[str | Path]) -> list[Path]:
