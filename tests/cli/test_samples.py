@@ -127,7 +127,8 @@ def test_without_an_adapter_it_says_which_ones_keep_a_parquet_files_rows(project
     lines = output[output.index("Your 2 rows") :].splitlines()  # Progress comes before it.
     assert "intact with a plain write and read" in lines[0]
     assert "parquet" in lines[3] and "pandas" not in lines[3]
-    assert any("pandas" in line and "n: None and NaN exchanged in 1 of 2 rows" in line for line in lines)
+    assert ["pandas", "converts"] in [line.split()[:2] for line in lines]
+    assert "n: None and NaN exchanged in 1 of 2 rows" in output
 
 
 def test_an_adapter_can_import_its_own_project(project):

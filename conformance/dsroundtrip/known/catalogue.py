@@ -39,6 +39,11 @@ class Rule(_Table, frozen=True):
     text: str = ""
     manners: tuple[str, ...] = ()
     traits: tuple[str, ...] = ()
+    # Where the rule holds in fewer versions than its entry.
+    affected: tuple[str, ...] = ()
+
+    def holds_in(self, packages: Packages) -> bool:
+        return not self.affected or any_holds(self.affected, packages)
 
 
 class Remedy(_Table, frozen=True):

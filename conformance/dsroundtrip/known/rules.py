@@ -127,7 +127,8 @@ def _rules(adapter: str, kind: str, packages: Any, writer: Any) -> list[tuple[En
         remains, table = entry.remains_in(dict(packages)), entry.table
         if bool(table.written_by) == bool(writer) and (remains or entry.affects(dict(packages), dict(writer or ()))):
             for rule in table.recognise:
-                if kind in (rule.kinds or [table.kind]) and adapter in (rule.adapters or [table.adapter]):
+                is_own = kind in (rule.kinds or [table.kind]) and adapter in (rule.adapters or [table.adapter])
+                if is_own and rule.holds_in(dict(packages)):
                     yield entry, rule, (*rule.traits, *(remains.traits if remains else ()))
 
     return [rule for entry in entries().values() for rule in of(entry)]
