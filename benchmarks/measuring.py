@@ -1,6 +1,7 @@
 """What one command costs, with all the processes that it starts."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,8 @@ class Cost:
     # Of the largest single process.
     peak_megabytes: int
     output: str
+    # Of all its processes together, with shared pages counted once. Sampled, and only where asked for.
+    total_megabytes: int = 0
 
 
 def in_cell(environment: Environment, folder: str) -> dict[str, str]:
@@ -32,8 +35,23 @@ def in_cell(environment: Environment, folder: str) -> dict[str, str]:
     return cell_variables(environment, Path(folder)) | {"PYTHONPATH": packages}
 
 
+def _kilobytes(pid: int) -> int:
+    """Of a process and its descendants."""
+    try:
+        own = re.search(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)
+        children = [
+            int(child) for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()
+        ]
+    except OSError:
+        return 0
+    return (int(own[1]) if own else 0) + sum(map(_kilobytes, children))
+
+
 def measure(
-    command: Sequence[object], cores: Sequence[int] = CORES, variables: Mapping[str, str] | None = None
+    command: Sequence[object],
+    cores: Sequence[int] = CORES,
+    variables: Mapping[str, str] | None = None,
+    samples_memory: bool = False,
 ) -> Cost:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
         started = time.monotonic()
@@ -45,6 +63,10 @@ def measure(
             stderr=output,
             preexec_fn=lambda: os.sched_setaffinity(0, cores),
         )
+        total = 0
+        while samples_memory and not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            total = max(total, _kilobytes(process.pid))
+            time.sleep(0.1)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - started
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -52,4 +74,4 @@ def measure(
         text = output.read()
     if process.returncode not in (0, 1):  # 1 is a finding.
         sys.exit(f"{command} could not run:\n{text[-3000:]}")
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, text)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, text, total >> 10)

@@ -11,9 +11,9 @@ from typing import Any
 from dsroundtrip.cases.orders import in_every_order
 from dsroundtrip.commands.conformance import run_conformance
 from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.commands.verify import Question, run_verify
 from dsroundtrip.engine import wording
 from dsroundtrip.engine.examine import may_be_the_machine
-from dsroundtrip.engine.examples import LiveSamples
 from dsroundtrip.engine.findings import grouped, telling
 from dsroundtrip.engine.remedy import offered
 from dsroundtrip.engine.run import Engine
@@ -24,6 +24,7 @@ from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known.causes import badness, cause_of, is_allowed, severity_of
 from dsroundtrip.model import USER_FAMILY, Hit, split
 from dsroundtrip.pool.lane import Lane
+from dsroundtrip.sources.live import LiveSamples
 from dsroundtrip_reports.output import withdrawing, write_reports
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.sentences import NO_REMEDY, only_if
@@ -73,6 +74,37 @@ def check(
     return run
 
 
+def verify(
+    dataset: StrPath,
+    against: StrPath | Iterable[Any] | None = None,
+    *,
+    key: str | None = None,
+    unordered: bool = False,
+    adapter: Any = None,
+    requirements: Sequence[str] = (),
+    python: StrPath | None = None,
+    scheduler: str | None = None,
+    allow: Sequence[str] = (),
+    deadline: float | None = None,
+    out: StrPath | None = None,
+) -> Run:
+    """Check every row of a stored dataset, as `dsroundtrip verify` does, and return the run.
+
+    `against` is where the rows are that it should hold, or those rows themselves. The counts are in the run's
+    `verification`. Reports are written only with `out`. Raises DsroundtripError where the command would exit 2 without
+    a run.
+    """
+    if not isinstance(dataset, (str, os.PathLike)):
+        raise DsroundtripError(
+            f"the dataset must be a path or the name of a Python source, not a {type(dataset).__name__}"
+        )
+    adapters = [] if adapter is None else [adapter]
+    request = Request("verify", adapters=adapters, pins=several(requirements), allow=several(allow), deadline=deadline)
+    source = os.fspath(against) if isinstance(against, (str, os.PathLike)) else against
+    folder = None if out is None else Path(out)
+    return run_verify(request, Question(os.fspath(dataset), source, key, unordered, python, scheduler, folder))
+
+
 def assert_roundtrip(
     adapter: Any, samples: Iterable[Any], *, allow: Sequence[str] = (), routes: Sequence[str] = ()
 ) -> None:
@@ -85,12 +117,16 @@ def assert_roundtrip(
     __tracebackhide__ = True
     request = Request("check", adapters=[adapter], allow=several(allow), routes=several(routes))
     plan, live = replace(plan_check(request), keep_warm=True), LiveSamples.of(samples)
+    if live.picked.numbers is not None:
+        raise DsroundtripError(
+            f"{live.picked.total:,} such samples are too many to assert on. Use check() or verify()."
+        )
     targets, not_run = find_targets([_own_environment(plan.cells[0])], plan)
     require_installed(plan, targets, not_run)
     with Engine(plan) as engine:
         engine.pool.terms.imports.extend(live.modules)
         # A family's first example reaches the slowest routes, which run only when they are asked for.
-        example = in_every_order(USER_FAMILY, live.rows, {}, position=0 if plan.routes else 1)
+        example = in_every_order(USER_FAMILY, live.picked.rows, {}, position=0 if plan.routes else 1)
         found = list(engine.run(targets, [example], None))
         if engine.pool.interrupted:
             raise KeyboardInterrupt

@@ -26,8 +26,10 @@ class Library:
     companions: list[str] = field(default_factory=list)
     # Packages that it requires and that no cell gets, unless the user names them.
     excludes: list[str] = field(default_factory=list)
-    # The suffixes of the sample files that are read with it.
-    reads: list[str] = field(default_factory=list)
+    # The stored forms that it reads, each with the fields of `sources.formats.Format`.
+    formats: list[dict[str, Any]] = field(default_factory=list)
+    # The suffixes of compressed text files that are unpacked with it.
+    unpacks: list[str] = field(default_factory=list)
     # Packages of `uses` that matter only to code that asks for them, each with a pattern that finds such code.
     on_demand: dict[str, str] = field(default_factory=dict)
     # By a range of its old releases: the limits on other packages that those need and do not declare.
@@ -36,8 +38,9 @@ class Library:
     preload: list[str] = field(default_factory=list)
     # A module of the folder that a worker imports after the library.
     setup: str | None = None
-    # Variables that keep it quiet and offline, and those that name its caches.
+    # Variables that keep it quiet, those that keep it offline, and those that name its caches.
     variables: dict[str, str] = field(default_factory=dict)
+    offline_variables: dict[str, str] = field(default_factory=dict)
     cache_variables: list[str] = field(default_factory=list)
 
     @property

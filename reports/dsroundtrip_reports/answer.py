@@ -8,13 +8,14 @@ from .kinds import HARMFUL
 from .own_data import best_sentences, is_as_given
 from .record import Run
 from .text import count, listed, natural, some
+from .verified import advice
 
 PLAIN = "With a plain write and read"
 
 
 def opening(run: Run) -> list[str]:
     """Nothing where the verdict says it, or where nothing ran."""
-    if run.bump or run.sweep or not any(result.cases for result in run.results):
+    if run.bump or run.sweep or run.verification or not any(result.cases for result in run.results):
         return []
     if run.routes and "default" not in run.routes:
         return [f"A plain write and read was not run, since you chose only {listed(run.routes)}."]
@@ -85,7 +86,9 @@ def what_is_safe(run: Run, owner: str) -> str:
 def setting_aside(run: Run) -> Iterator[str]:
     """The options that would pass what fails this run, where that may not apply to the user."""
     failing = [one for one in run.findings if one.status == "new"]
-    if run.command == "explore":
+    if run.verification:
+        yield from advice(run, run.verification)
+    if run.command == "explore" or run.verification:
         return
     plain = [one for one in failing if one.ordinary]
     if len(plain) < len(failing) and "default" in (run.routes or ["default"]):

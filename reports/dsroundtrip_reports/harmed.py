@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from .record import Harmed, Run
 
 FILE = "differences.jsonl"
+_RANGE = re.compile(r"(\d{1,15})(?:-(\d{1,15}))?")
 # No run takes so many rows, and a record may come from anywhere.
-_RANGE = re.compile(r"\d{1,7}(-\d{1,7})?")
+_LONGEST_RANGE = 10**7
 
 
 def as_ranges(rows: Iterable[int]) -> str:
@@ -20,7 +21,8 @@ def as_ranges(rows: Iterable[int]) -> str:
 
 
 def is_ranges(text: str) -> bool:
-    return all(_RANGE.fullmatch(part) for part in text.split(","))
+    ranges = map(_RANGE.fullmatch, text.split(","))
+    return all(found and int(found[2] or 0) - int(found[1]) < _LONGEST_RANGE for found in ranges)
 
 
 def _rows(harmed: Harmed) -> Iterator[tuple[int, str, str]]:

@@ -22,8 +22,8 @@ def merge(runs: list[Run]) -> Run:
     if len(distinct) == 1:
         return distinct[0]
     for run in distinct:
-        if run.bump or run.sweep:
-            what = "bump" if run.bump else "sweep"
+        if run.bump or run.sweep or run.verification:
+            what = "bump" if run.bump else "sweep" if run.sweep else "verify run"
             raise RecordError(f"the record of a {what} cannot be merged with others; report it on its own")
     if len({frozenset(run.routes) for run in distinct}) > 1:
         raise RecordError("the records were run with different --route options, so no one verdict holds for them all")
@@ -101,6 +101,7 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
         cross=sorted(cross, key=lambda c: (c.adapter, place(c.writer), place(c.reader))),
         regressions={name: entry for run in reversed(runs) for name, entry in run.regressions.items()},
         sources={name: rows for run in reversed(runs) for name, rows in run.sources.items()},
+        picked_from={name: rows for run in reversed(runs) for name, rows in run.picked_from.items()},
         harmed=sorted(_once(every("harmed")), key=lambda h: (place(h.cell), h.adapter, h.source)),
         families={name: summary for run in reversed(runs) for name, summary in run.families.items()},
         route_phrases={

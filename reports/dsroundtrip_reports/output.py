@@ -17,15 +17,21 @@ EARLIER_RECORD = "run.before-failure.json"
 _UNFINISHED = f"The last run did not finish; its output says why. The record of the run before it is {EARLIER_RECORD}."
 
 
-def write_reports(run: Run, out: Path) -> None:
-    """Writes `run.json`, `index.html`, `summary.md`, `junit.xml`, `repro/<id>.py` and `differences.jsonl`."""
+def write_reports(run: Run, out: Path, differences: Iterator[bytes] | None = None) -> None:
+    """Writes `run.json`, `index.html`, `summary.md`, `junit.xml`, `repro/<id>.py` and `differences.jsonl`.
+
+    The record of `verify` is too small to hold its `differences`. Without them, their file is left as it is.
+    """
     for name in run.scripts:
         if not storage.is_plain_id(name):
             raise storage.RecordError(f"the finding id {name!a} is not a plain file name")
     out.mkdir(parents=True, exist_ok=True)
     # The record goes first, since all else can be made again from it.
     _write(out / "run.json", storage.dumps(run).encode())
-    if run.sources:
+    if run.verification:
+        if differences is not None:
+            _write(out / harmed.FILE, differences)
+    elif run.sources:
         _write(out / harmed.FILE, map(str.encode, harmed.lines(run)))
     elif (out / MANIFEST).exists():
         (out / harmed.FILE).unlink(missing_ok=True)

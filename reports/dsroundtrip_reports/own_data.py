@@ -73,13 +73,14 @@ def field_line(run: Run, finding: Finding) -> str:
     text = f"{field}: {effect}" if field else effect
     if not finding.rows_affected:
         return text
-    return f"{text} in {finding.rows_affected:,} of {count(run.sources.get(finding.source, 0), 'row')}"
+    noun = "picked row" if finding.source in run.picked_from else "row"
+    return f"{text} in {finding.rows_affected:,} of {count(run.sources.get(finding.source, 0), noun)}"
 
 
 def best_sentences(run: Run) -> list[str]:
     sentences: dict[tuple[str, str], list[str]] = defaultdict(list)
     for (source, cell), standings in tables(run).items():
-        sentences[source, _best(run, run.sources[source], standings)].append(cell)
+        sentences[source, _best(run, source, standings)].append(cell)
     return [
         (f"{source}: " if len(run.sources) > 1 else "")
         + text
@@ -88,8 +89,11 @@ def best_sentences(run: Run) -> list[str]:
     ]
 
 
-def _best(run: Run, number: int, standings: list[Standing]) -> str:
+def _best(run: Run, source: str, standings: list[Standing]) -> str:
+    number = run.sources[source]
     rows = f"Your {count(number, 'row')} {'is' if number == 1 else 'are'}"
+    if source in run.picked_from:
+        rows = f"{number:,} rows picked from your {run.picked_from[source]:,} are"
     best, total = standings[0], sum(len(one.adapters) for one in standings)
     who = listed(best.adapters) if len(best.adapters) <= 4 else f"{len(best.adapters)} of {total} adapters"
     if best.state in ("intact", "declared"):

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
+from . import verified
 from .answer import opening, setting_aside
 from .cross import cross_tables, outcome
 from .grid import classes
@@ -53,6 +54,7 @@ def render(run: Run) -> str:
         "FATES": FATES,
         "CLASSES": classes(run),
         "run": run,
+        "verified": verified,
     }
     not_run = defaultdict(list)
     for entry in run.not_run:
@@ -62,7 +64,7 @@ def render(run: Run) -> str:
         command=shlex.join(["dsroundtrip", *(run.arguments or [run.command])]),
         opening=opening(run),
         setting_aside=list(setting_aside(run)),
-        standings={} if run.bump or run.sweep else tables(run),
+        standings={} if run.bump or run.sweep or run.verification else tables(run),
         cross=cross_tables(run),
         not_run=not_run,
         style=Markup("".join(map(_asset, STYLES))),

@@ -275,6 +275,49 @@ class Sweep:
     requirement: str | None
 
 
+@dataclass(frozen=True)
+class Stored:
+    """A dataset, or the source that it is held against."""
+
+    # As the user gave it.
+    name: str
+    format: str
+    # None where the run ended before they were counted.
+    rows: int | None
+
+
+@dataclass(frozen=True)
+class Risk:
+    """A known fault that a dataset's layout is open to."""
+
+    # A key of `Run.regressions`.
+    regression: str
+    fields: list[str]
+
+
+@dataclass(frozen=True)
+class Verification:
+    """What `verify` counted. Each number is of rows."""
+
+    dataset: Stored
+    source: Stored | None = None
+    # "position", "key" or "unordered". Empty without a source.
+    pairing: str = ""
+    key: str | None = None
+    # Pairs that were compared or, without a source, rows that were read; and those of them that differ.
+    compared: int = 0
+    changed: int = 0
+    # In the source only. In the dataset only: like no source row, or there more often than in the source.
+    missing: int = 0
+    extra: int = 0
+    duplicated: int = 0
+    unreadable: int = 0
+    # By position: in another place among the paired rows.
+    moved: int = 0
+    fields: dict[str, int] = field(default_factory=dict)
+    risks: list[Risk] = field(default_factory=list)
+
+
 @dataclass
 class Run:
     command: str
@@ -332,6 +375,9 @@ class Run:
     notes: list[str] = field(default_factory=list)
     # Why the run could not do its job. Never a library's fault.
     errors: list[str] = field(default_factory=list)
+    # For each source that was too large to run whole: its rows, of which `sources` counts those that were picked.
+    picked_from: dict[str, int] = field(default_factory=dict)
+    verification: Verification | None = None
 
     @property
     def cases_run(self) -> int:

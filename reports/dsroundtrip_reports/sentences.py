@@ -27,6 +27,8 @@ class Words(NamedTuple):
 
 _PRESENCE = {
     ("lost", "row"): Words("Rows are lost", "lost"),
+    ("lost", "file"): Words("Files of the dataset are missing", "files missing"),
+    ("lost", "values"): Words("Rows hold fewer values than their readers take from them", "short of values"),
     ("lost", "key"): Words("A key is lost, with its value", "lost"),
     ("lost", "key", "empty"): Words("A key that holds None is dropped", "dropped for being None"),
     ("lost", "list item"): Words("Lists are cut short", "cut short"),
@@ -34,6 +36,8 @@ _PRESENCE = {
     ("lost", "set member"): Words("Sets lose members", "members lost"),
     ("lost", "error"): Words("An error in a transform never reaches the caller", "an error is swallowed"),
     ("extra", "row"): Words("Rows come back that were not written, or come back twice", "added or repeated"),
+    ("extra", "row", "repeated"): Words("Rows are duplicated", "duplicated"),
+    ("extra", "row", "unknown"): Words("Rows are there that the source lacks", "not in the source"),
     ("extra", "key"): Words("A key comes back with a value that was never written", "made up"),
     ("extra", "key", "empty"): Words("A key that a row lacks comes back as None", "absent, and read as None"),
     ("extra", "list item"): Words("Lists come back with more items", "made longer"),
@@ -45,6 +49,7 @@ _PRESENCE = {
     ("order", "rows"): Words("Rows come back in another order", "out of order"),
     ("dtype", "time zone"): Words("A datetime comes back in another time zone", "moved to another time zone"),
     ("dtype", "decimal scale"): Words("A decimal comes back with other trailing zeros", "given other trailing zeros"),
+    ("unusable", "index"): Words("The dataset's own count of its rows is wrong", "miscounted"),
     ("unusable", "edit-row"): Words("Editing a row changes a later read", "an edit changes a later read"),
     ("unusable", "edit-array"): Words("Editing an array changes a later read", "an edit changes a later read"),
 }

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from . import verified
 from .answer import PLAIN, not_run, opening, setting_aside, what_is_safe
 from .causes import Cause, group, owner_and_releases, owners, tally
 from .cross import cross_tables
 from .markdown import block, plain_table, prose
 from .own_data import field_line, in_fields, sections, tables
-from .record import Bump, Change, Finding, Run, Sweep
+from .record import Bump, Change, Finding, Run, Sweep, Verification
 from .terminal_faults import evidence, remedy_of
 from .text import capital, count, some
 from .verdict import FATES, changes_by_fate, history, old_and_new_data, verdict, versions, why_not_run
@@ -50,6 +51,8 @@ def _sections(run: Run) -> Iterator[str]:
         yield from _bump(run, run.bump)
     elif run.sweep:
         yield from _sweep(run, run.sweep)
+    elif run.verification:
+        yield from _verified(run, run.verification)
     else:
         yield from _own_data(run) if run.sources else _libraries(run)
     if not run.bump and (crossed := cross_tables(run)):
@@ -137,6 +140,23 @@ def _own_data(run: Run) -> Iterator[str]:
             for cause in causes
         ]
         yield from _table(title, ["Severity", "Cause", "Where", "For example", "Remedy"], rows)
+
+
+def _verified(run: Run, checked: Verification) -> Iterator[str]:
+    yield "\n".join(f"- {capital(label)}: {prose(text, 600)}" for label, text in verified.facts(run, checked))
+    rows = [
+        [
+            one.severity + ", allowed" * (one.status == "allowed"),
+            verified.finding_line(run, one),
+            "; ".join(verified.examples(one)),
+            _named(one) if one.regression else "",
+            remedy_of(run, one),
+        ]
+        for one in run.findings
+    ]
+    yield from _table("What differs, worst first", ["Severity", "What", "For example", "Cause", "Remedy"], rows)
+    risks = [list(risk) for risk in verified.risk_lines(run, checked)]
+    yield from _table("Known faults that its layout is open to", ["Severity", "Fault", "Where"], risks)
 
 
 def _bump(run: Run, bump: Bump) -> Iterator[str]:

@@ -12,6 +12,7 @@ from .record import Run
 from .terminal_causes import cause_lines
 from .terminal_faults import Lines, line, quiet
 from .terminal_own_data import own_data_lines
+from .terminal_verified import verified_lines
 from .terminal_versions import bump_lines, cross_lines, sweep_lines
 from .text import count, shown, some
 from .verdict import verdict
@@ -44,7 +45,8 @@ def plain_text(run: Run, out: Path | None) -> str:
 
 
 def _lines(run: Run, out: Path | None) -> Lines:
-    start = [line((shown(text, 600), "bold")) for text in opening(run)] or [_verdict(run)] * bool(run.bump or run.sweep)
+    start = [line((shown(text, 600), "bold")) for text in opening(run)]
+    start = start or [_verdict(run)] * bool(run.bump or run.sweep or run.verification)
     start += [line()] * bool(start)
     end = list(_ending(run, out))
     yield from start
@@ -52,6 +54,8 @@ def _lines(run: Run, out: Path | None) -> Lines:
         yield from bump_lines(run, run.bump, out)
     elif run.sweep:
         yield from sweep_lines(run, run.sweep)
+    elif run.verification:
+        yield from verified_lines(run, run.verification, out)
     else:
         crossed = list(cross_lines(run))
         room = (MOST_LINES_FOR_OWN_DATA if run.sources else MOST_LINES) - len(start) - len(crossed) - len(end)
@@ -66,7 +70,8 @@ def _ending(run: Run, out: Path | None) -> Lines:
         yield line()
     yield from _gate(run)
     yield from _errors(run)
-    yield _verdict(run)
+    if run.findings or run.exit_status or not run.verification:  # A few lines need it only once.
+        yield _verdict(run)
     if out is not None:
         yield line(("Report: ", "dim"), str(out / "index.html"))
     if run.sweep and run.sweep.requirement:

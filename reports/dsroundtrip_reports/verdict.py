@@ -8,6 +8,7 @@ from .causes import Cause, group, worst
 from .kinds import KINDS
 from .record import Bump, Cell, Change, CrossRead, Fault, Run, Sweep
 from .text import count, some
+from .verified import verdict_of
 
 # What tells cells apart for a reader. numpy, torch and zstd only come along.
 _BACKGROUND = ("numpy", "torch", "zstd")
@@ -29,6 +30,8 @@ class Verdict(NamedTuple):
 
 
 def verdict(run: Run) -> Verdict:
+    if run.verification:
+        return Verdict(*verdict_of(run, run.verification), ("good", "bad", "error")[run.exit_status])
     if run.errors:
         return Verdict("Could not run", f"{count(len(run.errors), 'error')} kept the run from doing its job.", "error")
     if not run.cases_run:

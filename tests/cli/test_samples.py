@@ -1,13 +1,26 @@
 """`check --samples`, from files as people really save them."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
 from dsroundtrip.cases import user_data
+from dsroundtrip.environments.building import CellSpec, prepare
 from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.sources.locating import locate
+from dsroundtrip.sources.samples import load_samples
+from verify.datasets_on_disk import differences, stored, table
 
 CHECK = ("check", "--adapter", "store.py", "--samples")
 LINES = '{"text": "caf\u00e9\u2028"}\n{"text": null}\n'
 NONE_TO_ZERO = "def after(rows):\n    return [{k: 0 if v is None else v for k, v in row.items()} for row in rows]"
+
+
+def loaded(path):
+    return load_samples(
+        locate(str(path), path.parent), prepare(CellSpec("local", interpreter=Path(sys.executable)), print), print
+    )[0]
 
 
 @pytest.mark.parametrize(
@@ -16,7 +29,7 @@ NONE_TO_ZERO = "def after(rows):\n    return [{k: 0 if v is None else v for k, v
 )
 def test_editors_habits_change_nothing(tmp_path, content):
     (tmp_path / "rows.JSONL").write_bytes(content.encode())
-    assert user_data.read_json(tmp_path / "rows.JSONL") == [{"text": "caf\u00e9\u2028"}, {"text": None}]
+    assert loaded(tmp_path / "rows.JSONL").rows == [{"text": "caf\u00e9\u2028"}, {"text": None}]
 
 
 @pytest.mark.parametrize(
@@ -26,23 +39,23 @@ def test_editors_habits_change_nothing(tmp_path, content):
         ("rows.jsonl", LINES.encode("utf-16"), "Save the file as UTF-8"),
         ("rows.jsonl", '{"a": 1}\n{"a": "\u00e9"}'.encode("cp1252"), "line 2: this is not UTF-8"),
         ("rows.jsonl", b'[\n{"a": 1}\n]', "name the file .json"),
-        ("rows.json", LINES.encode(), "name the file .jsonl"),
+        ("rows.json", b'{"a": 1}', "name the file .jsonl"),
+        ("rows.csv", b"a,b\n1,2\n3\n", "rows.csv, line 3: it has 1 cells"),
         ("rows.json", b"[" * 200 + b"]" * 200, "more than 100 levels"),
-        ("rows.jsonl", b"1\n" * 1_000_001, "more than 1,000,000 rows"),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_a_broken_file_names_its_cause(tmp_path, name, content, words):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(DsroundtripError, match=words):
-        user_data.read_json(tmp_path / name)
+        loaded(tmp_path / name)
 
 
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
         ("rows.jsonl", "", "holds no samples"),
-        ("rows.csv", "a,b", "samples come from a .jsonl"),
+        ("rows.xlsx", "a,b", "samples come from a .jsonl"),
         ("mine.py", "row = {}\nrow['self'] = row\nsamples = [row]", "row 0: a value contains itself"),
         ("mine.py", "def samples():\n    yield {}\n    raise KeyError('gone')", "mine.py, line 3"),
         ("mine.py", "rows = []", "nothing named 'samples'"),
@@ -68,6 +81,19 @@ def test_one_odd_row_among_many_is_named_with_its_field(project):
     project.store(NONE_TO_ZERO)
     project.rows({"id": row, "score": None if row == 4321 else 0.5} for row in range(5000))
     assert 'row 4321, ["score"]: None came back as 0' in project.run(*CHECK, "rows.jsonl", status=1)
+
+
+@pytest.mark.parametrize("name", ["rows.jsonl.zst", "rows.json", "rows.arrow", "parts", "saved", "litdata"])
+def test_samples_come_in_every_form_that_verify_reads(tmp_path, name):
+    assert loaded(stored(table(), tmp_path, name)).rows == table()
+
+
+def test_past_its_limit_it_picks_rows_of_every_layout(project):
+    project.store(NONE_TO_ZERO)
+    project.file("rows.jsonl", b'{"n": 1}\n' * 1_000_005 + b'{"n": null}\n{"n": 1}\n')
+    output = project.run(*CHECK, "rows.jsonl", status=1)
+    assert "Of its 1,000,007 rows, 101 were picked" in output and "dsroundtrip verify" in output
+    assert "in 1 of 101 picked rows" in output and differences(project.out) == [(1_000_005, "n", "value")]
 
 
 def test_each_layout_goes_first(project):

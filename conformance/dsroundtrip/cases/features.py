@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.cases.structure import Position, array_part, columns, dtype, items, pairs, tag
+from dsroundtrip.values.structure import Position, array_part, columns, dtype, items, pairs, tag
 from dsroundtrip.values.tagged import Node, decode
 
 _RESERVED_WORDS = ("null", "none", "nan", "na", "true", "false", "yes", "no", "on", "inf")

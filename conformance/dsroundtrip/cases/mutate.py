@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dsroundtrip.cases.constants import Constants
-from dsroundtrip.cases.structure import items, tag
+from dsroundtrip.values.structure import items, tag
 from dsroundtrip.values.tagged import Node, decode, encode
 
 _USUAL_SIZES = (8, 16, 32, 64, 100, 128, 256, 512, 1000, 1024)

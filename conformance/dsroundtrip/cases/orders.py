@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from dsroundtrip.cases.structure import holds, skeleton
 from dsroundtrip.model import REACH, Case, Example, digest
+from dsroundtrip.values.structure import holds, skeleton
 from dsroundtrip.values.tagged import Node
 from dsroundtrip_strategies._orders import index_orders
 

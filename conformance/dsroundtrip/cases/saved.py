@@ -12,11 +12,23 @@ from dsroundtrip.values.schemas import schema_source
 
 FORMAT = 1
 MARKER = "dsroundtrip_case"
+_LARGEST = 512 << 20
 
 
 def dumps(case: Case) -> str:
     entry = {MARKER: True, "format": FORMAT, "family": case.family, "settings": case.settings}
     return json.dumps({**entry, "samples": list(case.samples)}) + "\n"
+
+
+def find(path: Path) -> Case | None:
+    """None for any other file, such as one of samples."""
+    if path.suffix.lower() != ".json" or not path.is_file() or path.stat().st_size > _LARGEST:
+        return None
+    try:
+        entry = json.loads(data) if MARKER.encode() in (data := path.read_bytes()) else None
+    except (ValueError, RecursionError):  # Reading it as samples will say where.
+        return None
+    return parse(entry, path) if isinstance(entry, dict) and MARKER in entry else None
 
 
 def load(path: Path) -> Case:

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from dsroundtrip.cases.structure import array_part, items, pairs, tag
 from dsroundtrip.model import Case
+from dsroundtrip.values.structure import array_part, items, pairs, tag
 from dsroundtrip.values.tagged import Node, decode, encode
 
 _FEW_ROWS = 6

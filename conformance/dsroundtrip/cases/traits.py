@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from dsroundtrip.cases.structure import ITEM, Position, array_part, columns, dtype, items, pairs, tag
+from dsroundtrip.values.structure import ITEM, Position, array_part, columns, dtype, items, pairs, tag
 from dsroundtrip.values.tagged import Node
 
 # How the values at one position disagree over all rows.

@@ -55,12 +55,16 @@ class Adapter:
     expected: Callable[..., Any] | None = None
 
     def declared_source(self, kind: str, detail: str) -> str | None:
-        """The source that documents a difference, if the adapter declares it."""
-        wrote, _, read = detail.partition(" -> ")
-        for rule in self.coercions:
-            if rule["kind"] == kind and _like(wrote, rule.get("wrote", "*")) and _like(read, rule.get("read", "*")):
-                return rule["source"]
-        return None
+        return declared_source(self.coercions, kind, detail)
+
+
+def declared_source(coercions: Sequence[Mapping[str, str]], kind: str, detail: str) -> str | None:
+    """The source that documents a difference, if it is declared."""
+    wrote, _, read = detail.partition(" -> ")
+    for rule in coercions:
+        if rule["kind"] == kind and _like(wrote, rule.get("wrote", "*")) and _like(read, rule.get("read", "*")):
+            return rule["source"]
+    return None
 
 
 def _like(text: str, pattern: str) -> bool:
@@ -75,21 +79,26 @@ def settings_taken(function: Callable[..., Any]) -> list[str]:
     return [name for name in SETTINGS if name in parameters]
 
 
-def load(source: dict[str, Any]) -> Adapter:
+def load(source: dict[str, Any], reads_only: bool = False) -> Adapter:
     module = import_source(source)
     if source.get("pickle"):
-        return inspect_store(pickle.loads(base64.b64decode(source["pickle"])))
-    return inspect_store(member(module, source["object"]) if source.get("object") else module)
+        return inspect_store(pickle.loads(base64.b64decode(source["pickle"])), reads_only)
+    return inspect_store(member(module, source["object"]) if source.get("object") else module, reads_only)
 
 
-def inspect_store(store: Any) -> Adapter:
+def _never_called(samples: Any, path: Any) -> None:
+    raise SetupError("this adapter was loaded only to read")
+
+
+def inspect_store(store: Any, reads_only: bool = False) -> Adapter:
     is_class = isinstance(store, type)
     if is_class:
         store = store()
-    for name, call in (("write", "write(samples, path)"), ("read", "read(path)")):
-        _check_function(getattr(store, name, None), call)
+    write: Any = _never_called if reads_only else getattr(store, "write", None)
+    _check_function(write, "write(samples, path)")
+    _check_function(getattr(store, "read", None), "read(path)")
     options = {name: getattr(store, name) for name in ("rows", "cases", "families", "deadline") if hasattr(store, name)}
-    default = _checked(DEFAULT_ROUTE, Route(store.write, store.read, **options))
+    default = _checked(DEFAULT_ROUTE, Route(write, store.read, **options))
     routes, not_run = {DEFAULT_ROUTE: default}, {}
     declared = getattr(store, "routes", {})
     if not isinstance(declared, Mapping):

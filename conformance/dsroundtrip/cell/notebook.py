@@ -72,13 +72,13 @@ class Notebook:
                 continue
             whole = {"field": field, "read_count": len(read), "checksum": found.checksums[kind, detail]}
             parts = [
-                _described(
+                described(
                     part, route, shown=shown(part.paths[0][0] if part.read_row is None else part.read_row), **whole
                 )
                 for part in mismatch.parts.values()
             ]
             is_mixed = len(parts) > 1
-            mixed = _described(mismatch, route, shown=parts[0].shown, parts=parts, **whole) if is_mixed else None
+            mixed = described(mismatch, route, shown=parts[0].shown, parts=parts, **whole) if is_mixed else None
             self.differences.append(mixed or parts[0])
 
     def is_harmed(self, route: str) -> bool:
@@ -97,7 +97,7 @@ class Notebook:
         }
 
 
-def _described(mismatch: Mismatch, route: str, **whole: Any) -> Difference:
+def described(mismatch: Mismatch, route: str, **whole: Any) -> Difference:
     return Difference(
         **{name: value for name, value in vars(mismatch).items() if name not in ("paths", "last_row", "parts")},
         routes=[route],

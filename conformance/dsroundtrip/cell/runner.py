@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import importlib.metadata
 import itertools
 import os
@@ -27,6 +28,8 @@ from dsroundtrip.cell.notebook import Notebook, error_text
 from dsroundtrip.cell.remedying import changed
 from dsroundtrip.cell.stage import OWN, StageFile
 from dsroundtrip.cell.trial import Trial
+from dsroundtrip.cell.verifying import looks
+from dsroundtrip.cell.verifying.steps import Steps, Watch
 from dsroundtrip.model import Change
 
 # A case may touch this much memory, and so many times more than its samples take.
@@ -39,6 +42,7 @@ _LEAST_FREE_DISK = 1 << 20
 class Runner:
     def __init__(self, folder: Path) -> None:
         self._stage = StageFile(folder)
+        self._steps = Steps(self._stage)
         self._folders = (folder / "w" / f"case-{number}" for number in itertools.count())
         self._adapter: Adapter | None = None
         self._resident: set[int] = set()
@@ -80,8 +84,14 @@ class Runner:
     def is_stale(self) -> dict[str, Any]:
         return {"stale": edited_since(self._loaded_at - 0.02)}  # A file's time lags the clock by a tick.
 
-    def samples(self, source: dict[str, Any]) -> dict[str, Any]:
-        return {"rows": user_samples.load(source)}
+    def look(self, question: str, deadline: float, **arguments: Any) -> dict[str, Any]:
+        """`question` is a function of `verifying.looks`."""
+        watch = functools.partial(Watch(self._stage, deadline), "")
+        answer: dict[str, Any] = getattr(looks, question)(watch, **arguments)
+        return answer
+
+    def step(self, **request: Any) -> dict[str, Any]:
+        return self._steps.take(**request)
 
     def trial(self, size: int, seconds: float, extra_seconds: float, **request: Any) -> dict[str, Any]:
         assert self._adapter is not None

@@ -8,7 +8,7 @@ import traceback
 import click
 
 import dsroundtrip
-from dsroundtrip.cli import cache, check, explore, faults, matrix, report, repro, versions
+from dsroundtrip.cli import cache, check, explore, faults, matrix, report, repro, verify, versions
 from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip_reports.text import visible
@@ -26,6 +26,7 @@ def commands() -> None:
 for command in (
     matrix.matrix,
     check.check,
+    verify.verify,
     versions.bump,
     versions.sweep,
     faults.faults,

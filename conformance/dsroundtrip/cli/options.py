@@ -9,6 +9,7 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+SECONDS = click.FloatRange(min=0, min_open=True, max=86_400)
 
 out = click.option(
     "--out",
@@ -29,7 +30,7 @@ samples = click.option(
     "--samples",
     multiple=True,
     metavar="FILE",
-    help="Your samples, in place of the corpus: .jsonl, .json, .parquet, FILE.py[:name] or module:name.",
+    help="Your samples, in place of the corpus: a file, a folder, a glob, FILE.py[:name] or module:name.",
 )
 pins = click.option(
     "--with",
@@ -72,7 +73,7 @@ route = click.option(
 )
 deadline = click.option(
     "--deadline",
-    type=click.FloatRange(min=0, min_open=True, max=86_400),
+    type=SECONDS,
     metavar="SECONDS",
     help="How long a write or a read may take before it counts as a hang.  [default: 10]",
 )

@@ -21,8 +21,10 @@ from dsroundtrip.environments.credentials import redact
 from dsroundtrip_reports.output import withdrawing, write_reports
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.terminal import print_run
+from dsroundtrip_reports.text import duration
 
 _SECONDS_BETWEEN_LINES = 20
+_SECONDS_BEFORE_A_RATE = 3
 
 
 class _Shown(Progress):
@@ -41,6 +43,16 @@ class _Shown(Progress):
         if self._bar.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             self.say(f"{done:,} of {total:,} {unit} done; now in {doing}")
+
+    def advance_rows(self, done: int, total: int | None, doing: str, seconds: float) -> None:
+        rate = done / max(seconds, 1e-3)
+        text = f"{doing}: {done:,}{f' of {total:,}' if total else ''} rows, {rate:,.0f} rows/s" if done else doing
+        text += f", {duration((total - done) / rate)} left" if total and done else ""
+        self._bar.update(self._task, completed=done, total=total, description=text)
+        wait = min(max(seconds / 4, _SECONDS_BEFORE_A_RATE), _SECONDS_BETWEEN_LINES)
+        if self._bar.disable and done and seconds > 1 and time.monotonic() - self._last_line > wait:
+            self._last_line = time.monotonic()
+            self.say(text)
 
 
 @contextlib.contextmanager
@@ -76,5 +88,9 @@ def finish(run: Run, out: Path) -> int:
     if run.seed is not None and not any(word.startswith("--seed") for word in run.arguments):
         run.arguments += ["--seed", str(run.seed)]
     write_reports(run, out)
+    return show(run, out)
+
+
+def show(run: Run, out: Path) -> int:
     print_run(run, console(), out)
     return run.exit_status

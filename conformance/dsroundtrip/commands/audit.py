@@ -6,7 +6,6 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from dsroundtrip.cases.structure import holds
 from dsroundtrip.config import default_matrix, tested_versions
 from dsroundtrip.engine.cross import read_foreign, store
 from dsroundtrip.engine.remedy import try_remedy
@@ -18,6 +17,7 @@ from dsroundtrip.model import Case, Difference, Example, Hit, Outcome
 from dsroundtrip.pool.lane import Lane
 from dsroundtrip.pool.schedule import Job
 from dsroundtrip.pool.target import Target
+from dsroundtrip.values.structure import holds
 from dsroundtrip_reports.record import GateFailure, Run
 
 # What is wrong with an entry, and whether the first edition of the checks would have said so.

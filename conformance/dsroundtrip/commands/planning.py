@@ -1,5 +1,6 @@
 """From what a user asks for, and their project's settings, to a plan."""
 
+import contextlib
 import os
 import shutil
 import sys
@@ -13,10 +14,9 @@ from dsroundtrip.engine.plan import Plan, Progress
 from dsroundtrip.environments import requirements
 from dsroundtrip.environments.building import CellSpec
 from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.libraries import LIBRARIES
 from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, PROBES
 from dsroundtrip.registry import BUILTIN, resolve_all
-from dsroundtrip_strategies._families import FAMILIES
+from dsroundtrip.sources.locating import locate
 
 _FRESH_IN_A_MATRIX = 6
 
@@ -77,19 +77,23 @@ def plan_check(request: Request, python: str | os.PathLike[str] | None = None) -
     plan, baseline = request.plan(), request.baseline or request.settings.baseline
     if request.update and baseline is None:
         raise DsroundtripError("--update needs a baseline to write. Name one with --baseline FILE.")
+    cell = chosen_cell(request, python, _needed(plan))
+    return replace(plan, cells=[cell], baseline=baseline, fresh_families=sys.maxsize)
+
+
+def chosen_cell(request: Request, python: str | os.PathLike[str] | None, needed: Sequence[str]) -> CellSpec:
+    """For a command that runs in one environment. One that is built also gets the `needed` packages."""
     if python is not None and request.pins:
         raise DsroundtripError(
             "--python uses an environment as it is, so --with cannot add to it. Give one of the two."
         )
     if request.pins:
-        cell = request.cell(cell_name(tuple(request.pins)), completed(request.pins, plan))
-    elif python is None and (own := request.settings.own_cell) is not None:
-        cell = request.dated(replace(own, requirements=completed(own.requirements, plan)))
-    elif request.as_of is not None:
+        return request.cell(cell_name(tuple(request.pins)), _with(request.pins, needed))
+    if python is None and (own := request.settings.own_cell) is not None:
+        return request.dated(replace(own, requirements=_with(own.requirements, needed)))
+    if request.as_of is not None:
         raise DsroundtripError("--as-of dates a new environment, and this run uses an existing one. Add --with.")
-    else:
-        cell = CellSpec("local", interpreter=_interpreter(python))
-    return replace(plan, cells=[cell], baseline=baseline, fresh_families=len(FAMILIES))
+    return CellSpec("local", interpreter=_interpreter(python))
 
 
 def _interpreter(given: str | os.PathLike[str] | None) -> Path:
@@ -102,11 +106,20 @@ def _interpreter(given: str | os.PathLike[str] | None) -> Path:
 
 def completed(pins: Sequence[str], plan: Plan, more: Sequence[str] = ()) -> tuple[str, ...]:
     """The pins, and whatever else the named adapters or the samples cannot do without."""
-    named = {requirements.name_of(requirements.parse(pin)) for pin in pins if not requirements.is_local(pin)}
+    return _with(pins, [*_needed(plan), *more])
+
+
+def _needed(plan: Plan) -> list[str]:
     needed = [package for adapter in plan.adapters if plan.adapters_named for package in adapter.requires]
-    for source in plan.samples:
-        needed += [name for name, library in LIBRARIES.items() if str(source).endswith(tuple(library.reads))]
-    return (*pins, *(package for package in dict.fromkeys([*needed, *more]) if package not in named))
+    for given in plan.samples:
+        with contextlib.suppress(DsroundtripError):  # Loading the samples will say what is wrong.
+            needed += locate(given, plan.root).requires if isinstance(given, str) else ()
+    return needed
+
+
+def _with(pins: Sequence[str], needed: Sequence[str]) -> tuple[str, ...]:
+    named = {requirements.name_of(requirements.parse(pin)) for pin in pins if not requirements.is_local(pin)}
+    return (*pins, *(package for package in dict.fromkeys(needed) if package not in named))
 
 
 def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool, cross: bool) -> Plan:

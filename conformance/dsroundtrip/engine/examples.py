@@ -1,57 +1,23 @@
 """The examples that a plan asks for: the frozen corpus, or the user's samples."""
 
 import random
-import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from dsroundtrip.cases import user_data
+from dsroundtrip.cases import saved, user_data
 from dsroundtrip.cases.corpus import QUICK_EXAMPLES, frozen_corpus
 from dsroundtrip.cases.generate import fresh_examples
-from dsroundtrip.cases.structure import holds
-from dsroundtrip.cell.importing import SetupError
-from dsroundtrip.cell.user_samples import described
+from dsroundtrip.cell.reading.picking import MOST_BYTES, MOST_ROWS, Picked
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.select import selects
-from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.model import Case, Example
-from dsroundtrip.pool.lane import Lane
+from dsroundtrip.errors import unknown
+from dsroundtrip.model import Example
 from dsroundtrip.pool.target import Target
-from dsroundtrip.registry import module_source, python_source
-from dsroundtrip.values.tagged import Node, pickled
+from dsroundtrip.sources.live import LIVE_NAME, LiveSamples
+from dsroundtrip.sources.locating import locate
+from dsroundtrip.sources.samples import load_samples
 from dsroundtrip_reports.record import Run
 from dsroundtrip_strategies._families import FAMILIES
-
-_LOAD_SECONDS = 600
-
-
-@dataclass(frozen=True)
-class LiveSamples:
-    """Samples that a Python caller passes as objects."""
-
-    rows: list[Node]
-    # The modules that define their classes.
-    modules: list[dict[str, Any]]
-
-    @classmethod
-    def of(cls, samples: Iterable[Any]) -> "LiveSamples":
-        names: dict[str, None] = {}
-
-        def other(value: Any) -> Node:
-            names[type(value).__module__] = None
-            return pickled(value)
-
-        try:
-            rows = described(lambda: samples, other)
-        except SetupError as error:
-            raise DsroundtripError(f"the samples cannot be used: {error}") from None
-        if "__main__" in names:
-            raise DsroundtripError(
-                "the samples hold a class from __main__, which a worker cannot import. Move it to a module."
-            )
-        return cls(rows, [module_source(sys.modules[name]) for name in names if name in sys.modules])
 
 
 def planned_examples(engine: Engine, run: Run, target: Target) -> list[Example]:
@@ -85,52 +51,29 @@ def planned_fresh_examples(engine: Engine, run: Run, targets: Sequence[Target]) 
     return fresh_examples(random.Random(seed).sample(families, min(plan.fresh_families, len(families))), seed, each=1)
 
 
-def _user_examples(engine: Engine, run: Run, target: Target, text: str | LiveSamples) -> list[Example]:
-    imports = engine.pool.terms.imports
-    if isinstance(text, LiveSamples):
-        imports += text.modules
-        return _noted(run, text.rows, "the list of samples")
-    root = engine.plan.root
-    path = root / Path(text).expanduser()
-    source: dict[str, Any] | None
-    rows: list[Node] | Case
-    if path.suffix.lower() in user_data.JSON_SUFFIXES:
-        rows = user_data.read_json(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-    elif path.suffix.lower() in (".parquet", ".pq"):
-        if not path.is_file():
-            raise DsroundtripError(f"there is no file {text}")
-        rows = _loaded(engine, target, text, {"parquet": str(path.resolve())})
-    elif source := python_source(text, root):
-        rows = _loaded(engine, target, text, source)
-        if holds(rows, "pickle"):
-            imports.append(source)  # Unpickling needs the module that defines their classes.
+def _user_examples(engine: Engine, run: Run, target: Target, given: str | LiveSamples) -> list[Example]:
+    plan = engine.plan
+    if isinstance(given, LiveSamples):
+        name, picked, modules = LIVE_NAME, given.picked, given.modules
+    elif (case := saved.find(plan.root / Path(given).expanduser())) is not None:
+        run.sources[given] = len(case.samples)
+        return [user_data.example_of(case, given)]
     else:
-        raise DsroundtripError(
-            f"{text}: samples come from a .jsonl, .json or .parquet file, FILE.py, FILE.py:name or module:name"
-        )
-    if isinstance(rows, Case):
-        run.sources[text] = len(rows.samples)
-        return [user_data.example_of(rows, text)]
-    return _noted(run, rows, text)
-
-
-def _noted(run: Run, rows: list[Node], name: str) -> list[Example]:
-    examples, notes = user_data.examples_of(rows, name)
+        name, (picked, modules) = given, load_samples(locate(given, plan.root), target.environment, plan.progress.say)
+    engine.pool.terms.imports.extend(modules)
+    examples, notes = user_data.examples_of(picked.rows, name, picked.numbers)
+    run.sources[name] = len(picked.rows)
+    if picked.numbers is not None:
+        run.picked_from[name] = picked.total
+        run.notes.append(_about_picking(name, picked))
     run.notes += notes
-    run.sources[name] = len(rows)
     return examples
 
 
-def _loaded(engine: Engine, target: Target, text: str, source: dict[str, Any]) -> list[Node]:
-    def load(lane: Lane) -> list[Node]:
-        located = {**source, "directory": str(engine.plan.root)}
-        lane.restart()
-        rows: list[Node] = lane.ask("samples", _LOAD_SECONDS, load=False, source=located)["rows"]
-        lane.restart()
-        return rows
-
-    engine.plan.progress.say(f"Loading {text}")
-    try:
-        return engine.call(target, load)
-    except DsroundtripError as error:
-        raise DsroundtripError(f"{text}: {error}") from None
+def _about_picking(name: str, picked: Picked) -> str:
+    rest = f", but for {picked.left_out:,} rows of layouts that found no room" if picked.left_out else ""
+    return (
+        f"{name} is past the {MOST_ROWS:,} rows or {MOST_BYTES >> 20} MB that can run whole. Of its {picked.total:,} "
+        f"rows, {len(picked.rows):,} were picked: the first ones, and some of each layout (keys, types and "
+        f"lengths){rest}. To check every row, write the dataset and run: dsroundtrip verify DATASET --against SOURCE"
+    )

@@ -18,7 +18,7 @@ _MOST_USER_ROWS = 20
 def told(finding: Finding, hits: Sequence[Hit], real: Hit, small: Hit) -> Finding:
     """`real` is the hit that `small` was shrunk from."""
     given = [hit for hit in hits if hit.case.order == AS_GIVEN and hit.is_ordinary == finding.ordinary]
-    rows = sorted({row for hit in given for of_field in hit.difference.harmed.values() for row in of_field})
+    rows = sorted({row for hit in given for numbers in _harmed_rows(hit).values() for row in numbers})
     is_counted = bool(rows) or (not given and bool(condition(hits)))
     placed = real if real.difference.places else small
     return replace(
@@ -29,8 +29,12 @@ def told(finding: Finding, hits: Sequence[Hit], real: Hit, small: Hit) -> Findin
         source=real.example.source,
         field=_field(placed),
         rows_affected=len(rows) if is_counted else None,
-        real_example=_as_it_is(real),
+        real_example=as_it_is(real),
     )
+
+
+def _harmed_rows(hit: Hit) -> dict[str, list[int]]:
+    return {field: [wording.row_number(hit.case, row) for row in rows] for field, rows in hit.difference.harmed.items()}
 
 
 def _field(hit: Hit) -> str:
@@ -40,7 +44,7 @@ def _field(hit: Hit) -> str:
     return "" if key is None else field_name((0, key))
 
 
-def _as_it_is(hit: Hit) -> str:
+def as_it_is(hit: Hit) -> str:
     found = hit.difference
     if found.around:
         row, within = found.places[0]
@@ -60,7 +64,7 @@ def harmed(examined: Examined) -> Iterator[Harmed]:
     rows: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for hit in split(examined.hits):
         if hit.example.is_users and hit.is_ordinary and hit.case.order == AS_GIVEN:
-            for field, numbers in hit.difference.harmed.items():
+            for field, numbers in _harmed_rows(hit).items():
                 rows[hit.example.source, field, hit.kind] += numbers
     for key, numbers in rows.items():
         yield from (

@@ -19,6 +19,9 @@ class Progress:
     def advance(self, done: int, total: int, unit: str, doing: str) -> None:
         pass
 
+    def advance_rows(self, done: int, total: int | None, doing: str, seconds: float) -> None:
+        """`seconds` is how long these rows have taken."""
+
 
 @dataclass(frozen=True)
 class Plan:

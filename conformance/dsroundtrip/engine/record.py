@@ -1,8 +1,5 @@
 """Collects what a run finds into its record. Only the thread that consumes the outcomes uses it."""
 
-import datetime as dt
-import platform
-import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -13,29 +10,24 @@ from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.findings import LARGEST_SCRIPT, Draft
 from dsroundtrip.engine.own_rows import harmed
 from dsroundtrip.engine.plan import Plan
+from dsroundtrip.engine.record_parts import give_readable_ids, new_run, recorded_cell
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.unchecked import Unchecked
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.environments.requirements import name_of
 from dsroundtrip.known import catalogue
 from dsroundtrip.pool.target import Target
-from dsroundtrip.version import __version__
 from dsroundtrip_reports.kinds import rank
-from dsroundtrip_reports.record import Cell, Coercion, CrossRead, NotRun, Result, Run
+from dsroundtrip_reports.record import Coercion, CrossRead, NotRun, Result, Run
 from dsroundtrip_strategies._families import FAMILIES
 
 
 class Recorder:
     def __init__(self, plan: Plan) -> None:
-        self.run = Run(
-            command=plan.command,
-            arguments=list(plan.arguments),
-            tool_version=__version__,
+        self.run = replace(
+            new_run(plan.command, plan.arguments),
             quick=plan.quick,
             routes=list(plan.routes),
             matrix_adapters=list(plan.matrix_adapters),
-            platform=platform.platform(),
-            started=dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
         )
         self._plan = plan
         self._started = time.monotonic()
@@ -98,7 +90,9 @@ class Recorder:
         run, loaded = self.run, engine.loaded
         for environment in environments:
             versions = (one.versions for target, one in loaded.items() if target.environment is environment)
-            run.cells.append(_cell(environment, {name: it for imported in versions for name, it in imported.items()}))
+            run.cells.append(
+                recorded_cell(environment, {name: it for imported in versions for name, it in imported.items()})
+            )
         for (target, family), (cases, seconds) in self._results.items():
             adapter = target.adapter
             own = Result(target.cells[0], adapter.name, adapter.library, family, cases, round(seconds, 2))
@@ -118,7 +112,7 @@ class Recorder:
             run.errors.append("The run was interrupted. These are its results so far.")
         self._sort()
         if run.sources and run.command == "check":
-            _give_readable_ids(run)
+            give_readable_ids(run)
         names = {one.regression for one in (*run.findings, *run.discoveries)}
         run.regressions = {name: one.for_record() for name, one in catalogue.entries().items() if name in names}
         ran = {result.family for result in run.results}
@@ -180,30 +174,3 @@ class Recorder:
         run.cross.sort(key=lambda read: (read.adapter, read.writer, read.reader))
         run.harmed.sort(key=lambda one: (cells[one.cell], adapters[one.adapter], one.source, one.field, one.kind))
         run.scripts = dict(sorted(run.scripts.items()))
-
-
-def _give_readable_ids(run: Run) -> None:
-    """In one cell, a finding in the user's samples needs no hash to tell it from others."""
-    taken: Counter[str] = Counter()
-    for number, finding in enumerate(run.findings):
-        if finding.source:
-            words = (finding.adapter.replace(".py", ""), finding.field, finding.kind)
-            name = re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(words)).strip("-")[-120:]
-            taken[name.lower()] += 1  # Some file systems ignore case.
-            name += f"-{taken[name.lower()]}" if taken[name.lower()] > 1 else ""
-            run.findings[number] = replace(finding, id=name)
-            if finding.id in run.scripts:
-                run.scripts[name] = run.scripts.pop(finding.id)
-
-
-def _cell(environment: Environment, imported: dict[str, str]) -> Cell:
-    spec = environment.spec
-    asked = [name for name in map(name_of, environment.requirements) if name in environment.packages]
-    packages = {name: imported.get(name, environment.packages[name]) for name in (*asked, *imported)}
-    requirements = [
-        str(item) if item.url else f"{name_of(item)}=={packages[name_of(item)].partition('+')[0]}"
-        for item in environment.requirements
-        if name_of(item) in packages
-    ]
-    interpreter = str(spec.interpreter) if spec.interpreter else None
-    return Cell(spec.name, packages, environment.python, requirements, spec.as_of, interpreter)

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 
 from dsroundtrip.cases.orders import IN_CHUNKS
-from dsroundtrip.cases.structure import skeleton
 from dsroundtrip.cases.traits import traits
 from dsroundtrip.cell.notebook import rows_to_show
 from dsroundtrip.model import Case, Hit, Outcome
 from dsroundtrip.values.literal import literal, show_described
+from dsroundtrip.values.structure import skeleton
 from dsroundtrip_reports.record import Row
 from dsroundtrip_strategies._orders import size
 

@@ -105,6 +105,8 @@ class Table(_Table, frozen=True):
     link: str | None = None
     written_by: tuple[str, ...] = ()
     remains: Remains | None = None
+    # The layouts of a stored dataset that are open to it, as the library's reader names them.
+    layouts: tuple[str, ...] = ()
     # The first edition of the checks that has it.
     edition: int = 1
 

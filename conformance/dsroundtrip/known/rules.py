@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from dsroundtrip.cases.structure import Position
 from dsroundtrip.cases.traits import AGAINST_THE_FIRST, DISAGREEMENTS, OF_A_COLUMN, Found, Traits, evened, uniform
 from dsroundtrip.known.catalogue import Entry, Packages, Rule, entries, text_of
 from dsroundtrip.model import DEFAULT_ROUTE, Case, Difference
+from dsroundtrip.values.structure import Position
 from dsroundtrip.values.tagged import Node
 
 # A trait with this prefix may be anywhere in the failing row.

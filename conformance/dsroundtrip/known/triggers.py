@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dsroundtrip.cases.structure import array_part, dtype, items, pairs, tag
 from dsroundtrip.cases.traits import traits
 from dsroundtrip.known.causes import symptom
 from dsroundtrip.model import Case, Hit
+from dsroundtrip.values.structure import array_part, dtype, items, pairs, tag
 from dsroundtrip.values.tagged import Node, decode
 
 _FEW_ROWS = 6

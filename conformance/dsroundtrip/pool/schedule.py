@@ -33,9 +33,12 @@ class Job(Generic[T]):
     result: T | None = None
 
 
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def lane_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(_LANES_PER_CORE * cores, _MOST_LANES)
+    return min(_LANES_PER_CORE * core_count(), _MOST_LANES)
 
 
 class Pool:

@@ -35,11 +35,16 @@ _VARIABLES = {
 _SETUPS = {name: library.module(library.setup) for name, library in LIBRARIES.items() if library.setup}
 
 
-def cell_variables(environment: Environment, folder: Path) -> dict[str, str]:
-    """For a process in a cell, with its temporary files and caches in `folder`."""
+def cell_variables(environment: Environment, folder: Path, is_sealed: bool = True) -> dict[str, str]:
+    """For a process in a cell, with its temporary files in `folder`.
+
+    A sealed one has the libraries' caches there too, and is offline. Code that loads a user's own data needs neither.
+    """
     variables = inherited_variables(bool(environment.resolution)) | _VARIABLES
-    for name in (name for library in LIBRARIES.values() for name in library.cache_variables):
-        variables[name] = str(folder / "cache" / name)
+    for library in LIBRARIES.values() if is_sealed else ():
+        variables |= library.offline_variables | {
+            name: str(folder / "cache" / name) for name in library.cache_variables
+        }
     variables["TMPDIR"] = str(folder)
     if not environment.resolution and environment.interpreter != Path(sys.executable):
         variables["PYTHONPYCACHEPREFIX"] = str(cache.folder("bytecode"))  # Leaves the user's environment as it is.
@@ -47,7 +52,7 @@ def cell_variables(environment: Environment, folder: Path) -> dict[str, str]:
 
 
 class Worker:
-    def __init__(self, environment: Environment, modules: Sequence[str]) -> None:
+    def __init__(self, environment: Environment, modules: Sequence[str], is_sealed: bool = True) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="dsrt-"))
         self._lock = threading.Lock()
         self._channel, theirs = socket.socketpair()
@@ -65,7 +70,7 @@ class Worker:
                         json.dumps([modules, _SETUPS]),
                     ],
                     cwd=self.folder,
-                    env=cell_variables(environment, self.folder),
+                    env=cell_variables(environment, self.folder, is_sealed),
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,

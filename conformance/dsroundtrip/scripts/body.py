@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.cases.structure import holds
 from dsroundtrip.cell.trial import PROBED_ROWS, SPARE_ROWS
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, Case, Offer, Witness
@@ -18,6 +17,7 @@ from dsroundtrip.scripts.checks import verdict_lines
 from dsroundtrip.scripts.slicing import Excerpt
 from dsroundtrip.values.literal import rows_literal
 from dsroundtrip.values.schemas import schema_source
+from dsroundtrip.values.structure import holds
 
 KIT = "dsroundtrip.scripts.kit"
 PROBES = "dsroundtrip.cell.probes"

@@ -81,7 +81,7 @@ class Differences:
         around: tuple[Any, ...] = (),
     ) -> None:
         """`whole` has two arrays that the place stands for: of a `value`, all the wrong elements of each side."""
-        key, how = (kind, detail, self._field(kind, detail, path)), _manner(kind, detail, wrote, read, whole)
+        key, how = (kind, detail, self._field(kind, detail, path)), manner_of(kind, detail, wrote, read, whole)
         found = self.found.get(key)
         if found is None or how not in found.parts:
             lists = tuple(show(side, _WIDTH) for side in around)
@@ -115,7 +115,7 @@ class Differences:
         return any(kind in HARM for kind in (key[0] for key in self.found))
 
 
-def _manner(kind: str, detail: str, wrote: Any, read: Any, whole: tuple[Any, Any] | None) -> Manner:
+def manner_of(kind: str, detail: str, wrote: Any, read: Any, whole: tuple[Any, Any] | None) -> Manner:
     if kind == "value":
         return of_elements(*whole) if whole else of_change(wrote, read)
     return of_presence(read if wrote is Absent else wrote) if detail == "key" else Manner()

@@ -1,5 +1,7 @@
 """Walking tagged samples."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any

@@ -1,0 +1,108 @@
+"""Batches of Arrow data, which can be proven identical without making Python rows of them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from dsroundtrip.cell.reading.batches import Batch, rows_per_batch
+
+_FEW_ROWS = 64
+_INTS = {16: pa.int16(), 32: pa.int32(), 64: pa.int64()}
+
+
+class ArrowBatch(Batch):
+    """Its rows are what `to_pylist` gives."""
+
+    def doubtful(self, other: Batch) -> list[range]:
+        everything = [range(len(self))]
+        if not isinstance(other, ArrowBatch) or not self.items.num_columns:
+            return everything
+        one, two = (pa.struct(list(batch.items.schema)) for batch in (self, other))
+        if _bitwise(one) is None or _bitwise(one) != _bitwise(two) or _floats(one) != _floats(two):
+            return everything
+        try:
+            sides = [[column.view(_bitwise(column.type)) for column in it.items.columns] for it in (self, other)]
+            return list(_unequal(list(zip(*sides)), 0, len(self)))
+        except pa.ArrowException:
+            return everything
+
+
+def _unequal(columns: list[tuple[Any, Any]], start: int, stop: int) -> Iterator[range]:
+    differing = [(one, other) for one, other in columns if not one[start:stop].equals(other[start:stop])]
+    if differing and stop - start <= _FEW_ROWS:
+        yield range(start, stop)
+    elif differing:
+        yield from _unequal(differing, start, (start + stop) // 2)
+        yield from _unequal(differing, (start + stop) // 2, stop)
+
+
+@functools.lru_cache(maxsize=4096)
+def _bitwise(kind: Any) -> Any:
+    """The type with ints for floats, since Arrow calls 0.0 and -0.0 equal. None for a type that is not known here."""
+    types = pa.types
+    if types.is_floating(kind):
+        return _INTS[kind.bit_width]
+    if types.is_struct(kind):
+        fields = [(field.name, _bitwise(field.type)) for field in kind]
+        return None if any(inner is None for _, inner in fields) else pa.struct(fields)
+    if _is_list(kind):
+        if (inner := _bitwise(kind.value_type)) is None:
+            return None
+        return pa.large_list(inner) if types.is_large_list(kind) else pa.list_(inner, getattr(kind, "list_size", -1))
+    is_text = kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+    return kind if is_text or types.is_primitive(kind) or types.is_decimal(kind) or types.is_null(kind) else None
+
+
+def _is_list(kind: Any) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
+def leaves(kind: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Each field that holds no other, by its keys joined with dots, with its type."""
+    if pa.types.is_struct(kind):
+        for field in kind:
+            yield from leaves(field.type, f"{name}.{field.name}" if name else field.name)
+    elif _is_list(kind):
+        yield from leaves(kind.value_type, name)
+    else:
+        yield name, kind
+
+
+@functools.lru_cache(maxsize=16)
+def _floats(kind: Any) -> list[bool]:
+    """An int must not pass for the float that has its bits."""
+    return [pa.types.is_floating(leaf) for _, leaf in leaves(kind)]
+
+
+def to_rows(batch: Any) -> list[Any]:
+    rows: list[Any] = batch.to_pylist()
+    return rows
+
+
+def pieces(batch: Any, kind: type[Batch] = ArrowBatch, decode: Callable[[Any], list[Any]] = to_rows) -> Iterator[Batch]:
+    step = rows_per_batch(batch.get_total_buffer_size(), len(batch))
+    return (kind(batch.slice(start, step), decode) for start in range(0, len(batch), step))
+
+
+def number_types(schema: Any) -> dict[str, str]:
+    found = leaves(pa.struct(list(schema)))
+    numbers = [(name, kind) for name, kind in found if pa.types.is_floating(kind) or pa.types.is_integer(kind)]
+    return {name: f"float{kind.bit_width}" if pa.types.is_floating(kind) else str(kind) for name, kind in numbers}
+
+
+def layout_of(schema: Any) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {"columns": []}
+    for name, kind in leaves(pa.struct(list(schema))):
+        marks = {
+            "date column": pa.types.is_date(kind),
+            "time column": pa.types.is_temporal(kind),
+            "timestamp column": pa.types.is_timestamp(kind),
+            "JSON column": getattr(kind, "extension_name", "") == "arrow.json",
+        }
+        for mark in filter(marks.get, marks):
+            found.setdefault(mark, []).append(name)
+    return found

@@ -1,0 +1,73 @@
+"""Reads Arrow IPC files and streams that exist already."""
+
+from __future__ import annotations
+
+import mmap
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from dsroundtrip.adapters.pyarrow.batches import layout_of, number_types, pieces
+from dsroundtrip.adapters.pyarrow.rules import COERCIONS
+from dsroundtrip.cell.reading.batches import Batch, Shard, Unreadable
+
+coercions = COERCIONS
+_SHARD_ROWS = 16_384
+
+
+class _Mapped:
+    def __init__(self, path: str, first_column_only: bool = False) -> None:
+        with open(path, "rb") as file:
+            self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.is_stream = self._map[:6] != b"ARROW1"
+        opener = pa.ipc.open_stream if self.is_stream else pa.ipc.open_file
+        options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=[0] if first_column_only else None)
+        self.reader = opener(pa.BufferReader(pa.py_buffer(self._map)), options=options)
+
+    def batches(self, numbers: list[int] | None = None) -> Any:
+        if self.is_stream:
+            return iter(self.reader)
+        return map(self.reader.get_batch, range(*numbers or [self.reader.num_record_batches]))
+
+    def release(self) -> None:
+        """Or every page that was read would stay in the process's memory."""
+        self._map.madvise(mmap.MADV_DONTNEED)
+
+
+def shards(path: str) -> list[Shard]:
+    mapped = _Mapped(path, first_column_only=bool(_Mapped(path).reader.schema.names))
+    found: list[Shard] = []
+    first = number = rows = 0
+    broken: list[str] = []
+    try:
+        for number, batch in enumerate(mapped.batches(), 1):
+            rows += len(batch)
+            mapped.release()
+            if rows >= _SHARD_ROWS and not mapped.is_stream:
+                found.append(Shard(__name__, path, [first, number], rows, seeks=True))
+                first, rows = number, 0
+    except (pa.ArrowException, OSError) as error:
+        broken = list(vars(Unreadable.of(error, f"{path}, record batch {number}")).values())
+    return [*found, Shard(__name__, path, [first, number], rows, seeks=True, broken=broken)]
+
+
+def batches(shard: Shard, *how: Any) -> Iterator[Batch]:
+    """`how` is as `pieces` takes it."""
+    mapped = _Mapped(shard.file)
+    for batch in mapped.batches(shard.part):
+        for piece in pieces(batch, *how):
+            yield piece
+            mapped.release()
+
+
+def stored_schema(shard: Shard) -> Any:
+    return _Mapped(shard.file).reader.schema
+
+
+def layout(shard: Shard) -> dict[str, list[str]]:
+    return layout_of(stored_schema(shard))
+
+
+def types(shard: Shard) -> dict[str, str]:
+    return number_types(stored_schema(shard))

@@ -1,0 +1,281 @@
+"""Compares pairs of rows, and keeps counts, one example of each way to differ, and a line for each difference."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from dsroundtrip.cell import probes
+from dsroundtrip.cell.adapter import declared_source
+from dsroundtrip.cell.notebook import described
+from dsroundtrip.cell.reading.batches import Unreadable
+from dsroundtrip.cell.verifying import proofs
+from dsroundtrip.cell.verifying.prints import Field, field_print, without_types
+from dsroundtrip.cell.verifying.text_cells import typed_like
+from dsroundtrip.values.compare import Comparison, Expectations
+from dsroundtrip.values.differences import HARM, OTHER_FIELDS, Absent, Differences, Path, field_name, manner_of
+from dsroundtrip.values.literal import show
+from dsroundtrip.values.tagged import DescriptionError, encode
+
+SOURCE, DATASET = "source", "dataset"
+# The kinds in which a row of the dataset cannot be read.
+FAILURES = ("unreadable", "crash", "hang")
+# Keys can be data, so the fields past this many count as one.
+MOST_FIELDS = 100
+_MOST_ROWS_KEPT = 20
+_MOST_REMEMBERED = 4096
+_LARGEST_WITNESS = 1 << 20
+
+
+class Way(NamedTuple):
+    """One way in which a field differs."""
+
+    kind: str
+    detail: str
+    field: str
+    manner: str = ""
+    # "rounds" or "converts", where its values show it to be milder than its kind.
+    severity: str = ""
+
+    @property
+    def is_harm(self) -> bool:
+        return self.kind in HARM and self.severity != "converts"
+
+
+LOST = Way("lost", "row", "")
+
+
+class _Ways(Differences):
+    """Takes what the comparison finds in one row, without the cost of describing it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ways: dict[Way, tuple[Any, ...]] = {}
+
+    def add(
+        self,
+        kind: str,
+        detail: str,
+        aspect: str,
+        path: Path,
+        wrote: Any = Absent,
+        read: Any = Absent,
+        whole: tuple[Any, Any] | None = None,
+        around: tuple[Any, ...] = (),
+    ) -> None:
+        way = Way(kind, detail, field_name(path), *manner_of(kind, detail, wrote, read, whole))
+        self.ways.setdefault(way, (kind, detail, aspect, path, wrote, read, whole, around))
+
+
+class _Pattern:
+    """The ways in which a row differs, with all that follows from them, and the rows that differ just so."""
+
+    def __init__(self, ways: Sequence[Way], adapter: str) -> None:
+        self.ways = ways
+        self.is_harm = any(way.is_harm for way in ways)
+        self.rows: list[int] = []
+        # A row's lines are these pieces, joined by its number.
+        lines = [line_of(adapter, *pair) for pair in sorted({(way.field, way.kind) for way in ways})]
+        self.pieces = [end + start for (_, end), (start, _) in zip([("", ""), *lines], [*lines, ("", "")])]
+
+
+@functools.lru_cache(maxsize=_MOST_REMEMBERED)
+def line_of(adapter: str, field: str, kind: str) -> tuple[str, str]:
+    """A line of differences.jsonl, before and after the row's number."""
+    return f'{{"adapter": {json.dumps(adapter)}, "row": ', f', "field": {json.dumps(field)}, "kind": "{kind}"}}\n'
+
+
+class Tally:
+    """For one job. `report` says what has been added since it was last called."""
+
+    def __init__(self, adapter: str, fields: Sequence[Field], text_sides: Sequence[str]) -> None:
+        """`fields` identify a row, and `text_sides` are CSV."""
+        self._adapter, self._fields, self._text_sides = adapter, fields, text_sides
+        self.coercions: Sequence[Mapping[str, str]] = ()
+        self.stored: Callable[[], Any] = lambda: None
+        self.lines: list[str] = []
+        self._patterns: dict[Any, _Pattern] = {}
+        self._shown: set[Way] = set()
+        self._names: dict[tuple[str, str], set[str]] = collections.defaultdict(set)
+        self._is_quiet = True
+        self._reset()
+
+    def _reset(self) -> None:
+        self._touched: list[_Pattern] = []
+        self._examples: dict[Way, dict[str, Any]] = {}
+        self._places: dict[Way, dict[str, str]] = collections.defaultdict(dict)
+        self._declared: set[tuple[str, str, str]] = set()
+        self._not_compared: set[str] = set()
+        self._unread: dict[str, list[Any]] = {}
+        self.compared = 0
+        # Harmed rows that nothing ties to their partner, which may therefore be the wrong one.
+        self.strangers = 0
+
+    def compare(self, numbers: Sequence[int], wrote: list[Any], read: list[Any], places: Sequence[int]) -> None:
+        """`numbers` count in the source, and `places` in the dataset."""
+        self.compared += len(numbers)
+        if self._is_quiet and proofs.are_identical(wrote, read):
+            return
+        before = len(self.lines)
+        for number, one, other, place in zip(numbers, wrote, read, places):
+            if len(self._text_sides) == 1:
+                one, other = (
+                    (typed_like(one, other), other) if SOURCE in self._text_sides else (one, typed_like(other, one))
+                )
+            changes = proofs.key_changes(one, other)
+            if changes is None:
+                if not (self._is_quiet and proofs.are_identical(one, other)):
+                    self._slowly(number, one, other, place)
+            elif changes:
+                pattern = self._patterns.get(changes)
+                if pattern is not None:
+                    self._count(pattern, number)
+                elif (pattern := self._slowly(number, one, other, place)) is not None:
+                    self._patterns[changes] = pattern
+        self._is_quiet = 2 * (len(self.lines) - before) <= len(numbers)
+
+    def _slowly(self, number: int, wrote: Any, read: Any, place: int) -> _Pattern | None:
+        for side, row in ((DATASET, read), (SOURCE, wrote)):
+            if type(row) is Unreadable:
+                self.compared -= 1
+                self.unreadable(side, row, number, place, wrote)
+                return None
+        found = _Ways()
+        try:
+            Comparison(Expectations(stored=self.stored), found).values(wrote, read, (number,))
+        except Exception:
+            for side, row in ((DATASET, read), (SOURCE, wrote)):  # A lazy row may fail only once it is looked at.
+                if (failure := touched(row)) is not None:
+                    self.compared -= 1
+                    self.unreadable(side, failure, number, place, wrote)
+                    return None
+            raise
+        self._not_compared |= found.not_compared
+        ways = []
+        for way, call in found.ways.items():
+            if source := declared_source(self.coercions, way.kind, way.detail):
+                self._declared.add((way.kind, way.detail, source))
+                continue
+            ways.append(way)
+            if (kept := self._capped(way)) not in self._shown:
+                self._show(kept, _described(call, place), wrote, read, place)
+        pattern = self._pattern(ways)
+        self._count(pattern, number)
+        self.strangers += pattern.is_harm and not self._are_tied(wrote, read)
+        return pattern
+
+    def _are_tied(self, wrote: Any, read: Any) -> bool:
+        return any(
+            field_print(self._only(wrote, field), field) == field_print(self._only(read, field), field)
+            for field in self._fields
+        )
+
+    def _only(self, row: Any, field: Field) -> Any:
+        return without_types({field[0]: row.get(field[0])} if type(row) is dict else row, bool(self._text_sides))
+
+    def unreadable(self, side: str, failure: Unreadable, number: int, place: int, wrote: Any = Absent) -> None:
+        """Only the dataset's failures are findings. The others leave a row unchecked."""
+        if side == SOURCE or failure.kind == "skipped":
+            self._unread.setdefault(side, [0, number, failure.message])[0] += 1
+            return
+        way = Way(failure.kind, failure.detail, "")
+        message = f"row {place} of the dataset: {failure.message}"
+        if len(self._places[way]) < _MOST_ROWS_KEPT:  # One for each file.
+            self._places[way].setdefault(failure.message.partition(":")[0], message)
+        self.add(way, number, message, wrote)
+
+    def unseen(self, failure: Unreadable, number: int, wrote: Any) -> None:
+        """For a row of the source that is not among the dataset's readable rows, while others cannot be read."""
+        if failure.kind != "skipped":  # Those were counted when they were skipped.
+            self.add(Way(failure.kind, failure.detail, ""), number, failure.message, wrote)
+
+    def add(self, way: Way, number: int, message: str, wrote: Any = Absent) -> None:
+        """For what befell a whole row."""
+        if way not in self._shown:
+            self._show(way, {"message": message}, wrote)
+        self._count(self._pattern([way]), number)
+
+    def _show(self, way: Way, example: dict[str, Any], wrote: Any, read: Any = Absent, place: int = 0) -> None:
+        self._shown.add(way)
+        if wrote is not Absent and type(wrote) is not Unreadable:
+            example |= {"wrote": show(wrote), "witness": witness(wrote)}
+        self._examples[way] = example | ({} if read is Absent else {"read": show(read), "place": place})
+
+    def _capped(self, way: Way) -> Way:
+        names = self._names[way.kind, way.detail]
+        if len(names) < MOST_FIELDS:
+            names.add(way.field)
+        return way if way.field in names else way._replace(field=OTHER_FIELDS)
+
+    def _pattern(self, ways: list[Way]) -> _Pattern:
+        if len(self._patterns) > _MOST_REMEMBERED:
+            self._patterns.clear()
+        key = tuple(ways)
+        return self._patterns.get(key) or self._patterns.setdefault(key, _Pattern(ways, self._adapter))
+
+    def _count(self, pattern: _Pattern, number: int) -> None:
+        if pattern.ways:
+            if not pattern.rows:
+                self._touched.append(pattern)
+            pattern.rows.append(number)
+            self.lines.append(str(number).join(pattern.pieces))
+
+    def report(self) -> dict[str, Any]:
+        counts: collections.Counter[Way] = collections.Counter()
+        fields: collections.Counter[str] = collections.Counter()
+        firsts: dict[Way, list[int]] = collections.defaultdict(list)
+        changed = 0
+        for pattern in self._touched:
+            ways, rows, pattern.rows = {*map(self._capped, pattern.ways)}, pattern.rows, []
+            counts.update(dict.fromkeys(ways, len(rows)))
+            fields.update(dict.fromkeys({way.field for way in ways}, len(rows)))
+            changed += len(rows) * any(way != LOST and way.kind not in FAILURES for way in ways)
+            for way in ways:
+                firsts[way] += rows[:_MOST_ROWS_KEPT]
+
+        def places(way: Way) -> list[str]:
+            return list(self._places[way].values())
+
+        report = {
+            "ways": [
+                [way, count, sorted(firsts[way])[:_MOST_ROWS_KEPT], self._examples.get(way), places(way)]
+                for way, count in counts.items()
+            ],
+            "fields": fields,
+            "compared": self.compared,
+            "changed": changed,
+            "strangers": self.strangers,
+            "declared": sorted(self._declared),
+            "not_compared": sorted(self._not_compared),
+            "unread": self._unread,
+        }
+        self._reset()
+        return report
+
+
+def touched(row: Any) -> Unreadable | None:
+    try:
+        probes.touch(row)
+    except Exception as error:
+        return Unreadable.of(error)
+    return None
+
+
+def witness(row: Any) -> list[Any]:
+    """The row as tagged JSON in a list, which is empty if it is too large or cannot be described."""
+    try:
+        node = encode(row)
+    except DescriptionError:
+        return []
+    return [node] * (len(json.dumps(node)) <= _LARGEST_WITNESS)
+
+
+def _described(call: tuple[Any, ...], place: int) -> dict[str, Any]:
+    found = Differences()
+    found.read_row = place
+    found.add(*call)
+    (((_, _, field), mismatch),) = found.found.items()
+    return {"difference": described(next(iter(mismatch.parts.values())), "default", field=field).as_message()}

@@ -1,0 +1,88 @@
+"""A CSV's cells are text. Each is read as the type that the other side holds there, if it spells such a value."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import datetime as dt
+import decimal
+import json
+import math
+import re
+from typing import Any
+
+from dsroundtrip.values.scalars import as_array, elements
+
+# Not "007" or "+1": a code that has lost its zeros or its sign has changed.
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*)?([eE][-+]?[0-9]+)?|-?\.[0-9]+|-?(?i:inf|infinity|nan)")
+_TRUTHS = {"true": True, "false": False}
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:.*)?")
+_LONGEST_NUMBER = 400
+
+
+def typed_like(text_row: Any, other: Any) -> Any:
+    if type(text_row) is not dict or not isinstance(other, dict):
+        return text_row
+    return {name: _like(cell, other[name]) if name in other else cell for name, cell in text_row.items()}
+
+
+def _like(cell: str, other: Any) -> Any:
+    if isinstance(other, str):
+        return cell
+    if not cell:
+        return other if other is None or (isinstance(other, float) and math.isnan(other)) else None
+    array = as_array(other)
+    if array is not None and not array.ndim:
+        other = elements(array)
+    with contextlib.suppress(ValueError, ArithmeticError, SyntaxError, RecursionError, TypeError):
+        if isinstance(other, bool):
+            return {**_TRUTHS, "1": True, "0": False}.get(cell.lower(), cell)
+        if isinstance(other, (int, float, decimal.Decimal)) and _NUMBER.fullmatch(cell):
+            return _number_like(cell, other)
+        if isinstance(other, (dt.date, dt.time)):
+            kind: Any = dt.time if isinstance(other, dt.time) else dt.datetime if len(cell) > 10 else dt.date
+            moment = kind.fromisoformat(cell.replace("Z", "+00:00"))
+            return other if _same_moment(moment, other) else moment
+        if cell[0] in "[{(" and (array is not None or isinstance(other, (list, tuple, dict))):
+            return _container(cell)
+    return cell
+
+
+def _number_like(cell: str, other: Any) -> Any:
+    exact = decimal.Decimal(cell)
+    if isinstance(other, decimal.Decimal):
+        return other if exact == other else exact
+    if isinstance(other, int):
+        return other if exact == other else int(cell) if cell.lstrip("-").isdigit() else float(cell)
+    # A whole number that no float holds has been rounded. A fraction always is, to the nearest float.
+    return int(cell) if cell.lstrip("-").isdigit() and int(cell) != float(cell) else float(cell)
+
+
+def _same_moment(moment: Any, other: Any) -> bool:
+    """Text names no time zone, only an offset, and may leave out a midnight."""
+    if type(moment) is dt.date and isinstance(other, dt.datetime):
+        moment = dt.datetime.combine(moment, dt.time())
+    return bool(moment == other)
+
+
+def _container(cell: str) -> Any:
+    try:
+        return json.loads(cell)
+    except ValueError:
+        return ast.literal_eval(cell)
+
+
+def guessed(value: Any) -> Any:
+    """What text may stand for, whatever the other side holds. It only serves to find a row's partner."""
+    if not isinstance(value, str) or not value:
+        return None if isinstance(value, str) else value
+    with contextlib.suppress(ValueError, SyntaxError, RecursionError, TypeError):
+        if value[0] in "[{(":
+            return _container(value)
+        if _MOMENT.fullmatch(value):
+            return dt.datetime.fromisoformat(value.replace("Z", "+00:00"))
+        if value[2:3] == ":":
+            return dt.time.fromisoformat(value)
+        if len(value) < _LONGEST_NUMBER and value.lower() not in _TRUTHS:
+            return int(value) if value.lstrip("-").isdigit() else float(value)
+    return _TRUTHS.get(value.lower(), value)

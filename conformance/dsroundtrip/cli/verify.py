@@ -1,0 +1,49 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dsroundtrip.cli import options
+
+
+@click.command()
+@click.argument("dataset")
+@click.option("--against", metavar="SOURCE", help="The rows that the dataset should hold.")
+@click.option("--key", metavar="FIELD", help="Pair rows by this field, in place of their position.")
+@click.option("--unordered", is_flag=True, help="Pair rows by their content, in any order.")
+@click.option("--adapter", metavar="A", help="Open the dataset with this adapter's read(path).")
+@options.pins
+@options.python
+@options.as_of
+@options.allow
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers share the files.")
+@click.option(
+    "--deadline",
+    type=options.SECONDS,
+    metavar="SECONDS",
+    help="How long reading a batch of rows may take before it counts as a hang.  [default: 30]",
+)
+@options.out
+def verify(
+    dataset: str,
+    against: str | None,
+    key: str | None,
+    unordered: bool,
+    adapter: str | None,
+    python: str | None,
+    scheduler: str | None,
+    out: Path,
+    **given: Any,
+) -> int:
+    """Is a dataset that I already have intact, and which rows are not?
+
+    DATASET and SOURCE are each a litdata or save_to_disk folder; a JSON Lines, JSON, CSV, TSV, Parquet or Arrow file;
+    a folder or glob of such files; FILE.py[:name] or module:name. Neither is written to.
+    """
+    from dsroundtrip.cli import running
+    from dsroundtrip.commands.verify import Question, run_verify
+
+    with running.progress(None) as shown:
+        request = running.request("verify", shown, adapters=[adapter] if adapter else [], **given)
+        run = run_verify(request, Question(dataset, against, key, unordered, python, scheduler, out))
+    return running.show(run, out)

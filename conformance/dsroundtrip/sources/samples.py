@@ -1,0 +1,42 @@
+"""The rows that `check` runs, from any source, in one pass."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from dsroundtrip.cell.importing import SetupError
+from dsroundtrip.cell.reading.picking import MOST_BYTES, Picked
+from dsroundtrip.cell.verifying import looks
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.pool.line import Died
+from dsroundtrip.sources.locating import Source
+from dsroundtrip.sources.readers import Readers, Setup, look, shortened_paths
+from dsroundtrip.values.structure import holds
+
+_SECONDS = 600
+
+
+def load_samples(
+    source: Source, environment: Environment, say: Callable[[str], None]
+) -> tuple[Picked, list[dict[str, Any]]]:
+    """Also the modules that define their classes."""
+    is_large = sum(os.path.getsize(path) for path in source.paths if os.path.isfile(path)) > MOST_BYTES
+    arguments = {"reader": source.format.reader, "paths": source.paths, "options": source.options, "is_large": is_large}
+    needs_a_cell = source.is_code or bool(source.requires)
+    setup = Setup.of(environment, [source])
+    if needs_a_cell or is_large:
+        say(f"Loading {source.name}")
+    try:
+        if source.gaps:
+            raise SetupError(source.gaps[0])
+        if needs_a_cell:
+            with Readers(setup) as readers:
+                found = readers.do(lambda line: look("samples", _SECONDS, arguments, line))
+        else:
+            found = looks.samples(lambda row, phase: None, **arguments)  # type: ignore[arg-type]
+    except (DsroundtripError, SetupError, Died) as error:
+        cause = f"loading ended in {error}" if isinstance(error, Died) else shortened_paths(str(error))
+        raise DsroundtripError(cause if cause.startswith(source.name) else f"{source.name}: {cause}") from None
+    picked = Picked(*found["picked"])
+    return picked, [source.options["source"]] if source.is_code and holds(picked.rows, "pickle") else []

@@ -1,0 +1,76 @@
+"""A real Dask cluster, on this machine's loopback address alone."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+from verify.datasets_on_disk import differences, edited, table
+
+pytest.importorskip("distributed")
+
+LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@pytest.fixture
+def cluster(project):
+    """Its address, and its two workers."""
+    file = project.folder / "scheduler.json"
+
+    def start(*arguments):
+        command = [sys.executable, "-m", "dask", *map(str, arguments), *LOCAL, "--scheduler-file", file]
+        return subprocess.Popen(command, cwd=project.temporary, env=project.variables, stderr=subprocess.DEVNULL)
+
+    processes = [start("scheduler", "--port", 0), *(start("worker", "--no-nanny", "--nthreads", 1) for _ in range(2))]
+    try:
+        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        yield json.loads(file.read_text())["address"], processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def wait_for(condition):
+    for _ in range(12_000):
+        if condition():
+            return
+        time.sleep(0.01)
+    raise TimeoutError
+
+
+def without_times(record):
+    return {name: record[name] for name in ("findings", "verification", "notes", "unchecked", "complete")}
+
+
+def test_a_worker_that_is_killed_half_way_changes_nothing(project, cluster):
+    address, workers = cluster
+    rows = table(60_000)
+    changed = [{**row, "score": -1.0} if row["id"] % 9 == 0 else row for row in rows]
+    verify = ("verify", project.rows(edited(changed, 5, ok=1)[:-1], "data.jsonl"), "--against", project.rows(rows))
+    project.run(*verify, "--key", "id", status=1)
+    record, lines = without_times(project.record), differences(project.out)
+
+    process = project.start(*verify, "--key", "id", "--scheduler", address)
+    wait_for(lambda: len(list(project.out.glob(".dsrt-*/*/*.prints"))) > 20)
+    os.kill(workers[0].pid, signal.SIGKILL)
+    output = process.communicate(timeout=600)[0]
+    assert process.returncode == 1, output
+    assert (without_times(project.record), differences(project.out)) == (record, lines)
+    assert len(lines) == 6669
+
+    project.run("verify", "rows.jsonl", "--against", "rows.jsonl", "--scheduler", address, "--with", "numpy", status=0)
+    project.run(*verify, "--scheduler", address, status=1)
+    assert differences(project.out) == lines
+
+
+def test_no_scheduler_is_an_error(project):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = "tcp://{}:{}".format(*unused.getsockname())
+        assert "no Dask scheduler" in project.run("verify", project.rows([1]), "--scheduler", address, status=2)
