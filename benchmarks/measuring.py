@@ -1,5 +1,6 @@
 """What one command costs, with all the processes that it starts."""
 
+import contextlib
 import os
 import re
 import subprocess
@@ -10,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dsroundtrip.cell import processes
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.pool.worker import cell_variables
 
@@ -35,16 +37,13 @@ def in_cell(environment: Environment, folder: str) -> dict[str, str]:
     return cell_variables(environment, Path(folder)) | {"PYTHONPATH": packages}
 
 
-def _kilobytes(pid: int) -> int:
-    """Of a process and its descendants."""
-    try:
-        own = re.search(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)
-        children = [
-            int(child) for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()
-        ]
-    except OSError:
-        return 0
-    return (int(own[1]) if own else 0) + sum(map(_kilobytes, children))
+def _kilobytes_below() -> int:
+    """Of all the processes that this one has started, and theirs."""
+    total = 0
+    for pid in processes.descendants():
+        with contextlib.suppress(OSError):
+            total += sum(map(int, re.findall(r"\nPss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())))
+    return total
 
 
 def measure(
@@ -65,7 +64,7 @@ def measure(
         )
         total = 0
         while samples_memory and not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            total = max(total, _kilobytes(process.pid))
+            total = max(total, _kilobytes_below())
             time.sleep(0.1)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - started

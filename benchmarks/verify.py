@@ -80,9 +80,7 @@ def planted(folder: Path) -> None:
             found = [
                 json.loads(line)["row"] for line in (folder / "out" / "differences.jsonl").read_text().splitlines()
             ]
-            print(
-                f"row {row:,} changed, {mode}: {'found' if found == [row] else f'MISSED, {found}'}, {cost.seconds:.0f} s"
-            )
+            print(f"row {row:,} changed, {mode}: {'found' if found == [row] else 'MISSED'}, {cost.seconds:.0f} s")
 
 
 if __name__ == "__main__":

@@ -71,6 +71,11 @@ def locate(text: str, root: Path) -> Source:
     return _of_paths(text, [Path(os.path.abspath(root / match)) for match in matches])
 
 
+def read_by(adapter: dict[str, Any], name: str, path: Path) -> Source:
+    """`adapter` is as `cell.adapter.load` takes it."""
+    return Source(name, PYTHON, [str(path)], {"adapter": adapter, "dataset": str(path), "directory": str(Path.cwd())})
+
+
 def _folder_format(folder: Path) -> Format | None:
     return next((one for one in FORMATS if any((folder / marker).is_file() for marker in one.markers)), None)
 

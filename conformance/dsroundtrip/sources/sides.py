@@ -37,6 +37,11 @@ class Side:
     def is_text(self) -> bool:
         return any(shard.is_text for shard in self.shards)
 
+    @property
+    def expected_rows(self) -> int | None:
+        rows: int | None = self.claim("length") if self.rows is None else self.rows
+        return rows
+
     def claim(self, name: str) -> Any:
         return self.shards[0].claims.get(name) if self.shards else None
 

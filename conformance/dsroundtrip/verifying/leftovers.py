@@ -4,13 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from dsroundtrip.cell.verifying.tally import Way, line_of
+from dsroundtrip.cell.verifying.tally import EXTRA, MOVED, REPEATED, Way, line_of
 from dsroundtrip.verifying.pairing import Pairing
 from dsroundtrip.verifying.totals import MOST_ROWS_KEPT, Totals
 
-EXTRA = Way("extra", "row", "", "unknown")
-REPEATED = Way("extra", "row", "", "repeated")
-MOVED = Way("order", "rows", "")
 # Of more rows out of order than this, only the first gets a line: it is one fault, and would make every row differ.
 _MOST_MOVED_LINES = 10
 

@@ -5,7 +5,7 @@ import itertools
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,15 @@ class Job:
     span: Span
     # What `cell.verifying.steps` takes, beside what all jobs of the run share.
     request: dict[str, Any]
+
+
+@dataclass
+class Found:
+    totals: Totals = field(default_factory=Totals)
+    # The jobs whose lines make up differences.jsonl.
+    lines: list[Done] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
 
 
 class Passes:
@@ -83,6 +92,14 @@ def spans(sides: Sequence[Side], rows: int | None, readers: int) -> list[Span]:
             start, parts = cuts[-1], max(round((bound - cuts[-1]) * readers / rows), 1)
             cuts += [start + (bound - start) * part // parts for part in range(1, parts + 1)]
     return [(start, stop) for start, stop in itertools.pairwise(cuts) if start < stop]
+
+
+def take_ends(results: list[Done], sides: dict[str, Side]) -> None:
+    """Counts the sides that only reading could count."""
+    for done in results:
+        for name, (has_more, broken) in done.ends.items():
+            if sides[name].is_stream and not has_more:
+                sides[name].rows, sides[name].breaks = done.at, [broken] * bool(broken)
 
 
 def total_of(results: Sequence[Done]) -> Totals:

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cell.verifying.tally import DATASET, SOURCE
@@ -32,11 +31,6 @@ class Subject:
     @property
     def text_sides(self) -> list[str]:
         return [name for name, side in self.sides.items() if side.is_text]
-
-
-def read_by(adapter: dict[str, Any], name: str, path: Path) -> Source:
-    """`adapter` is as `cell.adapter.load` takes it."""
-    return Source(name, PYTHON, [str(path)], {"adapter": adapter, "dataset": str(path), "directory": str(Path.cwd())})
 
 
 def open_subject(readers: Readers, dataset: Source, source: Source | None, key: str | None, deadline: float) -> Subject:

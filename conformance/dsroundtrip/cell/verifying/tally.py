@@ -46,6 +46,9 @@ class Way(NamedTuple):
 
 
 LOST = Way("lost", "row", "")
+EXTRA = Way("extra", "row", "", "unknown")
+REPEATED = Way("extra", "row", "", "repeated")
+MOVED = Way("order", "rows", "")
 
 
 class _Ways(Differences):
