@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -154,3 +155,10 @@ def test_the_record_renders_again_and_keeps_its_differences(project):
     assert 'failures="1"' in (project.out / "junit.xml").read_text()
     assert json.loads((project.out / "run.json").read_text())["verification"]["dataset"]["rows"] == 299
     assert not [path for path in project.out.iterdir() if path.name.startswith(".dsrt-")]
+
+
+def test_a_chunk_that_has_been_read_is_let_go(tmp_path):
+    chunks = pytest.importorskip("dsroundtrip.adapters.litdata.chunks")
+    folder = stored(table(600), tmp_path, "litdata")
+    assert sum(len(batch.rows()) for shard in chunks.shards(str(folder)) for batch in chunks.batches(shard)) == 600
+    assert str(folder) not in Path("/proc/self/maps").read_text()

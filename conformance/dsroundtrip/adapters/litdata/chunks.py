@@ -6,6 +6,7 @@ through a link, in a folder of our own.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 import re
@@ -74,8 +75,9 @@ def batches(shard: Shard) -> Iterator[Batch]:
         Path(folder, "index.json").write_text(json.dumps({"chunks": [chunk], "config": config}))
         rows = _Rows(_opener(config)(folder))
         step = min(rows_per_batch(chunk["chunk_bytes"], chunk["chunk_size"]), 512)
-        for start in range(0, chunk["chunk_size"], step):
-            yield Batch(range(start, min(start + step, chunk["chunk_size"])), rows.at)
+        with contextlib.closing(rows):
+            for start in range(0, chunk["chunk_size"], step):
+                yield Batch(range(start, min(start + step, chunk["chunk_size"])), rows.at)
 
 
 def _opener(config: Any) -> Any:
@@ -102,6 +104,11 @@ class _Rows:
             except Exception as error:
                 rows.append(Unreadable.of(error, f"its row {number}"))
         return rows
+
+    def close(self) -> None:
+        """litdata's caches keep the last 128 loaders alive, and each keeps its chunk in memory."""
+        with contextlib.suppress(AttributeError):  # Early versions hold nothing open.
+            self._dataset.cache._reader._item_loader.close(0)
 
 
 def _holds_arrow(file: Path) -> bool:
