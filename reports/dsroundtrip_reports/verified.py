@@ -28,6 +28,8 @@ def verdict_of(run: Run, checked: Verification) -> tuple[str, str]:
         if worst.severity in HARMFUL:
             return "Not intact", f"{name}: {f'{counts}. ' * bool(counts)}{worst.title}.{rest}"
         return "Converted", f"{name}: {counts}. No value is lost or wrong, but the form is not the source's.{rest}"
+    if run.unchecked and not checked.compared:
+        return "Not checked", f"{name}: no row could be checked."
     if run.unchecked:
         return (
             "Not checked",
@@ -99,13 +101,15 @@ def advice(run: Run, checked: Verification) -> list[str]:
     if checked.pairing == "position" and checked.moved:
         said.append(
             "The rows are in another order, so they were paired by content. Several writers do that; if the order "
-            "does not matter, add --unordered or --key FIELD."
+            "does not matter, add --unordered or --key FIELD. Of many rows that moved, only the first is listed."
         )
     elif checked.pairing == "position" and checked.missing + checked.extra + checked.duplicated:
         said.append("The rows after a missing or added one have moved. Each was compared with its own source row.")
     if checked.pairing != "key" and checked.missing and checked.extra:
         said.append("A row that changed past recognition counts as one missing and one extra. --key FIELD pairs those.")
-    if checked.source and any(one.severity in HARMFUL for one in failing):
+    if any(one.kind in _FAILURES for one in failing):
+        said.append("If the files are whole, try the versions that wrote them, with --with or --python.")
+    if checked.source and any(one.severity in HARMFUL and one.kind not in _FAILURES for one in failing):
         said.append("What is lost cannot be restored from the dataset. Write it again from the source.")
     if mild := [name for name in ("rounds", "converts") if any(one.severity == name for one in failing)]:
         said.append(f"To accept what does not matter to you, add {' '.join(f'--allow {name}' for name in mild)}.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+import dsroundtrip
 from dsroundtrip_reports import page
 from dsroundtrip_reports.record import Row, Run
 from reports import records
@@ -272,3 +273,16 @@ def test_a_whole_matrix_is_under_3_mb(show, tmp_path):
     assert len(run.scripts) > 4500
     expect(show(run).locator("#grid tbody tr")).to_have_count(59)
     assert (tmp_path / "index.html").stat().st_size < 3_000_000
+
+
+def test_a_verified_dataset_shows_its_counts_and_leads_to_each_finding(show, project):
+    rows = [{"id": row, "<b>": [row, 1]} for row in range(9)]
+    damaged = [{**rows[0], "<b>": [0]}, *rows[2:]]
+    sides = (project.folder / project.rows(*side) for side in ((damaged, "data.jsonl"), (rows,)))
+    tab = show(dsroundtrip.verify(*sides))
+    expect(tab.locator("#verified")).to_contain_text("7 the same, 1 changed, 1 missing")
+    expect(tab.locator("#grid")).to_be_hidden()
+    for words, shown in (("<b>: cut short", "[0, 1]"), ("Rows are lost", "row 1 is missing")):
+        tab.locator("#verified").get_by_text(words).click()
+        expect(tab.locator("#panel")).to_contain_text(shown)
+        tab.keyboard.press("Escape")

@@ -162,3 +162,29 @@ def test_ctrl_c_keeps_what_was_found(project):
     assert differences(project.out) == [(3, "score", "value")] and not project.record["complete"]
     time.sleep(0.5)
     assert not project.processes()
+
+
+@pytest.mark.parametrize("pairing", [(), ("--key", "id")])
+def test_a_package_that_the_reader_lacks_is_not_damage(project, pairing):
+    adapter(project, "def look(row):\n    if row['id'] > 100:\n        import absent_codec\n    return row")
+    output = project.run(*VERIFY, *pairing, status=2)
+    assert "absent_codec" in output
+    assert differences(project.out) == []
+    project.run(*VERIFY[:4], status=2)
+
+    project.rows(edited(ROWS, 7, score=-1.0), "data.jsonl")
+    project.run(*VERIFY, *pairing, status=1)
+    assert differences(project.out) == [(7, "score", "value")]
+
+
+def test_a_compressor_that_litdata_lacks_is_not_damage(project):
+    index = stored(ROWS, project.folder, "litdata") / "index.json"
+    index.write_text(index.read_text().replace('"compression": null', '"compression": "brotli"'))
+    assert "compressed with brotli" in project.run("verify", index, status=2)
+
+
+def test_unreadable_rows_are_not_said_to_be_beyond_repair(project):
+    adapter(project, "def look(row):\n    return 1 / row['id'] and row")
+    output = project.run(*VERIFY, status=1)
+    assert "cannot be restored" not in output
+    assert "versions that wrote them" in output

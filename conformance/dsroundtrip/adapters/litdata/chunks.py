@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 from litdata import StreamingDataset
+from litdata.streaming.compression import _COMPRESSORS
 
 from dsroundtrip.cell.importing import SetupError
 from dsroundtrip.cell.reading.batches import Batch, Shard, Unreadable, rows_per_batch
@@ -39,6 +40,8 @@ def shards(path: str) -> list[Shard]:
     if config.get("encryption") or config.get("item_loader", "PyTreeLoader") != "PyTreeLoader":
         need = "a key" if config.get("encryption") else f"a {config['item_loader']}"
         raise SetupError(f"reading {path} takes {need}. Give an --adapter whose read(path) opens it as you do")
+    if (compression := config.get("compression")) and compression not in _COMPRESSORS:
+        raise SetupError(f"{path} is compressed with {compression}, for which litdata has no package here. Install it")
     found = [
         Shard(
             __name__, str(folder / chunk["filename"]), chunk, chunk["chunk_size"], flaws=_flaws(folder, chunk, config)

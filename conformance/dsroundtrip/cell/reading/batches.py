@@ -23,7 +23,7 @@ class BadText(Exception):
 class Unreadable:
     """Stands for a row that could not be read."""
 
-    # "unreadable", "crash" or "hang"; or "skipped" for a row that was not tried.
+    # "unreadable", "crash" or "hang"; or "skipped" for a row that could not be tried.
     kind: str
     detail: str
     message: str
@@ -34,7 +34,10 @@ class Unreadable:
             raise error
         if isinstance(error, BadText):
             return cls("unreadable", "a parsing error", str(error))
-        return cls("unreadable", type(error).__name__, f"{place}: " * bool(place) + error_text(error))
+        message = f"{place}: " * bool(place) + error_text(error)
+        if isinstance(error, ImportError):  # It says nothing of the data.
+            return cls("skipped", type(error).__name__, f"{message.rstrip('.')}. Install what the reader lacks")
+        return cls("unreadable", type(error).__name__, message)
 
 
 @dataclass(frozen=True)
