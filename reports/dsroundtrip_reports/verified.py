@@ -9,6 +9,10 @@ WITHOUT_A_SOURCE = (
     "Values that were never written cannot be seen without the source: a list that was cut short looks like a "
     "shorter list. To see them, add --against SOURCE."
 )
+_PARSED_OTHERWISE = (
+    "The CSV was taken as it stands, with numbers as in 1234.5 and dates as in 2024-01-31. If your code reads it in "
+    "another way, as for 1.234,5, n/a, spaces in names or a row of totals, give that code as a Python source."
+)
 _PAIRINGS = {"position": "by position", "key": "by the field {}", "unordered": "by content, in any order"}
 _FAILURES = ("unreadable", "crash", "hang")
 
@@ -110,7 +114,11 @@ def advice(run: Run, checked: Verification) -> list[str]:
     if any(one.kind in _FAILURES for one in failing):
         said.append("If the files are whole, try the versions that wrote them, with --with or --python.")
     if checked.source and any(one.severity in HARMFUL and one.kind not in _FAILURES for one in failing):
-        said.append("What is lost cannot be restored from the dataset. Write it again from the source.")
+        said.append(
+            _PARSED_OTHERWISE
+            if checked.source.format == "CSV"
+            else "What is lost cannot be restored from the dataset. Write it again from the source."
+        )
     if mild := [name for name in ("rounds", "converts") if any(one.severity == name for one in failing)]:
         said.append(f"To accept what does not matter to you, add {' '.join(f'--allow {name}' for name in mild)}.")
     if "CSV" in (checked.dataset.format, checked.source and checked.source.format) and checked.source:

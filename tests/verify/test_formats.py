@@ -1,5 +1,6 @@
 """Each form in which a dataset or a source can come."""
 
+import datetime
 import json
 import os
 import shutil
@@ -78,6 +79,23 @@ def test_a_dataset_dict_names_its_splits(tmp_path):
 def test_a_cell_is_read_as_what_the_other_side_holds(tmp_path, cell, value, is_same):
     source = stored([{"id": 1, "x": cell}], tmp_path, "rows.csv")
     assert dsroundtrip.verify(stored([{"id": 1, "x": value}], tmp_path), source).exit_status == (not is_same)
+
+
+@pytest.mark.parametrize("pairing", [{}, {"unordered": True}])
+def test_spaces_around_a_cell_matter_only_in_text(tmp_path, pairing):
+    (tmp_path / "spaced.csv").write_text("n,ok,day,name\n 7 , true, 2024-01-31, a\n1.5 ,false ,2024-02-01 , b\n")
+    days = datetime.date(2024, 1, 31), datetime.date(2024, 2, 1)
+    rows = [{"n": 7.0, "ok": True, "day": days[0], "name": " a"}, {"n": 1.5, "ok": False, "day": days[1], "name": "b"}]
+    dataset = stored(rows, tmp_path, "rows.parquet")
+    dsroundtrip.verify(dataset, tmp_path / "spaced.csv", out=tmp_path / "out", **pairing)
+    assert differences(tmp_path / "out") == [(1, "name", "value")]
+
+
+def test_a_cell_that_only_the_users_code_can_parse_says_so(project):
+    project.file("local.csv", "id;price\n1;1.234,5\n")
+    output = project.run("verify", project.rows([{"id": 1, "price": 1234.5}]), "--against", "local.csv", status=1)
+    assert "give that code as a Python source" in output
+    assert "cannot be restored" not in output
 
 
 def test_rows_that_a_caller_holds_can_be_the_source(tmp_path):

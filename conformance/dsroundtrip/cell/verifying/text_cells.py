@@ -34,17 +34,18 @@ def _like(cell: str, other: Any) -> Any:
     array = as_array(other)
     if array is not None and not array.ndim:
         other = elements(array)
+    text = cell.strip()
     with contextlib.suppress(ValueError, ArithmeticError, SyntaxError, RecursionError, TypeError):
         if isinstance(other, bool):
-            return {**_TRUTHS, "1": True, "0": False}.get(cell.lower(), cell)
-        if isinstance(other, (int, float, decimal.Decimal)) and _NUMBER.fullmatch(cell):
-            return _number_like(cell, other)
+            return {**_TRUTHS, "1": True, "0": False}.get(text.lower(), cell)
+        if isinstance(other, (int, float, decimal.Decimal)) and _NUMBER.fullmatch(text):
+            return _number_like(text, other)
         if isinstance(other, (dt.date, dt.time)):
-            kind: Any = dt.time if isinstance(other, dt.time) else dt.datetime if len(cell) > 10 else dt.date
-            moment = kind.fromisoformat(cell.replace("Z", "+00:00"))
+            kind: Any = dt.time if isinstance(other, dt.time) else dt.datetime if len(text) > 10 else dt.date
+            moment = kind.fromisoformat(text.replace("Z", "+00:00"))
             return other if _same_moment(moment, other) else moment
-        if cell[0] in "[{(" and (array is not None or isinstance(other, (list, tuple, dict))):
-            return _container(cell)
+        if text.startswith(("[", "{", "(")) and (array is not None or isinstance(other, (list, tuple, dict))):
+            return _container(text)
     return cell
 
 
@@ -74,8 +75,10 @@ def _container(cell: str) -> Any:
 
 def guessed(value: Any) -> Any:
     """What text may stand for, whatever the other side holds. It only serves to find a row's partner."""
-    if not isinstance(value, str) or not value:
-        return None if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if not (value := value.strip()):
+        return None
     with contextlib.suppress(ValueError, SyntaxError, RecursionError, TypeError):
         if value[0] in "[{(":
             return _container(value)
