@@ -26,7 +26,7 @@ def seconds(commands: dict[str, tuple[list[object], list[int]]]) -> dict[str, fl
     """The median of each. They take turns, so that a slow minute hits all alike."""
     runs = [{name: measure(*command).seconds for name, command in commands.items()} for _ in range(REPEATS)]
     medians = {name: statistics.median(run[name] for run in runs) for name in commands}
-    print(", ".join(f"{name} {value:.1f} s" for name, value in medians.items()), flush=True)
+    print("; ".join(f"{name} {value:.1f} s" for name, value in medians.items()), flush=True)
     return medians
 
 
@@ -40,7 +40,10 @@ def speed(folder: Path) -> None:
         print(f"{title}, {MILLION:,} chat rows, imports included")
         commands = {"verify": (verify(*paths), CORES), "verify on one core": (verify(*paths), CORES[:1])}
         commands["reading both"] = ([*rival, how, *paths], CORES)
-        commands |= {"diffly": ([*rival, "diffly", *paths], CORES)} if how == "arrow" else {}
+        if how == "arrow":  # diffly joins by a key, whatever the order.
+            for order, source in (("", paths[1]), (", shuffled", data.chat_shuffled(folder, MILLION))):
+                commands[f"verify by key{order}"] = (verify(paths[0], source, *MODES["key"]), CORES)
+                commands[f"diffly{order}"] = ([*rival, "diffly", paths[0], source], CORES)
         took = seconds(commands)
         print(f"  {took['verify'] / took['reading both']:.2f} times as long as reading both")
         print(f"  two cores are {took['verify on one core'] / took['verify']:.2f} times as fast as one")

@@ -59,6 +59,14 @@ def chat_parquet(folder: Path, count: int) -> Path:
     return kept(lines.with_suffix(".parquet"), lambda it: pq.write_table(pyarrow.json.read_json(lines), it, _GROUP))
 
 
+def chat_shuffled(folder: Path, count: int) -> Path:
+    def write(path: Path) -> None:
+        table = pq.read_table(chat_parquet(folder, count))
+        pq.write_table(table.take(np.random.default_rng(0).permutation(count)), path, _GROUP)
+
+    return kept(folder / f"chat-{count}-shuffled.parquet", write)
+
+
 def chat_saved(folder: Path, count: int) -> Path:
     def write(path: Path) -> None:
         datasets.Dataset(pq.read_table(chat_parquet(folder, count)), fingerprint="chat").save_to_disk(str(path))

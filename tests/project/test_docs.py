@@ -23,7 +23,7 @@ def test_examples_run(project, page):
             project.file(title, text.encode())
         for line in text.splitlines() if language == "sh" else ():
             program, *arguments = shlex.split(line, comments=True)
-            process = project.start(*arguments, command=[sys.executable, "-m", program])
+            process = project.start(*arguments, command=[sys.executable, *["-m", program] * (program != "python")])
             output = process.communicate(timeout=900)[0]
             statuses = re.search(r"# exits ([\d or]+)", line)
             assert str(process.returncode) in (statuses[1] if statuses else "0"), f"{line}\n{output}"

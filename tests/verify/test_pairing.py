@@ -90,3 +90,15 @@ def test_any_edits_are_accounted_for(tmp_path, seed):
     assert {row for row, _, kind in lines if kind == "lost"} == lost
     assert {row for row, _, kind in lines if kind == "value"} == changed
     assert run.verification.duplicated == len(repeated) == len(lines) - len(lost) - len(changed)
+
+
+@pytest.mark.parametrize("mode", ["key", "unordered"])
+def test_in_any_order_only_the_last_rows_may_have_moved_or_changed(tmp_path, mode):
+    rows = table()
+    swapped = [*rows[:-2], rows[-1], rows[-2]]
+    for number, (dataset, lines) in enumerate(
+        [(rows, []), (swapped, []), (edited(rows, 299, score=-1.0), [(299, "score", "value")])]
+    ):
+        (folder := tmp_path / str(number)).mkdir()
+        run, found = verified(folder, dataset, rows, mode)
+        assert (run.exit_status, found, run.verification.compared) == (len(lines), lines, 300)

@@ -9,6 +9,7 @@ from typing import Any
 
 from dsroundtrip.cell.reading.cursor import GIVE_UP, Death
 from dsroundtrip.cell.stage import OWN
+from dsroundtrip.cell.verifying.steps import ENOUGH_STRANGERS
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.pool.line import Died, Line, Stopped
 from dsroundtrip.sources.sides import failure_of
@@ -56,7 +57,7 @@ def run_job(job: dict[str, Any], first: int, advance: Callable[[int], None] | No
                 advance(reply["at"] - done.at)
             done.at, done.sizes = reply["at"], reply["sizes"]
             done.totals.add(Totals.of(reply["tally"]))
-            if job.get("is_wary") and done.totals.rows["strangers"] > 1:
+            if job.get("is_wary") and done.totals.rows["strangers"] >= ENOUGH_STRANGERS:
                 open(job["halt"], "a").close()
             if reply["has_ended"]:
                 done.ends, done.unsteady = reply.get("ends", {}), reply.get("unsteady", "")

@@ -25,6 +25,8 @@ from dsroundtrip.values.literal import show
 
 # In place of a source row's partner in the dataset: it is proven identical, has none, or may be among unreadable rows.
 SAME, NONE, UNSEEN = -1, -2, -3
+# So many rows that seem to have met the wrong partner end a pass by position.
+ENOUGH_STRANGERS = 2
 MISFIT = Way("lost", "values", "")
 # Opening may take so many deadlines, since a user's code may first have to fetch its data.
 _DEADLINES_TO_OPEN = 20
@@ -81,7 +83,11 @@ class Steps:
         self._sizes, self._files = dict(sizes), {}
         reply: dict[str, Any] = {"has_ended": False}
         try:
-            while at < stop and time.monotonic() < until and not (job.get("is_wary") and self._tally.strangers > 1):
+            while (
+                at < stop
+                and time.monotonic() < until
+                and not (job.get("is_wary") and self._tally.strangers >= ENOUGH_STRANGERS)
+            ):
                 if (reached := action(at, stop)) is None:
                     reply = {"has_ended": True, "ends": self._ends(at)}
                     break
@@ -160,6 +166,8 @@ class Steps:
             wrote = source.decode(ours.part(span.start, span.stop), numbers.start)
             read = dataset.decode(theirs.part(span.start, span.stop), numbers.start)
             self._tally.compare(numbers, wrote, read, numbers)
+        if self._job["any_order"] and self._tally.lines:
+            self._tally.strangers = ENOUGH_STRANGERS
         return at + count
 
     def _prints(self, at: int, stop: int) -> int | None:
