@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from dsroundtrip.verifying.database import spilling_database
 from verify.datasets_on_disk import MODES, edited, table, verified
 
 ROWS = table(1000)
@@ -102,3 +103,12 @@ def test_in_any_order_only_the_last_rows_may_have_moved_or_changed(tmp_path, mod
         (folder := tmp_path / str(number)).mkdir()
         run, found = verified(folder, dataset, rows, mode)
         assert (run.exit_status, found, run.verification.compared) == (len(lines), lines, 300)
+
+
+def test_a_statement_that_does_not_fit_gets_more_memory(tmp_path):
+    with spilling_database(tmp_path, megabytes=4) as database:
+        database.make(
+            "counts", "FROM range(1000000)", "SELECT range % 300000, count(*) AS rows FROM previous GROUP BY 1"
+        )
+        assert database.value("SELECT sum(rows) FROM counts") == 1_000_000
+        assert database.megabytes > 4

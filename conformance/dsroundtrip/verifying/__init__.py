@@ -8,6 +8,7 @@ passes     divides a pass over all rows into jobs, and shows its progress
 comparing  which passes a run takes
 apart      the passes for rows that do not lie in step
 pairing    finds each row's partner by its prints, in DuckDB
+database   DuckDB, in little memory
 aligning   the same by position, where rows were dropped or added
 leftovers  rows that have no partner, and rows that are out of order
 naming     the cause of a difference, by writing its row again

@@ -5,46 +5,32 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
 from dsroundtrip.cell.verifying.prints import COLUMNS
 from dsroundtrip.cell.verifying.steps import SAME
 from dsroundtrip.cell.verifying.tally import DATASET, SOURCE
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.verifying.database import Database, spilling_database
 
 Numbers = NDArray[np.int64]
 
 PRINT_BYTES = 8 * len(COLUMNS)
 ROWS_AT_ONCE = 250_000
-_SETTINGS: dict[str, Any] = {
-    "memory_limit": "160MB",
-    "threads": 2,
-    "preserve_insertion_order": False,
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-}
 
 
 @contextlib.contextmanager
 def pairing(folder: Path) -> Iterator["Pairing"]:
-    try:
-        with duckdb.connect(config={**_SETTINGS, "temp_directory": str(folder / "spill")}) as database:
-            yield Pairing(database, folder)
-    except (duckdb.Error, RuntimeError) as error:
-        if "interrupted" in str(error).lower():
-            raise KeyboardInterrupt from None
-        raise DsroundtripError(f"pairing the rows failed: {error}") from None
+    with spilling_database(folder / "spill") as database:
+        yield Pairing(database, folder)
 
 
 class Pairing:
     """The tables `source` and `dataset` hold each row's prints, and `pairs` the row numbers of partners."""
 
-    def __init__(self, database: duckdb.DuckDBPyConnection, folder: Path) -> None:
+    def __init__(self, database: Database, folder: Path) -> None:
         self._database, self._folder = database, folder
         self.rows = {SOURCE: 0, DATASET: 0}
-        database.execute("SET enable_progress_bar = false")
         for side in self.rows:
             database.execute(f"CREATE TABLE {side} (n BIGINT, {', '.join(f'{name} BIGINT' for name in COLUMNS)})")
         self.start_again()
@@ -62,23 +48,15 @@ class Pairing:
                     zip(COLUMNS, np.frombuffer(block, "<i8").reshape(-1, len(COLUMNS)).T.copy(), strict=True)
                 )
                 first, self.rows[side] = self.rows[side], self.rows[side] + len(block) // PRINT_BYTES
-                self._insert(side, {"n": np.arange(first, self.rows[side]), **columns})
+                self._database.insert(side, {"n": np.arange(first, self.rows[side]), **columns})
                 columns["loose"].tofile(loose)
 
-    def _insert(self, table: str, columns: dict[str, Numbers]) -> None:
-        self._database.register("incoming", columns)
-        self._database.execute(f"INSERT INTO {table} SELECT * FROM incoming")
-        self._database.unregister("incoming")
-
     def add(self, numbers: Numbers, places: Numbers) -> None:
-        self._insert("pairs", {"source_n": numbers, "dataset_n": places})
-
-    def _one(self, query: str) -> Any:
-        return self._database.execute(query).fetchall()[0][0]
+        self._database.insert("pairs", {"source_n": numbers, "dataset_n": places})
 
     @property
     def paired(self) -> int:
-        return int(self._one("SELECT count(*) FROM pairs"))
+        return int(self._database.value("SELECT count(*) FROM pairs"))
 
     def _unpaired(self, side: str) -> str:
         return f"(SELECT * FROM {side} ANTI JOIN pairs ON n = {side}_n)"
@@ -87,47 +65,48 @@ class Pairing:
         """Rows whose print no other row of either side has: no other unpaired row, or none `among_all`."""
         if self.paired == min(self.rows.values()):
             return
-        sole = (
-            f"SELECT {column} AS print, min(n) AS n FROM {side if among_all else self._unpaired(side)} "
-            f"WHERE {column} != 0 GROUP BY 1 HAVING count(*) = 1"
-            for side in self.rows
-        )
-        self._join(sole, "print")
+        for side in self.rows:
+            steps = [
+                f"SELECT {column} AS print, n FROM {side if among_all else self._unpaired(side)} WHERE {column} != 0",
+                "SELECT print, min(n) AS n FROM previous GROUP BY 1 HAVING count(*) = 1",
+            ]
+            self._database.make(f"{side}_free", *steps, *[f"FROM previous ANTI JOIN pairs ON n = {side}_n"] * among_all)
+        self._join("print")
 
     def pair_in_turn(self, column: str) -> None:
         """Of the unpaired rows that share a print, the first of each side, then the second, and so on."""
         self.pair_sole(column)  # Most rows, without sorting.
         if self.paired == min(self.rows.values()):
             return
-        turns = (
-            f"SELECT {column} AS print, row_number() OVER (PARTITION BY {column} ORDER BY n) AS turn, n "
-            f"FROM {self._unpaired(side)} WHERE {column} != 0 AND {column} IN (SELECT {column} FROM {other})"
-            for side, other in ((SOURCE, DATASET), (DATASET, SOURCE))
-        )
-        self._join(turns, "print, turn")
-
-    def _join(self, queries: Iterable[str], on: str) -> None:
-        # One at a time, so that each has all of the memory.
-        for side, query in zip(self.rows, queries, strict=True):
-            self._database.execute(
-                f"CREATE OR REPLACE TABLE {side}_free AS FROM ({query}) ANTI JOIN pairs ON n = {side}_n"
+        for side, other in ((SOURCE, DATASET), (DATASET, SOURCE)):
+            self._database.make(
+                f"{side}_free",
+                f"SELECT {column} AS print, n FROM {self._unpaired(side)} WHERE {column} != 0",
+                f"FROM previous WHERE print IN (SELECT {column} FROM {other})",
+                "SELECT *, row_number() OVER (PARTITION BY print ORDER BY n) AS turn FROM previous",
             )
+        self._join("print, turn")
+
+    def _join(self, on: str) -> None:
         self._database.execute(f"INSERT INTO pairs SELECT a.n, b.n FROM source_free a JOIN dataset_free b USING ({on})")
         self._database.execute("DROP TABLE source_free; DROP TABLE dataset_free")
 
     def has_repeats(self, side: str, column: str) -> bool:
-        return bool(self._one(f"SELECT count({column}) > count(DISTINCT {column}) FROM {side} WHERE {column} != 0"))
+        repeated = f"SELECT {column} FROM {side} WHERE {column} != 0 GROUP BY 1 HAVING count(*) > 1"
+        return bool(self._database.value(f"SELECT count(*) FROM ({repeated})"))
 
     def unreadable(self, side: str) -> int:
-        return int(self._one(f"SELECT count(*) FROM {side} WHERE loose = 0"))
+        return int(self._database.value(f"SELECT count(*) FROM {side} WHERE loose = 0"))
 
     def hold_the_same_rows(self) -> bool:
         """Most likely. It decides only how they are paired."""
-        return len({(self.rows[side], self._one(f"SELECT sum(loose) FROM {side}")) for side in self.rows}) == 1
+        return (
+            len({(self.rows[side], self._database.value(f"SELECT sum(loose) FROM {side}")) for side in self.rows}) == 1
+        )
 
     def _in_blocks(self, query: str, side: str) -> Iterator[tuple[int, dict[str, Any]]]:
         """By its column `n`, which counts in this side: each block after the number at which it starts."""
-        self._database.execute(f"CREATE OR REPLACE TABLE result AS FROM ({query}) ORDER BY n")
+        self._database.make("result", query, "FROM previous ORDER BY n")
         for start in range(0, self.rows[side], ROWS_AT_ONCE):
             block = f"FROM result WHERE n >= {start} AND n < {start + ROWS_AT_ONCE} ORDER BY n"
             yield start, self._database.execute(block).fetchnumpy()
@@ -138,9 +117,8 @@ class Pairing:
 
     def write_partners(self, file: Path, unpaired: int) -> None:
         """For each source row: its partner's number, SAME where the two are proven identical, or `unpaired`."""
-        self._database.execute(
-            "CREATE OR REPLACE TABLE halves AS SELECT source_n, dataset_n, exact, exact_rest "
-            "FROM pairs JOIN source ON n = source_n"
+        self._database.make(
+            "halves", "SELECT source_n, dataset_n, exact, exact_rest FROM pairs JOIN source ON n = source_n"
         )
         same = "a.exact != 0 AND a.exact = b.exact AND a.exact_rest = b.exact_rest"
         query = (
@@ -158,7 +136,7 @@ class Pairing:
         """For each dataset row: whether it is among these."""
         self._database.execute("CREATE OR REPLACE TABLE wanted (n BIGINT)")
         for block in partners:
-            self._insert("wanted", {"n": block})
+            self._database.insert("wanted", {"n": block})
         with file.open("wb") as stream:
             for start, found in self._in_blocks("FROM wanted", DATASET):
                 wanted = np.zeros(min(ROWS_AT_ONCE, self.rows[DATASET] - start), bool)
@@ -174,12 +152,10 @@ class Pairing:
 
     def moved(self, most: int) -> tuple[int, list[tuple[int, int]]]:
         """How many pairs have another rank among the dataset's paired rows than among the source's, and the first."""
-        self._database.execute(
-            "CREATE OR REPLACE TABLE result AS SELECT *, row_number() OVER (ORDER BY source_n) AS turn FROM pairs"
-        )
-        self._database.execute(
-            "CREATE OR REPLACE TABLE moved AS SELECT source_n, dataset_n FROM result "
-            "QUALIFY turn != row_number() OVER (ORDER BY dataset_n)"
+        self._database.make(
+            "moved",
+            "SELECT *, row_number() OVER (ORDER BY source_n) AS turn FROM pairs",
+            "SELECT source_n, dataset_n FROM previous QUALIFY turn != row_number() OVER (ORDER BY dataset_n)",
         )
         first = self._database.execute(f"FROM moved ORDER BY source_n LIMIT {most}").fetchall()
-        return int(self._one("SELECT count(*) FROM moved")), [(number, place) for number, place in first]
+        return int(self._database.value("SELECT count(*) FROM moved")), [(number, place) for number, place in first]
