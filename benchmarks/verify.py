@@ -1,5 +1,6 @@
-"""`verify` beside only reading, on one and two cores, and its memory: `verify.py [speed|memory|planted]... [FOLDER]`.
+"""`verify` beside only reading, on one and two cores, and its memory.
 
+Usage: `verify.py [arrow|litdata|memory|planted]... [FOLDER]`.
 The datasets take about 5 GB. With FOLDER they are kept there for the next run.
 """
 
@@ -16,37 +17,51 @@ from measuring import CORES, DSROUNDTRIP, RIVALS, Cost, measure
 MILLION = 1_000_000
 MODES = {"position": [], "key": ["--key", "id"], "unordered": ["--unordered"]}
 REPEATS = 3
+RIVAL = [sys.executable, RIVALS / "read_both.py"]
+
+# By name: the command, and the cores that it may use.
+Commands = dict[str, tuple[list[object], list[int]]]
 
 
 def verify(dataset: Path, source: Path, *options: object) -> list[object]:
     return [*DSROUNDTRIP, "verify", dataset, "--against", source, *options]
 
 
-def seconds(commands: dict[str, tuple[list[object], list[int]]]) -> dict[str, float]:
+def seconds(commands: Commands, warms_up: bool) -> dict[str, float]:
     """The median of each. They take turns, so that a slow minute hits all alike."""
-    runs = [{name: measure(*command).seconds for name, command in commands.items()} for _ in range(REPEATS)]
+
+    def timed(command: list[object], cores: list[int]) -> float:
+        if warms_up:
+            measure(command, cores)
+        return measure(command, cores).seconds
+
+    runs = [{name: timed(*command) for name, command in commands.items()} for _ in range(REPEATS)]
     medians = {name: statistics.median(run[name] for run in runs) for name in commands}
     print("; ".join(f"{name} {value:.1f} s" for name, value in medians.items()), flush=True)
     return medians
 
 
-def speed(folder: Path) -> None:
-    rival = [sys.executable, RIVALS / "read_both.py"]
-    for title, how, sides in (
-        ("save_to_disk against Parquet", "arrow", (data.chat_saved, data.chat_parquet)),
-        ("litdata against JSON Lines", "rows", (data.chat_litdata, data.chat_lines)),
-    ):
-        paths = [make(folder, MILLION) for make in sides]
-        print(f"{title}, {MILLION:,} chat rows, imports included")
-        commands = {"verify": (verify(*paths), CORES), "verify on one core": (verify(*paths), CORES[:1])}
-        commands["reading both"] = ([*rival, how, *paths], CORES)
-        if how == "arrow":  # diffly joins by a key, whatever the order.
-            for order, source in (("", paths[1]), (", shuffled", data.chat_shuffled(folder, MILLION))):
-                commands[f"verify by key{order}"] = (verify(paths[0], source, *MODES["key"]), CORES)
-                commands[f"diffly{order}"] = ([*rival, "diffly", paths[0], source], CORES)
-        took = seconds(commands)
-        print(f"  {took['verify'] / took['reading both']:.2f} times as long as reading both")
-        print(f"  two cores are {took['verify on one core'] / took['verify']:.2f} times as fast as one")
+def speed(how: str, paths: list[Path], others: Commands, warms_up: bool) -> None:
+    commands = {"verify": (verify(*paths), CORES), "verify on one core": (verify(*paths), CORES[:1])}
+    took = seconds(commands | {"reading both": ([*RIVAL, how, *paths], CORES)} | others, warms_up)
+    print(f"  {took['verify'] / took['reading both']:.2f} times as long as reading both")
+    print(f"  two cores are {took['verify on one core'] / took['verify']:.2f} times as fast as one")
+
+
+def arrow(folder: Path) -> None:
+    print(f"save_to_disk against Parquet, {MILLION:,} chat rows, imports included")
+    saved, parquet = data.chat_saved(folder, MILLION), data.chat_parquet(folder, MILLION)
+    keyed: Commands = {}  # diffly joins by a key, whatever the order.
+    for order, source in (("", parquet), (", shuffled", data.chat_shuffled(folder, MILLION))):
+        keyed[f"verify by key{order}"] = (verify(saved, source, *MODES["key"]), CORES)
+        keyed[f"diffly{order}"] = ([*RIVAL, "diffly", saved, source], CORES)
+    # In runs of a few seconds, a file that has left the page cache would decide the result.
+    speed("arrow", [saved, parquet], keyed, warms_up=True)
+
+
+def litdata(folder: Path) -> None:
+    print(f"litdata against JSON Lines, {MILLION:,} chat rows, imports included")
+    speed("rows", [data.chat_litdata(folder, MILLION), data.chat_lines(folder, MILLION)], {}, warms_up=False)
 
 
 def memory(folder: Path) -> None:
@@ -87,7 +102,7 @@ def planted(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"speed": speed, "memory": memory, "planted": planted}
+    parts = {"arrow": arrow, "litdata": litdata, "memory": memory, "planted": planted}
     given = [Path(word).absolute() for word in sys.argv[1:] if word not in parts]
     with tempfile.TemporaryDirectory() as scratch:
         for name in [word for word in sys.argv[1:] if word in parts] or parts:
