@@ -41,8 +41,13 @@ def seconds(commands: Commands, warms_up: bool) -> dict[str, float]:
     return medians
 
 
-def speed(how: str, paths: list[Path], others: Commands, warms_up: bool) -> None:
-    commands = {"verify": (verify(*paths), CORES), "verify on one core": (verify(*paths), CORES[:1])}
+def speed(how: str, paths: list[Path], small: list[Path], others: Commands, warms_up: bool) -> None:
+    """`small` is the same pair with 100 rows, which shows what starting up costs."""
+    commands = {
+        "verify": (verify(*paths), CORES),
+        "verify on one core": (verify(*paths), CORES[:1]),
+        "verify on 100 rows": (verify(*small), CORES),
+    }
     took = seconds(commands | {"reading both": ([*RIVAL, how, *paths], CORES)} | others, warms_up)
     print(f"  {took['verify'] / took['reading both']:.2f} times as long as reading both")
     print(f"  two cores are {took['verify on one core'] / took['verify']:.2f} times as fast as one")
@@ -55,13 +60,15 @@ def arrow(folder: Path) -> None:
     for order, source in (("", parquet), (", shuffled", data.chat_shuffled(folder, MILLION))):
         keyed[f"verify by key{order}"] = (verify(saved, source, *MODES["key"]), CORES)
         keyed[f"diffly{order}"] = ([*RIVAL, "diffly", saved, source], CORES)
+    small = [data.chat_saved(folder, 100), data.chat_parquet(folder, 100)]
     # In runs of a few seconds, a file that has left the page cache would decide the result.
-    speed("arrow", [saved, parquet], keyed, warms_up=True)
+    speed("arrow", [saved, parquet], small, keyed, warms_up=True)
 
 
 def litdata(folder: Path) -> None:
     print(f"litdata against JSON Lines, {MILLION:,} chat rows, imports included")
-    speed("rows", [data.chat_litdata(folder, MILLION), data.chat_lines(folder, MILLION)], {}, warms_up=False)
+    large, small = ([data.chat_litdata(folder, count), data.chat_lines(folder, count)] for count in (MILLION, 100))
+    speed("rows", large, small, {}, warms_up=False)
 
 
 def memory(folder: Path) -> None:
