@@ -27,9 +27,9 @@ def verdict_of(run: Run, checked: Verification) -> tuple[str, str]:
             f"The run stopped after {count(checked.compared, 'row')}. So far: {counts or 'no difference'}.",
         )
     if failing:
-        worst = min(run.findings, key=lambda one: gravity(one.severity))
         rest = " Not all could be checked." * bool(run.unchecked)
-        if worst.severity in HARMFUL:
+        if harmful := [one for one in run.findings if one.severity in HARMFUL]:
+            worst = min(harmful, key=lambda one: (one.status != "new", gravity(one.severity)))
             return "Not intact", f"{name}: {f'{counts}. ' * bool(counts)}{worst.title}.{rest}"
         return "Converted", f"{name}: {counts}. No value is lost or wrong, but the form is not the source's.{rest}"
     if run.unchecked and not checked.compared:

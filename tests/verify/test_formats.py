@@ -126,6 +126,24 @@ def test_allow_sets_aside_only_what_it_names(tmp_path):
     assert verified(tmp_path, edited(converted, 9, score=1), ROWS, allow=["converts"])[0].exit_status == 1
 
 
+@pytest.mark.parametrize(
+    ("change", "allowed", "ending"),
+    [
+        ({"score": 0.123456789}, "lost", "Numbers are rounded."),
+        ({"score": 9.0}, "lost", "A float comes back with another value."),
+        ({"score": 9.0}, "value", "Lists are cut short."),
+        # A conversion that fails must not make the verdict say that nothing is lost.
+        ({"codes": [1.0, 2]}, "lost", "Lists are cut short."),
+    ],
+)
+def test_the_verdict_names_the_harm_that_fails_before_an_allowed_one(project, change, allowed, ending):
+    row = {"codes": [1, 2], "score": 0.123456789012345}
+    source = stored([row, row], project.folder)
+    dataset = stored([row | {"codes": [1]}, row | change], project.folder / "damaged")
+    output = project.run("verify", dataset, "--against", source, "--allow", allowed, status=1)
+    assert next(line for line in output.splitlines() if line.startswith("NOT INTACT")).endswith(ending)
+
+
 @pytest.mark.skipif(os.geteuid() == 0 and not shutil.which("setpriv"), reason="root may write anywhere")
 def test_a_read_only_folder(project):
     dataset = stored(ROWS, project.folder, "litdata-zstd")
