@@ -41,7 +41,12 @@ def seconds(commands: Commands, warms_up: bool) -> dict[str, float]:
     return medians
 
 
-def speed(how: str, paths: list[Path], small: list[Path], others: Commands, warms_up: bool) -> None:
+def litdata_pairs(folder: Path) -> list[list[Path]]:
+    """With 100 chat rows, and with a million."""
+    return [[data.chat_litdata(folder, count), data.chat_lines(folder, count)] for count in (100, MILLION)]
+
+
+def speed(how: str, small: list[Path], paths: list[Path], others: Commands, warms_up: bool) -> None:
     """`small` is the same pair with 100 rows, which shows what starting up costs."""
     commands = {
         "verify": (verify(*paths), CORES),
@@ -62,13 +67,13 @@ def arrow(folder: Path) -> None:
         keyed[f"diffly{order}"] = ([*RIVAL, "diffly", saved, source], CORES)
     small = [data.chat_saved(folder, 100), data.chat_parquet(folder, 100)]
     # In runs of a few seconds, a file that has left the page cache would decide the result.
-    speed("arrow", [saved, parquet], small, keyed, warms_up=True)
+    speed("arrow", small, [saved, parquet], keyed, warms_up=True)
 
 
 def litdata(folder: Path) -> None:
     print(f"litdata against JSON Lines, {MILLION:,} chat rows, imports included")
-    large, small = ([data.chat_litdata(folder, count), data.chat_lines(folder, count)] for count in (MILLION, 100))
-    speed("rows", large, small, {}, warms_up=False)
+    small, large = litdata_pairs(folder)
+    speed("rows", small, large, {}, warms_up=False)
 
 
 def memory(folder: Path) -> None:
@@ -81,8 +86,8 @@ def memory(folder: Path) -> None:
             flush=True,
         )
 
+    chat = litdata_pairs(folder)
     for mode, options in MODES.items():
-        chat = [[make(folder, count) for make in (data.chat_litdata, data.chat_lines)] for count in (100, MILLION)]
         report(f"{MILLION:,} chat rows, {mode}", *chat, options)
         for count in (MILLION, 10 * MILLION):
             for changed in (range(0), range(count)):
