@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -85,6 +85,8 @@ class Example:
     needs_torch: bool = False
     # Where the user's samples are from.
     source: str = ""
+    # For samples that were drawn in the shape of a user's: whether other samples still have that shape.
+    has_shape: Callable[[Sequence[Node]], bool] | None = None
 
     @property
     def is_users(self) -> bool:
