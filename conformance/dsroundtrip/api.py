@@ -106,17 +106,23 @@ def verify(
 
 
 def assert_roundtrip(
-    adapter: Any, samples: Iterable[Any], *, allow: Sequence[str] = (), routes: Sequence[str] = ()
+    adapter: Any,
+    samples: Iterable[Any],
+    *,
+    python: StrPath | None = None,
+    allow: Sequence[str] = (),
+    routes: Sequence[str] = (),
 ) -> None:
     """Assert that `samples` come back the same, in every first-sample order.
 
     It runs in a worker that stays warm, so a segfault is an AssertionError too, and the first call is slow: under
     `@given`, set `deadline=None`. `allow` takes severities, kinds and regression ids, and `routes` is as `--route`.
-    What could not be checked raises DsroundtripError.
+    `python` is as `--python`: the interpreter or environment whose libraries are used, in place of this one's. What
+    could not be checked raises DsroundtripError.
     """
     __tracebackhide__ = True
     request = Request("check", adapters=[adapter], allow=several(allow), routes=several(routes))
-    plan, live = replace(plan_check(request), keep_warm=True), LiveSamples.of(samples)
+    plan, live = replace(plan_check(request, python), keep_warm=True), LiveSamples.of(samples)
     if live.picked.numbers is not None:
         raise DsroundtripError(
             f"{live.picked.total:,} such samples are too many to assert on. Use check() or verify()."
