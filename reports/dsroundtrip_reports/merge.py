@@ -45,6 +45,8 @@ def missing_from_the_matrix(run: Run) -> str | None:
         return f"There is no record of {', '.join(cells) or 'a matrix'}."
     if run.quick:
         return "A record is of a --quick run, which leaves out most of the corpus."
+    if run.chosen_families:
+        return "A record is of a run with --family, which leaves out part of the corpus."
     met = {(one.cell, one.adapter) for one in run.results} | {(one.cell, one.adapter) for one in run.not_run}
     pairs = [
         f"{name} in {cell}" for cell in run.matrix_cells for name in run.matrix_adapters if (cell, name) not in met
@@ -82,6 +84,7 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
         complete=all(run.complete for run in runs),
         cells=sorted(_best(every("cells"), lambda c: c.name, lambda c: 0), key=lambda c: place(c.name)),
         quick=any(run.quick for run in runs),
+        chosen_families=_once(every("chosen_families")),
         matrix_cells=matrix,
         matrix_adapters=_once(every("matrix_adapters")),
         results=sorted(results, key=lambda r: place(r.cell)),

@@ -378,6 +378,8 @@ class Run:
     # For each source that was too large to run whole: its rows, of which `sources` counts those that were picked.
     picked_from: dict[str, int] = field(default_factory=dict)
     verification: Verification | None = None
+    # The families that the user chose. Empty for all.
+    chosen_families: list[str] = field(default_factory=list)
 
     @property
     def cases_run(self) -> int:

@@ -44,6 +44,7 @@ def verdict(run: Run) -> Verdict:
     found = _bump(run, run.bump) if run.bump else _sweep(run.sweep) if run.sweep else _gate(run)
     caveats = " The run stopped early." * (not run.complete) + " Not all could be checked." * bool(run.unchecked)
     caveats += f" Only these routes count: {', '.join(run.routes)}." * bool(run.routes)
+    caveats += f" Only these families were chosen: {some(run.chosen_families)}." * bool(run.chosen_families)
     return Verdict(found[0], found[1] + caveats, "good" if run.ok else "bad")
 
 

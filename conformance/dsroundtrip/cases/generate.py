@@ -2,7 +2,7 @@
 
 import random
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,9 +56,11 @@ def draw(strategy: Examples, count: int, seed: int) -> list[Drawn]:
     return drawn
 
 
-def fresh_examples(families: Iterable[str], seed: int, each: int) -> list[Example]:
+def fresh_examples(families: Sequence[str], seed: int, count: int) -> list[Example]:
+    """`count` in all, spread evenly. The seed chooses the families that get one more than the others."""
     examples = []
-    for family in families:
+    for number, family in enumerate(random.Random(seed).sample(families, min(count, len(families)))):
+        each = len(range(number, count, len(families)))
         drawn = draw(FAMILIES[family].examples(), WARM_UP + each, random.Random(f"{seed} {family}").getrandbits(64))
         examples += [in_every_order(family, one.samples, one.settings, FRESH_POSITION) for one in drawn[-each:]]
     return examples

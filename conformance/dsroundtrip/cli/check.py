@@ -11,6 +11,7 @@ from dsroundtrip.cli import options
 @options.python
 @options.baseline
 @options.update
+@options.examples
 @options.seed
 def check(out: Path, python: str | None, **given: Any) -> int:
     """Check adapters, or your own samples, in one environment.

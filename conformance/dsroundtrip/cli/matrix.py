@@ -16,11 +16,13 @@ from dsroundtrip.cli import options
 @click.option("--list", "listing", is_flag=True, help="List the cells, and run nothing.")
 @click.option("--json", "as_json", is_flag=True, help="With --list: a JSON list of their names.")
 @options.adapter
+@options.family
 @options.route
 @options.allow
 @options.as_of
 @options.baseline
 @options.update
+@options.examples
 @options.seed
 @options.deadline
 @options.out

@@ -78,12 +78,25 @@ deadline = click.option(
     help="How long a write or a read may take before it counts as a hang.  [default: 10]",
 )
 seed = click.option("--seed", type=int, metavar="N", help="The seed of the fresh examples.")
+examples = click.option(
+    "--examples",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="How many fresh examples Hypothesis draws. 0 for none.",
+)
+family = click.option(
+    "--family",
+    "families",
+    multiple=True,
+    metavar="PATTERN",
+    help="Only these families of the corpus, such as 'ragged-*'. A pattern that starts with ! excludes.",
+)
 baseline = click.option("--baseline", type=FILE, metavar="FILE", help="The findings that are already known.")
 update = click.option("--update", is_flag=True, help="Accept this run's findings into the baseline.")
 
 
 def subject(command: Command) -> Command:
     """What to check, and where the results go."""
-    for option in (out, deadline, route, allow, as_of, pins, samples, adapter):
+    for option in (out, deadline, route, allow, as_of, pins, family, samples, adapter):
         command = option(command)
     return command

@@ -101,7 +101,7 @@ def _search(engine: Engine, target: Target, offer: Offer, examples: Sequence[Exa
     if engine.plan.samples:
         return Search([], own_seed, constants, examples)
     taken = dict.fromkeys(one.family for one in examples if not why_not(offer, target.environment.packages, one))
-    families = [*(family for family in taken if family in FAMILIES), *[WILD] * is_wild]
+    families = [*(family for family in taken if family in FAMILIES), *[WILD] * (is_wild and not engine.plan.families)]
     if not families:
         raise DsroundtripError(
             f"{adapter.name} takes no family that can run here, so there is nothing to explore. "

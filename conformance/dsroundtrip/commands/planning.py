@@ -9,8 +9,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.config import Settings, cell_name, checked_allow, checked_date, default_matrix
 from dsroundtrip.engine.plan import Plan, Progress
+from dsroundtrip.engine.select import selects
 from dsroundtrip.environments import requirements
 from dsroundtrip.environments.building import CellSpec
 from dsroundtrip.errors import DsroundtripError, unknown
@@ -41,6 +43,9 @@ class Request:
     progress: Progress = field(default_factory=Progress)
     # A date, or "today", which lifts the date of the settings.
     as_of: str | None = None
+    # Shell-style patterns.
+    families: Sequence[str] = ()
+    examples: int | None = None
 
     def dated(self, cell: CellSpec) -> CellSpec:
         return cell if self.as_of is None else replace(cell, as_of=checked_date(self.as_of, "--as-of"))
@@ -52,14 +57,23 @@ class Request:
         """All but the cells."""
         settings, routes = self.settings, self.routes or self.settings.routes
         adapters = resolve_all(self.adapters, Path.cwd()) or resolve_all(settings.adapters, settings.root)
+        samples = self.samples or settings.samples
+        if samples and self.families:
+            raise DsroundtripError(
+                "--family chooses from the corpus, and your samples run in place of it. Give one of the two."
+            )
+        if samples and self.examples:
+            raise DsroundtripError("--examples has nothing to draw, since your samples run as they are.")
         return Plan(
             command=self.command,
             cells=(),
             adapters=adapters or list(BUILTIN.values()),
             adapters_named=bool(adapters),
             adapters_narrowed=bool(self.adapters),
-            samples=self.samples or settings.samples,
+            samples=samples,
             root=Path.cwd() if self.samples else settings.root,
+            families=_families(self.families) if self.families else None,
+            examples=self.examples,
             seed=self.seed,
             update=self.update,
             update_command=self.update_command,
@@ -70,6 +84,18 @@ class Request:
             arguments=self.arguments,
             progress=self.progress,
         )
+
+
+def _families(patterns: Sequence[str]) -> list[str]:
+    names = dict.fromkeys(example.family for example in frozen_corpus())
+    for pattern in (pattern.lstrip("!") for pattern in patterns):
+        if not any(selects([pattern], name) for name in names):
+            raise unknown("family", pattern, names)
+    only_excludes = all(pattern.startswith("!") for pattern in patterns)
+    chosen = [name for name in names if selects([*["*"] * only_excludes, *patterns], name)]
+    if not chosen:
+        raise DsroundtripError(f"the --family patterns {', '.join(patterns)} leave no family to run")
+    return chosen
 
 
 def plan_check(request: Request, python: str | os.PathLike[str] | None = None) -> Plan:
@@ -148,6 +174,8 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
             "--update with --allow would drop entries from the shipped baseline. Give one of the two."
         )
     is_altered = request.adapters or request.baseline or request.allow or request.as_of or request.routes
+    # A baseline does not say which family another cell's data came from, so those reads run for all or for none.
+    cross = cross and not request.families
     is_whole = not (names or quick or full or is_altered) and cross
     published = (shipped.published if in_checkout else None) if is_shipped else settings.published
     return replace(

@@ -39,7 +39,7 @@ def planned_examples(engine: Engine, run: Run, target: Target) -> list[Example]:
 
 def planned_fresh_examples(engine: Engine, run: Run, targets: Sequence[Target]) -> list[Example]:
     plan = engine.plan
-    if plan.samples or not plan.fresh_families:
+    if plan.samples or not (plan.fresh_families if plan.examples is None else plan.examples):
         return []
     seed = run.seed = random.randrange(10**9) if plan.seed is None else plan.seed
     families = [family for family in plan.families or FAMILIES if family in FAMILIES]
@@ -48,7 +48,8 @@ def planned_fresh_examples(engine: Engine, run: Run, targets: Sequence[Target]) 
         engine.wait()
         taken = [loaded.offer.default.families for loaded in engine.loaded.values()]
         families = [family for family in families if any(selects(patterns, family) for patterns in taken)]
-    return fresh_examples(random.Random(seed).sample(families, min(plan.fresh_families, len(families))), seed, each=1)
+    count = min(plan.fresh_families, len(families)) if plan.examples is None else plan.examples
+    return fresh_examples(families, seed, count)
 
 
 def _user_examples(engine: Engine, run: Run, target: Target, given: str | LiveSamples) -> list[Example]:

@@ -38,6 +38,8 @@ class Plan:
     quick: bool = False
     # How many families get a fresh example beside the corpus.
     fresh_families: int = 0
+    # How many fresh examples there are in all, where the user has said. It overrides `fresh_families`.
+    examples: int | None = None
     seed: int | None = None
     baseline: Path | None = None
     update: bool = False

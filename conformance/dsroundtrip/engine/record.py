@@ -26,6 +26,7 @@ class Recorder:
         self.run = replace(
             new_run(plan.command, plan.arguments),
             quick=plan.quick,
+            chosen_families=list(plan.families or ()),
             routes=list(plan.routes),
             matrix_adapters=list(plan.matrix_adapters),
         )
