@@ -10,6 +10,7 @@ from dsroundtrip_strategies import _families
 from dsroundtrip_strategies._example import with_real_tensors
 from dsroundtrip_strategies._families import FAMILIES, is_typed, needs_torch, side_by_side
 from dsroundtrip_strategies._leaves import Examples
+from dsroundtrip_strategies._wild import wild
 
 
 def families() -> dict[str, str]:
@@ -37,6 +38,11 @@ def typed_samples(*names: str) -> st.SearchStrategy[tuple[list[Any], dict[str, A
     """Pairs of samples and their declaration, `{"schema": ...}` or `{"arrays": ...}`, from `typed-*` families."""
     examples = st.one_of([_examples(name) for name in names or filter(is_typed, FAMILIES)])
     return examples.map(lambda example: (example.samples, example.settings))
+
+
+def wild_samples() -> st.SearchStrategy[list[Any]]:
+    """Lists of samples whose field `x` holds any value that Hypothesis can make, in any tree of containers."""
+    return _finished(wild(), beside_tensor=False)
 
 
 def _examples(name: str) -> Examples:

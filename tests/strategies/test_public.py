@@ -22,7 +22,8 @@ def leaves(value):
 
 
 def test_the_public_names():
-    assert dsroundtrip_strategies.__all__ == ["combined", "families", "orders", "samples", "typed_samples"]
+    names = ["combined", "families", "mutated", "orders", "samples", "typed_samples", "wild_samples"]
+    assert dsroundtrip_strategies.__all__ == names
 
 
 def test_each_family_has_a_summary():

@@ -11,7 +11,6 @@ from pathlib import Path
 _LOOKUPS = ("startswith", "endswith", "get", "pop", "split", "strip", "rstrip", "lstrip", "replace", "partition")
 _UNREADABLE = (OSError, SyntaxError, ValueError, RecursionError)
 _LONGEST = 40
-_MOST_ROWS = 5000
 _MOST_BITS = 128
 _ARITHMETIC: dict[type, Callable[[int, int], int]] = {
     ast.Add: operator.add,
@@ -27,11 +26,6 @@ class Constants:
     texts: list[str]
     blobs: list[bytes]
     numbers: list[int | float]
-
-    @property
-    def sizes(self) -> list[int]:
-        """Those that could be a batch size or a length limit."""
-        return [number for number in self.numbers if isinstance(number, int) and 4 <= number <= _MOST_ROWS]
 
 
 def read_constants(sources: Iterable[Path]) -> Constants:

@@ -1,19 +1,23 @@
 """Drawing examples from Hypothesis without raising, so that one fault cannot hide the next."""
 
+import functools
 import random
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import hypothesis
 from hypothesis import configuration
+from hypothesis.strategies import SearchStrategy, integers
 
 from dsroundtrip.cases.orders import in_every_order
 from dsroundtrip.model import Example
 from dsroundtrip.values.tagged import Node, encode
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._leaves import Examples
+
+T = TypeVar("T")
 
 # Hypothesis's first examples are its simplest, whatever the seed.
 WARM_UP = 4
@@ -29,7 +33,15 @@ class Drawn:
 
 
 def draw(strategy: Examples, count: int, seed: int) -> list[Drawn]:
-    drawn = []
+    return [
+        Drawn([encode(sample) for sample in one.samples], one.settings, one.variety)
+        for one in values_of(strategy, count, seed)
+    ]
+
+
+def values_of(strategy: SearchStrategy[T], count: int, seed: int) -> list[T]:
+    """Fewer than `count` where the strategy has no more."""
+    drawn: list[T] = []
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
@@ -42,8 +54,8 @@ def draw(strategy: Examples, count: int, seed: int) -> list[Drawn]:
         verbosity=hypothesis.Verbosity.quiet,
     )
     @hypothesis.given(strategy)
-    def record(example: Any) -> None:
-        drawn.append(Drawn([encode(sample) for sample in example.samples], example.settings, example.variety))
+    def record(value: T) -> None:
+        drawn.append(value)
 
     # Hypothesis keeps caches in the working directory, which is the user's.
     home: Any = configuration.storage_directory(intent_to_write=False)
@@ -54,6 +66,12 @@ def draw(strategy: Examples, count: int, seed: int) -> list[Drawn]:
         finally:
             configuration.set_hypothesis_home_dir(getattr(home, "path", home))
     return drawn
+
+
+@functools.cache
+def start_hypothesis() -> None:
+    """Its first draws read the source of each local module, which can take seconds that a timed search must not pay."""
+    values_of(integers(), 100, seed=0)
 
 
 def fresh_examples(families: Sequence[str], seed: int, count: int) -> list[Example]:

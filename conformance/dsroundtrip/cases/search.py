@@ -8,13 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from hypothesis import strategies as st
+
 from dsroundtrip.cases.constants import Constants
 from dsroundtrip.cases.features import features
-from dsroundtrip.cases.generate import WARM_UP, draw
-from dsroundtrip.cases.mutate import mutated
+from dsroundtrip.cases.generate import WARM_UP, draw, start_hypothesis, values_of
 from dsroundtrip.cases.orders import in_every_order
+from dsroundtrip.cases.thawing import freeze, thaw
 from dsroundtrip.model import Example
 from dsroundtrip.values.tagged import Node
+from dsroundtrip_strategies import mutated
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._leaves import Examples
 from dsroundtrip_strategies._wild import wild
@@ -53,6 +56,7 @@ class Search:
         self, families: Sequence[str], seed: str, constants: Constants | None, given: Sequence[Example] = ()
     ) -> None:
         """Without `constants`, examples are left as their families draw them. `given` replaces the families."""
+        start_hypothesis()
         self._chance = random.Random(seed)
         self._constants = constants
         self._given = [list(case.samples) for example in given for case in example.cases]
@@ -88,9 +92,15 @@ class Search:
             batch = draw(_strategy(family), WARM_UP + _DRAWN_AT_ONCE, chance.getrandbits(64))
             drawn = [(one.samples, one.settings) for one in batch]
         if self._constants is not None:
-            drawn += [(mutated(rows, self._constants, chance), {}) for rows, settings in drawn if rows and not settings]
+            drawn += self._mutants([rows for rows, settings in drawn if rows and not settings], self._constants)
         chance.shuffle(drawn)  # Hypothesis follows an example with variations on it.
         return drawn
+
+    def _mutants(self, originals: list[list[Node]], constants: Constants) -> list[_Candidate]:
+        """One of each, in a single draw, since draws that follow each other are much alike."""
+        strategy = st.tuples(*(mutated(list(map(thaw, rows)), **vars(constants)) for rows in originals))
+        mutants = values_of(strategy, 2, self._chance.getrandbits(64))[-1]  # The first is always the simplest.
+        return [(list(map(freeze, rows)), {}) for rows in mutants]
 
     def _if_new(self, family: str, samples: list[Node], settings: dict[str, Any]) -> Example | None:
         found = frozenset({str(settings), *features(samples, fine=True)})
