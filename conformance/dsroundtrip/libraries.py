@@ -14,7 +14,7 @@ class Library:
     folder: Path
     # Its place among the libraries, in reports.
     position: int
-    # By name: `module`, and optionally the fields of `registry.AdapterRef`.
+    # By name: `module`, optionally the fields of `registry.AdapterRef`, and `histories` if `histories.py` serves it.
     adapters: dict[str, dict[str, Any]]
     # For each route of its adapters: what a person does to take it.
     routes: dict[str, str]

@@ -25,6 +25,8 @@ USER_FAMILY = "samples"
 # The family of what fails only after earlier cases, and the start of those whose data another cell wrote.
 SEQUENCE_FAMILY = "sequence"
 CROSS_PREFIX = "from-"
+# The start of the name of each family of histories, and of each route that they take.
+HISTORY_PREFIX = "history-"
 AS_GIVEN = "as given"
 # How much of the corpus a route runs on. A case of reach 1 runs on "all" and "some" routes.
 REACH = {"all": 0, "some": 1, "few": 2}
@@ -32,7 +34,7 @@ REACH = {"all": 0, "some": 1, "few": 2}
 DEFAULT_ONLY = -1
 DEFAULT_DEADLINE = 10.0
 # Each release that adds checks has a new edition. A baseline names its own, and newer checks cannot fail it.
-EDITION = 2
+EDITION = 3
 # These kinds leave no rows to compare, and so hide what else the case would have shown.
 STOPS = ("refused", "unreadable", "crash", "hang")
 
@@ -56,6 +58,9 @@ class Case:
     editions: Mapping[str, int] = field(default_factory=dict)
     # The number of each sample in the user's own data.
     origins: Sequence[int] | None = None
+    # The steps of a history, and the adapter's variant that takes them. `samples` are what its rows are like.
+    history: Sequence[dict[str, Any]] = ()
+    variant: str = ""
 
     def __post_init__(self) -> None:
         if not self.routes:
@@ -64,6 +69,10 @@ class Case:
     @cached_property
     def size(self) -> int:
         """How much a reader has to take in, so that the smallest case is the easiest to read."""
+        if self.history:
+            parts = (part for step in self.history for part in step.get("parts", [step]))
+            numbers = (value for part in parts for value in part.values() if isinstance(value, int))
+            return len(json.dumps(self.history)) + sum(numbers)
         text = json.dumps(self.samples)
         return len(text) + 20 * len(self.settings) + 5000 * text.count('["repeat",')
 
@@ -87,6 +96,10 @@ class Example:
     source: str = ""
     # For samples that were drawn in the shape of a user's: whether other samples still have that shape.
     has_shape: Callable[[Sequence[Node]], bool] | None = None
+
+    @property
+    def is_history(self) -> bool:
+        return bool(self.cases and self.cases[0].history)
 
     @property
     def is_users(self) -> bool:
@@ -150,6 +163,8 @@ class Difference:
     regression: str | None = None
     # For a user's adapter: the built-in adapter and route that show the same, which earned it that name.
     twin: tuple[str, str] | None = None
+    # In a history: the number of the step that showed it, where that is known.
+    step: int | None = None
 
     @classmethod
     def of_message(cls, message: dict[str, Any]) -> Difference:
@@ -189,6 +204,9 @@ class Outcome:
     blind_to: Sequence[str] = ()
     # The cases that the same process ran before it.
     earlier: Sequence[Case] = ()
+    # Of a history: why some of its steps were not taken, and the rows of its first shuffled epoch on rank 0.
+    skipped: Sequence[str] = ()
+    shuffled: Sequence[int] = ()
 
     def has(self, *kinds: str, route: str | None = None) -> bool:
         return any(one.kind in kinds and (route is None or route in one.routes) for one in self.differences)
@@ -196,6 +214,8 @@ class Outcome:
     @property
     def came_back(self) -> bool:
         """Whether the default route gave rows to compare or, where the user has left that out, the first one."""
+        if self.case.history:
+            return any(route != DEFAULT_ROUTE and route not in self.empty_routes for route in self.routes)
         routes = self.case.routes
         return not self.has(*STOPS, route=DEFAULT_ROUTE if DEFAULT_ROUTE in routes else routes[0])
 
@@ -277,6 +297,23 @@ class RouteOffer:
 
 
 @dataclass(frozen=True)
+class HistoryOffer:
+    """One set of functions that an adapter has for histories."""
+
+    # By name: each as its module and name, and the keywords that it takes.
+    functions: Mapping[str, Sequence[str]]
+    keywords: Mapping[str, Sequence[str]]
+    families: Sequence[str]
+    # How many of each family's frozen histories it takes. None for all.
+    most: int | None
+    # What sets it apart, such as "through a CombinedStreamingDataset".
+    words: str
+    # False where the library says that it does not resume a shuffle, and where it cannot store an empty dataset.
+    resumes_shuffled: bool
+    takes_no_rows: bool
+
+
+@dataclass(frozen=True)
 class Offer:
     """What an adapter can do in a cell: all that the host needs to choose its cases and to write its scripts."""
 
@@ -297,6 +334,9 @@ class Offer:
     calls: Sequence[str]
     # The modules that define the classes in the user's samples.
     sample_modules: Sequence[dict[str, Any]]
+    # By the name of the variant, and why others cannot run here.
+    histories: Mapping[str, HistoryOffer] = field(default_factory=dict)
+    lacks: Sequence[str] = ()
 
     @property
     def default(self) -> RouteOffer:
@@ -315,3 +355,5 @@ class Change:
     # Applied to what was read.
     rows: str | None = None
     route: str = DEFAULT_ROUTE
+    # For a history: each function that is replaced, with the step that takes its place.
+    functions: Sequence[Sequence[str]] = ()

@@ -49,6 +49,7 @@ class AdapterRef:
 
 def _builtin(library: Library, name: str, module: str, requires: Any = (), uses: Any = (), **more: Any) -> AdapterRef:
     source = {"module": library.module(module), "paths": []}
+    source |= {"histories": library.module("histories")} if more.pop("histories", False) else {}
     return AdapterRef(name, source, (library.name, *requires), (*library.uses, *uses), **{"crosses": False, **more})
 
 

@@ -16,6 +16,24 @@ PROBES = {
     "edit-array": "edit an array or tensor in place",
     "reuse": "reuse or change a sample after handing it to the writer",
 }
+# The same for the routes of histories.
+HISTORY_ROUTES = {
+    "history-append": "append to a dataset",
+    "history-overwrite": "overwrite a dataset",
+    "history-merge": "merge datasets",
+    "history-kill": "have a writer killed",
+    "history-epochs": "read through a loader",
+    "history-ranks": "read on several ranks",
+    "history-resume": "resume a loader",
+    "history-select": "select rows",
+    "history-filter": "filter rows",
+    "history-shard": "shard a dataset",
+    "history-concatenate": "concatenate datasets",
+    "history-widen": "join datasets side by side",
+    "history-split": "split a dataset",
+    "history-cast": "cast a field",
+    "history-tokens": "store blocks of tokens",
+}
 NO_REMEDY = "None of the known remedies mends these samples."
 
 
@@ -35,6 +53,21 @@ _PRESENCE = {
     ("lost", "tuple item"): Words("Tuples are cut short", "cut short"),
     ("lost", "set member"): Words("Sets lose members", "members lost"),
     ("lost", "error"): Words("An error in a transform never reaches the caller", "an error is swallowed"),
+    ("lost", "writer killed"): Words("A killed write leaves a dataset that opens, half written", "half written"),
+    ("lost", "writer raised"): Words("A write that raises leaves a dataset that opens, half written", "half written"),
+    ("lost", "worker killed"): Words("A write returns normally, without the rows of a worker that died", "lost"),
+    ("lost", "epoch"): Words("An epoch leaves out rows", "left out"),
+    ("lost", "resumed epoch"): Words("A resumed epoch skips rows", "skipped"),
+    ("lost", "later epoch"): Words("The epochs after a resumed one skip rows", "skipped"),
+    ("extra", "epoch"): Words("An epoch holds rows twice", "repeated"),
+    ("extra", "resumed epoch"): Words("A resumed epoch repeats rows", "repeated"),
+    ("extra", "later epoch"): Words("The epochs after a resumed one repeat rows", "repeated"),
+    ("order", "resumed epoch"): Words("A resumed epoch has other batches than an unbroken one", "out of order"),
+    ("order", "later epoch"): Words("The epochs after a resumed one have other batches", "out of order"),
+    ("order", "same arguments"): Words("A loader's order changes from one run to the next", "out of order"),
+    ("value", "delivered row"): Words("A loader gives rows that the dataset does not hold", "changed"),
+    ("value", "cast"): Words("A cast accepts a value that its type cannot hold", "changed"),
+    ("unusable", "batches per rank"): Words("Ranks get unequal numbers of batches, despite drop_last", "unequal"),
     ("extra", "row"): Words("Rows come back that were not written, or come back twice", "added or repeated"),
     ("extra", "row", "repeated"): Words("Rows are duplicated", "duplicated"),
     ("extra", "row", "unknown"): Words("Rows are there that the source lacks", "not in the source"),
@@ -122,4 +155,4 @@ def only_if(routes: Sequence[str], phrases: Mapping[str, str]) -> str:
 
 
 def phrase_of(route: str, phrases: Mapping[str, str]) -> str:
-    return phrases.get(route) or PROBES.get(route) or f"take the adapter's route {route}"
+    return phrases.get(route) or (PROBES | HISTORY_ROUTES).get(route) or f"take the adapter's route {route}"

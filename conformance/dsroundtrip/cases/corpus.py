@@ -3,11 +3,13 @@
 import functools
 import json
 
+from dsroundtrip.cases.histories import history_example
 from dsroundtrip.cases.orders import in_every_order, unpack_rows
 from dsroundtrip.files import DATA
 from dsroundtrip.model import Example
 
 CORPUS_FILE = DATA / "corpus.jsonl"
+HISTORIES_FILE = DATA / "histories.jsonl"
 # `--quick` runs this many examples of each family.
 QUICK_EXAMPLES = 1
 
@@ -22,4 +24,8 @@ def frozen_corpus() -> tuple[Example, ...]:
         examples.append(
             in_every_order(entry["family"], unpack_rows(entry["rows"]), entry.get("settings", {}), position)
         )
+    for line in HISTORIES_FILE.read_text(encoding="utf-8").splitlines():
+        entry = json.loads(line)
+        position = positions[entry["family"]] = positions.get(entry["family"], -1) + 1
+        examples.append(history_example(entry["family"], entry["history"], position))
     return tuple(examples)

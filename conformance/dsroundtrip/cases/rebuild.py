@@ -3,18 +3,22 @@
 import json
 import math
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cases import saved
-from dsroundtrip.cases.corpus import CORPUS_FILE
+from dsroundtrip.cases.corpus import CORPUS_FILE, HISTORIES_FILE
 from dsroundtrip.cases.features import features
 from dsroundtrip.cases.generate import Drawn, draw
+from dsroundtrip.cases.history_drawing import choose_histories
 from dsroundtrip.cases.orders import pack_rows
+from dsroundtrip.cell.histories.steps import Step
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.files import write_atomically
 from dsroundtrip.values.tagged import Node
 from dsroundtrip_strategies._families import FAMILIES
+from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 
 _SEED = 0
 _DRAWN_PER_KEPT = 40
@@ -59,21 +63,33 @@ def _line(family: str, samples: list[Node], settings: dict[str, Any]) -> str:
     return json.dumps(entry, separators=(",", ":")) + "\n"
 
 
+def _history_line(family: str, history: Sequence[Step]) -> str:
+    return json.dumps({"family": family, "history": history}, separators=(",", ":")) + "\n"
+
+
 def main(arguments: list[str]) -> None:
     lines: dict[str, list[str]] = {family: [] for family in FAMILIES}
     for line in CORPUS_FILE.read_text().splitlines(keepends=True) if CORPUS_FILE.exists() else ():
         lines.setdefault(json.loads(line)["family"], []).append(line)
-    for argument in arguments or FAMILIES:
-        if argument.endswith(".json"):
-            case = saved.load(Path(argument))
+    histories: dict[str, list[str]] = {family: [] for family in HISTORY_FAMILIES}
+    for line in HISTORIES_FILE.read_text().splitlines(keepends=True):
+        histories[json.loads(line)["family"]].append(line)
+    for argument in arguments or [*FAMILIES, *HISTORY_FAMILIES]:
+        if argument in HISTORY_FAMILIES:
+            histories[argument] = [_history_line(argument, history) for history in choose_histories(argument)]
+            print(f"{argument}: {len(histories[argument])} histories")
+        elif argument.endswith(".json") and (case := saved.load(Path(argument))).history:
+            histories[case.family].append(_history_line(case.family, case.history))
+        elif argument.endswith(".json"):
             settings = {name: value for name, value in case.settings.items() if name != "chunk_size"}
             lines.setdefault("discovered", []).append(_line("discovered", list(case.samples), settings))
         elif argument in FAMILIES:
             lines[argument] = [_line(argument, one.samples, one.settings) for one in choose(argument)]
             print(f"{argument}: {len(lines[argument])} examples")
         else:
-            raise unknown("family", argument, FAMILIES)
-    write_atomically(CORPUS_FILE, "".join(line for family in lines.values() for line in dict.fromkeys(family)))
+            raise unknown("family", argument, [*FAMILIES, *HISTORY_FAMILIES])
+    for file, found in ((CORPUS_FILE, lines), (HISTORIES_FILE, histories)):
+        write_atomically(file, "".join(line for family in found.values() for line in dict.fromkeys(family)))
 
 
 if __name__ == "__main__":

@@ -4,19 +4,24 @@ import json
 from pathlib import Path
 from typing import Any
 
+from dsroundtrip.cases.histories import with_history
+from dsroundtrip.cases.history_form import completed
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import check_format, check_table, read_text
 from dsroundtrip.model import REACH, Case
 from dsroundtrip.values.literal import literal
 from dsroundtrip.values.schemas import schema_source
 
-FORMAT = 1
+# Samples are still saved in format 1, which earlier releases can read. Only a history needs format 2.
+FORMAT = 2
 MARKER = "dsroundtrip_case"
 _LARGEST = 512 << 20
 
 
 def dumps(case: Case) -> str:
-    entry = {MARKER: True, "format": FORMAT, "family": case.family, "settings": case.settings}
+    if case.history:
+        return json.dumps({MARKER: True, "format": FORMAT, "family": case.family, "history": case.history}) + "\n"
+    entry = {MARKER: True, "format": 1, "family": case.family, "settings": case.settings}
     return json.dumps({**entry, "samples": list(case.samples)}) + "\n"
 
 
@@ -41,6 +46,8 @@ def load(path: Path) -> Case:
 def parse(entry: Any, path: Path) -> Case:
     if isinstance(entry, dict):
         check_format(entry, FORMAT, str(path))
+        if "history" in entry:
+            return _history(entry, path)
     types = {MARKER: bool, "format": int, "family": str, "settings": dict, "samples": list}
     check_table(entry, types, str(path), required=tuple(types))
     check_table(entry["settings"], {"chunk_size": int, "schema": dict, "arrays": dict}, f"{path}, settings")
@@ -51,3 +58,15 @@ def parse(entry: Any, path: Path) -> Case:
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise DsroundtripError(f"{path}: the saved case is damaged: {error}") from None
     return Case(entry["family"], entry["samples"], entry["settings"], reach=REACH["few"])
+
+
+def _history(entry: dict[str, Any], path: Path) -> Case:
+    types = {MARKER: bool, "format": int, "family": str, "history": list}
+    check_table(entry, types, str(path), required=tuple(types))
+    try:
+        case = with_history(Case(entry["family"], ()), completed(entry["history"]))
+        for row in case.samples:
+            literal(row)
+    except (DsroundtripError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        raise DsroundtripError(f"{path}: the saved case is damaged: {error}") from None
+    return case

@@ -8,9 +8,10 @@ import importlib.util
 import inspect
 import pickle
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from dsroundtrip.cell.histories.variants import Variant, misfits, variants_of
 from dsroundtrip.cell.importing import SetupError, import_source, member
 from dsroundtrip.model import DEFAULT_ROUTE, REACH, USES
 from dsroundtrip.values.rows import ROW_PROMISES
@@ -53,6 +54,9 @@ class Adapter:
     probes: str
     streams: bool
     expected: Callable[..., Any] | None = None
+    variants: dict[str, Variant] = field(default_factory=dict)
+    # Why some histories cannot run here.
+    lacks: Sequence[str] = ()
 
     def declared_source(self, kind: str, detail: str) -> str | None:
         return declared_source(self.coercions, kind, detail)
@@ -83,14 +87,15 @@ def load(source: dict[str, Any], reads_only: bool = False) -> Adapter:
     module = import_source(source)
     if source.get("pickle"):
         return inspect_store(pickle.loads(base64.b64decode(source["pickle"])), reads_only)
-    return inspect_store(member(module, source["object"]) if source.get("object") else module, reads_only)
+    store = member(module, source["object"]) if source.get("object") else module
+    return inspect_store(store, reads_only, source.get("histories"))
 
 
 def _never_called(samples: Any, path: Any) -> None:
     raise SetupError("this adapter was loaded only to read")
 
 
-def inspect_store(store: Any, reads_only: bool = False) -> Adapter:
+def inspect_store(store: Any, reads_only: bool = False, histories: str | None = None) -> Adapter:
     is_class = isinstance(store, type)
     if is_class:
         store = store()
@@ -113,6 +118,12 @@ def inspect_store(store: Any, reads_only: bool = False) -> Adapter:
     probes = getattr(store, "probes", "all")
     if probes not in REACH:
         raise SetupError(f"`probes` is {probes!r}, and must be one of {', '.join(REACH)}")
+    variants = {} if reads_only else variants_of(store, histories, default.cases, default.families)
+    lacks = [f"its {name}() does not take the arguments that histories give" for name in misfits(store)]
+    for name, variant in list(variants.items()):
+        if absent := [module for module in variant.requires if not _is_installed(module)]:
+            lacks.append(f"histories {variant.words} need {' and '.join(absent)}, which is not installed")
+            del variants[name]
     return Adapter(
         store=store,
         is_class=is_class,
@@ -124,6 +135,8 @@ def inspect_store(store: Any, reads_only: bool = False) -> Adapter:
         probes=probes,
         streams=bool(getattr(store, "streams", False)),
         expected=_expected(getattr(store, "expected", None)),
+        variants=variants,
+        lacks=lacks,
     )
 
 
@@ -160,7 +173,7 @@ def _route(name: Any, given: Any, default: Route) -> Route:
     if not isinstance(name, str) or not 0 < len(name) <= 40 or name in RESERVED_ROUTES:
         raise SetupError(f"a route's name is text of up to 40 characters, and none of {', '.join(RESERVED_ROUTES)}")
     options = dict(given) if isinstance(given, Mapping) else {"read": given}
-    known = [field.name for field in fields(Route)]
+    known = [option.name for option in fields(Route)]
     for option in options:
         if option not in known:
             raise SetupError(f"route {name!r} has the unknown option {option!r}; the options are {', '.join(known)}")

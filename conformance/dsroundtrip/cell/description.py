@@ -38,6 +38,8 @@ def describe(adapter: Adapter, imported: list[str], calls: list[str], sample_mod
         imported=imported,
         calls=calls,
         sample_modules=sample_modules,
+        histories={name: variant.offer() for name, variant in adapter.variants.items()},
+        lacks=adapter.lacks,
     )
 
 

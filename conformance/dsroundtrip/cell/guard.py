@@ -25,7 +25,7 @@ class Guard:
         """`resident` holds the processes that were there before the case."""
         self._notebook = notebook
         self._stage = stage
-        self._seconds = seconds
+        self.seconds = seconds
         self._extra_seconds = extra_seconds
         self._resident = resident
         self.last_error = ""
@@ -33,7 +33,7 @@ class Guard:
     def call(self, name: str, route: Route, phase: str, action: Callable[[], Any], kind: str | None) -> Any:
         """The action's result, or FAILED. An exception is a difference of `kind`, unless that is None."""
         self.last_error = ""
-        self._enter(name, phase, route.deadline or self._seconds)
+        self.begin(name, route, phase)
         try:
             return action()
         except MemoryError:
@@ -49,14 +49,17 @@ class Guard:
                 self._notebook.fail(kind, type(error).__name__, name, phase, text)
         return FAILED
 
+    def begin(self, name: str, route: Route, phase: str) -> None:
+        self._enter(name, phase, route.deadline or self.seconds)
+
     def comparing(self, name: str) -> None:
         # A crash here is still the read's: it returned memory that cannot be touched.
-        self._enter(name, "compare", 10 * self._seconds)
+        self._enter(name, "compare", 10 * self.seconds)
 
     def check_leaks(self, name: str, is_judged: bool) -> None:
         if self._notebook.tainted or not processes.has_children() or not processes.can_see():
             return
-        self._enter(name, "read", 10 * self._seconds)
+        self._enter(name, "read", 10 * self.seconds)
         gc.collect()  # A loader that is no longer used stops its workers once it is collected.
         left = processes.left_behind(1.0 if is_judged else 0, self._resident)
         if left and is_judged:

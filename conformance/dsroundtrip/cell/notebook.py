@@ -49,6 +49,8 @@ class Notebook:
         self.broken_hooks: dict[str, str] = {}
         self.empty_routes: list[str] = []
         self.routes: list[str] = []
+        self.skipped: list[str] = []
+        self.shuffled: list[int] = []
         # By route: each kind and detail that it showed, declared or not.
         self.ways: dict[str, set[tuple[str, str]]] = {}
         # The runner is no longer fit for another route; it has processes or memory to give up before another case.
@@ -92,6 +94,8 @@ class Notebook:
             "not_compared": sorted(self.not_compared),
             "broken_hooks": list(self.broken_hooks.items()),
             "empty_routes": self.empty_routes,
+            "skipped": self.skipped,
+            "shuffled": self.shuffled,
             "blind_to": [] if processes.can_see() else ["leak"],
             "tainted": self.tainted or self.littered,
         }

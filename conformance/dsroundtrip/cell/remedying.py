@@ -14,6 +14,10 @@ from dsroundtrip.model import DEFAULT_ROUTE, Change
 
 
 def changed(adapter: Adapter, change: Change) -> Adapter:
+    if change.functions:
+        steps = {name: _step(step) for name, step in change.functions}
+        variants = {name: replace(it, functions={**it.functions, **steps}) for name, it in adapter.variants.items()}
+        return replace(adapter, variants=variants)
     name = change.route if change.route in adapter.routes else DEFAULT_ROUTE
     route = adapter.routes[name]
     write = _step(change.write) if change.write else route.write

@@ -23,6 +23,7 @@ from dsroundtrip.cell import processes, user_samples, wire
 from dsroundtrip.cell.adapter import Adapter, load
 from dsroundtrip.cell.description import describe
 from dsroundtrip.cell.guard import Guard
+from dsroundtrip.cell.histories.trial import HistoryTrial
 from dsroundtrip.cell.importing import SetupError, edited_since, import_source, named_by
 from dsroundtrip.cell.notebook import Notebook, error_text
 from dsroundtrip.cell.remedying import changed
@@ -111,7 +112,7 @@ class Runner:
             return used[-1]
 
         adapter = changed(self._adapter, Change(**request["change"])) if "change" in request else self._adapter
-        notebook = Trial(adapter, request, new_folder, guard).run()
+        notebook = (HistoryTrial if "history" in request else Trial)(adapter, request, new_folder, guard).run()
         # A library can swallow a failed write, and must not be blamed for what it then reads.
         if notebook.differences and used and shutil.disk_usage(used[0].parent).free < _LEAST_FREE_DISK:
             raise SetupError("the disk is full; free some space, or point TMPDIR elsewhere")

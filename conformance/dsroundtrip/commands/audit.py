@@ -69,7 +69,7 @@ def _check(entry: Entry, writer: Target | None, folder: Path | None, lane: Lane)
     expected = entry.affects(packages, writer.environment.packages if writer else None)
     for fresh in (False, True):
         outcome = read_foreign(lane, entry.case, folder, fresh) if folder else lane.run(entry.case, fresh)
-        if entry.table.kind in outcome.blind_to:
+        if entry.table.kind in outcome.blind_to or outcome.skipped:
             return None
         if ((shown := entry.shown_by(outcome.differences)) is not None) == expected:
             return [(f"{entry.id} {wrong}", False) for wrong in _other_claims(entry, lane, outcome, shown)]
@@ -79,6 +79,8 @@ def _check(entry: Entry, writer: Target | None, folder: Path | None, lane: Lane)
 
 
 def _can_run(entry: Entry, case: Case, lane: Lane) -> bool:
+    if case.history and case.variant not in lane.offer.histories:
+        return False
     has_torch = "torch" in lane.target.environment.packages
     return entry.route not in lane.offer.not_run and (has_torch or not holds(case.samples, "tensor"))
 
@@ -91,7 +93,8 @@ def _other_claims(entry: Entry, lane: Lane, outcome: Outcome, shown: Difference 
     fault = Difference(table.kind, "", "", [entry.route], places=[(0, "")], severity=entry.severity)
     for remedy in (one for one in table.remedies if one.versions and any_holds([one.versions], packages)):
         after = lane.run(entry.case_of(remedy.case)) if remedy.case else outcome
-        tried.append((one_line(remedy.text), mends(fault, after, after, entry.route)))
+        is_mended = not entry.shown_by(after.differences) if table.history else mends(fault, after, after, entry.route)
+        tried.append((one_line(remedy.text), is_mended))
     yield from (f"is not mended by its remedy ({text})" for text, is_mended in tried if not is_mended)
     remains = entry.remains_in(packages)
     case = entry.case_of(remains.samples) if remains else entry.case

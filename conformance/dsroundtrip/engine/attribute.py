@@ -8,6 +8,7 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from dsroundtrip.cases.histories import fitted
 from dsroundtrip.known import rules
 from dsroundtrip.known.catalogue import Packages
 from dsroundtrip.known.causes import symptom
@@ -109,6 +110,10 @@ class _Twins:
     def __call__(self, outcome: Outcome, part: Difference) -> Difference:
         for twin in list(self._twins):
             try:
+                if outcome.case.history:
+                    if name := self._name_in_history(twin, outcome, part):
+                        return replace(part, regression=name, twin=(twin.name, part.routes[0]))
+                    continue
                 for route in self._routes(twin, outcome.case, part):
                     if name := self._name(twin, route, outcome, part):
                         return replace(part, regression=name, twin=(twin.name, route))
@@ -142,6 +147,19 @@ class _Twins:
             return None
         names = self._names.setdefault(twin, Names(twin.name, self._packages, run, self._thorough))
         return names(theirs, replace(same, routes=[route])).regression
+
+    def _name_in_history(self, twin: AdapterRef, outcome: Outcome, part: Difference) -> str | None:
+        if not (fitting := rules.matches(twin.name, self._packages, outcome.case, part)):
+            return None
+        lane = self._lane.beside(twin)
+        variant = lane.offer.histories.get("")
+        if (case := variant and fitted(outcome.case, "", variant)) is None:
+            return None
+        if (key := (twin, outcome.case, "")) not in self._outcomes:
+            self._outcomes[key] = lane.run(case)
+        theirs = (one for whole in self._outcomes[key].differences for one in whole.split())
+        is_same = any((it.signature, it.step, it.where) == (part.signature, part.step, part.where) for it in theirs)
+        return fitting[0].entry.id if is_same else None
 
     def _looks(self, outcome: Outcome, part: Difference) -> object:
         return symptom(Hit(self._example, outcome, part)), part.field, part.where, part.read or 0

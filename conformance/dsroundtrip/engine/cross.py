@@ -44,7 +44,7 @@ def submit_write(
 ) -> Job[list[Stored]]:
     """The result has what the writer stored and itself reads correctly or, with `harmed_too`, reads at all."""
 
-    taken = examples if DEFAULT_ROUTE in (engine.routes or [DEFAULT_ROUTE]) else ()
+    taken = [one for one in examples if not one.is_history and DEFAULT_ROUTE in (engine.routes or [DEFAULT_ROUTE])]
 
     def write(lane: Lane) -> list[Stored]:
         stored = []

@@ -93,7 +93,7 @@ def examine(
     reasons, hung, cut_short = set(), 0, False
     with contextlib.suppress(Stopped):  # What has run so far is kept.
         for example in examples:
-            if routes and offer.routes.keys().isdisjoint(routes):
+            if routes and offer.routes.keys().isdisjoint(routes) and not example.is_history:
                 reasons.add("the adapter has none of the chosen routes")
             elif reason := why_not(offer, lane.target.environment.packages, example):
                 reasons.add(reason)
@@ -106,6 +106,9 @@ def examine(
                     vitals.gave_up = "stopped early, since no samples came back from the adapter"
         work.accepts_nothing()
         work.confirm()
+    if examples[0].is_history:
+        reasons.update(why for outcomes in work.outcomes.values() for one in outcomes for why in one.skipped)
+        reasons.update(offer.lacks)
     return Examined(
         lane.target,
         offer,
@@ -147,9 +150,11 @@ class _Examination:
         lane, vitals = self._lane, self._vitals
         errors = [hit for one, outcomes in self.outcomes.items() for hit in hits_of(one, outcomes) if hit.case.samples]
         errors = [hit for hit in errors if hit.kind in ("refused", "unreadable") and hit.route == hit.case.routes[0]]
+        errors = [hit for hit in errors if not hit.case.history]
         if errors and not (vitals.came_back or vitals.first_error or vitals.gave_up):
             packages, route = lane.target.environment.packages, [errors[0].route]
-            firsts = (one for one in frozen_corpus() if one.position == 0 and not why_not(lane.offer, packages, one))
+            firsts = (one for one in frozen_corpus() if one.position == 0 and not one.is_history)
+            firsts = (one for one in firsts if not why_not(lane.offer, packages, one))
             others = (replace(one.cases[0], routes=route) for one in firsts if one.cases[0].samples)
             if any(
                 vitals.came_back or lane.run(case).came_back

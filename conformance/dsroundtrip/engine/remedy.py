@@ -2,8 +2,8 @@
 
 from dsroundtrip.known import catalogue
 from dsroundtrip.known.catalogue import Entry, Remedy, any_holds
-from dsroundtrip.known.remedies import change_for, mends, on_route
-from dsroundtrip.known.rules import Scene
+from dsroundtrip.known.remedies import as_remedied, change_for, mends, on_route
+from dsroundtrip.known.rules import scene_of
 from dsroundtrip.model import Case, Change, Hit, Outcome
 from dsroundtrip.pool.lane import Lane
 from dsroundtrip.registry import BUILTIN
@@ -20,7 +20,7 @@ def offered(lane: Lane, hit: Hit, tried: Tried, is_foreign: bool = False, small:
     if hit.difference.regression is None:
         return None
     entry, packages = catalogue.entries()[hit.difference.regression], lane.target.environment.packages
-    scene = Scene(hit.case, hit.difference)
+    scene = scene_of(hit.case, hit.difference)
     adapter = (hit.difference.twin or (lane.target.adapter.name,))[0]
     texts = [
         remedy.text
@@ -40,8 +40,8 @@ def try_remedy(lane: Lane, hit: Hit, entry: Entry, remedy: Remedy, tried: Tried)
     change = change_for(entry, remedy, adapter, route, lane.target.environment.packages)
     if change is None:
         return None
-    key = (remedy.adapter or adapter, hit.case, change)
+    key = (remedy.adapter or adapter, case := as_remedied(hit.case, remedy), change)
     if key not in tried:
         runner = lane if key[0] == lane.target.adapter.name else lane.beside(BUILTIN[key[0]])
-        tried[key] = runner.run_changed(on_route(hit.case, route), change)
+        tried[key] = runner.run_changed(on_route(case, route), change)
     return mends(hit.difference, hit.outcome, tried[key], route, remedy.raises)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from packaging.version import Version
 
+from dsroundtrip.cases.histories import fitted
 from dsroundtrip.cases.orders import IN_CHUNKS
 from dsroundtrip.model import (
     AS_GIVEN,
@@ -29,6 +30,10 @@ def selects(patterns: Sequence[str], family: str) -> bool:
 
 
 def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str | None:
+    if example.is_history:
+        takers = (one for one in offer.histories.values() if selects(one.families, example.family))
+        is_taken = any(fitted(example.cases[0], "", one) for one in takers)
+        return None if is_taken else "the adapter does not have the functions that these histories call"
     settings = example.cases[0].settings
     if example.family != USER_FAMILY and not selects(offer.default.families, example.family):
         return "the adapter does not take these families"
@@ -44,13 +49,27 @@ def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str 
 
 def cases_of(offer: Offer, example: Example, chosen: Sequence[str] = ()) -> list[Case]:
     """With `chosen`, only those routes, and only the cases that take one."""
+    routed = (_of_history if example.is_history else _of_samples)(offer, example)
+    narrowed = ((case, [route for route in case.routes if route in chosen]) for case in routed)
+    return [replace(case, routes=routes) for case, routes in narrowed if routes] if chosen else routed
+
+
+def _of_history(offer: Offer, example: Example) -> list[Case]:
+    """A case for each of the adapter's variants that takes it."""
+    cases = (
+        fitted(example.cases[0], name, one)
+        for name, one in offer.histories.items()
+        if selects(one.families, example.family) and (one.most is None or example.position < one.most)
+    )
+    return list(filter(None, cases))
+
+
+def _of_samples(offer: Offer, example: Example) -> list[Case]:
     cases = list(example.cases)
     if "chunk_size" not in offer.default.settings and cases[-1].order.endswith(IN_CHUNKS):
         cases[0] = replace(cases[0], reach=cases.pop().reach)
     taken = [case for case in cases if case.reach >= REACH[offer.default.cases] or example.family == USER_FAMILY]
-    routed = [_routed(offer, case) for case in taken]
-    narrowed = ((case, [route for route in case.routes if route in chosen]) for case in routed)
-    return [replace(case, routes=routes) for case, routes in narrowed if routes] if chosen else routed
+    return [_routed(offer, case) for case in taken]
 
 
 def _routed(offer: Offer, case: Case) -> Case:

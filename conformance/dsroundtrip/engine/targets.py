@@ -13,6 +13,7 @@ from dsroundtrip.model import DEFAULT_ROUTE, PROBES, digest
 from dsroundtrip.pool.target import Target
 from dsroundtrip.registry import BUILTIN, AdapterRef
 from dsroundtrip_reports.record import NotRun
+from dsroundtrip_reports.sentences import HISTORY_ROUTES
 
 
 def _stack(adapter: AdapterRef, environment: Environment) -> list[str]:
@@ -69,7 +70,7 @@ def require_loaded(unusable: Mapping[Target, str]) -> None:
 
 def require_routes(engine: Engine) -> None:
     """Call it once the adapters of the user's own are loaded. Those that are built in list their routes."""
-    names = [DEFAULT_ROUTE, *PROBES]
+    names = [DEFAULT_ROUTE, *PROBES, *HISTORY_ROUTES]
     names += [name for one in engine.plan.adapters if one.is_builtin for name in LIBRARIES[one.library].routes]
     names += [name for one in engine.loaded.values() for name in (*one.offer.routes, *one.offer.not_run)]
     for route in engine.plan.routes:

@@ -15,6 +15,8 @@ class Unchecked:
         self._not_compared: set[str] = set()
         # By route: whether it gave a row, for any case that had one.
         self._gave_rows: dict[str, bool] = defaultdict(bool)
+        # By route of the histories: whether the store carried out any such step.
+        self._carried_out: dict[str, bool] = defaultdict(bool)
         self._came_back = False
         self._first_error: str | None = None
 
@@ -24,7 +26,10 @@ class Unchecked:
             self._not_compared.update(outcome.not_compared)
             for hook, error in outcome.broken_hooks:
                 self._broken_hooks[hook] = min(error, self._broken_hooks.get(hook, error))
-            if outcome.case.samples and outcome.came_back:
+            if outcome.case.history:
+                for route in set(outcome.case.routes) - {DEFAULT_ROUTE} if not outcome.skipped else ():
+                    self._carried_out[route] |= route in outcome.routes and route not in outcome.empty_routes
+            elif outcome.case.samples and outcome.came_back:
                 self._came_back = True
                 for route in outcome.routes:
                     self._gave_rows[route] |= route not in outcome.empty_routes
@@ -38,4 +43,6 @@ class Unchecked:
         for route in (route for route, gave_rows in self._gave_rows.items() if not gave_rows):
             read = "its read" if route == DEFAULT_ROUTE else f"its route {route}"
             found.append(f"{read} never gave a row to compare, and its `rows` or `expected` allows that")
+        if idle := sorted(route for route, was in self._carried_out.items() if not was):
+            found.append(f"every history failed before it could check {some(idle, 10)}")
         return sorted(f"{adapter}: {sentence.rstrip('.')}." for sentence in found)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from dsroundtrip.cases.orders import IN_CHUNKS
+from dsroundtrip.cases.stories import story
 from dsroundtrip.cases.traits import traits
 from dsroundtrip.cell.notebook import rows_to_show
 from dsroundtrip.model import Case, Hit, Outcome
@@ -19,6 +20,8 @@ def row_number(case: Case, row: int) -> int:
 
 def written_rows(hit: Hit) -> list[Row]:
     case = hit.case
+    if case.history:  # Its story says what was written.
+        return []
     focus = hit.difference.places[0][0] if hit.difference.places else len(case.samples) - 1
     rows = rows_to_show(len(case.samples), focus)
     return [Row(row_number(case, row), show_described(case.samples[row])) for row in rows]
@@ -40,6 +43,13 @@ def only_key(case: Case) -> str | None:
 
 
 def message(hit: Hit) -> str:
+    if hit.case.history:
+        last = hit.difference.step
+        return f"{story(hit.case, len(hit.case.history) - 1 if last is None else last)}; {_of_difference(hit)}"
+    return _of_difference(hit)
+
+
+def _of_difference(hit: Hit) -> str:
     found = hit.difference
     if not found.places:
         doers = {"write": "the write", "read": "the read", "touch": "using a row", "use": f"the {hit.route} probe"}
@@ -61,6 +71,8 @@ def message(hit: Hit) -> str:
 
 def condition(hit: Hit, faulty: Collection[Case], outcomes: Sequence[Outcome]) -> str:
     """Whether the orders of this hit's example differ in being among the `faulty` cases."""
+    if hit.case.history:
+        return ""
     failing, passing = [], []
     for seen in outcomes:
         # Only where its route ran can a case be said to pass.

@@ -14,6 +14,9 @@ import msgspec
 import numpy as np
 from packaging.requirements import Requirement
 
+from dsroundtrip.cases.histories import with_history
+from dsroundtrip.cases.history_form import completed
+from dsroundtrip.cell.histories.trial import with_like
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import read_toml
 from dsroundtrip.libraries import LIBRARIES
@@ -58,6 +61,9 @@ class Remedy(_Table, frozen=True):
     # One function, or one for each route.
     read: str | dict[str, str] | None = None
     rows: str | None = None
+    # For a history: the functions that take the place of the adapter's, or the settings of its `load` step.
+    functions: dict[str, str] = {}
+    load: dict[str, int | bool] = {}
     # It turns silent harm into an error.
     raises: bool = False
     # The adapters that it is for. By default, a write or a read is for the entry's own, and the rest is for any.
@@ -92,10 +98,13 @@ class Table(_Table, frozen=True):
     cause: str
     affected: tuple[str, ...]
     adapter: str
-    samples: str
     kind: str
     reproduce: Reproduce
     remedies: tuple[Remedy, ...]
+    # Its case: either samples, or a history with the adapter's variant that takes it.
+    samples: str = ""
+    history: str = ""
+    variant: str = ""
     recognise: tuple[Rule, ...] = ()
     route: str = DEFAULT_ROUTE
     text: str = ""
@@ -127,9 +136,12 @@ class Entry:
 
     @functools.cached_property
     def case(self) -> Case:
-        return self.case_of(self.table.samples)
+        return self.case_of(self.table.history or self.table.samples)
 
     def case_of(self, source: str) -> Case:
+        if self.table.history:
+            steps = [with_like(step, encode) for step in completed(_evaluated(source))]
+            return with_history(Case("catalogue", (), variant=self.table.variant), steps)
         samples, settings = [encode(sample) for sample in _evaluated(source)], _evaluated(self.table.settings)
         return Case("catalogue", samples, settings, routes=list(dict.fromkeys((DEFAULT_ROUTE, self.route))))
 

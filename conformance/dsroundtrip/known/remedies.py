@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dsroundtrip.cases.histories import with_history
 from dsroundtrip.known.catalogue import Entry, Packages, Remedy
 from dsroundtrip.known.causes import severity_of
 from dsroundtrip.known.compare import overlap
@@ -12,22 +13,35 @@ from dsroundtrip_reports.kinds import gravity
 
 def change_for(entry: Entry, remedy: Remedy, adapter: str, route: str, packages: Packages) -> Change | None:
     """None where the remedy is not for this adapter or route, or cannot run with these packages."""
-    owners = remedy.adapters or ([entry.table.adapter] if remedy.write or remedy.read else [adapter])
+    is_own = remedy.write or remedy.read or remedy.functions
+    owners = remedy.adapters or ([entry.table.adapter] if is_own else [adapter])
     read = remedy.read.get(route) if isinstance(remedy.read, dict) else remedy.read
     other = BUILTIN[remedy.adapter] if remedy.adapter else None
     is_runnable = not remedy.versions and (other is None or all(name in packages for name in other.requires))
     if not is_runnable or adapter not in owners or (remedy.read and not read):
         return None
-    return Change(remedy.samples, remedy.write, read, remedy.rows, route)
+    return Change(remedy.samples, remedy.write, read, remedy.rows, route, tuple(remedy.functions.items()))
+
+
+def as_remedied(case: Case, remedy: Remedy) -> Case:
+    steps = [step | remedy.load if step["do"] == "load" else step for step in case.history]
+    return with_history(case, steps) if remedy.load else case
 
 
 def on_route(case: Case, route: str) -> Case:
     """Another adapter may lack the route, and then takes its default one."""
+    if case.history:
+        return with_history(case, case.history)
     return replace(case, routes=list(dict.fromkeys((DEFAULT_ROUTE, route))))
 
 
 def mends(fault: Difference, before: Outcome, after: Outcome, route: str, raises: bool = False) -> bool:
     """The fault is gone, its field is no more than converted, and no other field is harmed for it."""
+    if after.case.history:
+        left = [part for one in after.differences for part in one.split() if part.routes[0] in (route, DEFAULT_ROUTE)]
+        bearable = ("converts", "refuses") if raises else ("converts",)
+        is_gone = all(one.signature != fault.signature and severity_of(one) in bearable for one in left)
+        return is_gone and not after.skipped
     taken = route if route in after.routes else DEFAULT_ROUTE
     routes = {taken, DEFAULT_ROUTE} if route in PROBES else {taken}
     left = [part for one in after.differences if routes & set(one.routes) for part in one.split()]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from dsroundtrip.cases.history_traits import history_traits
 from dsroundtrip.cases.traits import AGAINST_THE_FIRST, DISAGREEMENTS, OF_A_COLUMN, Found, Traits, evened, uniform
 from dsroundtrip.known.catalogue import Entry, Packages, Rule, entries, text_of
 from dsroundtrip.model import DEFAULT_ROUTE, Case, Difference
@@ -92,15 +93,38 @@ class Scene:
         return found if len({position[:1] for _, position in found}) > 1 else frozenset()
 
 
+class HistoryScene:
+    """The traits of a history, up to the step that failed. `variant-NAME` is one of them, or else `no-variant`."""
+
+    def __init__(self, case: Case, difference: Difference) -> None:
+        steps = case.history[: None if difference.step is None else difference.step + 1]
+        self._traits = {*history_traits(steps), f"variant-{case.variant}" if case.variant else "no-variant"}
+
+    def has(self, traits: Sequence[str]) -> bool:
+        return all(
+            any((name.lstrip("!") in self._traits) != name.startswith("!") for name in item.split("|"))
+            for item in traits
+        )
+
+    def triggers(self, traits: Sequence[str]) -> Triggers:
+        return frozenset()
+
+
+def scene_of(case: Case, difference: Difference) -> Scene | HistoryScene:
+    return (HistoryScene if case.history else Scene)(case, difference)
+
+
 def matches(
     adapter: str, packages: Packages, case: Case, found: Difference, writer: Packages | None = None
 ) -> list[Match]:
     """Those that blame the failing field itself come first."""
+    scene: Scene | HistoryScene | None
     scene, route = None, DEFAULT_ROUTE if DEFAULT_ROUTE in found.routes else found.routes[0]
     fitting = []
     for entry, rule, traits in rules_for(adapter, packages, found.kind, writer):
-        if is_like(route, rule.routes or [entry.route]) and fits(rule, found):
-            scene = scene or Scene(case, found)
+        is_of_its_sort = bool(case.history) == bool(entry.table.history)
+        if is_of_its_sort and is_like(route, rule.routes or [entry.route]) and fits(rule, found):
+            scene = scene or scene_of(case, found)
             if scene.has(traits):
                 fitting.append(Match(entry, rule, scene.triggers(rule.traits)))
     return sorted(fitting, key=lambda match: any(item.startswith(ROW) for item in match.rule.traits))

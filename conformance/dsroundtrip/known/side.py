@@ -106,7 +106,8 @@ class Side(Known):
 
     def _marks(self, example: Example, outcome: Outcome, route: str) -> Marks:
         """For a route that did not run, those of the default route, which kept it from running."""
-        route = route if route in outcome.routes else DEFAULT_ROUTE
+        if route not in outcome.routes:  # In a history, the last step that was taken kept it from running.
+            route = outcome.routes[-1] if outcome.case.history else DEFAULT_ROUTE
         hits = (
             hit._replace(difference=hit.difference.on([DEFAULT_ROUTE]))
             for hit in self.hits(example, [outcome])

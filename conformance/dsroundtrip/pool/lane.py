@@ -10,7 +10,18 @@ from typing import Any
 from dsroundtrip.cell.stage import OWN, Stage
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.libraries import LIBRARIES
-from dsroundtrip.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Change, Difference, Offer, Outcome, RouteOffer, beyond
+from dsroundtrip.model import (
+    DEFAULT_ROUTE,
+    NEW_PROCESS,
+    Case,
+    Change,
+    Difference,
+    HistoryOffer,
+    Offer,
+    Outcome,
+    RouteOffer,
+    beyond,
+)
 from dsroundtrip.pool.line import Died, Line
 from dsroundtrip.pool.target import Target
 from dsroundtrip.pool.worker import Worker
@@ -49,7 +60,7 @@ class Lane:
         self._twin: Lane | None = None
         self._locking: set[Target] = set()
         self._offer: Offer | None = None
-        self._history: tuple[Case, ...] = ()
+        self._past: tuple[Case, ...] = ()
         self.target, self._terms = target, terms
         self._line.stopping = terms.stopping
 
@@ -80,7 +91,8 @@ class Lane:
             self.restart()
             raise LoadError(f"the adapter {adapter.name} cannot be used: {cause}") from None
         routes = {name: RouteOffer(**route) for name, route in reply.pop("routes").items()}
-        self._offer, self._history = Offer(routes, **reply), ()
+        histories = {name: HistoryOffer(**variant) for name, variant in reply.pop("histories").items()}
+        self._offer, self._past = Offer(routes, **reply, histories=histories), ()
         self._line.preload = reply["imported"]
         return self._offer
 
@@ -133,19 +145,20 @@ class Lane:
 
     def _trial(self, case: Case, fresh: bool, change: Change | None = None, **folder: Path) -> Outcome:
         """After a death on a side route the case runs again without it, so that the others are still judged."""
-        if fresh and self._history:
+        if fresh and self._past:
             self._line.restart()
         deaths: list[Difference] = []
         routes = list(case.routes)
-        earlier = self._history if self._line.is_up else ()
+        earlier = self._past if self._line.is_up else ()
         extra_seconds = case.size * _SECONDS_PER_BYTE + len(case.samples) * _SECONDS_PER_ROW
         request = {"samples": case.samples, "settings": case.settings, "size": case.size}
         request |= {"seconds": self._terms.deadline, "extra_seconds": extra_seconds}
         request |= {name: str(path) for name, path in folder.items()}
+        request |= {"history": case.history, "variant": case.variant} if case.history else {}
         request |= {"change": vars(change)} if change else {}
         while True:
             offer = self._loaded()
-            was_fresh, self._history = not self._history, (*self._history[-_REMEMBERED_CASES:], case)
+            was_fresh, self._past = not self._past, (*self._past[-_REMEMBERED_CASES:], case)
             try:
                 reply = self._line.ask("trial", 60 + extra_seconds, routes=routes, **request)
             except Died as death:
@@ -156,6 +169,9 @@ class Lane:
                     request["touches"] = True
                 elif death.stage.phase != OWN:
                     deaths.append(_as_difference(death))
+                    if case.history:
+                        shown = [DEFAULT_ROUTE, routes[0]] if death.stage.route == DEFAULT_ROUTE else deaths[0].routes
+                        return Outcome(case, [deaths[0].on(shown)], shown, empty_routes=shown, earlier=earlier)
                     routes = [route for route in routes if route not in _lost_routes(death.stage, offer)]
                     if death.stage.route == DEFAULT_ROUTE or not routes:
                         return Outcome(case, deaths, [death.stage.route], earlier=earlier)

@@ -38,6 +38,9 @@ class Calls:
     def stored_schema(self) -> str:
         return self._name(self._offer.stored_schema or (), "store.stored_schema")
 
+    def of_history(self, variant: str, name: str) -> str:
+        return self._name(self._offer.histories[variant].functions[name], f"store.{name}")
+
     def _of_route(self, role: str) -> str:
         route = self._offer.routes[self._route]
         given = f"store.routes[{literal(encode(self._route))}]"

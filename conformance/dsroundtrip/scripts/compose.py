@@ -6,6 +6,7 @@ from dsroundtrip.model import Offer, Witness
 from dsroundtrip.pool.target import Target
 from dsroundtrip.scripts.body import Body, Foreign, indented
 from dsroundtrip.scripts.header import header, pins
+from dsroundtrip.scripts.history_body import history_functions
 from dsroundtrip.scripts.slicing import Excerpt
 from dsroundtrip.values.literal import imports_for, rows_literal
 from dsroundtrip_reports.record import Finding
@@ -27,8 +28,11 @@ def compose(target: Target, offer: Offer, finding: Finding, witness: Witness, fo
     excerpt = Excerpt()
     excerpt.imports |= {"import os", "import sys", "import tempfile", "from pathlib import Path"}
     case, imported = witness.hit.case, offer.imported
-    script = Body(target.adapter, offer, excerpt, witness, foreign)
-    blocks = [f"def samples():\n{indented('return ' + rows_literal(list(case.samples)))}", *script.functions()]
+    if case.history:
+        blocks = history_functions(target.adapter, offer, excerpt, witness)
+    else:
+        script = Body(target.adapter, offer, excerpt, witness, foreign)
+        blocks = [f"def samples():\n{indented('return ' + rows_literal(list(case.samples)))}", *script.functions()]
     excerpt.imports |= imports_for([row for one in (case, *witness.earlier) for row in one.samples])
     if "pa.schema(" in blocks[-1] + blocks[-2]:
         excerpt.imports.add("import pyarrow as pa")

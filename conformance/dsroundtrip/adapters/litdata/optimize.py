@@ -29,6 +29,12 @@ def write_2_workers(samples: list[Any], path: Path, chunk_size: int = 100_000) -
     write(samples, path, chunk_size, num_workers=2, keep_data_ordered=True)
 
 
+def write_in_mode(samples: list[Any], path: Path, chunk_size: int, mode: str) -> None:
+    if "mode" not in inspect.signature(optimize).parameters:
+        raise NotImplementedError("this release's optimize has no mode")
+    write(samples, path, chunk_size, num_workers=2, keep_data_ordered=True, mode=mode)
+
+
 def write_failing(samples: list[Any], path: Path, **options: Any) -> None:
     def transform(index: int) -> Any:
         # The other worker must be busy when this one fails, or chance decides what is left of it.

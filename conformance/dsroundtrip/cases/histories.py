@@ -1,0 +1,53 @@
+"""Makes an example of a history, and fits it to the functions that an adapter has."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dsroundtrip.cell.histories.steps import Step, route_of
+from dsroundtrip.model import AS_GIVEN, DEFAULT_ROUTE, Case, Example, HistoryOffer, digest
+from dsroundtrip.values.structure import holds
+
+_EDITION = 3
+# A loader that does not name a keyword behaves as with this value.
+NEUTRAL = {"shuffle": False, "seed": 0, "workers": 0, "world_size": 1, "drop_last": False, "batch_size": 1}
+
+
+def parts_of(history: Sequence[Step]) -> list[Step]:
+    """Each batch of rows that it writes."""
+    return [part for step in history for part in step.get("parts", [step]) if "rows" in part]
+
+
+def with_history(case: Case, history: Sequence[Step]) -> Case:
+    """The rows that its steps are `like` are tagged JSON."""
+    routes = [route_of(step) for step in history if step["do"] not in ("take", "finish")]
+    routes = list(dict.fromkeys(route for route in routes if route != DEFAULT_ROUTE)) or [DEFAULT_ROUTE]
+    samples = [row for part in parts_of(history) for row in part["like"]]
+    editions = dict.fromkeys([DEFAULT_ROUTE, *routes], _EDITION)
+    return replace(case, samples=samples, history=list(history), routes=routes, editions=editions)
+
+
+def history_example(family: str, history: Sequence[Step], position: int = 0) -> Example:
+    case = with_history(Case(family, ()), history)
+    return Example(family, digest(history, 5), [case], position, holds(case.samples, "tensor"))
+
+
+def fitted(case: Case, variant: str, offer: HistoryOffer) -> Case | None:
+    """None where a function is missing. What a function does not take is left out, so that the story stays true."""
+    needed = {"loader" if step["do"] in ("load", "take", "resume", "finish") else step["do"] for step in case.history}
+    if not needed <= offer.functions.keys():
+        return None
+    resumes = {"do": "resume"} in case.history
+
+    def fit(step: Step, writer: str) -> Step:
+        if "parts" in step:
+            return {**step, "parts": [fit(part, "write") for part in step["parts"]]}
+        if step.get("do") == "load":
+            named = set(offer.keywords["loader"]) - ({"shuffle"} if resumes and not offer.resumes_shuffled else set())
+            named -= set() if "rank" in named else {"world_size"}
+            return step | {name: value for name, value in NEUTRAL.items() if name not in named}
+        is_chunked = "chunk_size" in offer.keywords.get(writer, ())
+        step = {name: value for name, value in step.items() if name != "chunk_size" or is_chunked}
+        return step | {"rows": 1} if step.get("rows") == 0 and not offer.takes_no_rows else step
+
+    history = [fit(step, step["do"] if step["do"] in ("append", "overwrite") else "write") for step in case.history]
+    return replace(with_history(case, history), variant=variant, order=offer.words or AS_GIVEN)

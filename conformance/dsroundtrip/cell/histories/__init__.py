@@ -1,0 +1,12 @@
+"""Running a history: a list of steps that one dataset goes through. The model is a plain list of its rows.
+
+steps      what the steps are, and the rows that they write
+writing    write, append, overwrite and merge; `killing` ends a writer half way
+deriving   datasets that are made from others in memory
+delivery   epochs, ranks and resumes
+playing    takes a history's steps in turn
+variants   the functions that an adapter has for all this
+trial      turns what was seen into differences
+
+Standalone scripts copy all but the last two.
+"""

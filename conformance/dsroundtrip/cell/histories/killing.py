@@ -1,0 +1,106 @@
+"""Killing a writer with SIGKILL at a moment that its own progress decides, and never the clock."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.cell.processes import adopt_orphans, has_children
+
+# The built-in functions after which the disk may have changed.
+FILE_CALLS = frozenset(
+    "open write writelines flush close __exit__ dump tofile truncate sendfile "  # noqa: SIM905
+    "replace rename link symlink remove unlink rmdir commit execute".split()
+)
+
+
+class Deadly(list[Any]):
+    """Samples that kill whichever process takes one of them: the writer, or a worker that it has forked."""
+
+    def __init__(self, rows: list[Any], fatal: Any, die: Callable[[], None]) -> None:
+        super().__init__(rows)
+        self.fatal, self.die = fatal, die
+
+    def __getitem__(self, index: Any) -> Any:
+        taken = super().__getitem__(index)
+        if isinstance(index, slice):
+            return Deadly(taken, self.fatal, self.die)
+        if taken is self.fatal:
+            self.die()
+        return taken
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[index] for index in range(len(self)))
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return list, (list(self),)
+
+
+def files_in(folder: Path) -> list[tuple[str, int, int]]:
+    found = []
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(OSError):
+                status = os.stat(os.path.join(parent, name))
+                found.append((os.path.join(parent, name), status.st_ino, status.st_size))
+    return sorted(found)
+
+
+def die_after_changes(folder: Path, count: int, die: Callable[[], None]) -> None:
+    """Once a writer has started other processes, chance decides what it sees of their work. So it is then spared."""
+    seen = [files_in(folder)]
+
+    def watch(frame: Any, event: str, function: Any) -> None:
+        if event == "c_return" and function.__name__ in FILE_CALLS:
+            if has_children():
+                sys.setprofile(None)
+            elif (files := files_in(folder)) != seen[-1]:
+                seen.append(files)
+                if len(seen) > count:
+                    die()
+
+    os.register_at_fork(after_in_child=lambda: sys.setprofile(None))
+    sys.setprofile(watch)
+
+
+def killed(action: Callable[[Callable[[], None]], object], marker: Path, seconds: float) -> str:
+    """Runs `action(die)` in a process group of its own, of which nothing is left afterwards.
+
+    The answer is "killed", "returned" or "raised", or "unnoticed" if it returned although a worker was killed.
+    """
+    adopt_orphans()
+    marker.unlink(missing_ok=True)
+    child = os.fork()
+    if child == 0:
+        os.setpgid(0, 0)
+        writer = os.getpid()
+
+        def die() -> None:
+            with contextlib.suppress(FileExistsError):  # Only once, since a writer may try the work again.
+                marker.touch(exist_ok=False)
+                os.kill(0 if os.getpid() == writer else os.getpid(), signal.SIGKILL)
+
+        try:
+            action(die)
+            os._exit(0)
+        finally:
+            os._exit(1)
+    deadline = None
+    while not (ended := os.waitpid(child, os.WNOHANG))[0]:
+        deadline = deadline or (time.monotonic() + seconds if marker.exists() else None)
+        if deadline and time.monotonic() > deadline:  # It waits for its dead worker, until someone ends the job.
+            break
+        time.sleep(0.002)
+    with contextlib.suppress(OSError):
+        os.killpg(child, signal.SIGKILL)
+        while True:
+            os.waitpid(-child, 0)
+    if ended == (child, 0):
+        return "unnoticed" if marker.exists() else "returned"
+    return "killed" if marker.exists() else "raised"

@@ -1,0 +1,104 @@
+"""One history through one adapter."""
+
+from __future__ import annotations
+
+import itertools
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.cell.adapter import Adapter
+from dsroundtrip.cell.guard import FAILED, Guard
+from dsroundtrip.cell.histories import playing
+from dsroundtrip.cell.histories.steps import DERIVATIONS, Rows, Step, Wrong
+from dsroundtrip.cell.histories.writing import Writing
+from dsroundtrip.cell.notebook import Notebook, error_text
+from dsroundtrip.model import DEFAULT_ROUTE, Difference
+from dsroundtrip.values.differences import HARM
+from dsroundtrip.values.rows import compare_rows
+from dsroundtrip.values.tagged import decode
+
+
+def with_like(step: Step, change: Callable[[Any], Any]) -> Step:
+    """The step, with this done to each of the rows that its own are like."""
+    if "parts" in step:
+        return {**step, "parts": [with_like(part, change) for part in step["parts"]]}
+    return {**step, "like": [change(row) for row in step["like"]]} if "like" in step else step
+
+
+class HistoryTrial:
+    """`request` holds the case's `history`, `variant` and `routes`. Every step is taken, whichever routes count."""
+
+    def __init__(
+        self, adapter: Adapter, request: dict[str, Any], folders: Callable[[], Path], guard: Callable[[Notebook], Guard]
+    ) -> None:
+        self._history = [with_like(step, decode) for step in request["history"]]
+        self._routes = request["routes"]
+        self._default = adapter.routes[DEFAULT_ROUTE]
+        self._notebook = Notebook(adapter)
+        self._guard = guard(self._notebook)
+        store = adapter.variants[request["variant"]].store(self._default.rows, adapter.expected)
+        self._writing = Writing(store, folders(), self._begin, self._default.deadline or self._guard.seconds)
+        self._reached: list[str] = []
+        self._wrongs: dict[tuple[str, str, str], Difference] = {}
+
+    def run(self) -> Notebook:
+        notebook = self._notebook
+        if self._guard.call(self._routes[0], self._default, "write", self._play, "unreadable") is FAILED:
+            notebook.differences[-1] = replace(notebook.differences[-1], routes=[self._writing.route])
+        self._guard.check_leaks(self._routes[0], is_judged=False)
+        found = [*notebook.differences, *self._wrongs.values()]
+        notebook.differences = [one.on(routes) for one in found if (routes := self._shown_on(one.routes[0]))]
+        notebook.routes = [route for route in self._routes if route in self._reached] or [DEFAULT_ROUTE]
+        notebook.empty_routes = [route for route in notebook.routes if route not in self._writing.checked]
+        notebook.shuffled = self._writing.shuffled
+        return notebook
+
+    def _shown_on(self, route: str) -> list[str]:
+        """The first write is a plain one, and every route depends on it."""
+        own = [DEFAULT_ROUTE, self._routes[0]] if route == DEFAULT_ROUTE else [route] * (route in self._routes)
+        return list(dict.fromkeys(own))
+
+    def _begin(self, route: str, phase: str) -> None:
+        self._reached.append(route)
+        self._guard.begin(route, self._default, phase)
+
+    def _play(self) -> None:
+        done = {step["do"] for step in self._history}
+        later: Callable[..., Iterator[tuple[int, Wrong | Rows]]] | None = (
+            playing.deliveries if "load" in done else playing.derivations if done & set(DERIVATIONS) else None
+        )
+        parts = (play(self._writing, self._history) for play in (playing.writes, later) if play)
+        try:
+            for number, seen in itertools.chain.from_iterable(parts):
+                self._note(number, seen) if isinstance(seen, Wrong) else self._compare(number, seen)
+        except NotImplementedError as error:
+            self._notebook.skipped.append(str(error) or "one of its functions raises NotImplementedError")
+            self._reached = [route for route in self._reached if route != self._writing.route]
+
+    def _compare(self, number: int, seen: Rows) -> None:
+        notebook = self._notebook
+        self._guard.comparing(seen.route)
+        found = compare_rows(seen.expected, seen.read, self._default.rows)
+        if number == 0:  # How a plain write converts values is for the other families to say.
+            found.found = {key: mismatch for key, mismatch in found.found.items() if key[0] in HARM}
+        earlier, notebook.differences = notebook.differences, []
+        notebook.add(seen.route, found, seen.read)
+        numbered = (
+            replace(one, step=number, parts=[replace(part, step=number) for part in one.parts])
+            for one in notebook.differences
+        )
+        notebook.differences = [*earlier, *numbered]
+
+    def _note(self, number: int, wrong: Wrong) -> None:
+        """The first stands for all of its sort, such as the same loss in each epoch."""
+        message = f"{wrong.message} {error_text(wrong.error)}" if wrong.error else wrong.message
+        key = wrong.route, wrong.kind, wrong.detail
+        first = self._wrongs.get(key) or Difference(*key[1:], "history", [wrong.route], message, step=number)
+        if wrong.rows is None or first.where is None:
+            self._wrongs[key] = replace(first, where=None, read=None)
+        else:
+            count, where = first.count + len(wrong.rows), zlib.crc32(repr(sorted(wrong.rows)).encode(), first.where)
+            self._wrongs[key] = replace(first, rows=count, count=count, distance=count, where=where)

@@ -1,0 +1,72 @@
+"""The part of a script that takes a history's steps and looks for the fault."""
+
+from dsroundtrip.cell.histories.steps import DERIVATIONS, WRITES, Step
+from dsroundtrip.model import DEFAULT_DEADLINE, Offer, Witness
+from dsroundtrip.registry import AdapterRef
+from dsroundtrip.scripts.body import KIT, indented
+from dsroundtrip.scripts.calls import Calls
+from dsroundtrip.scripts.checks import verdict_lines
+from dsroundtrip.scripts.slicing import Excerpt
+from dsroundtrip.values.literal import literal
+
+_PLAYING = "dsroundtrip.cell.histories.playing"
+
+
+def history_functions(adapter: AdapterRef, offer: Offer, excerpt: Excerpt, witness: Witness) -> list[str]:
+    """`HISTORY`, and the function `has_fault(path)`."""
+    case, found = witness.hit.case, witness.hit.difference
+    history = case.history[: None if found.step is None else found.step + 1]
+    done, route = {step["do"] for step in history}, offer.default
+    calls = Calls(adapter, offer, excerpt, "default")
+    names = ["write", "read", *sorted(done & {*WRITES, *DERIVATIONS} - {"write"}), *["loader"] * ("load" in done)]
+    members = [f"{name}={calls.of_history(case.variant, name)}" for name in names]
+    members += [f"rows={route.rows!r}"] * (route.rows != "ordered") + ["expected=store.expected"] * offer.has_expected
+    later = ["deliveries"] if "load" in done else ["derivations"] if done & set(DERIVATIONS) else []
+    seconds = route.deadline or DEFAULT_DEADLINE
+    excerpt.imports.add("from types import SimpleNamespace")
+    playing = [
+        f"functions = SimpleNamespace({', '.join(members)})",
+        f"writing = {excerpt.take(_PLAYING, 'Writing')}(functions, path, lambda route, phase: None, {seconds:g})",
+        *(f"yield from {excerpt.take(_PLAYING, name)}(writing, HISTORY)" for name in ("writes", *later)),
+    ]
+    if found.kind in ("crash", "hang"):
+        watch, limit = excerpt.take(KIT, "how_it_ends"), seconds * (3 if found.kind == "hang" else 10)
+        verdict = [
+            f'ending = {watch}(lambda: list(play(path)), {limit:g}, path.with_suffix(".done"))',
+            'print("the history ended in a", ending)',
+            'return ending != "return"',
+        ]
+    elif found.aspect == "history":
+        verdict = [
+            "wrongs = [seen for _, seen in play(path) if isinstance(seen, Wrong)]",
+            "for wrong in wrongs:",
+            '    print(wrong.message, ascii(wrong.error) if wrong.error else "")',
+            f"return {(found.routes[0], found.kind, found.detail)!r} in [wrong[:3] for wrong in wrongs]",
+        ]
+    elif found.places:
+        verdict = [
+            f"last = [seen for number, seen in play(path) if number == {found.step} and isinstance(seen, Rows)]",
+            "if not last:",
+            "    return False",
+            "wrote, rows = last[0].expected, last[0].read",
+            'print(f"expected {wrote!a:.2000}\\nread     {rows!a:.2000}")',
+            *verdict_lines(found, route.rows, excerpt, "", has_objects=False),
+        ]
+    else:
+        verdict = ["try:", "    list(play(path))", "except BaseException as error:"]
+        verdict += ['    print("the history raised", ascii(error))', "    return True", "return False"]
+    steps = "\n".join(f"{_source(step)}," for step in history)
+    return [
+        f"HISTORY = [\n{indented(steps)}\n]",
+        f"def play(path):\n{indented(*playing)}",
+        f"def has_fault(path):\n{indented(*verdict)}",
+    ]
+
+
+def _source(step: Step) -> str:
+    def of(name: str) -> str:
+        if name in ("like", "parts"):
+            return f"[{', '.join(map(literal if name == 'like' else _source, step[name]))}]"
+        return repr(step[name]).replace("'", '"')
+
+    return "{" + ", ".join(f'"{name}": {of(name)}' for name in step) + "}"

@@ -1,0 +1,215 @@
+"""Histories: what happens to one dataset over time, as a list of steps. `docs/histories.md` describes each step."""
+
+import difflib
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+from dsroundtrip_strategies._example import TensorSpec, with_real_tensors
+
+Step = dict[str, Any]
+History = list[Step]
+Histories = st.SearchStrategy[History]
+
+# Rows that are alike but for the id that each is given.
+_PLAIN = [{}]
+# Libraries buffer and batch by the thousand.
+_MANY_ROWS = st.integers(1001, 1600)
+# Each pair can be stored apart, and is then joined in either order.
+_DISAGREEING: list[tuple[dict[str, Any], dict[str, Any]]] = [
+    ({"x": 1}, {"x": 0.5}),
+    ({"x": 2**53 + 1}, {"x": 0.5}),
+    ({"x": 1}, {"x": "a"}),
+    ({"x": 2}, {"x": True}),
+    ({"x": "a"}, {"x": b"a"}),
+    ({"x": 1}, {"x": None}),
+    ({"x": 1}, {"y": 2}),
+    ({"x": 1}, {"x": 1, "y": 2}),
+    ({"x": 1, "y": 2}, {"y": 2, "x": 1}),
+    ({"x": [1]}, {"x": [1, 2, 3]}),
+    ({"x": [1, 2]}, {"x": {"a": 1, "b": 2}}),
+    ({"x": {"a": 1}}, {"x": {"b": 2}}),
+    ({"x": {"a": 1, "b": 2}}, {"x": {"b": 2, "a": 1}}),
+    ({"x": np.array([0.5, 2], "float32")}, {"x": np.array([0.1, 2], "float64")}),
+    ({"x": np.array([1, 2], "int32")}, {"x": np.array([1, 2, 3], "int32")}),
+]
+# For each type to cast to: values that it can hold, and values that it cannot.
+_CASTS: dict[str, tuple[list[Any], list[Any]]] = {
+    "int8": ([0, -128, 127], [128, -129]),
+    "uint8": ([0, 255], [256, -1]),
+    "int32": ([0, 2**31 - 1], [2**31]),
+    "int64": ([2.0, -1.0], [0.5, 1e19]),
+    "float32": ([0.5, 0.1, 3e38], [1e39, -1e300]),
+    "two labels": ([0, 1], [2, 9]),
+}
+
+
+@st.composite
+def _part(draw: st.DrawFn, like: list[Any] = _PLAIN, least: int = 1) -> Step:
+    """Rows in one chunk, in a few, or in more than ten, whose names then sort otherwise than their numbers."""
+    chunk_size = draw(st.integers(1, 4))
+    chunks = draw(st.sampled_from([1, 2, 3, 4, 12, *[0] * (least == 0)]))
+    rows = max(chunks * chunk_size - draw(st.integers(0, chunk_size - 1)), least)
+    return {"rows": rows, "like": like, "chunk_size": chunk_size}
+
+
+def _step(do: str, like: list[Any] = _PLAIN, least: int = 0) -> st.SearchStrategy[Step]:
+    if do == "merge":
+        parts = st.lists(_part(like, least), min_size=1, max_size=3)
+        many = st.just([{"rows": 1, "like": like, "chunk_size": 1}] * 11)
+        return st.one_of(parts, parts, parts, many).map(lambda drawn: {"do": do, "parts": drawn})
+    return _part(like, 1 if do == "write" else least).map(lambda part: {"do": do, **part})
+
+
+def _written_then(steps: st.SearchStrategy[Step], most: int = 3) -> Histories:
+    return st.builds(lambda first, rest: [first, *rest], _step("write"), st.lists(steps, min_size=1, max_size=most))
+
+
+def _only(do: str) -> Callable[[], Histories]:
+    return lambda: _written_then(_step(do))
+
+
+def _changes() -> Histories:
+    steps = st.one_of([_step(do) for do in ("append", "overwrite", "merge")])
+    return _written_then(steps, 4).filter(lambda history: len({step["do"] for step in history}) > 2)
+
+
+@st.composite
+def _disagreeing(draw: st.DrawFn) -> History:
+    first, second = draw(st.permutations(draw(st.sampled_from(_DISAGREEING))))
+    return [draw(_step("write", [first])), draw(_step("append", [second], 1) | _step("merge", [second], 1))]
+
+
+@st.composite
+def _killed(draw: st.DrawFn) -> History:
+    do, first = draw(st.sampled_from(["write", "append", "overwrite", "merge"])), draw(_step("write"))
+    step = draw(_step(do, least=1))
+    if do == "overwrite" and draw(st.booleans()):  # A job that is run again writes files of the same names.
+        step = {**first, "do": do}
+    kills = [st.just({"at": "every change"}), st.integers(1, 6).map(lambda count: {"at": "change", "count": count})]
+    if do != "merge":
+        kills.append(st.integers(0, step["rows"] - 1).map(lambda row: {"at": "row", "count": row}))
+    after = st.lists(_step("overwrite" if do == "write" else do, least=1), max_size=1)
+    return [*[first] * (do != "write"), {**step, "kill": draw(st.one_of(kills))}, *draw(after)]
+
+
+@st.composite
+def _loaded(draw: st.DrawFn, world_sizes: list[int]) -> History:
+    """The number of rows is at, or just beside, a multiple of whatever a loader may divide it by."""
+    batch_size, chunk_size = draw(st.integers(1, 5)), draw(st.integers(1, 8))
+    workers, world_size = draw(st.sampled_from([0, 0, 1, 2, 2, 3])), draw(st.sampled_from(world_sizes))
+    unit = draw(st.sampled_from([batch_size * max(workers, 1) * world_size, chunk_size, batch_size * chunk_size]))
+    rows = max(unit * draw(st.integers(1, 4) | st.integers(1, max(72 // unit, 1))) + draw(st.integers(-1, 2)), 1)
+    if draw(st.integers(0, 5)) == 5:
+        rows, chunk_size = draw(_MANY_ROWS), draw(st.sampled_from([250, 2000]))
+        batch_size *= 40 if workers else 1
+    load = {
+        "do": "load",
+        "batch_size": batch_size,
+        "shuffle": draw(st.booleans()),
+        "seed": draw(st.sampled_from([0, 1, 42])),
+        "workers": workers,
+        "world_size": world_size,
+        "drop_last": draw(st.booleans()),
+    }
+    return [{"do": "write", "rows": rows, "like": _PLAIN, "chunk_size": chunk_size}, load]
+
+
+def _epochs(*world_sizes: int) -> Callable[[], Histories]:
+    finishes = st.integers(1, 3).map(lambda count: [{"do": "finish"} for _ in range(count)])
+    return lambda: st.builds(list.__add__, _loaded(list(world_sizes)), finishes)
+
+
+@st.composite
+def _resumed(draw: st.DrawFn) -> History:
+    history = draw(_loaded([1, 1, 1, 2]))
+    batches = math.ceil(history[0]["rows"] / (history[1]["batch_size"] * history[1]["world_size"]))
+    # Each worker can end on a short batch, so "all of them" is more than this many.
+    takes = st.sampled_from([1, 2, 0, batches + 3]) | st.integers(1, batches)
+    for _ in range(draw(st.integers(1, 3))):
+        history += [{"do": "finish"}] * draw(st.sampled_from([0, 0, 1]))
+        history += [{"do": "take", "batches": count} for count in [draw(takes)] if count]
+        history.append({"do": "resume"})
+    return history + [{"do": "finish"} for _ in range(draw(st.integers(1, 2)))]
+
+
+def _derived() -> Histories:
+    steps: list[st.SearchStrategy[Step]] = [
+        st.lists(st.integers(0, 20), min_size=1, max_size=6).map(lambda rows: {"do": "select", "numbers": rows}),
+        st.integers(2, 4).map(lambda every: {"do": "filter", "every": every}),
+        st.integers(1, 4).map(lambda count: {"do": "shard", "count": count}),
+        _part().map(lambda part: {"do": "concatenate", **part}),
+        st.integers(1, 4).map(lambda chunk_size: {"do": "widen", "chunk_size": chunk_size}),
+    ]
+    return _written_then(st.one_of(steps))
+
+
+def _split() -> Histories:
+    shares = st.sampled_from([[0.5, 0.5], [0.75, 0.25], [0.5, 0.25, 0.25]])
+    parts = st.tuples(_step("write").filter(lambda step: step["rows"] > 3), shares)
+    return parts.map(lambda drawn: [drawn[0], {"do": "split", "shares": drawn[1]}])
+
+
+@st.composite
+def _cast(draw: st.DrawFn) -> History:
+    to = draw(st.sampled_from(list(_CASTS)))
+    fitting, beyond = map(st.sampled_from, _CASTS[to])
+    values = draw(st.lists(fitting, min_size=1, max_size=2)) + draw(st.lists(beyond, max_size=1))
+    like = [{"x": value} for value in draw(st.permutations(values))]
+    return [{"do": "write", "rows": len(like), "like": like, "chunk_size": 2}, {"do": "cast", "to": to}]
+
+
+@st.composite
+def _tokens(draw: st.DrawFn) -> History:
+    dtypes = st.sampled_from(["int64", "int32", "int16"])
+    blocks = st.lists(dtypes, min_size=1, max_size=2).map(
+        lambda names: [TensorSpec(name, np.array([1, 2], name)) for name in names]
+    )
+    history = [draw(_step("write", draw(blocks)))]
+    ending = draw(st.sampled_from(["nothing", "merge", "load"]))
+    if ending == "merge":
+        history.append(draw(_step("merge", draw(blocks)[:1], 1)))
+    elif ending == "load":
+        write, *rest = draw(_resumed() | _epochs(1, 2)())
+        history = [{**write, "like": history[0]["like"][:1]}, *rest]
+    return history
+
+
+@dataclass(frozen=True)
+class HistoryFamily:
+    summary: str
+    histories: Callable[[], Histories]
+    # How many of them the frozen corpus holds.
+    frozen: int
+
+
+TOKENS = "history-tokens"
+HISTORY_FAMILIES = {
+    "history-append": HistoryFamily("rows are appended, up to three times", _only("append"), 10),
+    "history-overwrite": HistoryFamily("the dataset is overwritten with more or fewer rows", _only("overwrite"), 10),
+    "history-merge": HistoryFamily("the dataset is merged with up to 11 others", _only("merge"), 10),
+    "history-changes": HistoryFamily("appends, overwrites and merges in turn", _changes, 10),
+    "history-parts": HistoryFamily("the parts that are joined disagree on keys or types", _disagreeing, 40),
+    "history-kill": HistoryFamily("a writer or one of its workers is killed", _killed, 32),
+    "history-epochs": HistoryFamily("up to three epochs on one rank", _epochs(1), 24),
+    "history-ranks": HistoryFamily("up to three epochs on 2 to 4 ranks", _epochs(2, 3, 4), 24),
+    "history-resume": HistoryFamily("a loader is stopped and resumed, up to three times", _resumed, 48),
+    "history-derive": HistoryFamily("a dataset is selected from, filtered, sharded and joined", _derived, 16),
+    "history-split": HistoryFamily("a dataset is split in two or three", _split, 6),
+    "history-cast": HistoryFamily("a field is cast to a type that may not hold it", _cast, 20),
+    TOKENS: HistoryFamily("blocks of tokens, whose dtype may vary", _tokens, 10),
+}
+
+
+def histories(*names: str) -> Histories:
+    """Histories from the named `history-*` families. With no name: from any but `history-tokens`, which needs torch."""
+    for name in names:
+        if name not in HISTORY_FAMILIES:
+            nearest = difflib.get_close_matches(name, HISTORY_FAMILIES, n=1, cutoff=0)[0]
+            raise ValueError(f"there is no family of histories {name!r}; the nearest is {nearest!r}")
+    chosen = names or [name for name in HISTORY_FAMILIES if name != TOKENS]
+    return st.one_of([HISTORY_FAMILIES[name].histories() for name in chosen]).map(with_real_tensors)
