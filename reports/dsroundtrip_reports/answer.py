@@ -14,6 +14,13 @@ PLAIN = "With a plain write and read"
 
 
 def opening(run: Run) -> list[str]:
+    said = _of_plain_use(run)
+    if run.like and said:
+        return [f"These are generated rows in the shape of {listed(run.like)}: data that you may yet meet.", *said]
+    return said
+
+
+def _of_plain_use(run: Run) -> list[str]:
     """Nothing where the verdict says it, or where nothing ran."""
     if run.bump or run.sweep or run.verification or not any(result.cases for result in run.results):
         return []
@@ -30,7 +37,7 @@ def opening(run: Run) -> list[str]:
     rest = [name for name in ran if name not in harming and run.has_checked(name)]
     exact = [name for name in rest if not any(one.adapter == name for one in plain)]
     parts = [
-        _doing(harming, ran, "harm", "some samples"),
+        _doing(harming, ran, "harm", "some of them" if run.like else "some samples"),
         _doing(
             [name for name in rest if name not in exact],
             ran,
@@ -69,7 +76,7 @@ def _plainest_first(family: str) -> tuple[bool, bool, bool, str]:
 
 
 def what_is_safe(run: Run, owner: str) -> str:
-    if run.command == "explore" or (run.routes and "default" not in run.routes):
+    if run.command == "explore" or run.like or (run.routes and "default" not in run.routes):
         return ""
     by_adapter: dict[str, list[tuple[str, list[str], int]]] = defaultdict(list)
     for (adapter, version), (safe, total) in safe_families(run, owner).items():
@@ -116,7 +123,9 @@ def not_run(run: Run) -> Iterator[str]:
             routes = (route for route in entry.routes[:1] if route not in run.route_phrases.get(entry.adapter, ()))
             partial[entry.reason] += [f"the route {route} of {entry.adapter}" for route in routes]
         elif entry.families and not entry.reason.startswith("the adapter"):
-            partial[entry.reason].append(entry.adapter if run.sources else f"some families of {entry.adapter}")
+            partial[entry.reason].append(
+                entry.adapter if run.sources or run.like else f"some families of {entry.adapter}"
+            )
         elif not entry.families and entry.cell not in in_a_sweep:
             is_by_design = entry.adapter in ran and entry.reason.endswith("which is not installed") and not run.bump
             where = f" in {entry.cell}" if entry.adapter in ran else ""

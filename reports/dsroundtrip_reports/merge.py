@@ -27,6 +27,8 @@ def merge(runs: list[Run]) -> Run:
             raise RecordError(f"the record of a {what} cannot be merged with others; report it on its own")
     if len({frozenset(run.routes) for run in distinct}) > 1:
         raise RecordError("the records were run with different --route options, so no one verdict holds for them all")
+    if len({bool(run.like) for run in distinct}) > 1:
+        raise RecordError("the record of a run with --like can be merged only with others that have --like")
     # Sorted throughout, so that the order of the arguments changes nothing.
     matrices = sorted((run.matrix_cells for run in distinct), key=lambda names: (-len(names), names))
     matrix = _once(name for names in matrices for name in names)
@@ -85,6 +87,7 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
         cells=sorted(_best(every("cells"), lambda c: c.name, lambda c: 0), key=lambda c: place(c.name)),
         quick=any(run.quick for run in runs),
         chosen_families=_once(every("chosen_families")),
+        like=_once(every("like")),
         matrix_cells=matrix,
         matrix_adapters=_once(every("matrix_adapters")),
         results=sorted(results, key=lambda r: place(r.cell)),

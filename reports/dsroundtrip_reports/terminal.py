@@ -11,6 +11,7 @@ from .causes import group
 from .record import Run
 from .terminal_causes import cause_lines
 from .terminal_faults import Lines, line, quiet
+from .terminal_like import like_lines
 from .terminal_own_data import own_data_lines
 from .terminal_verified import verified_lines
 from .terminal_versions import bump_lines, cross_lines, sweep_lines
@@ -59,7 +60,7 @@ def _lines(run: Run, out: Path | None) -> Lines:
     else:
         crossed = list(cross_lines(run))
         room = (MOST_LINES_FOR_OWN_DATA if run.sources else MOST_LINES) - len(start) - len(crossed) - len(end)
-        yield from (own_data_lines if run.sources else cause_lines)(run, out, room)
+        yield from (like_lines if run.like else own_data_lines if run.sources else cause_lines)(run, out, room)
         yield from crossed
     yield from end
 

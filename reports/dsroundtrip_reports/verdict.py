@@ -51,6 +51,8 @@ def verdict(run: Run) -> Verdict:
 def _scope(run: Run) -> str:
     if run.sources:
         return count(sum(run.sources.values()), "row")
+    if run.like:
+        return count(run.cases_run, "generated case")
     return count(run.cases_run, "case") + (f" in {len(run.cells)} cells" if len(run.cells) > 1 else "")
 
 

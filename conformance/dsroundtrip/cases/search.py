@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from dsroundtrip.cases.constants import Constants
 from dsroundtrip.cases.features import features
 from dsroundtrip.cases.generate import WARM_UP, draw, start_hypothesis, values_of
+from dsroundtrip.cases.like import Likeness
 from dsroundtrip.cases.orders import in_every_order
 from dsroundtrip.cases.thawing import freeze, thaw
 from dsroundtrip.model import Example
@@ -49,6 +50,29 @@ class _Source:
 @functools.cache
 def _strategy(family: str) -> Examples:
     return wild() if family == WILD else FAMILIES[family].examples()
+
+
+class LikeSearch:
+    """For `--like`: each variation alone, and then ever more of them together. Mutants would leave the shape."""
+
+    def __init__(self, likenesses: Sequence[Likeness], fixed: Sequence[Example], seed: str) -> None:
+        self._chance = random.Random(seed)
+        self._likenesses = likenesses
+        self._waiting = deque(fixed)
+        self._seen: set[str] = set()
+        start_hypothesis()
+
+    def next(self) -> Example | None:
+        """None when the candidate was a duplicate."""
+        if not self._waiting:
+            self._waiting += self._chance.choice(self._likenesses).fresh(_DRAWN_AT_ONCE, self._chance.getrandbits(64))
+        example = self._waiting.popleft()
+        is_new = example.id not in self._seen
+        self._seen.add(example.id)
+        return example if is_new else None
+
+    def report(self, example: Example, outcome: object, seconds: float) -> None:
+        """With one source of examples, there is none to favour."""
 
 
 class Search:

@@ -8,6 +8,7 @@ from dsroundtrip.cli import options
 
 @click.command()
 @options.subject
+@options.like
 @options.python
 @options.baseline
 @options.update

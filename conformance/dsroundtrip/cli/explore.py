@@ -17,6 +17,7 @@ from dsroundtrip.cli import options
 )
 @options.seed
 @options.subject
+@options.like
 @options.python
 @options.baseline
 def explore(minutes: float, out: Path, python: str | None, **given: Any) -> int:

@@ -32,6 +32,12 @@ samples = click.option(
     metavar="FILE",
     help="Your samples, in place of the corpus: a file, a folder, a glob, FILE.py[:name] or module:name.",
 )
+like = click.option(
+    "--like",
+    multiple=True,
+    metavar="FILE",
+    help="Generate rows in the shape of these samples, in place of the corpus. FILE is as for --samples.",
+)
 pins = click.option(
     "--with",
     "pins",

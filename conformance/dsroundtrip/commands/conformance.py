@@ -9,12 +9,13 @@ from dsroundtrip.commands import table
 from dsroundtrip.commands.audit import Audit
 from dsroundtrip.commands.gating import Gating
 from dsroundtrip.engine import cross
-from dsroundtrip.engine.examples import planned_examples, planned_fresh_examples
+from dsroundtrip.engine.examples import planned_examples, planned_fresh_examples, planned_like_examples
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.survey import Survey
 from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
+from dsroundtrip.engine.variations import Blame
 from dsroundtrip.environments.building import Environment, prepare
 from dsroundtrip.known.compare import Known
 from dsroundtrip.model import EDITION
@@ -33,6 +34,7 @@ def run_conformance(plan: Plan) -> Run:
     writers = _writers([built[spec] for spec in plan.writers], plan, targets)
     with Engine(plan) as engine, tempfile.TemporaryDirectory(prefix="dsrt-") as folder:
         survey, audit = Survey(engine, recorder, shrinks=not plan.update), Audit(engine, Path(folder))
+        blame = Blame()
 
         def consume() -> None:
             for examined in engine.outcomes():
@@ -40,13 +42,16 @@ def run_conformance(plan: Plan) -> Run:
                     recorder.add_examined(examined)
                     survey.add_aside(examined, gating.unfamiliar(examined))
                     continue
-                survey.add(examined, known)
+                survey.add(blame.sift(examined), known)
                 if gating:
                     gating.add(examined)
 
-        examples = planned_examples(engine, run, targets[0])
-        engine.pool.stock(environments[0])  # It imports its libraries while the fresh examples are drawn.
-        fresh = planned_fresh_examples(engine, run, targets)
+        if plan.like:
+            examples, fresh = planned_like_examples(engine, run, targets[0])
+        else:
+            examples = planned_examples(engine, run, targets[0])
+            engine.pool.stock(environments[0])  # It imports its libraries while the fresh examples are drawn.
+            fresh = planned_fresh_examples(engine, run, targets)
         if plan.routes:
             own = [target for target in targets if not target.adapter.is_builtin]
             engine.load(own)

@@ -12,10 +12,10 @@ from packaging.requirements import Requirement
 
 from dsroundtrip.cases.constants import Constants, read_constants
 from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.search import WILD, Search
+from dsroundtrip.cases.search import WILD, LikeSearch, Search
 from dsroundtrip.config import default_matrix
 from dsroundtrip.engine.examine import Examined
-from dsroundtrip.engine.examples import planned_examples
+from dsroundtrip.engine.examples import planned_examples, planned_likenesses
 from dsroundtrip.engine.familiar import Familiar
 from dsroundtrip.engine.findings import draft
 from dsroundtrip.engine.plan import Plan
@@ -23,6 +23,7 @@ from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.select import selects, why_not
 from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
+from dsroundtrip.engine.variations import Blame
 from dsroundtrip.environments.building import prepare
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known import baseline
@@ -54,17 +55,32 @@ def run_explore(plan: Plan, seconds: float, stop_at_first: bool = False) -> Expl
     require_installed(plan, targets, recorder.run.not_run)
     with Engine(plan) as engine:
         engine.names_causes = False  # Only what is shrunk gets a name.
-        examples = [replace(one, source="") for one in planned_examples(engine, recorder.run, targets[0])]
+        likenesses = planned_likenesses(engine, recorder.run, targets[0]) if plan.like else []
+        fixed = [example for likeness in likenesses for example in likeness.fixed()]
+        examples: Sequence[Example] = fixed or [
+            replace(one, source="") for one in planned_examples(engine, recorder.run, targets[0])
+        ]
         recorder.run.sources = {}
         engine.load(targets)
         engine.wait()
         require_loaded(engine.pool.unusable if plan.adapters_named else {})
         require_routes(engine)
-        searches = {target: _search(engine, target, it.offer, examples, seed) for target, it in engine.loaded.items()}
-        explorer = _Explorer(engine, recorder, seconds, stop_at_first)
+        searches = {
+            target: LikeSearch(likenesses, fixed, f"{seed} {target.adapter.name}")
+            if plan.like
+            else _search(engine, target, it.offer, examples, seed)
+            for target, it in engine.loaded.items()
+        }
+        blame = Blame()
+        # What the rows show with no variation must be known before any variation is blamed.
+        for examined in engine.run(list(searches), [one for one in fixed if not one.changes], None):
+            blame.sift(examined)
+        explorer = _Explorer(engine, recorder, blame, seconds, stop_at_first)
         for left, (target, search) in zip(range(len(searches), 0, -1), searches.items(), strict=True):
             # Each adapter has all the lanes for its share of the time.
             explorer.explore(target, search, familiar_to(target, own, examples), 1 / left, seconds / len(searches) / 2)
+    if plan.like and recorder.run.differing_cases and any(target.adapter.is_builtin for target in targets):
+        recorder.run.notes.append("explore leaves out a library's known faults. `check --like` shows those too.")
     return Exploration(recorder.finish(engine, [environment], targets), explorer.cases)
 
 
@@ -116,15 +132,18 @@ def _constants(*paths: str) -> Constants:
 
 
 class _Explorer:
-    def __init__(self, engine: Engine, recorder: Recorder, seconds: float, stop_at_first: bool) -> None:
+    def __init__(self, engine: Engine, recorder: Recorder, blame: Blame, seconds: float, stop_at_first: bool) -> None:
         self._engine = engine
         self._recorder = recorder
+        self._blame = blame
         self._seconds, self._end = seconds, time.monotonic() + seconds
         self._stop_at_first = stop_at_first
         self._reported: set[Hashable] = set()
         self.cases: dict[str, Case] = {}
 
-    def explore(self, target: Target, search: Search, familiar: Familiar, share: float, least: float) -> None:
+    def explore(
+        self, target: Target, search: Search | LikeSearch, familiar: Familiar, share: float, least: float
+    ) -> None:
         """`least` is its seconds where shrinking for earlier adapters has used up the time."""
         engine, pool = self._engine, self._engine.pool
         until = time.monotonic() + max((self._end - time.monotonic()) * share, least)
@@ -151,7 +170,8 @@ class _Explorer:
                 for example in examined.outcomes:
                     ways = frozenset(broadly(hit.kind, hit.difference.detail) for hit in examined.hits)
                     search.report(example, ways, examined.seconds)
-                hits = (hit for hit in split(examined.hits) if not is_allowed(hit.difference, engine.plan.allow))
+                sifted = split(self._blame.sift(examined).hits)
+                hits = (hit for hit in sifted if not is_allowed(hit.difference, engine.plan.allow))
                 for trigger, hit in {trigger_of(hit): hit for hit in hits}.items():
                     met[trigger] += 1
                     # Failures that look alike before shrinking mostly have one cause, so ever fewer are shrunk.

@@ -46,6 +46,7 @@ class Request:
     # Shell-style patterns.
     families: Sequence[str] = ()
     examples: int | None = None
+    like: Sequence[str] = ()
 
     def dated(self, cell: CellSpec) -> CellSpec:
         return cell if self.as_of is None else replace(cell, as_of=checked_date(self.as_of, "--as-of"))
@@ -57,13 +58,19 @@ class Request:
         """All but the cells."""
         settings, routes = self.settings, self.routes or self.settings.routes
         adapters = resolve_all(self.adapters, Path.cwd()) or resolve_all(settings.adapters, settings.root)
-        samples = self.samples or settings.samples
+        if self.like and self.samples:
+            raise DsroundtripError(
+                "--samples runs your rows as they are, and --like generates others in their shape. Give one of the two."
+            )
+        samples = self.like or self.samples or settings.samples
         if samples and self.families:
             raise DsroundtripError(
                 "--family chooses from the corpus, and your samples run in place of it. Give one of the two."
             )
-        if samples and self.examples:
-            raise DsroundtripError("--examples has nothing to draw, since your samples run as they are.")
+        if samples and self.examples and not self.like:
+            raise DsroundtripError(
+                "--examples has nothing to draw, since your samples run as they are. `check --like` draws others."
+            )
         return Plan(
             command=self.command,
             cells=(),
@@ -71,7 +78,8 @@ class Request:
             adapters_named=bool(adapters),
             adapters_narrowed=bool(self.adapters),
             samples=samples,
-            root=Path.cwd() if self.samples else settings.root,
+            like=bool(self.like),
+            root=Path.cwd() if self.samples or self.like else settings.root,
             families=_families(self.families) if self.families else None,
             examples=self.examples,
             seed=self.seed,

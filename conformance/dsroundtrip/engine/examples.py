@@ -7,6 +7,7 @@ from pathlib import Path
 from dsroundtrip.cases import saved, user_data
 from dsroundtrip.cases.corpus import QUICK_EXAMPLES, frozen_corpus
 from dsroundtrip.cases.generate import fresh_examples
+from dsroundtrip.cases.like import MOST_ALONE, Likeness
 from dsroundtrip.cell.reading.picking import MOST_BYTES, MOST_ROWS, Picked
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.select import selects
@@ -16,8 +17,11 @@ from dsroundtrip.pool.target import Target
 from dsroundtrip.sources.live import LIVE_NAME, LiveSamples
 from dsroundtrip.sources.locating import locate
 from dsroundtrip.sources.samples import load_samples
+from dsroundtrip.values.structure import holds
 from dsroundtrip_reports.record import Run
 from dsroundtrip_strategies._families import FAMILIES
+
+_FRESH_LIKE = 20
 
 
 def planned_examples(engine: Engine, run: Run, target: Target) -> list[Example]:
@@ -50,6 +54,38 @@ def planned_fresh_examples(engine: Engine, run: Run, targets: Sequence[Target]) 
         families = [family for family in families if any(selects(patterns, family) for patterns in taken)]
     count = min(plan.fresh_families, len(families)) if plan.examples is None else plan.examples
     return fresh_examples(families, seed, count)
+
+
+def planned_likenesses(engine: Engine, run: Run, target: Target) -> list[Likeness]:
+    """One for each file of `--like`. Samples that need a cell to load them load in the target's."""
+    plan, likenesses = engine.plan, []
+    for given in dict.fromkeys(plan.samples):
+        if (case := saved.find(plan.root / Path(given).expanduser())) is not None:
+            rows = case.samples
+        else:
+            picked, modules = load_samples(locate(given, plan.root), target.environment, plan.progress.say)
+            engine.pool.terms.imports.extend(modules)
+            rows = picked.rows
+        likenesses.append(likeness := Likeness(rows, given))
+        engine.needs_torch |= holds(rows, "tensor")
+        run.like.append(given)
+        if likeness.left_out:
+            run.notes.append(
+                f"{given} has so many fields that {likeness.left_out:,} variations were not tried alone, past the "
+                f"first {MOST_ALONE}. To try them all, give --like a file with fewer of the fields."
+            )
+    return likenesses
+
+
+def planned_like_examples(engine: Engine, run: Run, target: Target) -> tuple[list[Example], list[Example]]:
+    """Those that are the same in every run, and the fresh ones."""
+    plan, likenesses = engine.plan, planned_likenesses(engine, run, target)
+    count, fresh = _FRESH_LIKE if plan.examples is None else plan.examples, list[Example]()
+    if count:
+        run.seed = random.randrange(10**9) if plan.seed is None else plan.seed
+        for number, likeness in enumerate(likenesses):
+            fresh += likeness.fresh(len(range(number, count, len(likenesses))), run.seed)
+    return [example for likeness in likenesses for example in likeness.fixed()], fresh
 
 
 def _user_examples(engine: Engine, run: Run, target: Target, given: str | LiveSamples) -> list[Example]:

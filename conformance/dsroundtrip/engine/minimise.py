@@ -1,6 +1,7 @@
 """The case that stands for a finding: shrunk and, unless the catalogue explains it, seen to fail in a fresh process."""
 
 import contextlib
+import itertools
 import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
@@ -20,6 +21,8 @@ _MOST_TRIES_FOR_USERS = 300
 _SECONDS_FOR_USERS = 30
 # A conversion of their rows is shown as it really is, so its script only needs few rows.
 _MOST_TRIES_FOR_A_CONVERSION = 8
+# Rows generated in a user's shape are few already, and each field has findings of its own.
+_MOST_RUNS_WITHIN_A_SHAPE = 16
 _SECONDS_FOR_A_SEQUENCE = 15
 
 
@@ -55,7 +58,7 @@ def shrunk(
     """
     if hit.kind == "hang":  # Each try would cost a deadline.
         return Witness(hit)
-    best, names = hit, _names(lane, hit)
+    best, names, runs = hit, _names(lane, hit), itertools.count()
 
     def has_its_cause(found: Hit) -> bool:
         own = hit.difference.regression
@@ -63,6 +66,9 @@ def shrunk(
 
     def fails(candidate: Case) -> bool:
         nonlocal best
+        has_shape = hit.example.has_shape
+        if has_shape and (not has_shape(candidate.samples) or next(runs) >= _MOST_RUNS_WITHIN_A_SHAPE):
+            return False
         found = _again(lane, hit, candidate) if admits is None or admits(candidate) else None
         found = found if found and (admits or has_its_cause(found)) else None
         best = found or best

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dsroundtrip.engine import wording
+from dsroundtrip.cases.like import Generated
+from dsroundtrip.engine import variations, wording
 from dsroundtrip.engine.examine import Examined
 from dsroundtrip.model import AS_GIVEN, Hit, split
 from dsroundtrip.values.differences import OTHER_FIELDS, field_name
@@ -17,6 +18,8 @@ _MOST_USER_ROWS = 20
 
 def told(finding: Finding, hits: Sequence[Hit], real: Hit, small: Hit) -> Finding:
     """`real` is the hit that `small` was shrunk from."""
+    if isinstance(real.example, Generated):
+        return variations.told(finding, hits, real.example, _field(real) if real.difference.places else "")
     given = [hit for hit in hits if hit.case.order == AS_GIVEN and hit.is_ordinary == finding.ordinary]
     rows = sorted({row for hit in given for numbers in _harmed_rows(hit).values() for row in numbers})
     is_counted = bool(rows) or (not given and bool(condition(hits)))
@@ -63,6 +66,8 @@ def condition(hits: Sequence[Hit]) -> str:
 def harmed(examined: Examined) -> Iterator[Harmed]:
     rows: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for hit in split(examined.hits):
+        if isinstance(hit.example, Generated):
+            continue
         if hit.example.is_users and hit.is_ordinary and hit.case.order == AS_GIVEN:
             for field, numbers in _harmed_rows(hit).items():
                 rows[hit.example.source, field, hit.kind] += numbers

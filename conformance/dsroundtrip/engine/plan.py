@@ -32,6 +32,8 @@ class Plan:
     adapters_named: bool = False
     # The user's samples, which run in place of the corpus.
     samples: Sequence[Any] = ()
+    # The samples do not run themselves. They give the shape of generated ones.
+    like: bool = False
     # Where relative files and the user's imports start from.
     root: Path = field(default_factory=Path.cwd)
     families: Sequence[str] | None = None

@@ -15,9 +15,11 @@ from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.unchecked import Unchecked
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.known import catalogue
+from dsroundtrip.model import USER_FAMILY
 from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import Coercion, CrossRead, NotRun, Result, Run
+from dsroundtrip_reports.text import listed
 from dsroundtrip_strategies._families import FAMILIES
 
 
@@ -118,6 +120,8 @@ class Recorder:
         run.regressions = {name: one.for_record() for name, one in catalogue.entries().items() if name in names}
         ran = {result.family for result in run.results}
         run.families = {name: family.summary for name, family in FAMILIES.items() if name in ran}
+        if run.like:
+            run.families[USER_FAMILY] = f"generated rows in the shape of {listed(run.like)}"
         for target, one in loaded.items():
             run.route_phrases.setdefault(target.adapter.name, {}).update(target.phrases(one.offer))
         run.seconds = round(time.monotonic() - self._started, 1)
