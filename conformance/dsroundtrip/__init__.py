@@ -9,17 +9,27 @@ from typing import TYPE_CHECKING, Any
 from dsroundtrip.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from dsroundtrip.api import assert_roundtrip, check, verify
+    from dsroundtrip.api import assert_history, assert_roundtrip, check, verify
     from dsroundtrip.errors import DsroundtripError
     from dsroundtrip.pytest_support import parametrize_with_families
     from dsroundtrip_reports.record import Finding, Run
 
-__all__ = ["DsroundtripError", "Finding", "Run", "assert_roundtrip", "check", "parametrize_with_families", "verify"]
+__all__ = [
+    "DsroundtripError",
+    "Finding",
+    "Run",
+    "assert_history",
+    "assert_roundtrip",
+    "check",
+    "parametrize_with_families",
+    "verify",
+]
 
 _HOMES = {
     "DsroundtripError": "dsroundtrip.errors",
     "Finding": "dsroundtrip_reports.record",
     "Run": "dsroundtrip_reports.record",
+    "assert_history": "dsroundtrip.api",
     "assert_roundtrip": "dsroundtrip.api",
     "check": "dsroundtrip.api",
     "parametrize_with_families": "dsroundtrip.pytest_support",

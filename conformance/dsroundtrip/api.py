@@ -1,33 +1,26 @@
 """The Python API."""
 
 import contextlib
-import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from dsroundtrip.cases.histories import family_of, history_example
+from dsroundtrip.cases.history_form import completed
 from dsroundtrip.cases.orders import in_every_order
+from dsroundtrip.cell.histories.steps import with_like
+from dsroundtrip.commands.asserting import assert_example
 from dsroundtrip.commands.conformance import run_conformance
 from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip.commands.verify import Question, run_verify
-from dsroundtrip.engine import wording
-from dsroundtrip.engine.examine import may_be_the_machine
-from dsroundtrip.engine.findings import grouped, telling
-from dsroundtrip.engine.remedy import offered
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
-from dsroundtrip.engine.unchecked import Unchecked
-from dsroundtrip.environments.building import CellSpec, Environment, prepare
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.known.causes import badness, cause_of, is_allowed, severity_of
-from dsroundtrip.model import USER_FAMILY, Hit, split
-from dsroundtrip.pool.lane import Lane
+from dsroundtrip.model import USER_FAMILY
 from dsroundtrip.sources.live import LiveSamples
+from dsroundtrip.values.tagged import encode
 from dsroundtrip_reports.output import withdrawing, write_reports
 from dsroundtrip_reports.record import Run
-from dsroundtrip_reports.sentences import NO_REMEDY, only_if
 
 StrPath = str | os.PathLike[str]
 
@@ -127,54 +120,23 @@ def assert_roundtrip(
         raise DsroundtripError(
             f"{live.picked.total:,} such samples are too many to assert on. Use check() or verify()."
         )
-    targets, not_run = find_targets([_own_environment(plan.cells[0])], plan)
-    require_installed(plan, targets, not_run)
-    with Engine(plan) as engine:
-        engine.pool.terms.imports.extend(live.modules)
-        # A family's first example reaches the slowest routes, which run only when they are asked for.
-        example = in_every_order(USER_FAMILY, live.picked.rows, {}, position=0 if plan.routes else 1)
-        found = list(engine.run(targets, [example], None))
-        if engine.pool.interrupted:
-            raise KeyboardInterrupt
-        require_loaded(engine.pool.unusable)
-        require_routes(engine)
-        (examined,), (target,) = found, targets
-        if not examined.cases:
-            raise DsroundtripError(f"nothing ran: {', '.join(examined.reasons) or 'these samples take no such route'}")
-        hits = [*examined.hits, *(hit for hit in examined.lapsed if not may_be_the_machine(hit.difference))]
-        failing = (hit for hit in split(hits) if not is_allowed(hit.difference, plan.allow))
-        if leads := sorted(map(telling, grouped(failing).values()), key=badness):
-            lines = engine.call(target, lambda lane: [_explained(lane, hit) for hit in leads])
-            raise AssertionError("\n".join([f"{target.adapter.name} did not return what was written", *lines]))
-    ran = {route for outcomes in examined.outcomes.values() for outcome in outcomes for route in outcome.routes}
-    if idle := [route for route in plan.routes if route not in ran]:
-        raise DsroundtripError(f"Not checked: the route {idle[0]} never ran on these samples.")
-    unchecked = Unchecked()
-    unchecked.add(examined)
-    if sentences := unchecked.sentences(target.adapter.name):
-        raise DsroundtripError(" ".join(["Not checked:", *sentences]))
+    # A family's first example reaches the slowest routes, which run only when they are asked for.
+    example = in_every_order(USER_FAMILY, live.picked.rows, {}, position=0 if plan.routes else 1)
+    assert_example(plan, example, live.modules)
+
+
+def assert_history(
+    adapter: Any, history: Sequence[Mapping[str, Any]], *, python: StrPath | None = None, allow: Sequence[str] = ()
+) -> None:
+    """Assert that an adapter keeps its promises through a history, as `dsroundtrip_strategies.histories` draws them.
+
+    It runs as `assert_roundtrip` does. A step that the adapter has no function for raises DsroundtripError.
+    """
+    __tracebackhide__ = True
+    plan = replace(plan_check(Request("check", adapters=[adapter], allow=several(allow)), python), keep_warm=True)
+    steps = [with_like(step, encode) for step in completed(history)]
+    assert_example(plan, history_example(family_of(steps), steps))
 
 
 def several(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
-
-
-@functools.cache
-def _own_environment(spec: CellSpec) -> Environment:
-    return prepare(spec, print)
-
-
-def _explained(lane: Lane, hit: Hit) -> str:
-    rows, cause = wording.written_rows(hit), cause_of(hit.difference)
-    is_whole = len(rows) == len(hit.case.samples)
-    wrote = ", ".join(row.text if is_whole else f"row {row.number}: {row.text}" for row in rows)
-    when = "" if hit.is_ordinary else f"only if you {only_if(hit.difference.routes, lane.target.phrases(lane.offer))}: "
-    lines = [
-        f"  {severity_of(hit.difference)}: {when}{cause.title}"
-        + (f" [{cause.regression}]" if cause.regression else ""),
-        f"{hit.kind}: {wording.message(hit)}",
-        f"wrote [{wrote}] ({hit.case.order}, route {hit.route})",
-    ]
-    if (remedy := offered(lane, hit, {})) is not None:
-        lines.append(f"remedy: {remedy or NO_REMEDY}")
-    return "\n    ".join(lines)

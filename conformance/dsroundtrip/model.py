@@ -215,7 +215,7 @@ class Outcome:
     def came_back(self) -> bool:
         """Whether the default route gave rows to compare or, where the user has left that out, the first one."""
         if self.case.history:
-            return any(route != DEFAULT_ROUTE and route not in self.empty_routes for route in self.routes)
+            return any(route in self.case.routes and route not in self.empty_routes for route in self.routes)
         routes = self.case.routes
         return not self.has(*STOPS, route=DEFAULT_ROUTE if DEFAULT_ROUTE in routes else routes[0])
 
@@ -304,13 +304,15 @@ class HistoryOffer:
     functions: Mapping[str, Sequence[str]]
     keywords: Mapping[str, Sequence[str]]
     families: Sequence[str]
-    # How many of each family's frozen histories it takes. None for all.
-    most: int | None
+    # How many frozen histories it takes, by family, or under "*" for any other. Where neither says, all.
+    most: Mapping[str, int]
     # What sets it apart, such as "through a CombinedStreamingDataset".
     words: str
     # False where the library says that it does not resume a shuffle, and where it cannot store an empty dataset.
     resumes_shuffled: bool
     takes_no_rows: bool
+    # Other processes do its writing, so only a row can say when to kill.
+    has_workers: bool
 
 
 @dataclass(frozen=True)

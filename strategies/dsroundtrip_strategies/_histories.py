@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,9 +16,14 @@ History = list[Step]
 Histories = st.SearchStrategy[History]
 
 # Rows that are alike but for the id that each is given.
-_PLAIN = [{}]
+_PLAIN: list[Any] = [{}]
 # Libraries buffer and batch by the thousand.
 _MANY_ROWS = st.integers(1001, 1600)
+# One chunk, a few, or more than ten, whose names then sort otherwise than their numbers.
+_CHUNKS = (1, 2, 3, 4, 12)
+# A history's parts mostly have one chunk size, as those of one pipeline do.
+_CHUNK_SIZE = st.shared(st.integers(1, 4), key="chunk size")
+_IS_RESIZED = st.sampled_from([False, False, False, True])
 # Each pair can be stored apart, and is then joined in either order.
 _DISAGREEING: list[tuple[dict[str, Any], dict[str, Any]]] = [
     ({"x": 1}, {"x": 0.5}),
@@ -49,10 +54,9 @@ _CASTS: dict[str, tuple[list[Any], list[Any]]] = {
 
 
 @st.composite
-def _part(draw: st.DrawFn, like: list[Any] = _PLAIN, least: int = 1) -> Step:
-    """Rows in one chunk, in a few, or in more than ten, whose names then sort otherwise than their numbers."""
-    chunk_size = draw(st.integers(1, 4))
-    chunks = draw(st.sampled_from([1, 2, 3, 4, 12, *[0] * (least == 0)]))
+def _part(draw: st.DrawFn, like: list[Any] = _PLAIN, least: int = 1, counts: Sequence[int] = _CHUNKS) -> Step:
+    chunk_size = draw(st.integers(1, 4) if draw(_IS_RESIZED) else _CHUNK_SIZE)
+    chunks = draw(st.sampled_from([*counts, *[0] * (least == 0)]))
     rows = max(chunks * chunk_size - draw(st.integers(0, chunk_size - 1)), least)
     return {"rows": rows, "like": like, "chunk_size": chunk_size}
 
@@ -85,11 +89,12 @@ def _disagreeing(draw: st.DrawFn) -> History:
 
 
 @st.composite
-def _killed(draw: st.DrawFn) -> History:
-    do, first = draw(st.sampled_from(["write", "append", "overwrite", "merge"])), draw(_step("write"))
-    step = draw(_step(do, least=1))
-    if do == "overwrite" and draw(st.booleans()):  # A job that is run again writes files of the same names.
-        step = {**first, "do": do}
+def _killed(draw: st.DrawFn, is_rerun: bool = False) -> History:
+    """A job that is run again writes files of the same names and sizes, which hides the seam."""
+    parts = _part(counts=(2, 3, 4))
+    first = {"do": "write", **draw(parts)}
+    do = "overwrite" if is_rerun else draw(st.sampled_from(["overwrite", "append", "write", "merge"]))
+    step = {**(first if is_rerun else {"parts": [draw(parts)]} if do == "merge" else draw(parts)), "do": do}
     kills = [st.just({"at": "every change"}), st.integers(1, 6).map(lambda count: {"at": "change", "count": count})]
     if do != "merge":
         kills.append(st.integers(0, step["rows"] - 1).map(lambda row: {"at": "row", "count": row}))
@@ -194,14 +199,15 @@ HISTORY_FAMILIES = {
     "history-merge": HistoryFamily("the dataset is merged with up to 11 others", _only("merge"), 10),
     "history-changes": HistoryFamily("appends, overwrites and merges in turn", _changes, 10),
     "history-parts": HistoryFamily("the parts that are joined disagree on keys or types", _disagreeing, 40),
-    "history-kill": HistoryFamily("a writer or one of its workers is killed", _killed, 32),
+    "history-kill": HistoryFamily("a writer or one of its workers is killed", _killed, 24),
+    "history-rerun": HistoryFamily("a job is run again over its own dataset, and killed", lambda: _killed(True), 6),
     "history-epochs": HistoryFamily("up to three epochs on one rank", _epochs(1), 24),
     "history-ranks": HistoryFamily("up to three epochs on 2 to 4 ranks", _epochs(2, 3, 4), 24),
     "history-resume": HistoryFamily("a loader is stopped and resumed, up to three times", _resumed, 48),
     "history-derive": HistoryFamily("a dataset is selected from, filtered, sharded and joined", _derived, 16),
     "history-split": HistoryFamily("a dataset is split in two or three", _split, 6),
     "history-cast": HistoryFamily("a field is cast to a type that may not hold it", _cast, 20),
-    TOKENS: HistoryFamily("blocks of tokens, whose dtype may vary", _tokens, 10),
+    TOKENS: HistoryFamily("blocks of tokens, whose dtype may vary", _tokens, 12),
 }
 
 

@@ -11,10 +11,13 @@ import hypothesis
 from hypothesis import configuration
 from hypothesis.strategies import SearchStrategy, integers
 
+from dsroundtrip.cases.histories import history_example
 from dsroundtrip.cases.orders import in_every_order
+from dsroundtrip.cell.histories.steps import Step, with_like
 from dsroundtrip.model import Example
 from dsroundtrip.values.tagged import Node, encode
 from dsroundtrip_strategies._families import FAMILIES
+from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 from dsroundtrip_strategies._leaves import Examples
 
 T = TypeVar("T")
@@ -74,11 +77,20 @@ def start_hypothesis() -> None:
     values_of(integers(), 100, seed=0)
 
 
+def draw_histories(family: str, count: int, seed: object) -> list[list[Step]]:
+    strategy = HISTORY_FAMILIES[family].histories()
+    drawn = values_of(strategy, WARM_UP + count, random.Random(f"{seed} {family}").getrandbits(64))
+    return [[with_like(step, encode) for step in history] for history in drawn[-count:]]
+
+
 def fresh_examples(families: Sequence[str], seed: int, count: int) -> list[Example]:
     """`count` in all, spread evenly. The seed chooses the families that get one more than the others."""
     examples = []
     for number, family in enumerate(random.Random(seed).sample(families, min(count, len(families)))):
         each = len(range(number, count, len(families)))
+        if family in HISTORY_FAMILIES:
+            examples += [history_example(family, history) for history in draw_histories(family, each, seed)]
+            continue
         drawn = draw(FAMILIES[family].examples(), WARM_UP + each, random.Random(f"{seed} {family}").getrandbits(64))
         examples += [in_every_order(family, one.samples, one.settings, FRESH_POSITION) for one in drawn[-each:]]
     return examples

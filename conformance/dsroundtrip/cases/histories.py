@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dsroundtrip.cell.histories.steps import Step, route_of
-from dsroundtrip.model import AS_GIVEN, DEFAULT_ROUTE, Case, Example, HistoryOffer, digest
+from dsroundtrip.cell.histories.steps import DERIVATIONS, KILLED, Step, route_of
+from dsroundtrip.model import AS_GIVEN, DEFAULT_ROUTE, HISTORY_PREFIX, Case, Example, HistoryOffer, digest
 from dsroundtrip.values.structure import holds
 
 _EDITION = 3
@@ -19,11 +19,21 @@ def parts_of(history: Sequence[Step]) -> list[Step]:
 
 def with_history(case: Case, history: Sequence[Step]) -> Case:
     """The rows that its steps are `like` are tagged JSON."""
-    routes = [route_of(step) for step in history if step["do"] not in ("take", "finish")]
+    routes = [KILLED] * any("kill" in step for step in history)
+    routes += [route_of(step) for step in history if step["do"] not in ("take", "finish")]
     routes = list(dict.fromkeys(route for route in routes if route != DEFAULT_ROUTE)) or [DEFAULT_ROUTE]
     samples = [row for part in parts_of(history) for row in part["like"]]
     editions = dict.fromkeys([DEFAULT_ROUTE, *routes], _EDITION)
     return replace(case, samples=samples, history=list(history), routes=routes, editions=editions)
+
+
+def family_of(history: Sequence[Step]) -> str:
+    """For a history that comes without one. It decides which of a built-in adapter's variants take it."""
+    routes = with_history(Case("", ()), history).routes
+    named = (route for route in ("history-tokens", KILLED, "history-resume") if route in routes)
+    family = next(named, routes[-1])
+    is_derived = family.removeprefix(HISTORY_PREFIX) in set(DERIVATIONS) - {"split", "cast"}
+    return "history-derive" if is_derived else "history-merge" if family == DEFAULT_ROUTE else family
 
 
 def history_example(family: str, history: Sequence[Step], position: int = 0) -> Example:
@@ -45,6 +55,8 @@ def fitted(case: Case, variant: str, offer: HistoryOffer) -> Case | None:
             named = set(offer.keywords["loader"]) - ({"shuffle"} if resumes and not offer.resumes_shuffled else set())
             named -= set() if "rank" in named else {"world_size"}
             return step | {name: value for name, value in NEUTRAL.items() if name not in named}
+        if "kill" in step and step["kill"]["at"] != "row" and offer.has_workers:
+            step = {**step, "kill": {"at": "row", "count": min(step["kill"].get("count", 1), step["rows"] - 1)}}
         is_chunked = "chunk_size" in offer.keywords.get(writer, ())
         step = {name: value for name, value in step.items() if name != "chunk_size" or is_chunked}
         return step | {"rows": 1} if step.get("rows") == 0 and not offer.takes_no_rows else step

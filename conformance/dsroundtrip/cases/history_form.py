@@ -8,7 +8,7 @@ from dsroundtrip.errors import DsroundtripError, unknown
 
 MOST_ROWS = 100_000
 _MOST_STEPS = 200
-_PART = {"rows": None, "like": [{}], "chunk_size": ...}
+_PART: dict[str, Any] = {"rows": None, "like": [{}], "chunk_size": ...}
 # The keys of each step, with their defaults. None must be given, and `...` may stay away.
 _KEYS: dict[str, dict[str, Any]] = {
     **{do: {**_PART, "kill": ...} for do in ("write", "append", "overwrite")},

@@ -1,4 +1,4 @@
-"""What a history exercises. The corpus is chosen to cover pairs of these traits, and the catalogue's rules name them."""
+"""What a history exercises. The corpus covers pairs of these traits, and the catalogue's rules name them."""
 
 import itertools
 import json
@@ -17,6 +17,18 @@ OF_HISTORIES = (
     *("resume-at-start", "resume-within", "resume-at-end", "resume-between-epochs", "resume-in-later-epoch"),
     *("resume-twice", "resume-at-once", "epoch-after-resume"),
 )
+# Those that can be what sets a fault off. The others only vary the numbers.
+_CIRCUMSTANCES = {
+    *("no-part", "many-rows", "kill-at-row", "kill-at-change", "shuffle", "workers", "several-workers", "ranks"),
+    *("drop-last", "empty-shares", "resume-at-start", "resume-at-end", "resume-between-epochs", "resume-twice"),
+    "resume-at-once",
+}
+
+
+def circumstances(history: Sequence[Step]) -> frozenset[str]:
+    """What a history needs in order to fail, once it is shrunk."""
+    minor = {*OF_HISTORIES, "does-take", "does-finish"} - _CIRCUMSTANCES
+    return frozenset(name for name in history_traits(history) - minor if not name.startswith("has-"))
 
 
 def history_traits(history: Sequence[Step]) -> frozenset[str]:
@@ -27,7 +39,8 @@ def history_traits(history: Sequence[Step]) -> frozenset[str]:
 
 
 def _chunks(part: Step) -> int:
-    return math.ceil(part["rows"] / part.get("chunk_size", max(part["rows"], 1)))  # type: ignore[no-any-return]
+    rows: int = part["rows"]
+    return math.ceil(rows / int(part.get("chunk_size", max(rows, 1))))
 
 
 def _of_writes(history: Sequence[Step], parts: list[Step]) -> Iterator[tuple[str, object]]:
@@ -58,11 +71,11 @@ def _of_delivery(history: Sequence[Step], write: Step) -> Iterator[tuple[str, ob
         if step["do"] == "resume":
             at = "at-end" if taken >= batches else "within" if taken else "between-epochs" if epoch else "at-start"
             yield from {f"resume-{at}": True, "resume-in-later-epoch": epoch and taken}.items()
-            yield "resume-twice", resumes and resumes[-1][0] == epoch and 0 < resumes[-1][1] < taken
+            yield "resume-twice", bool(resumes) and resumes[-1][0] == epoch and 0 < resumes[-1][1] < taken
             yield "resume-at-once", (epoch, taken) in resumes
             resumes.append((epoch, taken))
         else:
-            yield from {"several-epochs": epoch, "epoch-after-resume": resumes and resumes[0][0] < epoch}.items()
+            yield from {"several-epochs": epoch, "epoch-after-resume": bool(resumes) and resumes[0][0] < epoch}.items()
             epoch, taken = (epoch + 1, 0) if step["do"] == "finish" else (epoch, taken + step["batches"])
 
 
@@ -83,3 +96,11 @@ def variety(history: Sequence[Step]) -> str:
         return f"{history[-1]['to']} {max(abs(row['x']) for row in likes[0])}"
     kills = [(step["do"], step["kill"]["at"]) for step in history if "kill" in step]
     return json.dumps([kills, list(dict.fromkeys(map(json.dumps, likes)))])
+
+
+def is_typical(history: Sequence[Step]) -> bool:
+    """Whether it is what most jobs do. Where several odd things happen in one history, one fault can hide another."""
+    found, resumes = history_traits(history), history.count({"do": "resume"})
+    if resumes and not (resumes == 1 and {"resume-within", "epoch-after-resume"} <= found):
+        return False
+    return found.isdisjoint(("no-part", "empty-shares", "few-chunks", "after-a-kill", "many-parts"))

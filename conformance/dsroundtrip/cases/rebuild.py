@@ -11,7 +11,7 @@ from dsroundtrip.cases import saved
 from dsroundtrip.cases.corpus import CORPUS_FILE, HISTORIES_FILE
 from dsroundtrip.cases.features import features
 from dsroundtrip.cases.generate import Drawn, draw
-from dsroundtrip.cases.history_drawing import choose_histories
+from dsroundtrip.cases.history_choice import choose_histories
 from dsroundtrip.cases.orders import pack_rows
 from dsroundtrip.cell.histories.steps import Step
 from dsroundtrip.errors import DsroundtripError, unknown

@@ -12,14 +12,18 @@ from hypothesis import strategies as st
 
 from dsroundtrip.cases.constants import Constants
 from dsroundtrip.cases.features import features
-from dsroundtrip.cases.generate import WARM_UP, draw, start_hypothesis, values_of
+from dsroundtrip.cases.generate import WARM_UP, draw, draw_histories, start_hypothesis, values_of
+from dsroundtrip.cases.histories import history_example
+from dsroundtrip.cases.history_traits import history_features
 from dsroundtrip.cases.like import Likeness
 from dsroundtrip.cases.orders import in_every_order
 from dsroundtrip.cases.thawing import freeze, thaw
+from dsroundtrip.cell.histories.steps import Step
 from dsroundtrip.model import Example
 from dsroundtrip.values.tagged import Node
 from dsroundtrip_strategies import mutated
 from dsroundtrip_strategies._families import FAMILIES
+from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 from dsroundtrip_strategies._leaves import Examples
 from dsroundtrip_strategies._wild import wild
 
@@ -83,8 +87,9 @@ class Search:
         start_hypothesis()
         self._chance = random.Random(seed)
         self._constants = constants
-        self._given = [list(case.samples) for example in given for case in example.cases]
+        self._given = [list(case.samples) for example in given for case in example.cases if not case.history]
         self._sources = {family: _Source() for family in ([given[0].family] if given else families)}
+        self._histories: dict[str, list[list[Step]]] = {}
         self._seen: set[int] = set()
         self._features: set[str] = set()
         self._outcomes: set[object] = set()
@@ -93,9 +98,12 @@ class Search:
         """None when the candidate was a near duplicate. Each is chosen alone, so a slow family soon gives way."""
         (family,) = self._chance.choices(list(self._sources), [it.weight for it in self._sources.values()])
         source, started = self._sources[family], time.thread_time()
-        if not source.waiting:
-            source.waiting += self._candidates(family)
-        example = self._if_new(family, *source.waiting.popleft()) if source.waiting else None
+        if family in HISTORY_FAMILIES:
+            example = self._new_history(family)
+        else:
+            if not source.waiting:
+                source.waiting += self._candidates(family)
+            example = self._if_new(family, *source.waiting.popleft()) if source.waiting else None
         source.seconds += time.thread_time() - started  # So that a family which has run dry fades too.
         return example
 
@@ -105,6 +113,18 @@ class Search:
         if outcome not in self._outcomes:
             self._outcomes.add(outcome)
             source.novelties += 1
+
+    def _new_history(self, family: str) -> Example | None:
+        if not self._histories.get(family):
+            self._histories[family] = draw_histories(family, _DRAWN_AT_ONCE, self._chance.getrandbits(64))
+        example = history_example(family, history := self._histories[family].pop())
+        if hash(example.id) in self._seen:
+            return None
+        self._seen.add(hash(example.id))
+        found = history_features(history)
+        self._sources[family].novelties += _FEATURE_REWARD * (not found <= self._features)
+        self._features |= found
+        return example
 
     def _candidates(self, family: str) -> list[_Candidate]:
         chance = self._chance

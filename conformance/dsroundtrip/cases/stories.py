@@ -1,17 +1,30 @@
 """A history in words: `write 8 rows; take 2 batches; resume`."""
 
+import math
 from collections.abc import Iterator, Sequence
 
-from dsroundtrip.cell.histories.steps import Step
-from dsroundtrip.model import AS_GIVEN, Case
+from dsroundtrip.cases.histories import parts_of
+from dsroundtrip.cell.histories.steps import KILLED, Step
+from dsroundtrip.model import AS_GIVEN, Case, Difference
 from dsroundtrip.values.literal import show_described
 from dsroundtrip_reports.text import count, listed
 
 
-def story(case: Case, last: int) -> str:
-    """Up to the step of this number."""
-    told = "; ".join(filter(None, _sentences(case.history[: last + 1])))
+def story(case: Case, found: Difference) -> str:
+    """Up to the step that showed the difference."""
+    steps = list(case.history[: None if found.step is None else found.step + 1])
+    if KILLED not in found.routes:  # The last step ended before its kill.
+        steps[-1] = {name: value for name, value in steps[-1].items() if name != "kill"}
+    if len({part.get("chunk_size") for part in parts_of(steps)}) == 1:
+        steps = list(map(_without_idle_chunks, steps))
+    told = "; ".join(filter(None, _sentences(steps)))
     return told if case.order == AS_GIVEN else f"{case.order}: {told}"
+
+
+def _without_idle_chunks(step: Step) -> Step:
+    if "parts" in step:
+        return {**step, "parts": list(map(_without_idle_chunks, step["parts"]))}
+    return {**step, "chunk_size": None} if step.get("chunk_size", 0) >= step.get("rows", math.inf) else step
 
 
 def _sentences(steps: Sequence[Step]) -> Iterator[str]:
@@ -41,7 +54,7 @@ def _sentence(step: Step) -> str:
         case "take":
             return f"take {count(step['batches'], 'batch', 'batches')}"
         case "select":
-            return f"select rows {step['numbers']}, counting round"
+            return f"select the rows {step['numbers']}, each modulo the length"
         case "filter":
             return f"keep the rows whose id divides by {step['every']}"
         case "shard":
@@ -49,7 +62,7 @@ def _sentence(step: Step) -> str:
         case "widen":
             return f"join a column{_chunks(step)}"
         case "split":
-            return f"split it into {listed([f'{share:.0%}' for share in step['shares']])}"
+            return f"split it into {' + '.join(f'{share:.0%}' for share in step['shares'])}"
         case "cast":
             return f"cast x to {step['to']}"
     return str(step["do"])
@@ -61,8 +74,7 @@ def _part(part: Step) -> str:
 
 
 def _chunks(part: Step) -> str:
-    size = part.get("chunk_size")
-    return f" in chunks of {size:,}" if size and size < part.get("rows", size + 1) else ""
+    return f" in chunks of {size:,}" if (size := part.get("chunk_size")) else ""
 
 
 def _kill(kill: Step | None) -> str:

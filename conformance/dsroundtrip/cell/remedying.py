@@ -14,10 +14,8 @@ from dsroundtrip.model import DEFAULT_ROUTE, Change
 
 
 def changed(adapter: Adapter, change: Change) -> Adapter:
-    if change.functions:
-        steps = {name: _step(step) for name, step in change.functions}
-        variants = {name: replace(it, functions={**it.functions, **steps}) for name, it in adapter.variants.items()}
-        return replace(adapter, variants=variants)
+    steps = {name: _step(step) for name, step in change.functions}
+    variants = {name: replace(it, functions={**it.functions, **steps}) for name, it in adapter.variants.items()}
     name = change.route if change.route in adapter.routes else DEFAULT_ROUTE
     route = adapter.routes[name]
     write = _step(change.write) if change.write else route.write
@@ -27,7 +25,7 @@ def changed(adapter: Adapter, change: Change) -> Adapter:
         prepare = _step(change.samples)
         routes = {name: replace(route, write=_before(prepare, route.write)) for name, route in routes.items()}
         adapter = replace(adapter, expected=prepare)
-    return replace(adapter, routes=routes)
+    return replace(adapter, routes=routes, variants=variants)
 
 
 def _step(name: str) -> Any:

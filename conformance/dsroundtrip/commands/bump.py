@@ -15,6 +15,7 @@ from dsroundtrip.engine.run import Engine
 from dsroundtrip.environments.building import prepare
 from dsroundtrip.known.catalogue import entries
 from dsroundtrip.known.causes import Cause, badness, cause_of, is_allowed
+from dsroundtrip.known.shuffles import shuffle_notes
 from dsroundtrip.known.side import Side
 from dsroundtrip.model import Hit, split
 from dsroundtrip_reports.kinds import gravity, rank
@@ -58,6 +59,7 @@ def run_bump(plan: Plan) -> Run:
         )
         for causes, side, other in ((worse, new, old), (fixed, old, new))
     ]
+    run.notes += shuffle_notes(old.outcomes, new.outcomes)
     run.bump = Bump(environments[0].name, environments[1].name, *changes)
     return run
 

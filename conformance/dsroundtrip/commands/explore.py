@@ -36,6 +36,7 @@ from dsroundtrip.pool.schedule import Job, lane_count
 from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.record import Run
 from dsroundtrip_strategies._families import FAMILIES
+from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 
 
 @dataclass
@@ -68,8 +69,8 @@ def run_explore(plan: Plan, seconds: float, stop_at_first: bool = False) -> Expl
         searches = {
             target: LikeSearch(likenesses, fixed, f"{seed} {target.adapter.name}")
             if plan.like
-            else _search(engine, target, it.offer, examples, seed)
-            for target, it in engine.loaded.items()
+            else _search(engine, target, offer, examples, seed)
+            for target, offer in _takers(engine, examples).items()
         }
         blame = Blame()
         # What the rows show with no variation must be known before any variation is blamed.
@@ -106,6 +107,17 @@ def familiar_to(target: Target, own: Gate | None, examples: Sequence[Example] = 
     return Familiar(sections, target.adapter.name, list(dict.fromkeys([*examples, *frozen_corpus()])))
 
 
+def _takers(engine: Engine, examples: Sequence[Example]) -> dict[Target, Offer]:
+    """Of the adapters that the user did not name, only those that take one of the chosen families."""
+    offers = {target: loaded.offer for target, loaded in engine.loaded.items()}
+    taking = {
+        target: offer
+        for target, offer in offers.items()
+        if not all(why_not(offer, target.environment.packages, one) for one in examples)
+    }
+    return offers if engine.plan.adapters_named or not taking else taking
+
+
 def _search(engine: Engine, target: Target, offer: Offer, examples: Sequence[Example], seed: int) -> Search:
     adapter, own_seed = target.adapter, f"{seed} {target.adapter.name}"
     # A user's adapter that names its families would be blamed for examples outside them.
@@ -114,10 +126,11 @@ def _search(engine: Engine, target: Target, offer: Offer, examples: Sequence[Exa
         modules = [adapter.library] if adapter.is_builtin else [adapter.source["module"], *offer.imported]
         modules = [name for name in modules if name != "torch"]
         constants = _constants(*engine.call(target, lambda lane: lane.ask("sources", 60, modules=modules)["paths"]))
-    if engine.plan.samples:
+    if engine.plan.samples and not any(example.is_history for example in examples):
         return Search([], own_seed, constants, examples)
     taken = dict.fromkeys(one.family for one in examples if not why_not(offer, target.environment.packages, one))
-    families = [*(family for family in taken if family in FAMILIES), *[WILD] * (is_wild and not engine.plan.families)]
+    families = [*(family for family in taken if family in FAMILIES | HISTORY_FAMILIES)]
+    families += [WILD] * (is_wild and not engine.plan.families and not engine.plan.samples)
     if not families:
         raise DsroundtripError(
             f"{adapter.name} takes no family that can run here, so there is nothing to explore. "

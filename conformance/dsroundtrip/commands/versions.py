@@ -1,7 +1,7 @@
 """What `bump` and `sweep` share: running each side, and holding it to the first."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from dsroundtrip.environments.building import Environment
 from dsroundtrip.known.causes import is_allowed
 from dsroundtrip.known.compare import Known
 from dsroundtrip.known.side import FirstSide, Side
-from dsroundtrip.model import AS_GIVEN, Example, Hit, split
+from dsroundtrip.model import AS_GIVEN, Example, Hit, Outcome, split
 from dsroundtrip.pool.target import Target
 
 
@@ -32,6 +32,11 @@ class Version:
         """Each with its adapter, apart from those that are allowed."""
         parts = ((it.target.adapter.name, hit) for it in self.examined for hit in split(it.hits))
         return [(adapter, hit) for adapter, hit in parts if not is_allowed(hit.difference, self.side.allow)]
+
+    @property
+    def outcomes(self) -> Iterator[tuple[str, Example, Outcome]]:
+        for it in self.examined:
+            yield from ((it.target.adapter.name, example, one) for example, own in it.outcomes.items() for one in own)
 
     def holding(self, adapter: str, hit: Hit) -> Examined:
         return next(it for it in self.examined if it.target.adapter.name == adapter and hit.example in it.outcomes)

@@ -153,7 +153,7 @@ class _Twins:
             return None
         lane = self._lane.beside(twin)
         variant = lane.offer.histories.get("")
-        if (case := variant and fitted(outcome.case, "", variant)) is None:
+        if variant is None or (case := fitted(outcome.case, "", variant)) is None:
             return None
         if (key := (twin, outcome.case, "")) not in self._outcomes:
             self._outcomes[key] = lane.run(case)

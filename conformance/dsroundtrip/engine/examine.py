@@ -109,6 +109,8 @@ def examine(
     if examples[0].is_history:
         reasons.update(why for outcomes in work.outcomes.values() for one in outcomes for why in one.skipped)
         reasons.update(offer.lacks)
+        # Most adapters lack some function, which is only worth a word where that leaves out the whole family.
+        reasons -= {why for why in reasons if why.startswith("the adapter does not have") and work.outcomes}
     return Examined(
         lane.target,
         offer,

@@ -7,11 +7,12 @@ from pathlib import Path
 from dsroundtrip.cases import saved, user_data
 from dsroundtrip.cases.corpus import QUICK_EXAMPLES, frozen_corpus
 from dsroundtrip.cases.generate import fresh_examples
+from dsroundtrip.cases.histories import history_example
 from dsroundtrip.cases.like import MOST_ALONE, Likeness
 from dsroundtrip.cell.reading.picking import MOST_BYTES, MOST_ROWS, Picked
 from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.select import selects
-from dsroundtrip.errors import unknown
+from dsroundtrip.engine.select import takes
+from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.model import Example
 from dsroundtrip.pool.target import Target
 from dsroundtrip.sources.live import LIVE_NAME, LiveSamples
@@ -20,6 +21,7 @@ from dsroundtrip.sources.samples import load_samples
 from dsroundtrip.values.structure import holds
 from dsroundtrip_reports.record import Run
 from dsroundtrip_strategies._families import FAMILIES
+from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 
 _FRESH_LIKE = 20
 
@@ -46,12 +48,11 @@ def planned_fresh_examples(engine: Engine, run: Run, targets: Sequence[Target]) 
     if plan.samples or not (plan.fresh_families if plan.examples is None else plan.examples):
         return []
     seed = run.seed = random.randrange(10**9) if plan.seed is None else plan.seed
-    families = [family for family in plan.families or FAMILIES if family in FAMILIES]
+    families = [family for family in (*FAMILIES, *HISTORY_FAMILIES) if family in (plan.families or [family])]
     if not plan.matrix:  # Drawing is slow, so ask first which families are wanted. A matrix would start every cell.
         engine.load(targets)
         engine.wait()
-        taken = [loaded.offer.default.families for loaded in engine.loaded.values()]
-        families = [family for family in families if any(selects(patterns, family) for patterns in taken)]
+        families = [name for name in families if any(takes(one.offer, name) for one in engine.loaded.values())]
     count = min(plan.fresh_families, len(families)) if plan.examples is None else plan.examples
     return fresh_examples(families, seed, count)
 
@@ -61,6 +62,10 @@ def planned_likenesses(engine: Engine, run: Run, target: Target) -> list[Likenes
     plan, likenesses = engine.plan, []
     for given in dict.fromkeys(plan.samples):
         if (case := saved.find(plan.root / Path(given).expanduser())) is not None:
+            if case.history:
+                raise DsroundtripError(
+                    f"{given} is a saved history, and --like takes samples. Replay it with --samples."
+                )
             rows = case.samples
         else:
             picked, modules = load_samples(locate(given, plan.root), target.environment, plan.progress.say)
@@ -93,6 +98,8 @@ def _user_examples(engine: Engine, run: Run, target: Target, given: str | LiveSa
     if isinstance(given, LiveSamples):
         name, picked, modules = LIVE_NAME, given.picked, given.modules
     elif (case := saved.find(plan.root / Path(given).expanduser())) is not None:
+        if case.history:
+            return [history_example(case.family, case.history)]
         run.sources[given] = len(case.samples)
         return [user_data.example_of(case, given)]
     else:

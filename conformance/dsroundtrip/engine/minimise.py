@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
+from dsroundtrip.cases.history_shrink import shrink_history
 from dsroundtrip.cases.shrink import shrink
 from dsroundtrip.engine.examine import DEATHS
 from dsroundtrip.known.causes import severity_of, symptom
@@ -24,12 +25,16 @@ _MOST_TRIES_FOR_A_CONVERSION = 8
 # Rows generated in a user's shape are few already, and each field has findings of its own.
 _MOST_RUNS_WITHIN_A_SHAPE = 16
 _SECONDS_FOR_A_SEQUENCE = 15
+# Each try may start processes, and there are many numbers to bring down.
+_MOST_TRIES_FOR_A_HISTORY = 200
+_SECONDS_FOR_A_HISTORY = 20
 
 
 def _again(lane: Lane, hit: Hit, case: Case, fresh: bool = False) -> Hit | None:
     """The same symptom under the same key of the row, so that shrinking does not drift to another fault."""
     routes = [DEFAULT_ROUTE, hit.route] if DEFAULT_ROUTE in hit.case.routes else [hit.route]
-    outcome, wanted = lane.run(replace(case, routes=list(dict.fromkeys(routes))), fresh), hit.difference
+    routed = case if case.history else replace(case, routes=list(dict.fromkeys(routes)))
+    outcome, wanted = lane.run(routed, fresh), hit.difference
     for found in split(hits_of(hit.example, [outcome])):
         is_alike = symptom(found) == symptom(hit) and found.difference.severity == wanted.severity
         if hit.route in found.difference.routes and is_alike and _key(found) == _key(hit):
@@ -82,7 +87,11 @@ def shrunk(
     with contextlib.suppress(Stopped):
         small = small_cases.get(key)
         if small is None or not fails(small):
-            small = small_cases[key] = shrink(hit.case, fails, *budget, hit.difference.steps, hit.example.is_users)
+            small = small_cases[key] = (
+                shrink_history(hit.case, fails, _MOST_TRIES_FOR_A_HISTORY, _SECONDS_FOR_A_HISTORY)
+                if hit.case.history
+                else shrink(hit.case, fails, *budget, hit.difference.steps, hit.example.is_users)
+            )
         # A catalogued fault is known not to need an earlier case. A death can always be an earlier case's doing.
         if hit.kind not in DEATHS and hit.difference.regression:
             return Witness(best)
@@ -105,7 +114,8 @@ def with_earlier_cases(lane: Lane, hit: Hit) -> Witness:
 
     # A script takes each earlier case by one route. It may need them several times, to write as often as they did.
     route = hit.route if hit.route in lane.offer.routes else DEFAULT_ROUTE
-    as_run = list(hit.outcome.earlier)
+    # It cannot replay a history, so what only one of those brings back counts as seen once.
+    as_run = [case for case in hit.outcome.earlier if not case.history and not hit.case.history]
     as_scripted = [replace(case, routes=[route]) for case in as_run]
     repeated = [replace(case, routes=[route]) for case in (*as_run, hit.case) for _ in case.routes]
     earlier = next(filter(returns_after, (as_scripted, repeated, as_run) if as_run else ()), None)

@@ -21,6 +21,7 @@ from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import Coercion, CrossRead, NotRun, Result, Run
 from dsroundtrip_reports.text import listed
 from dsroundtrip_strategies._families import FAMILIES
+from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 
 
 class Recorder:
@@ -119,7 +120,7 @@ class Recorder:
         names = {one.regression for one in (*run.findings, *run.discoveries)}
         run.regressions = {name: one.for_record() for name, one in catalogue.entries().items() if name in names}
         ran = {result.family for result in run.results}
-        run.families = {name: family.summary for name, family in FAMILIES.items() if name in ran}
+        run.families = {name: family.summary for name, family in (FAMILIES | HISTORY_FAMILIES).items() if name in ran}
         if run.like:
             run.families[USER_FAMILY] = f"generated rows in the shape of {listed(run.like)}"
         for target, one in loaded.items():

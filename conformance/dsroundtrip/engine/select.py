@@ -1,6 +1,7 @@
 """Which cases of an example an adapter takes, and by which routes. Nothing else decides that."""
 
 import fnmatch
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from dsroundtrip.model import (
     AS_GIVEN,
     DEFAULT_ONLY,
     DEFAULT_ROUTE,
+    HISTORY_PREFIX,
     INDEXING,
     NEW_PROCESS,
     REACH,
@@ -29,11 +31,17 @@ def selects(patterns: Sequence[str], family: str) -> bool:
     return bool(matching) and not any(pattern.startswith("!") for pattern in matching)
 
 
+def takes(offer: Offer, family: str) -> bool:
+    ways = offer.histories.values() if family.startswith(HISTORY_PREFIX) else [offer.default]
+    return any(selects(one.families, family) for one in ways)
+
+
 def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str | None:
     if example.is_history:
-        takers = (one for one in offer.histories.values() if selects(one.families, example.family))
-        is_taken = any(fitted(example.cases[0], "", one) for one in takers)
-        return None if is_taken else "the adapter does not have the functions that these histories call"
+        takers = [one for one in offer.histories.values() if selects(one.families, example.family)]
+        if not any(fitted(example.cases[0], "", one) for one in takers):
+            return "the adapter does not have the functions that these histories call"
+        return "needs torch, which is not installed" if example.needs_torch and "torch" not in packages else None
     settings = example.cases[0].settings
     if example.family != USER_FAMILY and not selects(offer.default.families, example.family):
         return "the adapter does not take these families"
@@ -59,7 +67,8 @@ def _of_history(offer: Offer, example: Example) -> list[Case]:
     cases = (
         fitted(example.cases[0], name, one)
         for name, one in offer.histories.items()
-        if selects(one.families, example.family) and (one.most is None or example.position < one.most)
+        if selects(one.families, example.family)
+        and example.position < one.most.get(example.family, one.most.get("*", math.inf))
     )
     return list(filter(None, cases))
 

@@ -3,7 +3,8 @@
 from collections import defaultdict
 
 from dsroundtrip.engine.examine import Examined
-from dsroundtrip.model import DEFAULT_ROUTE
+from dsroundtrip.model import DEFAULT_ROUTE, Outcome
+from dsroundtrip_reports.sentences import HISTORY_ROUTES
 from dsroundtrip_reports.text import some
 
 
@@ -27,12 +28,18 @@ class Unchecked:
             for hook, error in outcome.broken_hooks:
                 self._broken_hooks[hook] = min(error, self._broken_hooks.get(hook, error))
             if outcome.case.history:
-                for route in set(outcome.case.routes) - {DEFAULT_ROUTE} if not outcome.skipped else ():
-                    self._carried_out[route] |= route in outcome.routes and route not in outcome.empty_routes
+                self._add_history(outcome)
             elif outcome.case.samples and outcome.came_back:
                 self._came_back = True
                 for route in outcome.routes:
                     self._gave_rows[route] |= route not in outcome.empty_routes
+
+    def _add_history(self, outcome: Outcome) -> None:
+        # To refuse all parts that disagree is a fair way to keep the promise.
+        if not outcome.skipped and len(set(map(repr, outcome.case.samples))) == 1:
+            self._carried_out[DEFAULT_ROUTE] |= outcome.came_back
+            for route in set(outcome.routes) - {DEFAULT_ROUTE}:
+                self._carried_out[route] |= route not in outcome.empty_routes
 
     def sentences(self, adapter: str) -> list[str]:
         found = [f"{hook}() raised {error}, so it could not be compared" for hook, error in self._broken_hooks.items()]
@@ -44,5 +51,6 @@ class Unchecked:
             read = "its read" if route == DEFAULT_ROUTE else f"its route {route}"
             found.append(f"{read} never gave a row to compare, and its `rows` or `expected` allows that")
         if idle := sorted(route for route, was in self._carried_out.items() if not was):
-            found.append(f"every history failed before it could check {some(idle, 10)}")
+            steps = some((HISTORY_ROUTES[route] for route in idle if route != DEFAULT_ROUTE), 10)
+            found.append(f"it failed in every history that asked it to {steps or 'write and read rows'}")
         return sorted(f"{adapter}: {sentence.rstrip('.')}." for sentence in found)

@@ -44,8 +44,7 @@ def only_key(case: Case) -> str | None:
 
 def message(hit: Hit) -> str:
     if hit.case.history:
-        last = hit.difference.step
-        return f"{story(hit.case, len(hit.case.history) - 1 if last is None else last)}; {_of_difference(hit)}"
+        return f"{story(hit.case, hit.difference)}; {_of_difference(hit)}"
     return _of_difference(hit)
 
 

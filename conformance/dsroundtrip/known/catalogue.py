@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 
 from dsroundtrip.cases.histories import with_history
 from dsroundtrip.cases.history_form import completed
-from dsroundtrip.cell.histories.trial import with_like
+from dsroundtrip.cell.histories.steps import with_like
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import read_toml
 from dsroundtrip.libraries import LIBRARIES

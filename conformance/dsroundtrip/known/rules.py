@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from dsroundtrip.cases.history_traits import history_traits
 from dsroundtrip.cases.traits import AGAINST_THE_FIRST, DISAGREEMENTS, OF_A_COLUMN, Found, Traits, evened, uniform
 from dsroundtrip.known.catalogue import Entry, Packages, Rule, entries, text_of
-from dsroundtrip.model import DEFAULT_ROUTE, Case, Difference
+from dsroundtrip.model import DEFAULT_ROUTE, HISTORY_PREFIX, Case, Difference
 from dsroundtrip.values.structure import Position
 from dsroundtrip.values.tagged import Node
 
@@ -122,8 +122,8 @@ def matches(
     scene, route = None, DEFAULT_ROUTE if DEFAULT_ROUTE in found.routes else found.routes[0]
     fitting = []
     for entry, rule, traits in rules_for(adapter, packages, found.kind, writer):
-        is_of_its_sort = bool(case.history) == bool(entry.table.history)
-        if is_of_its_sort and is_like(route, rule.routes or [entry.route]) and fits(rule, found):
+        routes = [it for it in rule.routes or [entry.route] if it.startswith(HISTORY_PREFIX) == bool(case.history)]
+        if is_like(route, routes) and fits(rule, found):
             scene = scene or scene_of(case, found)
             if scene.has(traits):
                 fitting.append(Match(entry, rule, scene.triggers(rule.traits)))

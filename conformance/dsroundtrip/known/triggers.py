@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dsroundtrip.cases.history_traits import circumstances
 from dsroundtrip.cases.traits import traits
 from dsroundtrip.known.causes import symptom
 from dsroundtrip.model import Case, Hit
@@ -30,11 +31,15 @@ class Trigger(NamedTuple):
 
 
 def disagreements(case: Case) -> frozenset[str]:
+    if case.history:
+        return circumstances(case.history) | {f"variant-{case.variant}"}
     found = {trait for trait in traits(case.samples) if not trait.startswith("has-")}
     return frozenset(found | ({"many-rows"} if len(case.samples) > _FEW_ROWS else set()))
 
 
 def trigger_of(hit: Hit) -> Trigger:
+    if hit.case.history:
+        return Trigger(symptom(hit), hit.route, disagreements(hit.case), frozenset())
     node: Node = ["list", *hit.case.samples[:_FEW_ROWS]]
     oddities: set[str] = set()
     for depth, step in enumerate(hit.difference.steps):

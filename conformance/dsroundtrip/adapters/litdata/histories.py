@@ -139,28 +139,35 @@ def tokens_loader(
     return OnRank(make, batch_size, workers, rank, world_size)
 
 
-def _variant(words: str, most: int, families: list[str], **functions: Any) -> dict[str, Any]:
+def _variant(words: str, most: dict[str, int], has_workers: bool = False, **functions: Any) -> dict[str, Any]:
+    most = {f"history-{name}": count for name, count in most.items()}
     # The catalogue has what becomes of an empty dataset.
-    return {"words": words, "most": most, "families": families, "functions": functions, "takes_no_rows": False}
+    options = {"words": words, "families": list(most), "takes_no_rows": False, "has_workers": has_workers}
+    return {"functions": functions, "most": most, **options}
 
 
-_DELIVERY = ["history-epochs", "history-ranks", "history-resume"]
-# By the module of the adapter. BinaryWriter has no mode, so to overwrite is to write into the same folder.
+# By the module of the adapter.
 variants = {
     "writer": {
-        "": _variant("", 12, ["*", "!history-tokens"], overwrite=write, merge=merge, split=split, loader=loader),
+        "": _variant(
+            "",
+            {"merge": 3, "parts": 40, "split": 6, "epochs": 4, "ranks": 4, "resume": 10},
+            merge=merge,
+            split=split,
+            loader=loader,
+        ),
+        # BinaryWriter has no mode, so to overwrite is to write into the same folder.
+        "rewrite": _variant("with BinaryWriter", {"rerun": 3}, overwrite=write),
         "combined": _variant(
             "through a CombinedStreamingDataset",
-            4,
-            _DELIVERY,
+            {"epochs": 2, "ranks": 1, "resume": 3},
             write=write_halves,
             read=read_halves,
             loader=combined_loader,
         ),
         "tokens": _variant(
             "through a TokensLoader",
-            6,
-            ["history-tokens"],
+            {"tokens": 12},
             write=write_tokens,
             read=read_tokens,
             merge=merge,
@@ -169,7 +176,12 @@ variants = {
     },
     "optimize": {
         "": _variant(
-            "with 2 workers", 4, ["*", "!history-tokens"], write=write_2_workers, append=append, overwrite=overwrite
+            "with 2 workers",
+            {"append": 1, "overwrite": 1, "parts": 1, "kill": 3},
+            has_workers=True,
+            write=write_2_workers,
+            append=append,
+            overwrite=overwrite,
         ),
     },
 }

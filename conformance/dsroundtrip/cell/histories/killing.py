@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -42,13 +43,13 @@ class Deadly(list[Any]):
         return list, (list(self),)
 
 
-def files_in(folder: Path) -> list[tuple[str, int, int]]:
+def files_in(folder: Path) -> list[tuple[str, int]]:
+    """Each with a checksum. Its time would not do, since the clock that files go by is coarse."""
     found = []
     for parent, _, names in os.walk(folder):
         for name in names:
             with contextlib.suppress(OSError):
-                status = os.stat(os.path.join(parent, name))
-                found.append((os.path.join(parent, name), status.st_ino, status.st_size))
+                found.append((os.path.join(parent, name), zlib.crc32(Path(parent, name).read_bytes())))
     return sorted(found)
 
 

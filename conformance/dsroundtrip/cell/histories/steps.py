@@ -13,6 +13,7 @@ Step = dict[str, Any]
 
 WRITES = ("write", "append", "overwrite", "merge")
 DERIVATIONS = ("select", "filter", "shard", "concatenate", "widen", "split", "cast")
+KILLED = "history-kill"
 
 
 class Wrong(NamedTuple):
@@ -40,9 +41,7 @@ def raised(route: str, kind: str, doing: str, error: BaseException) -> Wrong:
 
 
 def route_of(step: Step) -> str:
-    """A route names what a person does to meet a fault."""
-    if "kill" in step:
-        return "history-kill"
+    """A route names what a person does to meet a fault. This one is for a step that nobody kills."""
     if step["do"] == "write":
         return "default" if isinstance(step["like"][0], dict) else "history-tokens"
     if step["do"] == "load":
@@ -57,6 +56,13 @@ def rows_of(part: Step, first: int) -> list[Any]:
         like = copy.deepcopy(part["like"][(number - first) % len(part["like"])])
         rows.append({"id": number, **like} if isinstance(like, dict) else like + number * len(like))
     return rows
+
+
+def with_like(step: Step, change: Callable[[Any], Any]) -> Step:
+    """The step, with this done to each of the rows that its own are like."""
+    if "parts" in step:
+        return {**step, "parts": [with_like(part, change) for part in step["parts"]]}
+    return {**step, "like": [change(row) for row in step["like"]]} if "like" in step else step
 
 
 def call_with(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

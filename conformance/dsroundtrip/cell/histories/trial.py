@@ -12,20 +12,13 @@ from typing import Any
 from dsroundtrip.cell.adapter import Adapter
 from dsroundtrip.cell.guard import FAILED, Guard
 from dsroundtrip.cell.histories import playing
-from dsroundtrip.cell.histories.steps import DERIVATIONS, Rows, Step, Wrong
+from dsroundtrip.cell.histories.steps import DERIVATIONS, KILLED, Rows, Wrong, with_like
 from dsroundtrip.cell.histories.writing import Writing
 from dsroundtrip.cell.notebook import Notebook, error_text
 from dsroundtrip.model import DEFAULT_ROUTE, Difference
 from dsroundtrip.values.differences import HARM
 from dsroundtrip.values.rows import compare_rows
 from dsroundtrip.values.tagged import decode
-
-
-def with_like(step: Step, change: Callable[[Any], Any]) -> Step:
-    """The step, with this done to each of the rows that its own are like."""
-    if "parts" in step:
-        return {**step, "parts": [with_like(part, change) for part in step["parts"]]}
-    return {**step, "like": [change(row) for row in step["like"]]} if "like" in step else step
 
 
 class HistoryTrial:
@@ -51,7 +44,8 @@ class HistoryTrial:
         self._guard.check_leaks(self._routes[0], is_judged=False)
         found = [*notebook.differences, *self._wrongs.values()]
         notebook.differences = [one.on(routes) for one in found if (routes := self._shown_on(one.routes[0]))]
-        notebook.routes = [route for route in self._routes if route in self._reached] or [DEFAULT_ROUTE]
+        notebook.routes = [route for route in self._routes if route in (*self._reached, *self._writing.checked)]
+        notebook.routes = notebook.routes or [DEFAULT_ROUTE]
         notebook.empty_routes = [route for route in notebook.routes if route not in self._writing.checked]
         notebook.shuffled = self._writing.shuffled
         return notebook
@@ -62,7 +56,7 @@ class HistoryTrial:
         return list(dict.fromkeys(own))
 
     def _begin(self, route: str, phase: str) -> None:
-        self._reached.append(route)
+        self._reached += [route] * (route != KILLED)  # That one is reached only once a writer has died.
         self._guard.begin(route, self._default, phase)
 
     def _play(self) -> None:

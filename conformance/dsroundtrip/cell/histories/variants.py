@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,7 +15,7 @@ from dsroundtrip.model import HistoryOffer
 FUNCTIONS = {"append": 2, "overwrite": 2, "merge": 2, "loader": 1}
 LOADER_KEYWORDS = ("batch_size", "shuffle", "seed", "workers", "rank", "world_size", "drop_last")
 # How many histories of each family an adapter takes, by its `cases`.
-_MOST = {"all": None, "some": 8, "few": 3}
+_MOST = {"all": {}, "some": {"*": 8}, "few": {"*": 3}}
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,11 @@ class Variant:
     functions: Mapping[str, Any]
     # The fields of `HistoryOffer`, and the modules that must be importable.
     families: Sequence[str] = ("*", "!history-tokens")
-    most: int | None = None
+    most: Mapping[str, int] = field(default_factory=dict)
     words: str = ""
     resumes_shuffled: bool = True
     takes_no_rows: bool = True
+    has_workers: bool = False
     requires: Sequence[str] = ()
 
     def store(self, rows: str, expected: Any) -> SimpleNamespace:

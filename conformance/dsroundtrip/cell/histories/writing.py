@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cell.histories.killing import Deadly, die_after_changes, killed
-from dsroundtrip.cell.histories.steps import Rows, Step, Wrong, call_with, identity, raised, route_of, rows_of
+from dsroundtrip.cell.histories.steps import KILLED, Rows, Step, Wrong, call_with, identity, raised, route_of, rows_of
 
 # A writer is killed after each of its changes to the disk in turn, up to so many.
 MOST_CHANGES = 40
@@ -64,7 +64,7 @@ class Writing:
 
         def expected(read: list[Any]) -> list[Any]:
             given = [row for rows, _ in parts for row in rows()]
-            if do == "write" and "kill" not in step:
+            if do == "write" and self.route != KILLED:
                 return list(getattr(self.store, "expected", list)(given))
             if repr(read) == repr(kept + given):
                 return kept + given
@@ -78,6 +78,7 @@ class Writing:
             if do == "merge":
                 given = [self.path, *(self.write_apart(rows(), part) for rows, part in parts)]
             for ending, how in self.attempts(step.get("kill"), act, given, path):
+                self.route = route_of(step) if ending == "returned" else KILLED
                 self.checked.add(self.route)
                 if ending != "returned" and (wrong := self.left_by(ending, how, path, before, expected)):
                     yield wrong
@@ -85,7 +86,8 @@ class Writing:
         except NotImplementedError:
             raise
         except Exception as error:
-            if self.rows is not None:  # A store may well refuse a folder that a killed job has spoiled.
+            self.route = route_of(step)
+            if before is not None:  # A store may well refuse a folder that a killed job has spoiled.
                 yield raised(self.route, "refused", f"the {do}", error)
             if do != "write" and (wrong := self.left_by("raised", "it raises", path, before, expected)):
                 yield wrong
@@ -104,7 +106,8 @@ class Writing:
     def attempts(
         self, kill: Step | None, act: Callable[[Any], None], given: list[Any], path: Path
     ) -> Iterator[tuple[str, str]]:
-        """How each attempt ended, with words for it. One that raises unprovoked is made again here, for its error."""
+        """How each attempt ended, and in words. One that ends before its kill is undone, and made again here."""
+        route = self.route
 
         def doomed(count: int, die: Callable[[], None]) -> None:
             if kill and kill["at"] == "row":
@@ -116,17 +119,17 @@ class Writing:
             backup = shutil.copytree(path, self.new_folder(), symlinks=True, dirs_exist_ok=True)
             counts = [kill["count"]] if "count" in kill else range(1, MOST_CHANGES)
             for count in counts:
-                self.begin(self.route, "write")
+                self.begin(KILLED, "write")
                 ending = killed(lambda die: doomed(count, die), self.folder / "killed", self.seconds / 2)  # noqa: B023
-                if ending != "raised":
+                if ending not in ("raised", "returned"):
                     yield ending, "" if "count" in kill else f"after change {count}"
-                    if "count" in kill or ending == "returned":
+                    if "count" in kill:
                         return
                 shutil.rmtree(path, ignore_errors=True)
                 shutil.copytree(backup, path, symlinks=True)
-                if ending == "raised":
+                if ending in ("raised", "returned"):
                     break
-        self.begin(self.route, "write")
+        self.begin(route, "write")
         act(given)
         yield "returned", ""
 

@@ -1,0 +1,72 @@
+"""`assert_roundtrip` and `assert_history`: one example through one adapter, in a worker that stays warm."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from dsroundtrip.engine import wording
+from dsroundtrip.engine.examine import may_be_the_machine
+from dsroundtrip.engine.findings import grouped, telling
+from dsroundtrip.engine.plan import Plan
+from dsroundtrip.engine.remedy import offered
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
+from dsroundtrip.engine.unchecked import Unchecked
+from dsroundtrip.environments.building import CellSpec, Environment, prepare
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.known.causes import badness, cause_of, is_allowed, severity_of
+from dsroundtrip.model import Example, Hit, split
+from dsroundtrip.pool.lane import Lane
+from dsroundtrip_reports.sentences import NO_REMEDY, only_if
+
+
+def assert_example(plan: Plan, example: Example, modules: Sequence[dict[str, Any]] = ()) -> None:
+    __tracebackhide__ = True
+    targets, not_run = find_targets([_own_environment(plan.cells[0])], plan)
+    require_installed(plan, targets, not_run)
+    with Engine(plan) as engine:
+        engine.pool.terms.imports.extend(modules)
+        found = list(engine.run(targets, [example], None))
+        if engine.pool.interrupted:
+            raise KeyboardInterrupt
+        require_loaded(engine.pool.unusable)
+        require_routes(engine)
+        (examined,), (target,) = found, targets
+        if not examined.cases:
+            raise DsroundtripError(f"nothing ran: {', '.join(examined.reasons) or 'these samples take no such route'}")
+        hits = [*examined.hits, *(hit for hit in examined.lapsed if not may_be_the_machine(hit.difference))]
+        failing = (hit for hit in split(hits) if not is_allowed(hit.difference, plan.allow))
+        if leads := sorted(map(telling, grouped(failing).values()), key=badness):
+            lines = engine.call(target, lambda lane: [_explained(lane, hit) for hit in leads])
+            failed = "broke a promise" if example.is_history else "did not return what was written"
+            raise AssertionError("\n".join([f"{target.adapter.name} {failed}", *lines]))
+    if skipped := [why for outcomes in examined.outcomes.values() for one in outcomes for why in one.skipped]:
+        raise DsroundtripError(f"Not checked: {skipped[0]}.")
+    ran = {route for outcomes in examined.outcomes.values() for outcome in outcomes for route in outcome.routes}
+    if idle := [route for route in plan.routes if route not in ran]:
+        raise DsroundtripError(f"Not checked: the route {idle[0]} never ran on these samples.")
+    unchecked = Unchecked()
+    unchecked.add(examined)
+    if sentences := unchecked.sentences(target.adapter.name):
+        raise DsroundtripError(" ".join(["Not checked:", *sentences]))
+
+
+@functools.cache
+def _own_environment(spec: CellSpec) -> Environment:
+    return prepare(spec, print)
+
+
+def _explained(lane: Lane, hit: Hit) -> str:
+    rows, cause = wording.written_rows(hit), cause_of(hit.difference)
+    is_whole = len(rows) == len(hit.case.samples)
+    wrote = ", ".join(row.text if is_whole else f"row {row.number}: {row.text}" for row in rows)
+    when = "" if hit.is_ordinary else f"only if you {only_if(hit.difference.routes, lane.target.phrases(lane.offer))}: "
+    lines = [
+        f"  {severity_of(hit.difference)}: {when}{cause.title}"
+        + (f" [{cause.regression}]" if cause.regression else ""),
+        f"{hit.kind}: {wording.message(hit)}",
+        *[f"wrote [{wrote}] ({hit.case.order}, route {hit.route})"] * (not hit.case.history),
+    ]
+    if (remedy := offered(lane, hit, {})) is not None:
+        lines.append(f"remedy: {remedy or NO_REMEDY}")
+    return "\n    ".join(lines)
