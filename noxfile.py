@@ -1,10 +1,12 @@
 """Thin fronts on the command line. Arguments go after `--`, as in `nox -s matrix -- --quick`."""
 
+import json
 import os
 import tempfile
 from pathlib import Path
 
 import nox
+from nox.command import CommandFailed
 
 nox.options.sessions = ["lint", "tests", "matrix"]
 nox.options.reuse_venv = "yes"
@@ -40,10 +42,38 @@ def dsroundtrip(session: nox.Session, command: str) -> None:
     session.run("dsroundtrip", command, "--out", REPORTS, *session.posargs, env=variables)
 
 
+def run_properties(session: nox.Session, *selection: str) -> None:
+    """In each cell that these arguments of `matrix` select. A cell that fails does not stop the others."""
+    install(session, "pytest>=8")
+    listed = session.run("dsroundtrip", "matrix", "--list", "--json", *selection, silent=True, stderr=None)
+    failed = []
+    for cell in json.loads(listed) if isinstance(listed, str) else ():  # With --install-only, nothing runs.
+        try:
+            session.run("pytest", "conformance", f"--cell={cell}", "-rfE")
+        except CommandFailed:
+            failed.append(cell)
+    if failed:
+        session.error(f"the properties failed in {', '.join(failed)}")
+
+
 @nox.session
 def matrix(session: nox.Session) -> None:
-    """Run the corpus in each cell, and gate on the baseline."""
+    """Run the corpus in each cell, and gate on the baseline. With --full, then run the properties in those cells."""
     dsroundtrip(session, "matrix")
+    options = {word.partition("=")[0] for word in session.posargs}
+    if "--full" not in options or options & {"--list", "--help", "-h"}:
+        return
+    if "--matrix" in options:
+        session.log("The properties were not run: they know only the cells of the default matrix.")
+    else:
+        run_properties(session, *session.posargs)
+
+
+@nox.session
+def properties(session: nox.Session) -> None:
+    """Run the conformance properties in the named cells, or in each cell of `matrix --full`."""
+    names = [word.removeprefix("--cell=") for word in session.posargs if word != "--cell"]
+    run_properties(session, "--full", *(f"--cell={name}" for name in names))
 
 
 @nox.session

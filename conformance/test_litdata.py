@@ -1,5 +1,7 @@
 """litdata infers one serializer for each leaf of the first sample. These are the samples that it then harms."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import Phase, given, settings
 
@@ -10,30 +12,14 @@ from dsroundtrip_strategies import samples
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=25, phases=[Phase.generate])
 # Each of these is an error that the user sees, or leaves the values equal. What remains is silent harm.
 NOT_SILENT_HARM = ["refused", "unreadable", "crash", "unusable", "type", "dtype", "order"]
+FROM_A_LIST = Path(__file__).with_name("from_a_list.py")
 
 pytestmark = pytest.mark.needs("litdata", "torch")
 
 
-class FromAList:
-    """The built-in adapter's write and read, without its check of a reused row, which alone fails from 0.2.74."""
-
-    probes = "few"
-
-    def write(self, samples, path, chunk_size=100_000):
-        from dsroundtrip.adapters.litdata import writer as litdata_writer
-
-        litdata_writer.write(samples, path, chunk_size)
-
-    def read(self, path):
-        from dsroundtrip.adapters.litdata import writer as litdata_writer
-
-        return litdata_writer.read(path)
-
-
-FROM_A_LIST = f"{__file__}:FromAList"
-
-
 @pytest.mark.fault("litdata<0.2.65", "an int comes back as numpy.int64")
+@pytest.mark.fault("litdata>=0.2.70,<0.2.74", "bytes come back as a memoryview")
+@pytest.mark.fault("litdata>=0.2.74 !pyarrow", "bytes come back as a memoryview, unless Arrow stores the rows")
 @SEEDED
 @given(samples("uniform-scalars"))
 def test_uniform_scalars_survive(rows):

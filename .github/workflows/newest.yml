@@ -33,3 +33,15 @@ jobs:
         with:
           name: report
           path: report
+
+  # In each cell of `matrix --full`, and not only the newest, since a version mark has two sides.
+  properties:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+        with:
+          python-version: "3.11"
+          enable-cache: true
+      - run: uvx nox -s properties
