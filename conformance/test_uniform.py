@@ -4,7 +4,7 @@ test_litdata.py has this property for the `litdata` adapter.
 """
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 
 from dsroundtrip import assert_roundtrip
 from dsroundtrip_strategies import samples
@@ -32,13 +32,22 @@ def suits_json(rows):
         adapter("datasets-map", "datasets"),
         adapter("datasets-generator", "datasets"),
         adapter("datasets-parquet", "datasets"),
-        adapter("litdata-optimize", "litdata", "torch"),
     ],
 )
 @SEEDED
 @given(samples("uniform-scalars"))
 def test_uniform_scalars_survive(name, rows):
     assert_roundtrip(name, rows)
+
+
+@pytest.mark.needs("litdata", "torch")
+@pytest.mark.fault("litdata<0.2.65", "an int comes back as numpy.int64")
+@pytest.mark.fault("litdata>=0.2.70,<0.2.74", "bytes come back as a memoryview")
+@pytest.mark.fault("litdata>=0.2.74 !pyarrow", "bytes come back as a memoryview, unless Arrow stores the rows")
+@settings(SEEDED, phases=[Phase.generate])  # Each step of shrinking would start optimize's processes.
+@given(samples("uniform-scalars"))
+def test_uniform_scalars_survive_optimize(rows):
+    assert_roundtrip("litdata-optimize", rows)
 
 
 @pytest.mark.needs("datasets")
