@@ -28,8 +28,8 @@ def can_see() -> bool:
 
 def memory_in_use(pid: int) -> int:
     """The bytes that a process has touched, apart from mapped files. 0 where the platform does not say."""
-    with contextlib.suppress(OSError), open(f"/proc/{pid}/statm", "rb") as file:
-        _, resident, shared, *_ = map(int, file.read().split())
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/statm", "rb", buffering=0) as file:
+        _, resident, shared, *_ = map(int, file.read(256).split())
         return (resident - shared) * os.sysconf("SC_PAGE_SIZE")
     return 0
 

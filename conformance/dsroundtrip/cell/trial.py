@@ -224,7 +224,7 @@ class Trial:
             self._reuse(route)
         if route.rows != "ordered" and len(rows) > count:
             return  # Two reads need not start with the same rows.
-        has_arrays = any(getattr(part, "ndim", 0) for part in probes.parts(rows[:count]))
+        has_arrays = self._wants("edit-array") and any(getattr(part, "ndim", 0) for part in probes.parts(rows[:count]))
         # Last, since an edit that reaches the file spoils it for any later read.
         for name, edit in (("edit-row", probes.edit_row), ("edit-array", probes.edit_arrays)):
             if self._wants(name) and (has_arrays or edit is probes.edit_row):

@@ -21,7 +21,7 @@ import socket
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dsroundtrip.cell import processes, runner, wire
@@ -100,14 +100,30 @@ def _keep(host: socket.socket, folder: Path, setups: dict[str, str]) -> None:
 
 def _watch(pid: int, host: socket.socket, output: int) -> int | None:
     """Wait for the runner's exit status, or return None when the host asks for a stop or goes away."""
-    while True:
-        ended, status = os.waitpid(pid, os.WNOHANG)
-        if ended:
-            return os.waitstatus_to_exitcode(status)
-        if select.select([host], [], [], 0.03)[0]:
-            return None
-        if os.fstat(output).st_size > _MOST_OUTPUT:
-            os.ftruncate(output, 0)
+    with _end_of(pid) as end:
+        while True:
+            ended, status = os.waitpid(pid, os.WNOHANG)
+            if ended:
+                return os.waitstatus_to_exitcode(status)
+            is_flooded = os.fstat(output).st_size > _MOST_OUTPUT
+            if is_flooded:
+                os.ftruncate(output, 0)
+            seconds = 0.1 if end and not is_flooded else 0.03
+            if host.fileno() in select.select([host.fileno(), *end], [], [], seconds)[0]:
+                return None
+
+
+@contextlib.contextmanager
+def _end_of(pid: int) -> Iterator[list[int]]:
+    """A descriptor that becomes ready when the process ends, where the platform has them."""
+    descriptors = []
+    with contextlib.suppress(AttributeError, OSError):
+        descriptors.append(os.pidfd_open(pid))
+    try:
+        yield descriptors
+    finally:
+        for descriptor in descriptors:
+            os.close(descriptor)
 
 
 def _run(channel: socket.socket, folder: Path) -> None:

@@ -195,7 +195,7 @@ class Comparison:
             self.found.add("shape", detail, "shape", path, left.shape, right.shape, (left, right))
             if dtype_name(left) == dtype_name(right) and left.size != right.size:
                 return
-        elif isinstance(wrote, np.ma.MaskedArray) and isinstance(read, np.ma.MaskedArray):
+        elif _is_masked(wrote) and _is_masked(read):
             if np.ma.getmaskarray(wrote).tolist() != np.ma.getmaskarray(read).tolist():
                 return self._changed(wrote, read, path)
             # What is under the mask does not count.
@@ -333,6 +333,11 @@ def _have_opaque(keys: Any) -> bool:
     walk = Walk()
     likeness([key for key in keys if type(key) is not str], False, walk)
     return walk.met_opaque
+
+
+def _is_masked(value: Any) -> bool:
+    """The first use of `np.ma` imports it, which each fresh runner would pay for."""
+    return isinstance(value, np.ndarray) and type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray)
 
 
 def _unboxed(value: Any) -> Any:

@@ -143,7 +143,7 @@ def _quoted(value: str | bytes) -> str:
 
 
 def _sequence(tag: str, items: list[Node]) -> str:
-    inner = ", ".join(map(literal, items))
+    inner = repr(items)[1:-1] if set(map(type, items)) <= {int, float} else ", ".join(map(literal, items))
     if tag == "list":
         return f"[{inner}]"
     if tag == "tuple":

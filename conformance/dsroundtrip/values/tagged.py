@@ -68,11 +68,19 @@ def encode(value: Any, other: Callable[[Any], Node] = pickled, depth: int = 0) -
         pairs = [[encode(key, other, depth + 1), encode(item, other, depth + 1)] for key, item in value.items()]
         return dict(pairs) if kind is dict and all(type(key) is str for key, _ in pairs) else [tag, *pairs]
     if tag is not None:
-        items = [encode(item, other, depth + 1) for item in value]
+        items = list(value) if _are_bare_numbers(value) else [encode(item, other, depth + 1) for item in value]
         return [tag, *(sorted(items, key=repr) if "set" in tag else items)]
     if kind is np.ndarray and value.dtype == object:
         return ["objects", list(value.shape), *(encode(item, other, depth + 1) for item in value.flat)]
     return _leaf(value) or other(value)
+
+
+def _are_bare_numbers(values: Any) -> bool:
+    """A quick test for many numbers that all stand for themselves."""
+    kinds = set(map(type, values)) if len(values) > 8 else None
+    if kinds == {int}:
+        return max(map(int.bit_length, values)) <= 64
+    return kinds == {float} and all(map(math.isfinite, values))
 
 
 def _repeated(value: Any) -> Node:
