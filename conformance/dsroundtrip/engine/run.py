@@ -20,6 +20,7 @@ from dsroundtrip.known.catalogue import entries
 from dsroundtrip.known.compare import Known
 from dsroundtrip.libraries import LIBRARIES, module_of
 from dsroundtrip.model import Example, Offer
+from dsroundtrip.pool import room
 from dsroundtrip.pool.lane import Lane, Terms
 from dsroundtrip.pool.line import Stopped
 from dsroundtrip.pool.schedule import Job, Pool
@@ -42,6 +43,10 @@ class Engine:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.pool = Pool(Terms(plan.deadline), self._modules, plan.keep_warm)
+        self.pool.returning = plan.cells if plan.writers else ()
+        # A user's samples may be large, and a user's store may depend on its file system.
+        if plan.matrix and not plan.samples and all(adapter.is_builtin for adapter in plan.adapters):
+            self.pool.scratch = room.folder_in_memory()
         self.needs_torch = False
         # Those that run, or none for all. A baseline can need more than the user chose.
         self.routes = plan.routes

@@ -1,6 +1,7 @@
-"""Runs jobs on warm workers: a few lanes for each core, and only the next cells' workers alive."""
+"""Runs jobs on warm workers: a few lanes for each core, and a bounded number of cells' workers alive."""
 
 import contextlib
+import functools
 import os
 import queue
 import signal
@@ -10,7 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from dsroundtrip.environments.building import Environment
+from dsroundtrip.environments.building import CellSpec, Environment
+from dsroundtrip.pool import room
 from dsroundtrip.pool.lane import Lane, LoadError, Terms
 from dsroundtrip.pool.line import Stopped
 from dsroundtrip.pool.stock import Stock, warm_stock
@@ -23,6 +25,8 @@ _LANES_PER_CORE = 2
 _MOST_LANES = 16
 # With no more cells than this, workers stay warm between one batch of jobs and the next.
 _KEPT_WORKERS = 3
+# The memory of the workers that wait for their cell's next turn, which saves each of them seconds of imports.
+_MOST_PARKED = 3 << 29
 
 
 @dataclass(eq=False)
@@ -52,6 +56,11 @@ class Pool:
         self.unusable: dict[Target, str] = {}
         # The jobs of each cell whose results have not been taken, with the cells in the order of their turns.
         self.open: Counter[Environment] = Counter()
+        # The cells that get a second turn, whose workers are worth keeping.
+        self.returning: Sequence[CellSpec] = ()
+        # Where the workers' temporary files go, or None for the usual place.
+        self.scratch: str | None = None
+        self._parked: dict[Environment, int] = {}
         self._modules = modules
         self._keep_warm = keep_warm
         self._lock = threading.RLock()
@@ -91,11 +100,12 @@ class Pool:
         """Starts the cell's worker, if it is not running."""
         with self._lock:
             if environment not in self._stocks:
-                start = warm_stock if self._keep_warm else Stock
+                start = warm_stock if self._keep_warm else functools.partial(Stock, scratch=self.scratch)
                 self._stocks[environment] = start(environment, self._modules(environment))
             return self._stocks[environment]
 
     def retire(self, environment: Environment) -> None:
+        self._parked.pop(environment, None)
         if stock := self._stocks.pop(environment, None):
             stock.close()
 
@@ -129,8 +139,17 @@ class Pool:
             if self.open[environment]:
                 return
             del self.open[environment]
-        if len(self._seen) > _KEPT_WORKERS:
+        if len(self._seen) > _KEPT_WORKERS and not self._park(environment):
             self.retire(environment)
+
+    def _park(self, environment: Environment) -> bool:
+        """End the cell's lanes and keep its worker, if there is room."""
+        stock = self._stocks.get(environment)
+        if stock is None or environment.spec not in self.returning or not room.has_ample_memory():
+            return False
+        stock.close_lanes()
+        self._parked[environment] = stock.memory
+        return sum(self._parked.values()) <= _MOST_PARKED
 
     def _start_threads(self) -> None:
         with self._lock:

@@ -16,8 +16,8 @@ _IDLE_LANES = 3
 
 
 class Stock:
-    def __init__(self, environment: Environment, modules: Sequence[str]) -> None:
-        self._worker = Worker(environment, modules)
+    def __init__(self, environment: Environment, modules: Sequence[str], scratch: str | None = None) -> None:
+        self._worker = Worker(environment, modules, scratch=scratch)
         self._idle: list[Lane] = []
         self._lock = threading.Lock()
 
@@ -38,9 +38,17 @@ class Stock:
         with self._lock:
             self._idle.append(lane)
 
-    def ask_to_stop(self) -> None:
-        while self._idle:  # The worker waits for its lanes.
+    @property
+    def memory(self) -> int:
+        """That of the worker alone."""
+        return self._worker.memory
+
+    def close_lanes(self) -> None:
+        while self._idle:
             self._idle.pop().close()
+
+    def ask_to_stop(self) -> None:
+        self.close_lanes()  # The worker waits for them.
         self._worker.ask_to_stop()
 
     def close(self) -> None:

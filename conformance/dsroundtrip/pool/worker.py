@@ -11,7 +11,7 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from dsroundtrip.cell import wire
+from dsroundtrip.cell import processes, wire
 from dsroundtrip.environments import cache
 from dsroundtrip.environments.building import Environment, inherited_variables
 from dsroundtrip.libraries import LIBRARIES
@@ -52,8 +52,10 @@ def cell_variables(environment: Environment, folder: Path, is_sealed: bool = Tru
 
 
 class Worker:
-    def __init__(self, environment: Environment, modules: Sequence[str], is_sealed: bool = True) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="dsrt-"))
+    def __init__(
+        self, environment: Environment, modules: Sequence[str], is_sealed: bool = True, scratch: str | None = None
+    ) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="dsrt-", dir=scratch))
         self._lock = threading.Lock()
         self._channel, theirs = socket.socketpair()
         try:
@@ -80,6 +82,10 @@ class Worker:
         except BaseException:
             shutil.rmtree(self.folder, ignore_errors=True)
             raise
+
+    @property
+    def memory(self) -> int:
+        return processes.memory_in_use(self._process.pid)
 
     def open_line(self) -> tuple[socket.socket, Path]:
         folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))

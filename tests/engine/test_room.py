@@ -1,0 +1,62 @@
+"""What only saves time is done only where there is room for it."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from dsroundtrip.environments.building import CellSpec, prepare
+from dsroundtrip.pool import room, schedule
+from dsroundtrip.pool.lane import Terms
+from dsroundtrip.pool.target import Target
+from dsroundtrip.registry import BUILTIN
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux says how much memory is free")
+
+
+@pytest.fixture(autouse=True)
+def ample(monkeypatch, tmp_path):
+    monkeypatch.setattr(room, "_AMPLE", 1 << 20)
+    monkeypatch.setattr(room, "_LEAST_FREE_FOLDER", 0)
+    monkeypatch.setattr(room, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(room, "_MEMORY_FOLDER", str(tmp_path))
+    for name in ("TMPDIR", "TEMP", "TMP"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.mark.parametrize("file", ["memory.max", "memory/memory.limit_in_bytes"])
+def test_a_small_container_has_no_room(tmp_path, file):
+    (tmp_path / "memory").mkdir()
+    (tmp_path / file).write_text("max\n")
+    assert room.folder_in_memory() == str(tmp_path)
+    (tmp_path / file).write_text("4096\n")
+    assert room.folder_in_memory() is None
+
+
+def test_a_small_folder_is_not_used(monkeypatch):
+    monkeypatch.setattr(room, "_LEAST_FREE_FOLDER", 1 << 70)
+    assert room.folder_in_memory() is None
+
+
+def test_the_users_choice_stands(monkeypatch, tmp_path):
+    monkeypatch.setenv("TMPDIR", os.fspath(tmp_path))
+    assert room.folder_in_memory() is None
+
+
+@pytest.mark.parametrize(("most", "kept"), [(1 << 40, 1), (0, 0)])
+def test_only_a_cell_that_returns_keeps_its_worker(monkeypatch, tmp_path, most, kept):
+    monkeypatch.setattr(schedule, "_KEPT_WORKERS", 0)
+    monkeypatch.setattr(schedule, "_MOST_PARKED", most)
+    cells = [prepare(CellSpec(name, interpreter=Path(sys.executable)), print) for name in "ab"]
+    pool = schedule.Pool(Terms(10), lambda _: [], keep_warm=False)
+    pool.returning, pool.scratch = [cells[0].spec], str(tmp_path)
+    try:
+        for _ in range(2):
+            for cell in cells:
+                pool.submit(Target(BUILTIN["parquet"], [cell], ""), lambda lane: lane.ask("is_stale", 60, load=False))
+            assert all(job.result for job in pool.completed(lambda: None))
+            assert len(list(tmp_path.glob("dsrt-*"))) == kept
+    finally:
+        pool.close()
+    assert not list(tmp_path.glob("dsrt-*"))
