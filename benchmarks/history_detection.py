@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 from detection import tell
-
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip.engine.run import Engine

@@ -26,13 +26,15 @@ from measuring import CORES, DSROUNDTRIP, RIVALS, in_cell, measure
 CELLS = {cell.name: cell for cell in default_matrix().cells}
 # A bare loop would not survive the in-place probe on the newest litdata.
 FLOORS = {"litdata": "litdata-0.2.67-pyarrow-27", "datasets": "datasets-5.2.0-pyarrow-27"}
+# The bare loop makes round trips only.
+OF_SAMPLES = [example for example in frozen_corpus() if not example.is_history]
 
 
 def calls_made(name: str, environment: Environment) -> list[dict[str, object]]:
     """Each case, with the routes that the suite takes on it. A bare loop cannot take those that crash or hang."""
     plan = Plan("bench", [], [BUILTIN[name]])
     with Engine(plan) as engine:
-        families = list(engine.run(find_targets([environment], plan)[0], frozen_corpus(), None))
+        families = list(engine.run(find_targets([environment], plan)[0], OF_SAMPLES, None))
     return [
         {
             "samples": seen.case.samples,
@@ -79,7 +81,7 @@ def survey(name: str, cell: str, times: str) -> None:
     targets = find_targets([environment], plan)[0]
     with Engine(plan) as engine:
         engine.needs_torch, consumer = True, Survey(engine, recorder)
-        for examined in engine.run(targets, [replace(example) for example in frozen_corpus() * int(times)], None):
+        for examined in engine.run(targets, [replace(example) for example in OF_SAMPLES * int(times)], None):
             consumer.add(examined, None)
     cases = sum(result.cases for result in recorder.finish(engine, [environment], targets).results)
     print(f"{cases:,} cases, with the host at {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")

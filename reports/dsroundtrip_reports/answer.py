@@ -7,6 +7,7 @@ from .causes import group, releases
 from .kinds import HARMFUL
 from .own_data import best_sentences, is_as_given
 from .record import Run
+from .sentences import HISTORY_FAMILY
 from .text import count, listed, natural, some
 from .verified import advice
 
@@ -29,6 +30,8 @@ def _of_plain_use(run: Run) -> list[str]:
     if run.sources:
         return best_sentences(run)
     plain = [one for one in run.findings if one.ordinary and one.writer is None]
+    if not plain and all(result.family.startswith(HISTORY_FAMILY) for result in run.results):
+        return ["Only histories were run, so this says little about a plain write and read."]
     if run.command == "explore":
         found = count(len(group(run, plain)), "fault") if plain else "nothing"
         return [f"{PLAIN}, the search found {found} that was not known."]
@@ -61,7 +64,8 @@ def safe_families(run: Run, owner: str) -> dict[tuple[str, str], tuple[list[str]
     versions = {cell.name: "".join(releases(run, owner, [cell.name])) for cell in run.cells}
     ran, unsafe = defaultdict(set), defaultdict(set)
     for result in run.results:
-        if result.cases and (result.library or result.adapter) == owner and run.has_checked(result.adapter):
+        is_own = (result.library or result.adapter) == owner and not result.family.startswith(HISTORY_FAMILY)
+        if result.cases and is_own and run.has_checked(result.adapter):
             ran[result.adapter, versions.get(result.cell, "")].add(result.family)
     for one in run.findings:
         if one.ordinary and one.severity != "converts":

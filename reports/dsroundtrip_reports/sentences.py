@@ -34,6 +34,8 @@ HISTORY_ROUTES = {
     "history-cast": "cast a field",
     "history-tokens": "store blocks of tokens",
 }
+# The start of the name of each family of histories.
+HISTORY_FAMILY = "history-"
 NO_REMEDY = "None of the known remedies mends these samples."
 
 
@@ -65,6 +67,7 @@ _PRESENCE = {
     ("order", "resumed epoch"): Words("A resumed epoch has other batches than an unbroken one", "out of order"),
     ("order", "later epoch"): Words("The epochs after a resumed one have other batches", "out of order"),
     ("order", "same arguments"): Words("A loader's order changes from one run to the next", "out of order"),
+    ("order", "restarted"): Words("A loader's order changes when the job is started again", "out of order"),
     ("value", "delivered row"): Words("A loader gives rows that the dataset does not hold", "changed"),
     ("value", "cast"): Words("A cast accepts a value that its type cannot hold", "changed"),
     ("unusable", "batches per rank"): Words("Ranks get unequal numbers of batches, despite drop_last", "unequal"),

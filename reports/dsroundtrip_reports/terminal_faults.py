@@ -8,7 +8,7 @@ from rich.text import Text
 
 from .kinds import HARMFUL
 from .record import Finding, Row, Run
-from .sentences import NO_REMEDY
+from .sentences import HISTORY_ROUTES, NO_REMEDY
 from .text import count, shown, visible
 
 # Values are cut to about this. Paths and commands never are.
@@ -54,7 +54,7 @@ def status_of(run: Run, finding: Finding) -> str:
 
 def evidence(finding: Finding, indent: str = "    ") -> Lines:
     how = [finding.settings, f"written in {finding.writer}" if finding.writer else "", finding.condition]
-    how += [f"route {route}" for route in finding.routes[:1] if route != "default"]
+    how += [f"route {route}" for route in finding.routes[:1] if route != "default" and route not in HISTORY_ROUTES]
     note = shown("; ".join(filter(None, how)), 160)
     said = shown(finding.real_example or finding.message, 240)
     if not finding.real_example:

@@ -142,6 +142,11 @@ def _resumed(draw: st.DrawFn) -> History:
     return history + [{"do": "finish"} for _ in range(draw(st.integers(1, 2)))]
 
 
+def _restarted() -> Histories:
+    shuffled = _loaded([1, 2]).map(lambda history: [history[0], {**history[1], "shuffle": True}])
+    return shuffled.map(lambda history: [*history, {"do": "finish"}, {"do": "restart"}])
+
+
 def _derived() -> Histories:
     steps: list[st.SearchStrategy[Step]] = [
         st.lists(st.integers(0, 20), min_size=1, max_size=6).map(lambda rows: {"do": "select", "numbers": rows}),
@@ -168,20 +173,28 @@ def _cast(draw: st.DrawFn) -> History:
     return [{"do": "write", "rows": len(like), "like": like, "chunk_size": 2}, {"do": "cast", "to": to}]
 
 
+def _blocks(most: int) -> st.SearchStrategy[list[Any]]:
+    dtypes = st.lists(st.sampled_from(["int64", "int32"]), min_size=1, max_size=most, unique=True)
+    return dtypes.map(lambda names: [TensorSpec(name, np.array([1, 2], name)) for name in names])
+
+
 @st.composite
 def _tokens(draw: st.DrawFn) -> History:
-    dtypes = st.sampled_from(["int64", "int32", "int16"])
-    blocks = st.lists(dtypes, min_size=1, max_size=2).map(
-        lambda names: [TensorSpec(name, np.array([1, 2], name)) for name in names]
-    )
-    history = [draw(_step("write", draw(blocks)))]
-    ending = draw(st.sampled_from(["nothing", "merge", "load"]))
-    if ending == "merge":
-        history.append(draw(_step("merge", draw(blocks)[:1], 1)))
-    elif ending == "load":
-        write, *rest = draw(_resumed() | _epochs(1, 2)())
-        history = [{**write, "like": history[0]["like"][:1]}, *rest]
-    return history
+    def part(most_dtypes: int) -> Step:
+        chunk_size = draw(st.integers(2, 4))
+        return {
+            "rows": chunk_size * draw(st.integers(1, 3)),
+            "like": draw(_blocks(most_dtypes)),
+            "chunk_size": chunk_size,
+        }
+
+    return [{"do": "write", **part(2)}, *[{"do": "merge", "parts": [part(1)]}] * draw(st.integers(0, 1))]
+
+
+@st.composite
+def _token_epochs(draw: st.DrawFn) -> History:
+    write, *rest = draw(_resumed() | _epochs(1, 2)())
+    return [{**write, "like": draw(_blocks(1))}, *rest]
 
 
 @dataclass(frozen=True)
@@ -192,7 +205,6 @@ class HistoryFamily:
     frozen: int
 
 
-TOKENS = "history-tokens"
 HISTORY_FAMILIES = {
     "history-append": HistoryFamily("rows are appended, up to three times", _only("append"), 10),
     "history-overwrite": HistoryFamily("the dataset is overwritten with more or fewer rows", _only("overwrite"), 10),
@@ -204,18 +216,20 @@ HISTORY_FAMILIES = {
     "history-epochs": HistoryFamily("up to three epochs on one rank", _epochs(1), 24),
     "history-ranks": HistoryFamily("up to three epochs on 2 to 4 ranks", _epochs(2, 3, 4), 24),
     "history-resume": HistoryFamily("a loader is stopped and resumed, up to three times", _resumed, 48),
+    "history-restart": HistoryFamily("a shuffled epoch is read again by a new interpreter", _restarted, 3),
     "history-derive": HistoryFamily("a dataset is selected from, filtered, sharded and joined", _derived, 16),
     "history-split": HistoryFamily("a dataset is split in two or three", _split, 6),
     "history-cast": HistoryFamily("a field is cast to a type that may not hold it", _cast, 20),
-    TOKENS: HistoryFamily("blocks of tokens, whose dtype may vary", _tokens, 12),
+    "history-tokens": HistoryFamily("blocks of tokens, whose dtype may vary", _tokens, 6),
+    "history-tokens-loaded": HistoryFamily("epochs and resumes over blocks of tokens", _token_epochs, 1),
 }
 
 
 def histories(*names: str) -> Histories:
-    """Histories from the named `history-*` families. With no name: from any but `history-tokens`, which needs torch."""
+    """Histories from the named `history-*` families. With no name: from any but those of tokens, which need torch."""
     for name in names:
         if name not in HISTORY_FAMILIES:
             nearest = difflib.get_close_matches(name, HISTORY_FAMILIES, n=1, cutoff=0)[0]
             raise ValueError(f"there is no family of histories {name!r}; the nearest is {nearest!r}")
-    chosen = names or [name for name in HISTORY_FAMILIES if name != TOKENS]
+    chosen = names or [name for name in HISTORY_FAMILIES if not name.startswith("history-tokens")]
     return st.one_of([HISTORY_FAMILIES[name].histories() for name in chosen]).map(with_real_tensors)

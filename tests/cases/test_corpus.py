@@ -6,12 +6,16 @@ from collections import Counter
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.cases.orders import in_every_order, pack_rows, unpack_rows
 from dsroundtrip_strategies._families import FAMILIES, is_typed, needs_torch
+from dsroundtrip_strategies._histories import HISTORY_FAMILIES
+
+OF_SAMPLES = [example for example in frozen_corpus() if not example.is_history]
 
 
 def test_it_has_every_family_within_its_allowance():
     counts = Counter(example.family for example in frozen_corpus())
-    assert set(counts) == set(FAMILIES)
-    assert [family for family, count in counts.items() if count > FAMILIES[family].frozen] == []
+    families = FAMILIES | HISTORY_FAMILIES
+    assert set(counts) == set(families)
+    assert [family for family, count in counts.items() if count > families[family].frozen] == []
 
 
 def test_ids_are_unique_within_a_family():
@@ -19,13 +23,13 @@ def test_ids_are_unique_within_a_family():
 
 
 def test_tensors_and_declared_types_are_where_the_family_name_says():
-    for example in frozen_corpus():
+    for example in OF_SAMPLES:
         assert example.needs_torch is needs_torch(example.family), example.family
         assert bool(example.cases[0].settings) is is_typed(example.family), example.family
 
 
 def test_the_cases_of_an_example_are_distinct_orders_of_the_same_rows():
-    for example in frozen_corpus():
+    for example in OF_SAMPLES:
         orders = [(tuple(map(json.dumps, case.samples)), case.settings.get("chunk_size")) for case in example.cases]
         given = orders[0][0]
         assert len(set(orders)) == len(orders)

@@ -9,7 +9,9 @@ import pytest
 from dsroundtrip.cli import commands
 from dsroundtrip.registry import BUILTIN
 from dsroundtrip_reports.kinds import KINDS
+from dsroundtrip_reports.sentences import HISTORY_ROUTES
 from dsroundtrip_strategies import families
+from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 from projects import ROOT
 
 PAGES = sorted((ROOT / "docs").glob("*.md"))
@@ -43,6 +45,7 @@ def test_every_public_name_is_documented():
         "reference.md": [*commands.commands, *BUILTIN, *(name for name in options if name.startswith("--"))],
         "reading-a-finding.md": KINDS,
         "strategies.md": families(),
+        "histories.md": [*HISTORY_FAMILIES, *HISTORY_ROUTES],
     }
     for page, wanted in names.items():
         text = (ROOT / "docs" / page).read_text()

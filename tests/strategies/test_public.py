@@ -22,7 +22,17 @@ def leaves(value):
 
 
 def test_the_public_names():
-    names = ["combined", "families", "histories", "mutated", "orders", "samples", "samples_like", "typed_samples", "wild_samples"]
+    names = [
+        "combined",
+        "families",
+        "histories",
+        "mutated",
+        "orders",
+        "samples",
+        "samples_like",
+        "typed_samples",
+        "wild_samples",
+    ]
     assert dsroundtrip_strategies.__all__ == names
 
 

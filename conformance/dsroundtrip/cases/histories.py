@@ -4,10 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dsroundtrip.cell.histories.steps import DERIVATIONS, KILLED, Step, route_of
-from dsroundtrip.model import AS_GIVEN, DEFAULT_ROUTE, HISTORY_PREFIX, Case, Example, HistoryOffer, digest
+from dsroundtrip.model import (
+    AS_GIVEN,
+    DEFAULT_ROUTE,
+    HISTORY_EDITION,
+    HISTORY_PREFIX,
+    Case,
+    Example,
+    HistoryOffer,
+    digest,
+)
 from dsroundtrip.values.structure import holds
 
-_EDITION = 3
+AFTER_LOAD = ("take", "resume", "finish", "restart")
+# Drawn histories come before all frozen ones, so every variant that takes their family takes them.
+_DRAWN = -1
 # A loader that does not name a keyword behaves as with this value.
 NEUTRAL = {"shuffle": False, "seed": 0, "workers": 0, "world_size": 1, "drop_last": False, "batch_size": 1}
 
@@ -20,10 +31,10 @@ def parts_of(history: Sequence[Step]) -> list[Step]:
 def with_history(case: Case, history: Sequence[Step]) -> Case:
     """The rows that its steps are `like` are tagged JSON."""
     routes = [KILLED] * any("kill" in step for step in history)
-    routes += [route_of(step) for step in history if step["do"] not in ("take", "finish")]
+    routes += [route_of(step) for step in history if step["do"] not in ("take", "finish", "restart")]
     routes = list(dict.fromkeys(route for route in routes if route != DEFAULT_ROUTE)) or [DEFAULT_ROUTE]
     samples = [row for part in parts_of(history) for row in part["like"]]
-    editions = dict.fromkeys([DEFAULT_ROUTE, *routes], _EDITION)
+    editions = dict.fromkeys([DEFAULT_ROUTE, *routes], HISTORY_EDITION)
     return replace(case, samples=samples, history=list(history), routes=routes, editions=editions)
 
 
@@ -36,14 +47,14 @@ def family_of(history: Sequence[Step]) -> str:
     return "history-derive" if is_derived else "history-merge" if family == DEFAULT_ROUTE else family
 
 
-def history_example(family: str, history: Sequence[Step], position: int = 0) -> Example:
+def history_example(family: str, history: Sequence[Step], position: int = _DRAWN) -> Example:
     case = with_history(Case(family, ()), history)
     return Example(family, digest(history, 5), [case], position, holds(case.samples, "tensor"))
 
 
 def fitted(case: Case, variant: str, offer: HistoryOffer) -> Case | None:
     """None where a function is missing. What a function does not take is left out, so that the story stays true."""
-    needed = {"loader" if step["do"] in ("load", "take", "resume", "finish") else step["do"] for step in case.history}
+    needed = {"loader" if step["do"] in ("load", *AFTER_LOAD) else step["do"] for step in case.history}
     if not needed <= offer.functions.keys():
         return None
     resumes = {"do": "resume"} in case.history

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dsroundtrip.cases.histories import NEUTRAL
+from dsroundtrip.cases.histories import AFTER_LOAD, NEUTRAL
 from dsroundtrip.cell.histories.steps import DERIVATIONS, WRITES, Step
 from dsroundtrip.errors import DsroundtripError, unknown
 
@@ -17,6 +17,7 @@ _KEYS: dict[str, dict[str, Any]] = {
     "take": {"batches": None},
     "resume": {},
     "finish": {},
+    "restart": {},
     "select": {"numbers": None},
     "filter": {"every": None},
     "shard": {"count": None},
@@ -33,7 +34,6 @@ _RANGES = {
     "world_size": (1, 64),
 }
 _TYPES = ("int8", "uint8", "int32", "int64", "float32", "two labels")
-_AFTER_LOAD = ("take", "resume", "finish")
 
 
 def completed(history: Any) -> list[Step]:
@@ -48,11 +48,11 @@ def completed(history: Any) -> list[Step]:
         steps.append(_filled(step, {"do": None, **_KEYS[step["do"]]}, f"step {number}"))
     done = [step["do"] for step in steps]
     rest = done[next((number for number, do in enumerate(done) if do not in WRITES), len(done)) :]
-    is_delivery = rest[:1] == ["load"] and set(rest[1:]) <= set(_AFTER_LOAD)
+    is_delivery = rest[:1] == ["load"] and set(rest[1:]) <= set(AFTER_LOAD)
     if done[0] != "write" or "write" in done[1:] or not (is_delivery or set(rest) <= set(DERIVATIONS)):
         raise DsroundtripError(
             "a history has one write, then any appends, overwrites and merges, and then either steps that derive "
-            f"datasets, or a load with its steps ({', '.join(_AFTER_LOAD)}). This one has: {', '.join(done)}"
+            f"datasets, or a load with its steps ({', '.join(AFTER_LOAD)}). This one has: {', '.join(done)}"
         )
     return steps
 

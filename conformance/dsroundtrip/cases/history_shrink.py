@@ -1,5 +1,6 @@
 """Shrinks a history to the fewest steps, rows and settings."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 
@@ -30,6 +31,11 @@ def shrink_history(case: Case, fails: Callable[[Case], bool], most_tries: int, s
 
 
 def _smaller(history: list[Step]) -> Iterator[list[Step]]:
+    # First what makes each later try quicker. Many faults need the numbers to keep their proportions.
+    for quicker in ({"workers": 0}, {"world_size": 1}):
+        yield [step | quicker if step["do"] == "load" else step for step in history]
+    for names in (("rows", "chunk_size", "batch_size"), ("rows", "chunk_size", "batches")):
+        yield from ([_divided(step, names, divisor) for step in history] for divisor in (20, 2))
     for length in (2, 1):
         for start in range(len(history) - length, 0, -1):
             rest = history[:start] + history[start + length :]
@@ -37,9 +43,6 @@ def _smaller(history: list[Step]) -> Iterator[list[Step]]:
                 yield rest
     for number, step in enumerate(history):
         yield from ([*history[:number], one, *history[number + 1 :]] for one in _plainer(step))
-    # Many faults need the numbers to keep their proportions.
-    yield [_halved(step, ("rows", "chunk_size", "batch_size")) for step in history]
-    yield [_halved(step, ("rows", "chunk_size", "batches")) for step in history]
     for less in (lambda value: 1, lambda value: value // 2, lambda value: value * 3 // 4, lambda value: value - 1):
         for number, step in enumerate(history):
             yield from ([*history[:number], one, *history[number + 1 :]] for one in _lessened(step, less))
@@ -61,9 +64,9 @@ def _plainer(step: Step) -> Iterator[Step]:
     yield from _within_parts(step, _plainer)
 
 
-def _halved(step: Step, names: Sequence[str]) -> Step:
-    halved = {name: (step[name] + 1) // 2 for name in names if name in step}
-    return step | halved | ({"parts": [_halved(part, names) for part in step["parts"]]} if "parts" in step else {})
+def _divided(step: Step, names: Sequence[str], divisor: int) -> Step:
+    parts = {"parts": [_divided(part, names, divisor) for part in step["parts"]]} if "parts" in step else {}
+    return step | {name: math.ceil(step[name] / divisor) for name in names if name in step} | parts
 
 
 def _lessened(step: Step, less: Callable[[int], int]) -> Iterator[Step]:

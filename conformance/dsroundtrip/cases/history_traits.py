@@ -62,7 +62,7 @@ def _of_delivery(history: Sequence[Step], write: Step) -> Iterator[tuple[str, ob
     rows, size, readers = write["rows"], load["batch_size"], max(load["workers"], 1) * load["world_size"]
     yield from {"shuffle": load["shuffle"], "workers": load["workers"], "drop-last": load["drop_last"]}.items()
     yield from {"several-workers": load["workers"] > 1, "ranks": load["world_size"] > 1}.items()
-    yield from {"short-batch": rows % size, "uneven-shares": math.ceil(rows / size) % readers}.items()
+    yield from {"short-batch": rows % size, "uneven-shares": rows // size % readers}.items()
     yield from {"empty-shares": rows < size * readers, "few-chunks": _chunks(write) < readers}.items()
     yield "batch-spans-chunks", write.get("chunk_size", size) % size
     batches, epoch, taken = math.ceil(rows / size / load["world_size"]), 0, 0
@@ -74,9 +74,9 @@ def _of_delivery(history: Sequence[Step], write: Step) -> Iterator[tuple[str, ob
             yield "resume-twice", bool(resumes) and resumes[-1][0] == epoch and 0 < resumes[-1][1] < taken
             yield "resume-at-once", (epoch, taken) in resumes
             resumes.append((epoch, taken))
-        else:
+        elif step["do"] != "restart":
             yield from {"several-epochs": epoch, "epoch-after-resume": bool(resumes) and resumes[0][0] < epoch}.items()
-            epoch, taken = (epoch + 1, 0) if step["do"] == "finish" else (epoch, taken + step["batches"])
+            epoch, taken = (epoch + 1, 0) if step["do"] == "finish" else (epoch, min(taken + step["batches"], batches))
 
 
 def history_features(history: Sequence[Step]) -> set[str]:
@@ -94,6 +94,13 @@ def variety(history: Sequence[Step]) -> str:
     likes = [part["like"] for part in parts_of(history)]
     if any(step["do"] == "cast" for step in history):
         return f"{history[-1]['to']} {max(abs(row['x']) for row in likes[0])}"
+    if not isinstance(likes[0][0], dict):
+        return json.dumps(likes[0])
+    found = history_traits(history)
+    if "does-resume" in found:
+        return str(sorted(found & {"workers", "resume-twice", "resume-at-once"}))
+    if "does-load" in found:
+        return str({"drop-last", "uneven-shares"} <= found)
     kills = [(step["do"], step["kill"]["at"]) for step in history if "kill" in step]
     return json.dumps([kills, list(dict.fromkeys(map(json.dumps, likes)))])
 

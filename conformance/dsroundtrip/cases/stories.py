@@ -35,7 +35,7 @@ def _sentences(steps: Sequence[Step]) -> Iterator[str]:
             is_plain = number == len(steps) - 1 and steps[number - 1]["do"] == "resume"
             yield "" if is_plain else "finish the epoch" if is_begun else "read an epoch"
         else:
-            yield _sentence(step) + _kill(step.get("kill"))
+            yield _sentence(step) + _kill(step)
         is_begun = step["do"] == "take" or (is_begun and step["do"] == "resume")
 
 
@@ -53,6 +53,8 @@ def _sentence(step: Step) -> str:
             return _load(step)
         case "take":
             return f"take {count(step['batches'], 'batch', 'batches')}"
+        case "restart":
+            return "start the job again in a new interpreter"
         case "select":
             return f"select the rows {step['numbers']}, each modulo the length"
         case "filter":
@@ -77,11 +79,11 @@ def _chunks(part: Step) -> str:
     return f" in chunks of {size:,}" if (size := part.get("chunk_size")) else ""
 
 
-def _kill(kill: Step | None) -> str:
-    if kill is None:
+def _kill(step: Step) -> str:
+    if (kill := step.get("kill")) is None:
         return ""
     if kill["at"] == "row":
-        return f", killed at row {kill['count']}"
+        return f", killed at row {min(kill['count'], step['rows'] - 1)}"
     if kill["at"] == "change":
         return f", killed after {count(kill['count'], 'change')} to the disk"
     return ", killed after each change to the disk in turn"

@@ -42,7 +42,7 @@ def run_conformance(plan: Plan) -> Run:
                     recorder.add_examined(examined)
                     survey.add_aside(examined, gating.unfamiliar(examined))
                     continue
-                survey.add(blame.sift(examined), known)
+                survey.add(blame.sift(gating.spared(examined) if gating else examined), known)
                 if gating:
                     gating.add(examined)
 

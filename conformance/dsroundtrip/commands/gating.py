@@ -16,7 +16,17 @@ from dsroundtrip.known.compare import Place, Verdict
 from dsroundtrip.known.gate import ANY_CELL, Gate, Scope
 from dsroundtrip.known.marks import FORMAT_1
 from dsroundtrip.known.ways import broadly
-from dsroundtrip.model import CROSS_PREFIX, SEQUENCE_FAMILY, USER_FAMILY, Example, Hit, smallest, split
+from dsroundtrip.model import (
+    CROSS_PREFIX,
+    HISTORY_EDITION,
+    HISTORY_PREFIX,
+    SEQUENCE_FAMILY,
+    USER_FAMILY,
+    Example,
+    Hit,
+    smallest,
+    split,
+)
 from dsroundtrip.values.literal import shortened, show_described
 from dsroundtrip_reports.kinds import KINDS
 from dsroundtrip_reports.record import Run
@@ -66,6 +76,15 @@ class Gating:
             return bool(ways & self._ways or is_catalogued or is_allowed(hit.difference, self.gate.allow))
 
         return [hit for hit in split(examined.hits) if not self._plan.update and not is_familiar(hit)]
+
+    def spared(self, examined: Examined) -> Examined:
+        """That histories hang or crash until they are given up must not fail a baseline from before them."""
+        if not examined.family.startswith(HISTORY_PREFIX) or self._plan.update:
+            return examined
+        editions = (
+            self.gate.edition_of(Place(cell, examined.target.adapter.name, "", "")) for cell in examined.target.cells
+        )
+        return replace(examined, cut_short=False) if max(editions) < HISTORY_EDITION else examined
 
     def add(self, examined: Examined) -> None:
         for example, outcomes in examined.outcomes.items():

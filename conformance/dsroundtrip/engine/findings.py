@@ -54,7 +54,8 @@ def key_of(hit: Hit) -> Key:
     # A judge may have kept only some of the hit's routes, which must not move it to another finding.
     wholes = (one for one in hit.outcome.differences if one.signature == hit.difference.signature)
     route = next((one.routes[0] for one in wholes if hit.route in one.routes), hit.route)
-    return key._replace(use="special" if key.cause.regression else route.partition("-")[0])
+    use = f"{route} {hit.case.variant}" if hit.case.history else route.partition("-")[0]
+    return key._replace(use="special" if key.cause.regression else use)
 
 
 def grouped(hits: Iterable[Hit]) -> dict[Key, list[Hit]]:

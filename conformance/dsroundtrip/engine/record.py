@@ -109,6 +109,7 @@ class Recorder:
             self._not_run(engine, target)
             where = f" in {target.environment.name}" if len(environments) > 1 else ""
             run.unchecked += self.unchecked[target].sentences(target.adapter.name + where)
+            self._idle_histories(target, where)
         if run.results and not engine.pool.interrupted:
             run.unchecked += [*self._idle_adapters(), *self._idle_routes()]
         if engine.pool.interrupted:
@@ -127,6 +128,14 @@ class Recorder:
             run.route_phrases.setdefault(target.adapter.name, {}).update(target.phrases(one.offer))
         run.seconds = round(time.monotonic() - self._started, 1)
         return run
+
+    def _idle_histories(self, target: Target, where: str) -> None:
+        """A baseline or an old side holds such a failure as it holds any other. Elsewhere `--allow` could pass it."""
+        if reason := self.unchecked[target].of_histories:
+            if self._plan.baseline is None and self._plan.command in ("check", "explore"):
+                self.run.unchecked.append(f"{target.adapter.name}{where}: {reason}.")
+            else:
+                self.run.notes.append(f"Not checked in {target.adapter.name}{where}: {reason}.")
 
     def _idle_adapters(self) -> list[str]:
         """The named ones that ran no case, unless the user left out the cells or families in which they could."""

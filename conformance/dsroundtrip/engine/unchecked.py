@@ -41,6 +41,12 @@ class Unchecked:
             for route in set(outcome.routes) - {DEFAULT_ROUTE}:
                 self._carried_out[route] |= route not in outcome.empty_routes
 
+    @property
+    def of_histories(self) -> str | None:
+        idle = sorted(route for route, was in self._carried_out.items() if not was)
+        steps = some((HISTORY_ROUTES[route] for route in idle if route != DEFAULT_ROUTE), 10)
+        return f"it failed in every history that asked it to {steps or 'write and read rows'}" if idle else None
+
     def sentences(self, adapter: str) -> list[str]:
         found = [f"{hook}() raised {error}, so it could not be compared" for hook, error in self._broken_hooks.items()]
         if self._first_error and not self._came_back:
@@ -50,7 +56,4 @@ class Unchecked:
         for route in (route for route, gave_rows in self._gave_rows.items() if not gave_rows):
             read = "its read" if route == DEFAULT_ROUTE else f"its route {route}"
             found.append(f"{read} never gave a row to compare, and its `rows` or `expected` allows that")
-        if idle := sorted(route for route, was in self._carried_out.items() if not was):
-            steps = some((HISTORY_ROUTES[route] for route in idle if route != DEFAULT_ROUTE), 10)
-            found.append(f"it failed in every history that asked it to {steps or 'write and read rows'}")
         return sorted(f"{adapter}: {sentence.rstrip('.')}." for sentence in found)

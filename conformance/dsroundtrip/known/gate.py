@@ -143,8 +143,11 @@ class Gate(Known):
         unjudged = {*self.allow, *(kind for outcome in outcomes for kind in outcome.blind_to)}
         return {signature: mark for signature, mark in marks.items() if signature.kind not in unjudged}
 
+    def edition_of(self, place: Place) -> int:
+        return self.baseline.editions.get(self.placed(place)[:2], self.baseline.edition)
+
     def _routes_within_edition(self, place: Place, hit: Hit) -> list[str]:
-        edition = self.baseline.editions.get(self.placed(place)[:2], self.baseline.edition)
+        edition = self.edition_of(place)
         return [route for route in hit.difference.routes if hit.case.editions.get(route, 1) <= edition]
 
     def _within_edition(self, place: Place, hits: Sequence[Hit]) -> list[Hit]:

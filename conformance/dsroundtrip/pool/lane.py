@@ -150,11 +150,13 @@ class Lane:
         deaths: list[Difference] = []
         routes = list(case.routes)
         earlier = self._past if self._line.is_up else ()
-        extra_seconds = case.size * _SECONDS_PER_BYTE + len(case.samples) * _SECONDS_PER_ROW
+        rows = sum(step.get("rows", 0) for step in case.history) or len(case.samples)
+        extra_seconds = case.size * _SECONDS_PER_BYTE + rows * _SECONDS_PER_ROW
         request = {"samples": case.samples, "settings": case.settings, "size": case.size}
         request |= {"seconds": self._terms.deadline, "extra_seconds": extra_seconds}
         request |= {name: str(path) for name, path in folder.items()}
-        request |= {"history": case.history, "variant": case.variant} if case.history else {}
+        if case.history:
+            request |= {"history": case.history, "variant": case.variant, "source": self.target.adapter.source}
         request |= {"change": vars(change)} if change else {}
         while True:
             offer = self._loaded()

@@ -10,6 +10,7 @@ from dsroundtrip.scripts.slicing import Excerpt
 from dsroundtrip.values.literal import literal
 
 _PLAYING = "dsroundtrip.cell.histories.playing"
+_RESTARTING = "dsroundtrip.cell.histories.restarting"
 
 
 def history_functions(adapter: AdapterRef, offer: Offer, excerpt: Excerpt, witness: Witness) -> list[str]:
@@ -24,11 +25,23 @@ def history_functions(adapter: AdapterRef, offer: Offer, excerpt: Excerpt, witne
     later = ["deliveries"] if "load" in done else ["derivations"] if done & set(DERIVATIONS) else []
     seconds = route.deadline or DEFAULT_DEADLINE
     excerpt.imports.add("from types import SimpleNamespace")
+    # The code for other writes and for kills is long, so it is left out where it can be.
+    only_starts = bool(later) and len(done & set(WRITES)) == 1 and "kill" not in history[0]
+    stored = excerpt.take(_PLAYING, "Stored" if only_starts else "Writing")
     playing = [
         f"functions = SimpleNamespace({', '.join(members)})",
-        f"writing = {excerpt.take(_PLAYING, 'Writing')}(functions, path, lambda route, phase: None, {seconds:g})",
-        *(f"yield from {excerpt.take(_PLAYING, name)}(writing, HISTORY)" for name in ("writes", *later)),
+        f"stored = {stored}(functions, path, lambda route, phase: None, {seconds:g})",
+        "stored.start_with(HISTORY[0])"
+        if only_starts
+        else f"yield from {excerpt.take(_PLAYING, 'writes')}(stored, HISTORY)",
+        *(f"yield from {excerpt.take(_PLAYING, name)}(stored, HISTORY)" for name in later),
     ]
+    if "restart" in done:
+        playing.insert(1, f"{excerpt.take(_RESTARTING, 'answer_restart')}(functions)")
+        playing += [
+            "stored.restart = [sys.executable, __file__]",
+            f"yield from {excerpt.take(_RESTARTING, 'restarts')}(stored, HISTORY)",
+        ]
     if found.kind in ("crash", "hang"):
         watch, limit = excerpt.take(KIT, "how_it_ends"), seconds * (3 if found.kind == "hang" else 10)
         verdict = [

@@ -133,6 +133,7 @@ variants = {
                 "history-resume": 12,
                 "history-derive": 16,
                 "history-cast": 20,
+                "history-restart": 0,
             },
             **_LIMITS,
         },

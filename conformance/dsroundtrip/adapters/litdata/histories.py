@@ -151,7 +151,7 @@ variants = {
     "writer": {
         "": _variant(
             "",
-            {"merge": 3, "parts": 40, "split": 6, "epochs": 4, "ranks": 4, "resume": 10},
+            {"merge": 3, "parts": 40, "split": 6, "epochs": 4, "ranks": 4, "resume": 10, "restart": 0},
             merge=merge,
             split=split,
             loader=loader,
@@ -167,7 +167,8 @@ variants = {
         ),
         "tokens": _variant(
             "through a TokensLoader",
-            {"tokens": 12},
+            # Old releases hand out tensors of memory that they then unmap, whose fate would make a gate flicker.
+            {"tokens": 6, "tokens-loaded": 0},
             write=write_tokens,
             read=read_tokens,
             merge=merge,

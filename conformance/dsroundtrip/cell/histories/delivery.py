@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dsroundtrip.cell.histories.steps import Step, Wrong, call_with, identity, raised, route_of, rows_text
-from dsroundtrip.cell.histories.writing import Writing
+from dsroundtrip.cell.histories.stored import Stored
 
 # The batches of one rank in one epoch, each as the numbers of its rows. -1 is a row that the dataset does not hold.
 Epoch = list[list[int]]
@@ -22,26 +22,27 @@ def counted(ranks: list[Epoch]) -> Counter[int]:
 class Delivery:
     """`steps` are those that follow `load`. The ranks take them one after the other."""
 
-    def __init__(self, writing: Writing, load: Step, steps: list[Step]) -> None:
-        self.writing, self.load = writing, load
+    def __init__(self, stored: Stored, load: Step, steps: list[Step]) -> None:
+        self.stored, self.load = stored, load
+        steps = [step for step in steps if step["do"] != "restart"]
         self.steps = steps if steps[-1:] == [{"do": "finish"}] else [*steps, {"do": "finish"}]
         self.epochs = self.steps.count({"do": "finish"})
         self.route = route_of(load)
-        stored = list(map(identity, writing.rows or ()))
-        self.numbers = {row: number for number, row in reversed(list(enumerate(stored)))}
-        self.stored = Counter(self.numbers[row] for row in stored)
-        self.most_batches = 2 * len(stored) + 10  # An epoch may never end.
+        held = list(map(identity, stored.rows or ()))
+        self.numbers = {row: number for number, row in reversed(list(enumerate(held)))}
+        self.held = Counter(self.numbers[row] for row in held)
+        self.most_batches = 2 * len(held) + 10  # An epoch may never end.
         # By rank, the epochs of a loader that is never stopped.
         self.whole: list[list[Epoch]] = []
         self.has_resumed = False
 
     def loader(self, rank: int) -> Any:
-        self.writing.begin(self.route, "read")
+        self.stored.begin(self.route, "read")
         settings = {name: value for name, value in self.load.items() if name != "do"}
-        return call_with(self.writing.store.loader, self.writing.path, rank=rank, **settings)
+        return call_with(self.stored.store.loader, self.stored.path, rank=rank, **settings)
 
     def batches(self, epoch: Any, most: int) -> Epoch:
-        self.writing.begin(self.route, "read")
+        self.stored.begin(self.route, "read")
         return [[self.numbers.get(identity(row), -1) for row in batch] for batch in itertools.islice(epoch, most)]
 
     def unbroken(self, rank: int) -> list[Epoch]:
@@ -81,11 +82,11 @@ class Delivery:
         try:
             self.whole = [self.unbroken(rank) for rank in ranks]
             found += self.of_epochs()
-            self.writing.checked.add(own)
+            self.stored.checked.add(own)
             if {"do": "resume"} in self.steps:
                 self.route = "history-resume"
                 found += self.of_resumes([self.resumed(rank) for rank in ranks])
-                self.writing.checked.add(self.route)
+                self.stored.checked.add(self.route)
         except NotImplementedError:
             yield from found
             raise
@@ -98,7 +99,7 @@ class Delivery:
             yield Wrong(own, "order", "same arguments", "a second loader with the same arguments gives another order")
             found = [wrong._replace(rows=None) for wrong in found if wrong.route == own]
         elif self.whole and self.load["shuffle"]:
-            self.writing.shuffled = [row for batch in self.whole[0][0] for row in batch]
+            self.stored.shuffled = [row for batch in self.whole[0][0] for row in batch]
         yield from found
 
     def of_epochs(self) -> Iterator[Wrong]:
@@ -109,9 +110,9 @@ class Delivery:
             where, got = f"in epoch {number}, " * (self.epochs > 1), counted(ranks)
             if got.pop(-1, 0):
                 yield Wrong(route, "value", "delivered row", f"{where}a row comes that the dataset does not hold")
-            if extra := list(got - self.stored):
+            if extra := list(got - self.held):
                 yield Wrong(route, "extra", "epoch", where + rows_text(extra, "comes twice", "come twice"), extra)
-            if len(lost := list((self.stored - got).elements())) > spared:
+            if len(lost := list((self.held - got).elements())) > spared:
                 yield Wrong(route, "lost", "epoch", where + rows_text(lost, "never comes", "never come"), lost)
             if load["drop_last"] and len(set(sizes := list(map(len, ranks)))) > 1:
                 said = f"{where}the ranks get {', '.join(map(str, sizes[:-1]))} and {sizes[-1]} batches"
@@ -125,11 +126,11 @@ class Delivery:
             where = f"in epoch {number + 1}, " * (self.epochs > 1)
             detail = "resumed epoch" if number in stopped_in else "later epoch"
             extra, lost = list(counted(broken) - counted(whole)), list(counted(whole) - counted(broken))
-            if self.load["drop_last"] and counted(broken) - self.stored == counted(whole) - self.stored:
+            if self.load["drop_last"] and counted(broken) - self.held == counted(whole) - self.held:
                 # In another order, other rows are dropped. That is a loss only if there are more of them.
                 shortfall = sum(counted(whole).values()) - sum(counted(broken).values())
                 extra, lost = [], lost * (shortfall > 0)
-            if extra := [row for row in extra if counted(broken)[row] > self.stored[row]]:
+            if extra := [row for row in extra if counted(broken)[row] > self.held[row]]:
                 yield Wrong(self.route, "extra", detail, where + rows_text(extra, "comes twice", "come twice"), extra)
             if lost:
                 yield Wrong(self.route, "lost", detail, where + rows_text(lost, "is skipped", "are skipped"), lost)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dsroundtrip.cell.histories.steps import Rows, Step, Wrong, identity, raised, route_of, rows_text
-from dsroundtrip.cell.histories.writing import Writing
+from dsroundtrip.cell.histories.stored import Stored
 
 
 def as_cast(value: Any, to: str) -> Any:
@@ -22,15 +22,15 @@ def as_cast(value: Any, to: str) -> Any:
 
 
 class Deriving:
-    def __init__(self, writing: Writing) -> None:
-        self.writing, self.store = writing, writing.store
-        self.dataset = self.store.read(writing.path)
-        self.rows = list(writing.rows or ())
+    def __init__(self, stored: Stored) -> None:
+        self.stored, self.store = stored, stored.store
+        self.dataset = self.store.read(stored.path)
+        self.rows = list(stored.rows or ())
 
     def take(self, step: Step) -> Iterator[Wrong | Rows]:
         do = step["do"]
-        route = self.writing.route = route_of(step)
-        self.writing.begin(route, "write")
+        route = self.stored.route = route_of(step)
+        self.stored.begin(route, "write")
         misfits = [row["x"] for row in self.rows if as_cast(row["x"], step["to"]) is None] if do == "cast" else []
         try:
             parts, expected = self.derived(step)
@@ -38,12 +38,12 @@ class Deriving:
             raise
         except Exception as error:
             if misfits:
-                self.writing.checked.add(route)
+                self.stored.checked.add(route)
             else:
                 yield raised(route, "refused", f"the {do}", error)
             return
-        self.writing.checked.add(route)
-        self.writing.begin(route, "read")
+        self.stored.checked.add(route)
+        self.stored.begin(route, "read")
         try:
             read = [row for part in parts for row in itertools.islice(part, 2 * len(expected) + 100)]
         except Exception as error:
@@ -61,7 +61,7 @@ class Deriving:
 
     def derived(self, step: Step) -> tuple[list[Any], list[Any]]:
         """The datasets that the step gives, and the rows that they should hold between them."""
-        do, rows, dataset, writing = step["do"], self.rows, self.dataset, self.writing
+        do, rows, dataset, stored = step["do"], self.rows, self.dataset, self.stored
         function = getattr(self.store, do)
         if do == "select":
             numbers = [number % len(rows) for number in step["numbers"]]
@@ -77,10 +77,10 @@ class Deriving:
         if do == "cast":
             return [function(dataset, "x", step["to"])], [{**it, "x": as_cast(it["x"], step["to"])} for it in rows]
         if do == "concatenate":
-            path = writing.write_apart([{**rows[0], **row} for row in writing.new_rows(step)()], step)
-            return [function(dataset, self.store.read(path))], rows + writing.read(path)
+            path = stored.write_apart([{**rows[0], **row} for row in stored.new_rows(step)()], step)
+            return [function(dataset, self.store.read(path))], rows + stored.read(path)
         column = [{f"x{len(rows[0])}": number} for number in range(len(rows))]
-        other = self.store.read(writing.write_apart(column, step))
+        other = self.store.read(stored.write_apart(column, step))
         return [function(dataset, other)], [{**row, **more} for row, more in zip(rows, column)]
 
     def judge_split(self, route: str, read: list[Any], parts: int) -> Iterator[Wrong]:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.cell.processes import adopt_orphans, has_children
+from dsroundtrip.cell.processes import adopt_orphans, descendants, has_children, seconds_queued
 
 # The built-in functions after which the disk may have changed.
 FILE_CALLS = frozenset(
@@ -70,10 +70,13 @@ def die_after_changes(folder: Path, count: int, die: Callable[[], None]) -> None
     sys.setprofile(watch)
 
 
-def killed(action: Callable[[Callable[[], None]], object], marker: Path, seconds: float) -> str:
+def killed(
+    action: Callable[[Callable[[], None]], object], marker: Path, seconds: float, waiting: Callable[[], None]
+) -> str:
     """Runs `action(die)` in a process group of its own, of which nothing is left afterwards.
 
-    The answer is "killed", "returned" or "raised", or "unnoticed" if it returned although a worker was killed.
+    The answer is "returned" or "raised" if nothing was killed, and "killed" if the writer was. If a worker was, it is
+    "unnoticed" where the writer returned, and "noticed" where it raised or went on waiting for more than `seconds`.
     """
     adopt_orphans()
     marker.unlink(missing_ok=True)
@@ -92,16 +95,26 @@ def killed(action: Callable[[Callable[[], None]], object], marker: Path, seconds
             os._exit(0)
         finally:
             os._exit(1)
-    deadline = None
-    while not (ended := os.waitpid(child, os.WNOHANG))[0]:
-        deadline = deadline or (time.monotonic() + seconds if marker.exists() else None)
-        if deadline and time.monotonic() > deadline:  # It waits for its dead worker, until someone ends the job.
-            break
-        time.sleep(0.002)
+    status = ending_of(child, marker, seconds, waiting)
     with contextlib.suppress(OSError):
         os.killpg(child, signal.SIGKILL)
         while True:
             os.waitpid(-child, 0)
-    if ended == (child, 0):
-        return "unnoticed" if marker.exists() else "returned"
-    return "killed" if marker.exists() else "raised"
+    if not marker.exists():
+        return "returned" if status == 0 else "raised"
+    return "unnoticed" if status == 0 else "killed" if status == -signal.SIGKILL else "noticed"
+
+
+def ending_of(child: int, marker: Path, seconds: float, waiting: Callable[[], None]) -> int | None:
+    """Its exit code, or None if it waits for its dead worker. Time in which a process had no core does not count."""
+    killed_at, queued = 0.0, {child: 0.0}
+    while not (ended := os.waitpid(child, os.WNOHANG))[0]:
+        killed_at = killed_at or (time.monotonic() if marker.exists() else 0)
+        waited = time.monotonic() - killed_at if killed_at else 0
+        if waited > 0.5:
+            waiting()
+            queued.update({pid: max(seconds_queued(pid), queued.get(pid, 0)) for pid in descendants()})
+            if waited > seconds + min(sum(queued.values()), 10 * seconds):
+                return None
+        time.sleep(0.1 if waited > 0.5 else 0.002)
+    return os.waitstatus_to_exitcode(ended[1])

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dsroundtrip.cell.histories.delivery import Delivery
 from dsroundtrip.cell.histories.deriving import Deriving
 from dsroundtrip.cell.histories.steps import WRITES, Rows, Step, Wrong
+from dsroundtrip.cell.histories.stored import Stored
 from dsroundtrip.cell.histories.writing import Writing
 
 
@@ -19,15 +20,15 @@ def writes(writing: Writing, history: list[Step]) -> Iterator[tuple[int, Wrong |
                 return
 
 
-def derivations(writing: Writing, history: list[Step]) -> Iterator[tuple[int, Wrong | Rows]]:
-    deriving = Deriving(writing) if writing.rows else None
+def derivations(stored: Stored, history: list[Step]) -> Iterator[tuple[int, Wrong | Rows]]:
+    deriving = Deriving(stored) if stored.rows else None
     for number, step in enumerate(history):
         if deriving and deriving.rows and step["do"] not in WRITES:
             yield from ((number, seen) for seen in deriving.take(step))
 
 
-def deliveries(writing: Writing, history: list[Step]) -> Iterator[tuple[int, Wrong]]:
-    if writing.rows is not None:
+def deliveries(stored: Stored, history: list[Step]) -> Iterator[tuple[int, Wrong]]:
+    if stored.rows is not None:
         start = [step["do"] for step in history].index("load")
-        delivery = Delivery(writing, history[start], history[start + 1 :])
+        delivery = Delivery(stored, history[start], history[start + 1 :])
         yield from ((len(history) - 1, wrong) for wrong in delivery.wrongs())

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import json
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,7 +13,7 @@ from typing import Any
 
 from dsroundtrip.cell.adapter import Adapter
 from dsroundtrip.cell.guard import FAILED, Guard
-from dsroundtrip.cell.histories import playing
+from dsroundtrip.cell.histories import playing, restarting
 from dsroundtrip.cell.histories.steps import DERIVATIONS, KILLED, Rows, Wrong, with_like
 from dsroundtrip.cell.histories.writing import Writing
 from dsroundtrip.cell.notebook import Notebook, error_text
@@ -20,9 +22,20 @@ from dsroundtrip.values.differences import HARM
 from dsroundtrip.values.rows import compare_rows
 from dsroundtrip.values.tagged import decode
 
+_RESTART = """
+import json, sys
+sys.path[:], source, variant = json.loads(sys.argv[1])
+from dsroundtrip.cell.adapter import load
+from dsroundtrip.cell.histories.restarting import answer_restart
+answer_restart(load(source).variants[variant].store("ordered", None))
+"""
+
 
 class HistoryTrial:
-    """`request` holds the case's `history`, `variant` and `routes`. Every step is taken, whichever routes count."""
+    """`request` holds the case's `history`, `variant` and `routes`, and the adapter's `source`.
+
+    Every step is taken, whichever routes count.
+    """
 
     def __init__(
         self, adapter: Adapter, request: dict[str, Any], folders: Callable[[], Path], guard: Callable[[Notebook], Guard]
@@ -34,6 +47,12 @@ class HistoryTrial:
         self._guard = guard(self._notebook)
         store = adapter.variants[request["variant"]].store(self._default.rows, adapter.expected)
         self._writing = Writing(store, folders(), self._begin, self._default.deadline or self._guard.seconds)
+        self._writing.restart = [
+            sys.executable,
+            "-c",
+            _RESTART,
+            json.dumps([sys.path, request["source"], request["variant"]]),
+        ]
         self._reached: list[str] = []
         self._wrongs: dict[tuple[str, str, str], Difference] = {}
 
@@ -57,14 +76,16 @@ class HistoryTrial:
 
     def _begin(self, route: str, phase: str) -> None:
         self._reached += [route] * (route != KILLED)  # That one is reached only once a writer has died.
-        self._guard.begin(route, self._default, phase)
+        deadline = restarting.IMPORT_SECONDS + 10 if phase == "start" else self._default.deadline
+        self._guard.begin(route, replace(self._default, deadline=deadline), phase)
 
     def _play(self) -> None:
         done = {step["do"] for step in self._history}
+        restarts = restarting.restarts if "restart" in done else None
         later: Callable[..., Iterator[tuple[int, Wrong | Rows]]] | None = (
             playing.deliveries if "load" in done else playing.derivations if done & set(DERIVATIONS) else None
         )
-        parts = (play(self._writing, self._history) for play in (playing.writes, later) if play)
+        parts = (play(self._writing, self._history) for play in (playing.writes, later, restarts) if play)
         try:
             for number, seen in itertools.chain.from_iterable(parts):
                 self._note(number, seen) if isinstance(seen, Wrong) else self._compare(number, seen)

@@ -22,7 +22,7 @@ _MOST = {"all": {}, "some": {"*": 8}, "few": {"*": 3}}
 class Variant:
     functions: Mapping[str, Any]
     # The fields of `HistoryOffer`, and the modules that must be importable.
-    families: Sequence[str] = ("*", "!history-tokens")
+    families: Sequence[str] = ("*", "!history-tokens*")
     most: Mapping[str, int] = field(default_factory=dict)
     words: str = ""
     resumes_shuffled: bool = True

@@ -2,53 +2,21 @@
 
 from __future__ import annotations
 
-import itertools
+import functools
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cell.histories.killing import Deadly, die_after_changes, killed
-from dsroundtrip.cell.histories.steps import KILLED, Rows, Step, Wrong, call_with, identity, raised, route_of, rows_of
+from dsroundtrip.cell.histories.steps import KILLED, Rows, Step, Wrong, call_with, identity, raised, route_of
+from dsroundtrip.cell.histories.stored import Stored
 
 # A writer is killed after each of its changes to the disk in turn, up to so many.
 MOST_CHANGES = 40
 
 
-class Writing:
-    """`begin(route, phase)` is called before each call to the store, which may take `seconds`."""
-
-    def __init__(self, store: Any, folder: Path, begin: Callable[[str, str], None], seconds: float) -> None:
-        self.store, self.begin, self.seconds = store, begin, seconds
-        self.folder, self.folders = folder, 0
-        self.path = self.new_folder()
-        # What the dataset was last seen to hold, so that each step is judged by itself. None if it does not open.
-        self.rows: list[Any] | None = []
-        self.written = 0
-        self.route = ""
-        # The routes on which a step was carried out and not refused, and the order of a shuffled first epoch.
-        self.checked: set[str] = set()
-        self.shuffled: list[int] = []
-
-    def new_folder(self) -> Path:
-        self.folders += 1
-        (self.folder / str(self.folders)).mkdir()
-        return self.folder / str(self.folders)
-
-    def new_rows(self, part: Step) -> Callable[[], list[Any]]:
-        """Each call of the result gives a copy, since a store may change what it is given."""
-        first, self.written = self.written, self.written + part["rows"]
-        return lambda: rows_of(part, first)
-
-    def write_apart(self, rows: list[Any], part: Step) -> Path:
-        self.begin(self.route, "write")
-        call_with(self.store.write, rows, path := self.new_folder(), chunk_size=part.get("chunk_size"))
-        return path
-
-    def read(self, path: Path) -> list[Any]:
-        self.begin(self.route, "read")
-        return list(itertools.islice(self.store.read(path), 4 * self.written + 100))  # It may never end.
-
+class Writing(Stored):
     def as_stored_alone(self, rows: Callable[[], list[Any]], part: Step) -> list[Any]:
         """What a plain write and read does to these rows is not this step's doing."""
         try:
@@ -107,7 +75,7 @@ class Writing:
         self, kill: Step | None, act: Callable[[Any], None], given: list[Any], path: Path
     ) -> Iterator[tuple[str, str]]:
         """How each attempt ended, and in words. One that ends before its kill is undone, and made again here."""
-        route = self.route
+        route, waiting = self.route, functools.partial(self.begin, KILLED, "write")
 
         def doomed(count: int, die: Callable[[], None]) -> None:
             if kill and kill["at"] == "row":
@@ -119,8 +87,8 @@ class Writing:
             backup = shutil.copytree(path, self.new_folder(), symlinks=True, dirs_exist_ok=True)
             counts = [kill["count"]] if "count" in kill else range(1, MOST_CHANGES)
             for count in counts:
-                self.begin(KILLED, "write")
-                ending = killed(lambda die: doomed(count, die), self.folder / "killed", self.seconds / 2)  # noqa: B023
+                waiting()
+                ending = killed(functools.partial(doomed, count), self.folder / "killed", self.seconds, waiting)
                 if ending not in ("raised", "returned"):
                     yield ending, "" if "count" in kill else f"after change {count}"
                     if "count" in kill:
@@ -161,4 +129,6 @@ class Writing:
         said = f"the dataset opens with {' and '.join(counts)}"
         if ending == "unnoticed":
             return Wrong(self.route, "lost", "worker killed", f"a worker dies, the call returns, and {said}", None)
+        if ending == "noticed":
+            return Wrong(self.route, "lost", "writer killed", f"a worker dies, the call fails, and {said}", None)
         return Wrong(self.route, "lost", f"writer {ending}", ", ".join(filter(None, (how, said))), None)

@@ -1,0 +1,56 @@
+"""Other ways to take a history's steps with litdata, which its regressions offer as remedies."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.adapters.litdata import histories, optimize, writer
+from dsroundtrip.adapters.staging import staged
+
+
+def overwrite_by_renaming(samples: list[Any], path: Path, chunk_size: int = 100_000) -> None:
+    with staged(path) as new:
+        writer.write(samples, new, chunk_size)
+
+
+def _require_rows(path: Path, count: int) -> None:
+    if (found := len(writer.read(path))) != count:
+        raise RuntimeError(f"optimize stored {found} of {count} rows")
+
+
+def optimize_counting(samples: list[Any], path: Path, chunk_size: int = 100_000) -> None:
+    with staged(path) as new:
+        optimize.write_2_workers(samples, new, chunk_size)
+        _require_rows(new, len(samples))
+
+
+def append_counting(samples: list[Any], path: Path, chunk_size: int = 100_000) -> None:
+    with staged(path, keeps_rows=True) as new:
+        histories.append(samples, new, chunk_size)
+        _require_rows(new, len(writer.read(path)) + len(samples))
+
+
+def merge_alike(paths: list[Path], path: Path) -> None:
+    if len({json.loads((part / "index.json").read_bytes())["config"]["data_spec"] for part in paths}) > 1:
+        raise ValueError("the parts differ in their keys or nesting")
+    histories.merge(paths, path)
+
+
+def write_int64_tokens(samples: list[Any], path: Path, chunk_size: int = 100_000) -> None:
+    histories.write_tokens([block.long() for block in samples], path, chunk_size)
+
+
+def loader_keeping_its_epoch(
+    path: Path, batch_size: int, shuffle: bool, seed: int, workers: int, rank: int, world_size: int, drop_last: bool
+) -> Any:
+    made: Any = histories.loader(path, batch_size, shuffle, seed, workers, rank, world_size, drop_last)
+    load = made.load_state_dict
+
+    def load_with_the_epoch(state: Any) -> None:
+        load(state)
+        made.loader.dataset.current_epoch = state["dataset"]["current_epoch"]
+
+    made.load_state_dict = load_with_the_epoch
+    return made

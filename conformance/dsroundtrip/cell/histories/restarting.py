@@ -1,0 +1,46 @@
+"""A job that is started again must get the same order, though Python then hashes its strings differently."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.cell.histories.delivery import Delivery
+from dsroundtrip.cell.histories.steps import Step, Wrong
+from dsroundtrip.cell.histories.stored import Stored
+
+QUESTION = "DSROUNDTRIP_RESTART"
+IMPORT_SECONDS = 120
+
+
+def restarts(stored: Stored, history: list[Step]) -> Iterator[tuple[int, Wrong]]:
+    load = next(step for step in history if step["do"] == "load")
+    if stored.rows is None or (delivery := Delivery(stored, load, [])).route not in stored.checked:
+        return
+    here = delivery.unbroken(0)
+    question, answer = stored.folder / "question.json", stored.folder / "answer.json"
+    question.write_text(json.dumps([str(stored.path), stored.written, load, str(answer)]))
+    variables = {QUESTION: str(question), "PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
+    stored.begin(delivery.route, "start")
+    ended = subprocess.run(stored.restart, env=os.environ | variables, capture_output=True, timeout=IMPORT_SECONDS)
+    if not answer.exists():
+        raise NotImplementedError(f"its loader does not run in a new interpreter: {ended.stderr.decode()[-200:]!r}")
+    if here == delivery.unbroken(0) and json.loads(answer.read_text()) != here:
+        yield len(history) - 1, Wrong(delivery.route, "order", "restarted", "the same arguments give another order")
+
+
+def answer_restart(store: Any) -> None:
+    """In a process that `restarts` has started, this gives the order of the first epoch, and exits."""
+    if QUESTION in os.environ:
+        path, written, load, answer = json.loads(Path(os.environ[QUESTION]).read_text())
+        stored = Stored(store, Path(tempfile.mkdtemp(dir=Path(answer).parent)), lambda route, phase: None, 0)
+        stored.path, stored.written = Path(path), written
+        stored.rows = stored.read(stored.path)
+        Path(answer).write_text(json.dumps(Delivery(stored, load, []).unbroken(0)))
+        sys.exit(0)
