@@ -6,6 +6,7 @@ import re
 import pytest
 from packaging.requirements import Requirement
 
+from dsroundtrip.cases.history_traits import OF_HISTORIES
 from dsroundtrip.cases.traits import DISAGREEMENTS, OTHERS
 from dsroundtrip.cell.adapter import RESERVED_ROUTES, SETTINGS, inspect_store
 from dsroundtrip.config import default_matrix
@@ -16,9 +17,10 @@ from dsroundtrip.model import Case, Difference
 from dsroundtrip.registry import BUILTIN
 from dsroundtrip.values.tagged import encode
 from dsroundtrip_reports.kinds import KINDS, SEVERITIES
+from dsroundtrip_reports.sentences import HISTORY_ROUTES
 
 each_entry = pytest.mark.parametrize("entry", entries().values(), ids=list(entries()))
-TRAIT = re.compile(rf"!?(row:)?(has-\w+|{'|'.join((*DISAGREEMENTS, *OTHERS))})")
+TRAIT = re.compile(rf"!?(row:)?(has-\w+|does-\w+|variant-\w+|{'|'.join((*DISAGREEMENTS, *OTHERS, *OF_HISTORIES))})")
 OLD = {"litdata": "0.2.67", "pyarrow": "27.0.0"}
 NEW = {"litdata": "0.2.76", "pyarrow": "27.0.0"}
 RAGGED = [{"x": [1]}, {"x": [1, 2]}]
@@ -80,7 +82,8 @@ def test_it_names_only_what_exists(entry):
 def test_each_remedy_is_one_that_runs(entry):
     assert entry.table.remedies
     for one in entry.table.remedies:
-        assert bool(one.versions) != any((one.adapter, one.samples, one.write, one.read, one.rows))
+        steps = (one.adapter, one.samples, one.write, one.read, one.rows, one.functions, one.load)
+        assert bool(one.versions) != any(steps)
         assert one.versions or not entry.table.written_by
 
 
@@ -111,7 +114,7 @@ def test_its_adapter_has_its_route(entry):
     module = importlib.util.find_spec(BUILTIN[entry.table.adapter].source["module"])
     source = module.loader.get_source(module.name)
     keyword = f" {entry.route.replace('-', '_')}=read_"
-    assert entry.route in RESERVED_ROUTES or f'"{entry.route}"' in source or keyword in source
+    assert entry.route in (*RESERVED_ROUTES, *HISTORY_ROUTES) or f'"{entry.route}"' in source or keyword in source
 
 
 @each_entry

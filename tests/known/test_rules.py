@@ -63,7 +63,7 @@ CORPUS = [
     case
     for example in frozen_corpus()
     for case in example.cases[:2]
-    if not example.needs_torch and case.size < 3000 and "chunk_size" not in case.settings
+    if not (example.needs_torch or example.is_history) and case.size < 3000 and "chunk_size" not in case.settings
 ]
 
 

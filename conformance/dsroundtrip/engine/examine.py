@@ -97,6 +97,8 @@ def examine(
                 reasons.add("the adapter has none of the chosen routes")
             elif reason := why_not(offer, lane.target.environment.packages, example):
                 reasons.add(reason)
+            elif example.is_history and not cases_of(offer, example, routes):
+                continue
             elif vitals.gave_up or hung >= _MOST_HUNG_EXAMPLES:
                 reasons.add(vitals.gave_up or f"the rest of a family is left out after {hung} of its examples hang")
                 cut_short = True

@@ -50,7 +50,7 @@ def unchanged(row: Any) -> Any:
     return row
 
 
-def streamed(path: Path, shuffle: bool, seed: int, rank: int, world_size: int, batched: bool = False) -> Any:
+def streamed(path: Path, shuffle: bool, seed: int, rank: int, world_size: int) -> Any:
     if not hasattr(datasets.IterableDataset, "state_dict"):
         raise NotImplementedError("this release's IterableDataset has no state_dict")
     from datasets.distributed import split_dataset_by_node
@@ -58,8 +58,7 @@ def streamed(path: Path, shuffle: bool, seed: int, rank: int, world_size: int, b
     saved = read(path)
     dataset = saved.to_iterable_dataset(num_shards=len(saved.cache_files))
     dataset = dataset.shuffle(seed=seed, buffer_size=16) if shuffle else dataset
-    dataset = split_dataset_by_node(dataset, rank, world_size) if world_size > 1 else dataset
-    return dataset.map(unchanged, batched=True, batch_size=3) if batched else dataset.map(unchanged)
+    return split_dataset_by_node(dataset, rank, world_size) if world_size > 1 else dataset
 
 
 class Epochs:
@@ -93,11 +92,16 @@ def in_batches(dataset: Any, batch_size: int) -> Epochs:
 
 # No loader names drop_last: split_dataset_by_node does not promise that ranks get equal shares.
 def loader(path: Path, batch_size: int, shuffle: bool, seed: int, rank: int, world_size: int) -> Epochs:
-    return in_batches(streamed(path, shuffle, seed, rank, world_size), batch_size)
+    return in_batches(streamed(path, shuffle, seed, rank, world_size).map(unchanged), batch_size)
 
 
 def batched_loader(path: Path, batch_size: int, shuffle: bool, seed: int, rank: int, world_size: int) -> Epochs:
-    return in_batches(streamed(path, shuffle, seed, rank, world_size, batched=True), batch_size)
+    dataset = streamed(path, shuffle, seed, rank, world_size)
+    return in_batches(dataset.map(unchanged, batched=True, batch_size=3), batch_size)
+
+
+def filtering_loader(path: Path, batch_size: int, shuffle: bool, seed: int, rank: int, world_size: int) -> Epochs:
+    return in_batches(streamed(path, shuffle, seed, rank, world_size).filter(lambda row: True), batch_size)
 
 
 def stateful_loader(
@@ -105,7 +109,7 @@ def stateful_loader(
 ) -> Epochs:
     from torchdata.stateful_dataloader import StatefulDataLoader
 
-    dataset = streamed(path, shuffle, seed, rank, world_size)
+    dataset = streamed(path, shuffle, seed, rank, world_size).map(unchanged)
     stateful = StatefulDataLoader(dataset, batch_size=batch_size, num_workers=workers, collate_fn=list)
     return Epochs(dataset, stateful.__iter__, stateful)
 
@@ -141,6 +145,12 @@ variants = {
             "functions": {"loader": batched_loader},
             "words": "with a batched map",
             "most": {"*": 2},
+            **_DELIVERY,
+        },
+        "filtered": {
+            "functions": {"loader": filtering_loader},
+            "words": "with a filter",
+            "most": {"*": 0, "history-resume": 1},
             **_DELIVERY,
         },
         "torchdata": {

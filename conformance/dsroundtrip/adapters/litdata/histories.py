@@ -157,7 +157,7 @@ variants = {
             loader=loader,
         ),
         # BinaryWriter has no mode, so to overwrite is to write into the same folder.
-        "rewrite": _variant("with BinaryWriter", {"rerun": 3}, overwrite=write),
+        "rewrite": _variant("with BinaryWriter", {"rerun": 1}, overwrite=write),
         "combined": _variant(
             "through a CombinedStreamingDataset",
             {"epochs": 2, "ranks": 1, "resume": 3},
