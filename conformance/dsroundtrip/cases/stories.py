@@ -10,10 +10,10 @@ from dsroundtrip.values.literal import show_described
 from dsroundtrip_reports.text import count, listed
 
 
-def story(case: Case, found: Difference) -> str:
+def story(case: Case, found: Difference | None = None) -> str:
     """Up to the step that showed the difference."""
-    steps = list(case.history[: None if found.step is None else found.step + 1])
-    if KILLED not in found.routes:  # The last step ended before its kill.
+    steps = list(case.history[: None if found is None or found.step is None else found.step + 1])
+    if found and KILLED not in found.routes:  # The last step ended before its kill.
         steps[-1] = {name: value for name, value in steps[-1].items() if name != "kill"}
     if len({part.get("chunk_size") for part in parts_of(steps)}) == 1:
         steps = list(map(_without_idle_chunks, steps))

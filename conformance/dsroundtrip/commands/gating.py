@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.cases.stories import story
 from dsroundtrip.engine import wording
 from dsroundtrip.engine.examine import Examined, places
 from dsroundtrip.engine.plan import Plan
@@ -114,7 +115,8 @@ class Gating:
             moved.places.add(place)
             if moved.sample is None or case.size < moved.sample[0]:
                 among = f" among {len(case.samples):,} rows" if len(case.samples) > len(rows) else ""
-                moved.sample = case.size, f"[{shortened(', '.join(rows), 160)}]{among}{shows}"
+                wrote = f"[{shortened(', '.join(rows), 160)}]{among}{shows}"
+                moved.sample = case.size, (shows[2:] or story(case)) if case.history else wrote
 
     def settle(self, run: Run, examples: Sequence[Example]) -> None:
         plan, scope = self._plan, self._scope(run, examples)
