@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from .causes import library_order, worst
 from .kinds import HARMFUL, SEVERITIES
 from .record import Cell, Run
+from .sentences import HISTORY_FAMILY
 from .text import natural
 
 # Every outcome of a square: (mark, meaning). Each has a mark of its own, so that colour is never the only cue.
@@ -60,7 +61,7 @@ def columns(run: Run) -> list[Column]:
     for finding in (finding for finding in run.findings if finding.writer is None):
         found = outcomes[finding.adapter, finding.cell]
         found.setdefault(finding.family, "exact")
-        if finding.ordinary:
+        if finding.ordinary or finding.family.startswith(HISTORY_FAMILY):  # A history is the use that it names.
             found[finding.family] = worst({finding.severity, found[finding.family]} & SEVERITIES.keys()) or ""
         elif finding.severity in HARMFUL:
             special[finding.adapter, finding.cell].add(finding.family)

@@ -74,7 +74,10 @@ def _families(own: list[Column]) -> Iterator[str]:
         rows += [[prose(name), *(_mark(column, name) for column in own)] for name in families]
     if own:
         yield "### Each family"
-        yield "The worst that a plain write and read does. \N{DAGGER}: another use does harm. A dash: not run."
+        yield (
+            "The worst that a plain write and read does, or that a history does. \N{DAGGER}: another use does harm. "
+            "A dash: not run."
+        )
         yield table(rows)
 
 

@@ -103,6 +103,12 @@ def _killed(draw: st.DrawFn, is_rerun: bool = False) -> History:
 
 
 @st.composite
+def _worker_killed(draw: st.DrawFn) -> History:
+    kill = {"at": "worker", "count": draw(st.integers(1, 2))}
+    return [{**step, "kill": kill} if "kill" in step else step for step in draw(_killed())]
+
+
+@st.composite
 def _loaded(draw: st.DrawFn, world_sizes: list[int]) -> History:
     """The number of rows is at, or just beside, a multiple of whatever a loader may divide it by."""
     batch_size, chunk_size = draw(st.integers(1, 5)), draw(st.integers(1, 8))
@@ -212,6 +218,7 @@ HISTORY_FAMILIES = {
     "history-changes": HistoryFamily("appends, overwrites and merges in turn", _changes, 10),
     "history-parts": HistoryFamily("the parts that are joined disagree on keys or types", _disagreeing, 40),
     "history-kill": HistoryFamily("a writer or one of its workers is killed", _killed, 24),
+    "history-worker": HistoryFamily("a worker that the writer forks is killed as it starts", _worker_killed, 8),
     "history-rerun": HistoryFamily("a job is run again over its own dataset, and killed", lambda: _killed(True), 6),
     "history-epochs": HistoryFamily("up to three epochs on one rank", _epochs(1), 24),
     "history-ranks": HistoryFamily("up to three epochs on 2 to 4 ranks", _epochs(2, 3, 4), 24),

@@ -18,7 +18,7 @@ WRITERS = {
     "read_rebuilds_missing_manifest": ("kill", "kill", "writer killed"),
     "overwrite_reuses_live_shards": ("rerun", "kill", "writer killed"),
     "append_fills_live_shard": ("kill", "kill", "writer killed"),
-    "writer_ignores_killed_worker": ("kill", "kill", "worker killed"),
+    "writer_ignores_killed_worker": ("worker", "kill", "worker killed"),
 }
 LOADERS = {
     "ranks_padded_with_repeats": ("ranks", "ranks", "epoch"),

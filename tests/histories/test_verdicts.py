@@ -5,6 +5,7 @@ import json
 import pytest
 
 import toy_package as toy
+from dsroundtrip import assert_history
 from histories.keeping import FORGETS_OLD_ROWS, FORKS, REPEATS_A_ROW, SKIPS_A_ROW, STORE
 from verdicts.stores import IS_NEW
 
@@ -102,8 +103,9 @@ def test_a_crash_and_an_epoch_without_end_are_findings(project):
 
 def test_what_cannot_run_is_named(project):
     project.store(STORE + "\ndel Loader.state_dict\n")
-    assert "cannot be resumed" in project.run("check", *RESUMES, status=0)
-    project.run("check", *RESUMES, "--route", "history-resume", status=2)
+    assert "cannot be resumed" in project.run("check", *RESUMES, "--family", "history-epochs", status=0)
+    assert "cannot be resumed" in project.run("check", *RESUMES, status=2)
+    project.run("check", *RESUMES, "--family", "history-epochs", "--route", "history-resume", status=2)
     project.store("\ndef merge(rows):\n    pass\n", ["uniform-scalars"])
     assert "its merge() does not take the arguments" in project.run("check", *MINE, status=0)
 
@@ -117,6 +119,14 @@ def test_the_verdict_on_a_dead_worker_does_not_depend_on_who_is_first(project, p
     assert project.finding("lost")["detail"] == "worker killed"
     project.store(STORE + FORKS + f"PAUSES, FAILED = {pauses[::-1]}, lambda: None\n")
     project.run("check", *KILLS, "--baseline", "known.toml", status=0)
+
+
+def test_a_kill_after_a_change_never_strikes_a_worker(project):
+    """What a worker sees of the others' files is chance. A library's hook at the fork may well touch a file."""
+    hook = "\nos.register_at_fork(after_in_child=lambda: (time.sleep(0.02), open(os.devnull).close()))\n"
+    project.store(STORE + FORKS + "PAUSES, FAILED = (0, 0), lambda: None\n" + hook)
+    history = [{"do": "write", "rows": 4, "kill": {"at": "every change"}}]
+    assert_history(project.folder / "store.py", history)
 
 
 def test_a_writer_that_waits_for_its_dead_worker_is_ended_and_leaves_no_process(project):

@@ -84,9 +84,9 @@ def _wanted(name: str, value: Any, step: Step) -> str | None:
     if name == "kill":
         count = value.get("count") if isinstance(value, dict) else None
         kills: list[Step] = [{"at": "every change"}]
-        kills += [{"at": "change", "count": count}] * (type(count) is int and count > 0)
+        kills += [{"at": at, "count": count} for at in ("change", "worker") if type(count) is int and count > 0]
         kills += [{"at": "row", "count": count}] * (type(count) is int and count >= 0 and bool(step.get("rows")))
-        return None if value in kills else 'at a "row" that it writes or a "change", with a count, or at "every change"'
+        return None if value in kills else 'at a "row", "change" or "worker", with a count, or at "every change"'
     item = {"numbers": int, "shares": float}.get(name, object)
     is_list = isinstance(value, list) and value and all(isinstance(one, item) for one in value)
     return None if name == "do" or is_list else f"a list of at least one {'item' if item is object else item.__name__}"

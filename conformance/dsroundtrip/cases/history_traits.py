@@ -12,7 +12,17 @@ from dsroundtrip.cell.histories.steps import Step
 # Beside these, `does-STEP` for each step, and the traits of the rows that its parts are like.
 OF_HISTORIES = (
     *("no-part", "one-chunk", "many-chunks", "many-rows", "short-chunk", "fewer-chunks", "more-chunks", "many-parts"),
-    *("kill-at-row", "kill-at-change", "after-a-kill", "shuffle", "workers", "several-workers", "ranks", "drop-last"),
+    *(
+        "kill-at-row",
+        "kill-at-change",
+        "kill-at-worker",
+        "after-a-kill",
+        "shuffle",
+        "workers",
+        "several-workers",
+        "ranks",
+        "drop-last",
+    ),
     *("short-batch", "uneven-shares", "empty-shares", "few-chunks", "batch-spans-chunks", "several-epochs"),
     *("resume-at-start", "resume-within", "resume-at-end", "resume-between-epochs", "resume-in-later-epoch"),
     *("resume-twice", "resume-at-once", "epoch-after-resume"),
@@ -21,7 +31,7 @@ OF_HISTORIES = (
 _CIRCUMSTANCES = {
     *("no-part", "many-rows", "kill-at-row", "kill-at-change", "shuffle", "workers", "several-workers", "ranks"),
     *("drop-last", "empty-shares", "resume-at-start", "resume-at-end", "resume-between-epochs", "resume-twice"),
-    "resume-at-once",
+    *("resume-at-once", "kill-at-worker"),
 }
 
 
@@ -52,7 +62,7 @@ def _of_writes(history: Sequence[Step], parts: list[Step]) -> Iterator[tuple[str
         yield from {"fewer-chunks": other < one, "more-chunks": other > one}.items()
     yield "many-parts", len(parts) > 10
     for step in (step for step in history if "kill" in step):
-        yield "kill-at-row" if step["kill"]["at"] == "row" else "kill-at-change", True
+        yield f"kill-at-{step['kill']['at'].removeprefix('every ')}", True
         yield "after-a-kill", step is not history[-1]
 
 

@@ -84,6 +84,8 @@ def _kill(step: Step) -> str:
         return ""
     if kill["at"] == "row":
         return f", killed at row {min(kill['count'], step['rows'] - 1)}"
+    if kill["at"] == "worker":
+        return f", with worker {kill['count']} killed as it starts"
     if kill["at"] == "change":
         return f", killed after {count(kill['count'], 'change')} to the disk"
     return ", killed after each change to the disk in turn"

@@ -64,7 +64,8 @@ class Examined:
 
     @property
     def cases(self) -> int:
-        return sum(map(len, self.outcomes.values()))
+        """A history that could not be taken to its end, and showed nothing, has checked nothing."""
+        return sum(bool(one.differences) or not one.skipped for outcomes in self.outcomes.values() for one in outcomes)
 
     @property
     def hits(self) -> list[Hit]:

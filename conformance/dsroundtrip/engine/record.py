@@ -149,7 +149,8 @@ class Recorder:
     def _idle_routes(self) -> list[str]:
         """Narrowed to some cells or families, a run may rightly miss one."""
         plan = self._plan
-        if plan.families or not all(spec in plan.cells for spec in plan.matrix):
+        is_narrowed = plan.families or not all(spec in plan.cells for spec in plan.matrix)
+        if is_narrowed and not self._routes_run.isdisjoint(plan.routes):
             return []
         reasons = {route: entry.reason for entry in self.run.not_run for route in entry.routes}
         otherwise = "no adapter takes it on these samples, or a plain write and read had already harmed them"

@@ -138,6 +138,7 @@ variants = {
                 "history-derive": 16,
                 "history-cast": 20,
                 "history-restart": 0,
+                "history-worker": 0,
             },
             **_LIMITS,
         },

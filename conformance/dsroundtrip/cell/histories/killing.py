@@ -55,19 +55,27 @@ def files_in(folder: Path) -> list[tuple[str, int]]:
 
 def die_after_changes(folder: Path, count: int, die: Callable[[], None]) -> None:
     """Once a writer has started other processes, chance decides what it sees of their work. So it is then spared."""
-    seen = [files_in(folder)]
+    seen, writer = [files_in(folder)], os.getpid()
 
     def watch(frame: Any, event: str, function: Any) -> None:
         if event == "c_return" and function.__name__ in FILE_CALLS:
-            if has_children():
+            if os.getpid() != writer or has_children():
                 sys.setprofile(None)
             elif (files := files_in(folder)) != seen[-1]:
                 seen.append(files)
                 if len(seen) > count:
                     die()
 
-    os.register_at_fork(after_in_child=lambda: sys.setprofile(None))
     sys.setprofile(watch)
+
+
+def die_as_worker(count: int, die: Callable[[], None]) -> None:
+    """The process that the writer forks as its `count`-th dies before it has done anything."""
+    writer, forks = os.getpid(), []
+    os.register_at_fork(
+        before=lambda: forks.append(os.getpid()),
+        after_in_child=lambda: die() if forks == [writer] * count else None,
+    )
 
 
 def killed(

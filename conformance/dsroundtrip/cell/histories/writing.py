@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.cell.histories.killing import Deadly, die_after_changes, killed
+from dsroundtrip.cell.histories.killing import Deadly, die_after_changes, die_as_worker, killed
 from dsroundtrip.cell.histories.steps import KILLED, Rows, Step, Wrong, call_with, identity, raised, route_of
 from dsroundtrip.cell.histories.stored import Stored
 
@@ -80,7 +80,10 @@ class Writing(Stored):
         def doomed(count: int, die: Callable[[], None]) -> None:
             if kill and kill["at"] == "row":
                 return act(Deadly(given, given[min(count, len(given) - 1)], die))
-            die_after_changes(path, count, die)
+            if kill and kill["at"] == "worker":
+                die_as_worker(count, die)
+            else:
+                die_after_changes(path, count, die)
             return act(given)
 
         if kill is not None:
