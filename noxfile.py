@@ -121,7 +121,7 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Run a benchmark: speed (the default), rows, verify, detection or mutation."""
+    """Run a benchmark: speed (the default), rows, verify, detection, history_detection or mutation."""
     name, *arguments = session.posargs or ["speed"]
     install(session, "--group", "test", *{"mutation": LIBRARIES, "verify": [*LIBRARIES, "diffly"]}.get(name, ()))
     session.run("python", f"benchmarks/{name}.py", *arguments)

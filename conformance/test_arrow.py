@@ -20,6 +20,7 @@ def test_ragged_samples_survive(adapter, rows):
     assert_roundtrip(adapter, rows)
 
 
+@pytest.mark.fault("pyarrow<24", "the keys of a nested dict are sorted")
 @FORMATS
 @SEEDED
 @given(combined("none-nested", "ragged-lists"))

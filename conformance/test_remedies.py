@@ -25,10 +25,15 @@ def test_the_envelope_keeps_every_family(family):
 
 
 @pytest.mark.needs("pyarrow")
-@pytest.mark.parametrize(
-    "family", ["uniform-scalars", "uniform-many", "array-columns-fixed", "array-columns-varying", "ragged-arrays"]
-)
+@pytest.mark.parametrize("family", ["uniform-scalars", "uniform-many", "ragged-arrays"])
 def test_tensor_columns_are_kept(family):
+    assert_kept("arrow-tensor", family)
+
+
+@pytest.mark.needs("pyarrow")
+@pytest.mark.fault("pyarrow<26", "Parquet cannot hold a None tensor, so the write is refused")
+@pytest.mark.parametrize("family", ["array-columns-fixed", "array-columns-varying"])
+def test_tensor_columns_with_none_rows_are_kept(family):
     assert_kept("arrow-tensor", family)
 
 

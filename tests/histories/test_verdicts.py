@@ -106,8 +106,10 @@ def test_what_cannot_run_is_named(project):
     assert "cannot be resumed" in project.run("check", *RESUMES, "--family", "history-epochs", status=0)
     assert "cannot be resumed" in project.run("check", *RESUMES, status=2)
     project.run("check", *RESUMES, "--family", "history-epochs", "--route", "history-resume", status=2)
-    project.store("\ndef merge(rows):\n    pass\n", ["uniform-scalars"])
-    assert "its merge() does not take the arguments" in project.run("check", *MINE, status=0)
+    project.store("\nfrom numpy import append\ndef merge(a, b):\n    return a | b\n", ["uniform-scalars"])
+    output = project.run("check", *MINE, status=0)
+    assert "does not take the arguments of merge(paths, path)" in output
+    assert "does not take the arguments of append(samples, path)" in output
 
 
 @pytest.mark.parametrize("pauses", [(0, 0.05), (0.05, 0)])

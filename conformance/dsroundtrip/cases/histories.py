@@ -65,6 +65,7 @@ def fitted(case: Case, variant: str, offer: HistoryOffer) -> Case | None:
         if step.get("do") == "load":
             named = set(offer.keywords["loader"]) - ({"shuffle"} if resumes and not offer.resumes_shuffled else set())
             named -= set() if "rank" in named else {"world_size"}
+            named -= set() if "batch_size" in named else {"drop_last"}  # How much it may drop would be unknown.
             return step | {name: value for name, value in NEUTRAL.items() if name not in named}
         if "kill" in step and step["kill"]["at"] != "row" and offer.has_workers:
             step = {**step, "kill": {"at": "row", "count": min(step["kill"].get("count", 1), step["rows"] - 1)}}

@@ -119,7 +119,7 @@ def inspect_store(store: Any, reads_only: bool = False, histories: str | None = 
     if probes not in REACH:
         raise SetupError(f"`probes` is {probes!r}, and must be one of {', '.join(REACH)}")
     variants = {} if reads_only else variants_of(store, histories, default.cases, default.families)
-    lacks = [f"its {name}() does not take the arguments that histories give" for name in misfits(store)]
+    lacks = misfits(store)
     for name, variant in list(variants.items()):
         if absent := [module for module in variant.requires if not _is_installed(module)]:
             lacks.append(f"histories {variant.words} need {' and '.join(absent)}, which is not installed")

@@ -11,8 +11,8 @@ from typing import Any
 
 from dsroundtrip.model import HistoryOffer
 
-# What a user's adapter may define, each with the number of arguments that it is given by position.
-FUNCTIONS = {"append": 2, "overwrite": 2, "merge": 2, "loader": 1}
+# What a user's adapter may define, each with the arguments that it is given by position.
+FUNCTIONS = {"append": "samples, path", "overwrite": "samples, path", "merge": "paths, path", "loader": "path"}
 LOADER_KEYWORDS = ("batch_size", "shuffle", "seed", "workers", "rank", "world_size", "drop_last")
 # How many histories of each family an adapter takes, by its `cases`.
 _MOST = {"all": {}, "some": {"*": 8}, "few": {"*": 3}}
@@ -50,23 +50,29 @@ def variants_of(store: Any, module: str | None, cases: str, families: Sequence[s
     if module is not None:
         given = importlib.import_module(module).variants[store.__name__.rpartition(".")[2]]
         return {name: Variant(**{**it, "functions": plain | it["functions"]}) for name, it in given.items()}
-    own = {name: function for name in FUNCTIONS if _fits(function := getattr(store, name, None), name)}
+    own = {name: getattr(store, name) for name in FUNCTIONS if _fits(store, name)}
     excluded = [pattern for pattern in families if pattern.startswith("!")]
     return {"": Variant(plain | own, (*Variant.families, *excluded), _MOST[cases])} if own else {}
 
 
 def misfits(store: Any) -> list[str]:
     """The first release left these names free, so an adapter may use one for something else."""
-    return [name for name in FUNCTIONS if callable(it := getattr(store, name, None)) and not _fits(it, name)]
+    unfit = (name for name in FUNCTIONS if callable(getattr(store, name, None)) and not _fits(store, name))
+    return [f"its {name}() does not take the arguments of {name}({FUNCTIONS[name]})" for name in unfit]
 
 
-def _fits(function: Any, name: str) -> bool:
-    keywords = dict.fromkeys(_keywords(function))
+def _fits(store: Any, name: str) -> bool:
+    """Its folder must be called `path`, or what `read` calls it. That tells it from a helper such as `numpy.append`."""
+    function: Any = getattr(store, name, None)
+    given = FUNCTIONS[name].split(", ")
     try:
-        inspect.signature(function).bind(*range(FUNCTIONS[name]), **keywords)
+        bound = inspect.signature(function).bind(*given, **dict.fromkeys(_keywords(function)))
+        folders = {"path", *list(inspect.signature(store.read).parameters)[:1]}
     except (TypeError, ValueError):
         return False
-    return not inspect.iscoroutinefunction(function)
+    return any(bound.arguments.get(folder) == "path" for folder in folders) and not inspect.iscoroutinefunction(
+        function
+    )
 
 
 def _keywords(function: Any) -> list[str]:
