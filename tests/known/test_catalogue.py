@@ -95,7 +95,11 @@ def test_the_default_matrix_tries_every_remedy_that_no_test_below_does():
         for one in entry.table.remedies
         if not any(any_holds([one.versions] if one.versions else entry.table.affected, cell) for cell in cells)
     }
-    assert untried == {"litdata-ragged-zero-padding"}
+    assert untried == {"litdata-ragged-zero-padding", "litdata-combined-second-resume"}
+
+
+def test_the_upgrade_to_a_release_after_the_matrixs_versions(project):
+    assert "0.2.78" in project.run("repro", "litdata-combined-second-resume", status=0)
 
 
 def test_the_remedy_of_a_fault_that_lies_between_the_matrixs_versions(project):
