@@ -77,6 +77,12 @@ class Case:
         text = json.dumps(self.samples)
         return len(text) + 20 * len(self.settings) + 5000 * text.count('["repeat",')
 
+    @property
+    def row_count(self) -> int:
+        """How many rows it writes."""
+        parts = (part for step in self.history for part in step.get("parts", [step]))
+        return sum(part.get("rows", 0) for part in parts) if self.history else len(self.samples)
+
     def rows(self, numbers: Sequence[int]) -> Case:
         origins = self.origins and [self.origins[number] for number in numbers]
         return replace(self, samples=[self.samples[number] for number in numbers], origins=origins)

@@ -11,7 +11,7 @@ from .grid import classes, columns, family_groups
 from .kinds import KINDS, SEVERITIES
 from .own_data import field_line, in_fields, sections
 from .record import Finding, Run
-from .sentences import PROBES
+from .sentences import HISTORY_ROUTES, PROBES
 from .terminal_faults import remedy_of
 from .text import shown, some, visible
 from .verdict import versions
@@ -79,7 +79,7 @@ def findings_data(run: Run) -> str:
         "releases": [(cell.name, [f"{name} {it}" for name, it in cell.packages.items()]) for cell in run.cells],
         "summaries": list(run.families.items()),
         "phrases": [(adapter, list(own.items())) for adapter, own in run.route_phrases.items()],
-        "probes": list(PROBES.items()),
+        "probes": list((PROBES | HISTORY_ROUTES).items()),
         "kinds": {name: kind.meaning for name, kind in KINDS.items()},
         "severities": SEVERITIES,
         "classes": classes(run),

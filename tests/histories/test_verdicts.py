@@ -47,6 +47,14 @@ def test_what_a_plain_write_converts_is_not_laid_to_the_append(project):
     project.run("check", *APPENDS, status=0)
 
 
+def test_a_store_that_reads_in_any_order_may_still_load_in_one(project):
+    any_order = "\nrows = 'unordered'\ndef after(rows):\n    return random.sample(rows, len(rows))\n"
+    by_id = "def loader(path, batch_size, shuffle, seed):\n"
+    by_id += "    return Loader(sorted(read(path), key=lambda row: row['id']), batch_size, shuffle, seed)\n"
+    project.store(STORE + any_order + by_id)
+    project.run("check", *APPENDS, "--family", "history-restart", "--family", "history-rerun", status=0)
+
+
 def test_the_default_route_leaves_histories_out(project):
     project.store(STORE + FORGETS_OLD_ROWS, ["uniform-scalars"])
     project.run("check", *MINE, "--route", "default", status=0)

@@ -65,7 +65,8 @@ def regression(entry: Entry, as_of: str | None, out: Path) -> int:
     ):
         if text:
             _say(console, f"{label}: {text}", 2)
-    _say(console, f"\nwrote  {shortened(rows_literal(list(entry.case.samples)), 500)}")
+    if not entry.case.history:  # Each finding tells its story.
+        _say(console, f"\nwrote  {shortened(rows_literal(list(entry.case.samples)), 500)}")
     for showing in showings:
         _showing(console, showing, out)
     if len(showings) == 1:

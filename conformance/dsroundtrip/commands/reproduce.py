@@ -67,7 +67,9 @@ def reproduce_entry(
         folder, writer = Path(name), targets.get("writer")
 
         def examine(lane: Lane) -> Examined:
-            outcome = read_foreign(lane, entry.case, folder) if writer else lane.run(entry.case)
+            variant = lane.offer.histories.get(entry.case.variant) if entry.case.history else None
+            case = replace(entry.case, order=variant.words) if variant and variant.words else entry.case
+            outcome = read_foreign(lane, case, folder) if writer else lane.run(case)
             return Examined(lane.target, lane.offer, example.family, {example: [outcome]})
 
         engine.load(targets.values())

@@ -100,7 +100,7 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
         message=wording.message(hit),
         wrote=wording.written_rows(hit),
         read=[Row(wording.row_number(case, row), text) for row, text in found.shown if not case.history],
-        rows_written=len(case.samples),
+        rows_written=case.row_count,
         rows_read=found.read_count,
         expected=found.expected,
         actual=found.actual,

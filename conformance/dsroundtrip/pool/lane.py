@@ -150,8 +150,7 @@ class Lane:
         deaths: list[Difference] = []
         routes = list(case.routes)
         earlier = self._past if self._line.is_up else ()
-        rows = sum(step.get("rows", 0) for step in case.history) or len(case.samples)
-        extra_seconds = case.size * _SECONDS_PER_BYTE + rows * _SECONDS_PER_ROW
+        extra_seconds = case.size * _SECONDS_PER_BYTE + case.row_count * _SECONDS_PER_ROW
         request = {"samples": case.samples, "settings": case.settings, "size": case.size}
         request |= {"seconds": self._terms.deadline, "extra_seconds": extra_seconds}
         request |= {name: str(path) for name, path in folder.items()}

@@ -29,6 +29,8 @@ class Delivery:
         self.epochs = self.steps.count({"do": "finish"})
         self.route = route_of(load)
         held = list(map(identity, stored.rows or ()))
+        if getattr(stored.store, "rows", "ordered") != "ordered":  # By id, so that each read numbers them alike.
+            held.sort(key=lambda row: (len(row), row))
         self.numbers = {row: number for number, row in reversed(list(enumerate(held)))}
         self.held = Counter(self.numbers[row] for row in held)
         self.most_batches = 2 * len(held) + 10  # An epoch may never end.

@@ -27,7 +27,8 @@ import json, sys
 sys.path[:], source, variant = json.loads(sys.argv[1])
 from dsroundtrip.cell.adapter import load
 from dsroundtrip.cell.histories.restarting import answer_restart
-answer_restart(load(source).variants[variant].store("ordered", None))
+adapter = load(source)
+answer_restart(adapter.variants[variant].store(adapter.routes["default"].rows, None))
 """
 
 
