@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import toy_package as toy
+from dsroundtrip.model import EDITION
 from released.inputs import ENVELOPE_SAMPLES, LATER_CHECKS, OTHER_GATES, toy_wheels
 
 RELEASED = Path(__file__).parent / "2171623"
@@ -65,7 +66,7 @@ def test_a_check_that_is_newer_than_the_baseline_fails_nothing_until_it_is_accep
     project.run(*gate, status=0)
     assert shown("discoveries")
     project.run(*gate, "--update", status=0)
-    assert version_of(baseline) == (2, 2)
+    assert version_of(baseline) == (2, EDITION)
     project.run(*gate, status=0)
     assert {finding["status"] for finding in shown("findings")} == {"known"}
     assert not shown("discoveries")
