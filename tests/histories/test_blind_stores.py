@@ -45,7 +45,6 @@ def test_a_fault_is_found_and_its_script_shows_it(name, tmp_path):
     assert not any(finding.ordinary for finding in run.findings)
     found = next(one for one in run.findings if one.detail == detail)
     assert found.routes[0].removeprefix("history-") in routes.split()
-    if detail != "same arguments":  # Two unseeded shuffles of a few rows can agree.
-        (tmp_path / "script.py").write_text(run.scripts[found.id])
-        ended = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
-        assert ended.stdout.endswith("The fault is there.\n"), ended
+    (tmp_path / "script.py").write_text(run.scripts[found.id])
+    ended = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert ended.stdout.endswith("The fault is there.\n"), ended

@@ -37,7 +37,9 @@ def compose(target: Target, offer: Offer, finding: Finding, witness: Witness, fo
     if "pa.schema(" in blocks[-1] + blocks[-2]:
         excerpt.imports.add("import pyarrow as pa")
     call = "has_fault(Path(tempfile.mkdtemp()))"
-    main = _MAIN.replace("CALL", call if witness.repeatable else f"any({call} for _ in range({_RETRIES}))")
+    # Two unseeded shuffles of a few rows can agree.
+    is_certain = witness.repeatable and witness.hit.difference.detail != "same arguments"
+    main = _MAIN.replace("CALL", call if is_certain else f"any({call} for _ in range({_RETRIES}))")
     code = "\n\n\n".join([excerpt.import_lines(), *excerpt.blocks, *blocks, main])
     about = [finding.message + ".", *([capital(finding.condition) + "."] if finding.condition else [])]
     if foreign is not None:

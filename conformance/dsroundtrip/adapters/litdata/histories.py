@@ -178,7 +178,7 @@ variants = {
     "optimize": {
         "": _variant(
             "with 2 workers",
-            {"append": 1, "overwrite": 1, "parts": 1, "kill": 3},
+            {"append": 1, "overwrite": 1, "parts": 1, "kill": 2},
             has_workers=True,
             write=write_2_workers,
             append=append,

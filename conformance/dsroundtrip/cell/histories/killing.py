@@ -78,6 +78,18 @@ def die_as_worker(count: int, die: Callable[[], None]) -> None:
     )
 
 
+def let_threads_rest() -> None:
+    """A queue's thread may hold a lock that all workers share. Whether it died with that would be left to chance."""
+    for _ in range(200):
+        time.sleep(0.005)
+        states = []
+        for stat in Path("/proc/self/task").glob("*/stat"):
+            with contextlib.suppress(OSError):
+                states.append(stat.read_bytes().rpartition(b")")[2].split()[0])
+        if sum(state in (b"R", b"D") for state in states) <= 1:  # This thread is one.
+            return
+
+
 def killed(
     action: Callable[[Callable[[], None]], object], marker: Path, seconds: float, waiting: Callable[[], None]
 ) -> str:
@@ -96,6 +108,8 @@ def killed(
         def die() -> None:
             with contextlib.suppress(FileExistsError):  # Only once, since a writer may try the work again.
                 marker.touch(exist_ok=False)
+                if os.getpid() != writer:
+                    let_threads_rest()
                 os.kill(0 if os.getpid() == writer else os.getpid(), signal.SIGKILL)
 
         try:

@@ -26,13 +26,17 @@ def restarts(stored: Stored, history: list[Step]) -> Iterator[tuple[int, Wrong]]
     here = delivery.unbroken(0)
     question, answer = stored.folder / "question.json", stored.folder / "answer.json"
     question.write_text(json.dumps([str(stored.path), stored.written, load, str(answer)]))
-    variables = {QUESTION: str(question), "PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
-    stored.begin(delivery.route, "start")
-    ended = subprocess.run(stored.restart, env=os.environ | variables, capture_output=True, timeout=IMPORT_SECONDS)
-    if not answer.exists():
-        raise NotImplementedError(f"its loader does not run in a new interpreter: {ended.stderr.decode()[-200:]!r}")
-    if here == delivery.unbroken(0) and json.loads(answer.read_text()) != here:
-        yield len(history) - 1, Wrong(delivery.route, "order", "restarted", "the same arguments give another order")
+    # Both seeds, where this process has neither: with few rows, a third can agree with one of them by chance.
+    for seed in sorted({"0", "1"} - {os.environ.get("PYTHONHASHSEED", "")}):
+        stored.begin(delivery.route, "start")
+        answer.unlink(missing_ok=True)
+        variables = os.environ | {QUESTION: str(question), "PYTHONHASHSEED": seed}
+        ended = subprocess.run(stored.restart, env=variables, capture_output=True, timeout=IMPORT_SECONDS)
+        if not answer.exists():
+            raise NotImplementedError(f"its loader does not run in a new interpreter: {ended.stderr[-200:]!r}")
+        if json.loads(answer.read_text()) != here and here == delivery.unbroken(0):
+            yield len(history) - 1, Wrong(delivery.route, "order", "restarted", "the same arguments give another order")
+            return
 
 
 def answer_restart(store: Any) -> None:
