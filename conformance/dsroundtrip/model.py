@@ -34,7 +34,7 @@ REACH = {"all": 0, "some": 1, "few": 2}
 DEFAULT_ONLY = -1
 DEFAULT_DEADLINE = 10.0
 # Each release that adds checks has a new edition. A baseline names its own, and newer checks cannot fail it.
-EDITION = 3
+EDITION = 4
 HISTORY_EDITION = 3
 # These kinds leave no rows to compare, and so hide what else the case would have shown.
 STOPS = ("refused", "unreadable", "crash", "hang")
@@ -62,10 +62,15 @@ class Case:
     # The steps of a history, and the adapter's variant that takes them. `samples` are what its rows are like.
     history: Sequence[dict[str, Any]] = ()
     variant: str = ""
+    # The edition since which it runs at all.
+    edition: int = 1
 
     def __post_init__(self) -> None:
         if not self.routes:
             raise ValueError("a case that takes no route would pass unchecked")
+
+    def edition_of(self, route: str) -> int:
+        return max(self.edition, self.editions.get(route, 1))
 
     @cached_property
     def size(self) -> int:
@@ -103,6 +108,10 @@ class Example:
     source: str = ""
     # For samples that were drawn in the shape of a user's: whether other samples still have that shape.
     has_shape: Callable[[Sequence[Node]], bool] | None = None
+
+    @property
+    def edition(self) -> int:
+        return min((case.edition for case in self.cases), default=1)
 
     @property
     def is_history(self) -> bool:
@@ -346,6 +355,9 @@ class Offer:
     # By the name of the variant, and why others cannot run here.
     histories: Mapping[str, HistoryOffer] = field(default_factory=dict)
     lacks: Sequence[str] = ()
+    # As in `registry.AdapterRef`.
+    edition: int = 1
+    editions: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def default(self) -> RouteOffer:

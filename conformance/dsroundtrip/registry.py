@@ -31,6 +31,9 @@ class AdapterRef:
     uses: tuple[str, ...] = ()
     # Whether its data is also read in other cells.
     crosses: bool = True
+    # The edition of the checks that first had it, and that of each route that came later.
+    edition: int = 1
+    editions: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def library(self) -> str:

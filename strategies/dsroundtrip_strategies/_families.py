@@ -21,6 +21,8 @@ class Family:
     examples: Callable[[], Examples]
     # How many examples the frozen corpus holds at most. Each costs about 1 s of CPU in the default matrix.
     frozen: int
+    # The edition of the checks that first had it.
+    edition: int = 1
 
 
 @st.composite

@@ -21,9 +21,8 @@ def frozen_corpus() -> tuple[Example, ...]:
     for line in CORPUS_FILE.read_text(encoding="utf-8").splitlines():
         entry = json.loads(line)
         position = positions[entry["family"]] = positions.get(entry["family"], -1) + 1
-        examples.append(
-            in_every_order(entry["family"], unpack_rows(entry["rows"]), entry.get("settings", {}), position)
-        )
+        rows, settings = unpack_rows(entry["rows"]), entry.get("settings", {})
+        examples.append(in_every_order(entry["family"], rows, settings, position, entry.get("edition", 1)))
     for line in HISTORIES_FILE.read_text(encoding="utf-8").splitlines():
         entry = json.loads(line)
         position = positions[entry["family"]] = positions.get(entry["family"], -1) + 1

@@ -34,8 +34,7 @@ def with_history(case: Case, history: Sequence[Step]) -> Case:
     routes += [route_of(step) for step in history if step["do"] not in ("take", "finish", "restart")]
     routes = list(dict.fromkeys(route for route in routes if route != DEFAULT_ROUTE)) or [DEFAULT_ROUTE]
     samples = [row for part in parts_of(history) for row in part["like"]]
-    editions = dict.fromkeys([DEFAULT_ROUTE, *routes], HISTORY_EDITION)
-    return replace(case, samples=samples, history=list(history), routes=routes, editions=editions)
+    return replace(case, samples=samples, history=list(history), routes=routes, edition=HISTORY_EDITION)
 
 
 def family_of(history: Sequence[Step]) -> str:

@@ -14,10 +14,12 @@ from dsroundtrip_strategies._orders import index_orders
 IN_CHUNKS = ", in chunks"
 
 
-def in_every_order(family: str, samples: list[Node], settings: dict[str, Any], position: int) -> Example:
+def in_every_order(
+    family: str, samples: list[Node], settings: dict[str, Any], position: int, edition: int = 1
+) -> Example:
     # Slow routes take the first examples of each family. With no rows, one route shows all that there is to see.
     reach = REACH["some"] if position < 2 and samples else REACH["all"]
-    given = Case(family, samples, settings, reach=reach)
+    given = Case(family, samples, settings, reach=reach, edition=edition)
     texts = [json.dumps(sample) for sample in samples]
     distinct: dict[tuple[str, ...], Case] = {}
     for name, order in index_orders([skeleton(sample) for sample in samples]).items():

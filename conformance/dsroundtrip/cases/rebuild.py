@@ -16,6 +16,7 @@ from dsroundtrip.cases.orders import pack_rows
 from dsroundtrip.cell.histories.steps import Step
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.files import write_atomically
+from dsroundtrip.model import EDITION
 from dsroundtrip.values.tagged import Node
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
@@ -58,8 +59,10 @@ def _is_large(text: str) -> bool:
     return len(text) > 2000 or '["repeat",' in text
 
 
-def _line(family: str, samples: list[Node], settings: dict[str, Any]) -> str:
-    entry = {"family": family, "rows": pack_rows(samples), **({"settings": settings} if settings else {})}
+def _line(family: str, samples: list[Node], settings: dict[str, Any], edition: int) -> str:
+    entry: dict[str, Any] = {"family": family, "rows": pack_rows(samples)}
+    entry |= {"settings": settings} if settings else {}
+    entry |= {"edition": edition} if edition > 1 else {}
     return json.dumps(entry, separators=(",", ":")) + "\n"
 
 
@@ -82,9 +85,10 @@ def main(arguments: list[str]) -> None:
             histories[case.family].append(_history_line(case.family, case.history))
         elif argument.endswith(".json"):
             settings = {name: value for name, value in case.settings.items() if name != "chunk_size"}
-            lines.setdefault("discovered", []).append(_line("discovered", list(case.samples), settings))
+            lines.setdefault("discovered", []).append(_line("discovered", list(case.samples), settings, EDITION))
         elif argument in FAMILIES:
-            lines[argument] = [_line(argument, one.samples, one.settings) for one in choose(argument)]
+            edition = FAMILIES[argument].edition
+            lines[argument] = [_line(argument, one.samples, one.settings, edition) for one in choose(argument)]
             print(f"{argument}: {len(lines[argument])} examples")
         else:
             raise unknown("family", argument, [*FAMILIES, *HISTORY_FAMILIES])

@@ -19,8 +19,6 @@ from dsroundtrip.known.marks import FORMAT_1
 from dsroundtrip.known.ways import broadly
 from dsroundtrip.model import (
     CROSS_PREFIX,
-    HISTORY_EDITION,
-    HISTORY_PREFIX,
     SEQUENCE_FAMILY,
     USER_FAMILY,
     Example,
@@ -79,13 +77,15 @@ class Gating:
         return [hit for hit in split(examined.hits) if not self._plan.update and not is_familiar(hit)]
 
     def spared(self, examined: Examined) -> Examined:
-        """That histories hang or crash until they are given up must not fail a baseline from before them."""
-        if not examined.family.startswith(HISTORY_PREFIX) or self._plan.update:
+        """That newer checks hang or crash until they are given up must not fail a baseline from before them."""
+        if not examined.cut_short or self._plan.update:
             return examined
+        own = (example.edition for example in frozen_corpus() if example.family == examined.family)
+        since = max(min(own, default=1), examined.target.adapter.edition)
         editions = (
             self.gate.edition_of(Place(cell, examined.target.adapter.name, "", "")) for cell in examined.target.cells
         )
-        return replace(examined, cut_short=False) if max(editions) < HISTORY_EDITION else examined
+        return replace(examined, cut_short=False) if max(editions) < since else examined
 
     def add(self, examined: Examined) -> None:
         for example, outcomes in examined.outcomes.items():

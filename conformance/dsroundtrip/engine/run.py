@@ -52,7 +52,7 @@ class Engine:
         self.routes = plan.routes
         self.names_causes = True
         self._loading: dict[Target, Job[Loaded]] = {}
-        self._vitals: dict[tuple[Target, bool, bool], Vitals] = defaultdict(Vitals)
+        self._vitals: dict[tuple[Target, bool, int], Vitals] = defaultdict(Vitals)
 
     def __enter__(self) -> "Engine":
         return self
@@ -67,11 +67,11 @@ class Engine:
     def submit(
         self, targets: Sequence[Target], examples: Sequence[Example], known: Known | None, aside: bool = False
     ) -> None:
-        """What departs from `known` is confirmed. Neither histories nor what runs `aside` can end the others' work."""
+        """What departs from `known` is confirmed. Neither a later edition nor what runs `aside` can end other work."""
         self.load(targets)
         for target in targets:
             for family in by_family(examples):
-                vitals = self._vitals[target, aside, family[0].is_history]
+                vitals = self._vitals[target, aside, family[0].edition]
                 self.pool.submit(target, functools.partial(self._examined, family, known, vitals, aside))
 
     def _examined(

@@ -92,7 +92,8 @@ def _routed(offer: Offer, case: Case) -> Case:
     wanted = {INDEXING: is_whole or REACH[offer.probes] <= case.reach, NEW_PROCESS: is_whole}
     # An adapter may have a route of its own by such a name, since edition 1 left the names free.
     added = [name for name, is_wanted in wanted.items() if is_wanted and name not in offer.routes]
-    return replace(case, routes=[*routes, *added], editions=dict.fromkeys([*newer, *added], 2))
+    editions = {**dict.fromkeys([*newer, *added], 2), **offer.editions}
+    return replace(case, routes=[*routes, *added], editions=editions, edition=max(case.edition, offer.edition))
 
 
 def _routes(offer: Offer, case: Case) -> list[str]:
