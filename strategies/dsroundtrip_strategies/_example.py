@@ -1,9 +1,11 @@
 """What a strategy draws. It is free of torch and pyarrow, so that a host without them can generate every family."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from hypothesis.strategies import SearchStrategy
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,16 @@ class Example:
     settings: dict[str, Any] = field(default_factory=dict)
     # Names the variety within its family, so that the corpus can hold one of each.
     variety: str = ""
+
+
+@dataclass(frozen=True)
+class Family:
+    summary: str
+    examples: Callable[[], SearchStrategy[Example]]
+    # How many examples the frozen corpus holds at most. Each costs about 1 s of CPU in the default matrix.
+    frozen: int
+    # The edition of the checks that first had it.
+    edition: int = 1
 
 
 def with_real_tensors(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """The named families, and the ways to put them together."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,18 +11,11 @@ from dsroundtrip_strategies import _arrays as arrays
 from dsroundtrip_strategies import _edges as edges
 from dsroundtrip_strategies import _structures as structures
 from dsroundtrip_strategies import _typed as typed
-from dsroundtrip_strategies._example import Example
+from dsroundtrip_strategies._contexts import CONTEXT_FAMILIES
+from dsroundtrip_strategies._example import Example, Family
+from dsroundtrip_strategies._features import FEATURE_FAMILIES
+from dsroundtrip_strategies._images import IMAGE_FAMILIES
 from dsroundtrip_strategies._leaves import PLAIN, Examples
-
-
-@dataclass(frozen=True)
-class Family:
-    summary: str
-    examples: Callable[[], Examples]
-    # How many examples the frozen corpus holds at most. Each costs about 1 s of CPU in the default matrix.
-    frozen: int
-    # The edition of the checks that first had it.
-    edition: int = 1
 
 
 @st.composite
@@ -131,6 +124,9 @@ FAMILIES: dict[str, Family] = {
     "typed-nulls": Family("declared types with nulls at each level", partial(typed.nested, True), 12),
     "typed-fixed-shape": Family("fixed_shape_tensor and fixed_size_list with null rows", typed.fixed_shape, 4),
     "typed-arrays": Family("declared arrays of rank 2 to 5, fixed or dynamic", typed.declared_arrays, 12),
+    **IMAGE_FAMILIES,
+    **CONTEXT_FAMILIES,
+    **FEATURE_FAMILIES,
 }
 
 

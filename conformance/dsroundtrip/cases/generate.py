@@ -15,7 +15,7 @@ from dsroundtrip.cases.histories import history_example
 from dsroundtrip.cases.orders import in_every_order
 from dsroundtrip.cell.histories.steps import Step, with_like
 from dsroundtrip.model import Example
-from dsroundtrip.values.tagged import Node, encode
+from dsroundtrip.values.tagged import Node, encode, encode_drawn
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 from dsroundtrip_strategies._leaves import Examples
@@ -37,7 +37,7 @@ class Drawn:
 
 def draw(strategy: Examples, count: int, seed: int) -> list[Drawn]:
     return [
-        Drawn([encode(sample) for sample in one.samples], one.settings, one.variety)
+        Drawn([encode_drawn(sample) for sample in one.samples], one.settings, one.variety)
         for one in values_of(strategy, count, seed)
     ]
 

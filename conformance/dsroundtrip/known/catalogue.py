@@ -22,7 +22,7 @@ from dsroundtrip.files import read_toml
 from dsroundtrip.libraries import LIBRARIES
 from dsroundtrip.model import DEFAULT_ROUTE, Case, Difference
 from dsroundtrip.registry import BUILTIN, when_of
-from dsroundtrip.values.tagged import encode
+from dsroundtrip.values.tagged import encode, encode_drawn
 from dsroundtrip_reports import record
 from dsroundtrip_reports.kinds import KINDS
 
@@ -142,7 +142,7 @@ class Entry:
         if self.table.history:
             steps = [with_like(step, encode) for step in completed(_evaluated(source))]
             return with_history(Case("catalogue", (), variant=self.table.variant), steps)
-        samples, settings = [encode(sample) for sample in _evaluated(source)], _evaluated(self.table.settings)
+        samples, settings = [encode_drawn(sample) for sample in _evaluated(source)], _evaluated(self.table.settings)
         return Case("catalogue", samples, settings, routes=list(dict.fromkeys((DEFAULT_ROUTE, self.route))))
 
     def affects(self, packages: Packages, writer: Packages | None = None) -> bool:

@@ -42,6 +42,10 @@ def literal(node: Node) -> str:
         return _scalar(parts[0])
     if tag == "objects":
         return f"np.fromiter({_sequence('list', parts[1:])}, dtype=object).reshape({tuple(parts[0])})"
+    if tag == "masked":
+        return f"np.ma.masked_array({', '.join(map(literal, parts))})"
+    if tag in ("matrix", "recarray"):
+        return f"{literal(parts[0])}.view(np.{tag})"
     if tag == "repeat":
         return f"{literal(parts[0])} * {parts[1]:d}"
     if tag == "float":

@@ -75,6 +75,19 @@ def encode(value: Any, other: Callable[[Any], Node] = pickled, depth: int = 0) -
     return _leaf(value) or other(value)
 
 
+def encode_drawn(value: Any) -> Node:
+    """For what we make ourselves, which must load on any numpy. Baselines know a user's such arrays by their pickles."""
+
+    def other(array: Any) -> Node:
+        if type(array) is np.ma.MaskedArray:
+            return ["masked", encode(array.data), encode(np.ma.getmaskarray(array))]
+        if type(array) in (np.matrix, np.recarray):
+            return [type(array).__name__, encode(array.view(np.ndarray).view(_dtype(_dtype_node(array.dtype))))]
+        return pickled(array)
+
+    return encode(value, other)
+
+
 def _are_bare_numbers(values: Any) -> bool:
     """A quick test for many numbers that all stand for themselves."""
     kinds = set(map(type, values)) if len(values) > 8 else None
@@ -137,10 +150,12 @@ def _moment(value: Any) -> Node:
     return [type(value).__name__, value.replace(tzinfo=None).isoformat(), zone, value.fold]
 
 
+def _dtype_node(dtype: Any) -> Any:
+    return [[name, dtype[name].str] for name in dtype.names] if dtype.names else dtype.str
+
+
 def _array(value: Any) -> Node:
-    dtype = value.dtype.str
-    if value.dtype.names:
-        dtype = [[name, value.dtype[name].str] for name in value.dtype.names]
+    dtype = _dtype_node(value.dtype)
     if value.dtype.hasobject or value.dtype.kind == "T" or _dtype(dtype) != value.dtype:
         return None
     layout = "C" if value.flags.c_contiguous else "F" if value.flags.f_contiguous else "strided"
@@ -228,6 +243,9 @@ _DECODERS: dict[str, Callable[..., Any]] = {
     "timedelta": dt.timedelta,
     "array": _decode_array,
     "objects": _decode_objects,
+    "masked": lambda data, mask: np.ma.masked_array(_decode(data), _decode(mask)),
+    "matrix": lambda array: _decode(array).view(np.matrix),
+    "recarray": lambda array: _decode(array).view(np.recarray),
     "scalar": lambda array: _decode(array)[()],
     "tensor": _decode_tensor,
     "pickle": lambda _name, data: pickle.loads(base64.b64decode(data)),

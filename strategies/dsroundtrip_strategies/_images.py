@@ -1,0 +1,5 @@
+"""Images."""
+
+from dsroundtrip_strategies._example import Family
+
+IMAGE_FAMILIES: dict[str, Family] = {}
