@@ -76,7 +76,7 @@ def encode(value: Any, other: Callable[[Any], Node] = pickled, depth: int = 0) -
 
 
 def encode_drawn(value: Any) -> Node:
-    """For what we make ourselves, which must load on any numpy. Baselines know a user's such arrays by their pickles."""
+    """For our own samples, which must load on any numpy. Baselines know users' subclassed arrays by their pickles."""
 
     def other(array: Any) -> Node:
         if type(array) is np.ma.MaskedArray:
