@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from dsroundtrip.values.structure import holds
 from dsroundtrip.values.tagged import Node
 
 DEFAULT_ROUTE = "default"
@@ -27,6 +28,8 @@ SEQUENCE_FAMILY = "sequence"
 CROSS_PREFIX = "from-"
 # The start of the name of each family of histories, and of each route that they take.
 HISTORY_PREFIX = "history-"
+# The start of the name of each family of images.
+IMAGE_PREFIX = "image-"
 AS_GIVEN = "as given"
 # How much of the corpus a route runs on. A case of reach 1 runs on "all" and "some" routes.
 REACH = {"all": 0, "some": 1, "few": 2}
@@ -109,6 +112,10 @@ class Example:
     # For samples that were drawn in the shape of a user's: whether other samples still have that shape.
     has_shape: Callable[[Sequence[Node]], bool] | None = None
 
+    @cached_property
+    def has_images(self) -> bool:
+        return bool(self.cases) and holds(self.cases[0].samples, "built")
+
     @property
     def edition(self) -> int:
         return min((case.edition for case in self.cases), default=1)
@@ -157,6 +164,8 @@ class Difference:
     around: Sequence[str] = ()
     # "rounds" or "converts", where its values show it to be milder than its kind.
     severity: str = ""
+    # For an image: both sides, as small PNG files in base64.
+    pictures: Sequence[str] = ()
     # Every wrong row, by the plain name of its field.
     harmed: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
     # Where its places fared in several manners, a difference for each. Causes are sought for these.
@@ -223,6 +232,8 @@ class Outcome:
     # Of a history: why some of its steps were not taken, and the rows of its first shuffled epoch on rank 0.
     skipped: Sequence[str] = ()
     shuffled: Sequence[int] = ()
+    # The routes that could not run on these samples, each with the decoder that is not installed.
+    lacking: Sequence[Sequence[str]] = ()
 
     def has(self, *kinds: str, route: str | None = None) -> bool:
         return any(one.kind in kinds and (route is None or route in one.routes) for one in self.differences)
@@ -232,8 +243,8 @@ class Outcome:
         """Whether the default route gave rows to compare or, where the user has left that out, the first one."""
         if self.case.history:
             return any(route in self.case.routes and route not in self.empty_routes for route in self.routes)
-        routes = self.case.routes
-        return not self.has(*STOPS, route=DEFAULT_ROUTE if DEFAULT_ROUTE in routes else routes[0])
+        route = DEFAULT_ROUTE if DEFAULT_ROUTE in self.case.routes else self.case.routes[0]
+        return not self.has(*STOPS, route=route) and all(route != name for name, _ in self.lacking)
 
 
 def beyond(differences: Iterable[Difference], others: Iterable[Difference]) -> list[Difference]:
@@ -355,6 +366,8 @@ class Offer:
     # By the name of the variant, and why others cannot run here.
     histories: Mapping[str, HistoryOffer] = field(default_factory=dict)
     lacks: Sequence[str] = ()
+    # Of the lossy image codec that it declares.
+    tolerance: float = 0
     # As in `registry.AdapterRef`.
     edition: int = 1
     editions: Mapping[str, int] = field(default_factory=dict)

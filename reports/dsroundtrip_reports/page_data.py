@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+from collections.abc import Callable
 from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
@@ -34,20 +35,21 @@ def plain(value: Any) -> Any:
 def findings_data(run: Run) -> str:
     everything = run.findings + run.discoveries
     position = {id(finding): index for index, finding in enumerate(everything)}
-    names = [field.name for field in fields(Finding)]
+    names = [field.name for field in fields(Finding) if field.name != "pictures"]
     # Cells share most of their findings, so each distinct value is stored, and made visible, once.
     numbers: dict[str, int] = {}
     values: list[Any] = []
 
-    def intern(value: object) -> int:
+    def intern(value: object, shows: Callable[[Any], Any] = plain) -> int:
         key = repr(value)
         if key not in numbers:
             numbers[key] = len(values)
-            values.append(plain(value))
+            values.append(shows(value))
         return numbers[key]
 
     table = {name: [intern(getattr(finding, name)) for finding in everything] for name in names}
     table["place"] = [intern(field_line(run, finding) if finding.source else "") for finding in everything]
+    table["pictures"] = [intern(tuple(finding.pictures), list) for finding in everything]
     table["remedy"] = [intern(remedy_of(run, finding)) for finding in everything]
     causes = [
         {

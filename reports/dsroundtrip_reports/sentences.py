@@ -81,6 +81,15 @@ _PRESENCE = {
     ("extra", "set member"): Words("Sets gain members", "members added"),
     ("shape", "rank"): Words("An array comes back with another number of dimensions", "reshaped"),
     ("shape", "extent"): Words("An array comes back with another size", "resized"),
+    ("value", "image pixels"): Words("An image comes back with other pixels", "pixels changed"),
+    ("value", "image pixels", "slightly"): Words("An image's pixels change a little", "pixels changed a little"),
+    ("value", "image pixels", "black"): Words("An image comes back black", "turned black"),
+    ("value", "image pixels", "opaque"): Words("An image loses its transparency", "transparency lost"),
+    ("value", "image pixels", "turned"): Words("An image comes back turned or mirrored", "turned or mirrored"),
+    ("shape", "image size", "turned"): Words("An image comes back turned or mirrored", "turned or mirrored"),
+    ("shape", "image size"): Words("An image comes back with another size", "resized"),
+    ("value", "image frames"): Words("An animation loses or gains frames", "frames changed"),
+    ("shape", "image frames"): Words("An animation loses or gains frames", "frames changed"),
     ("order", "keys"): Words("Keys come back in another order", "keys reordered"),
     ("order", "rows"): Words("Rows come back in another order", "out of order"),
     ("dtype", "time zone"): Words("A datetime comes back in another time zone", "moved to another time zone"),
@@ -99,6 +108,7 @@ _MANNERS = {
     "spelled out": Words("A number comes back as text", "read as text"),
 }
 _NOUNS = {"str": "text", "numpy.ndarray": "an array", "torch.Tensor": "a tensor", "None": "None", "bytes": "bytes"}
+_NOUNS["Image"] = "an image"
 
 
 def describe(kind: str, detail: str, manner: str = "", severity: str = "") -> Words:
@@ -106,6 +116,8 @@ def describe(kind: str, detail: str, manner: str = "", severity: str = "") -> Wo
         return words
     if kind in ("value", "type"):
         return _of_a_value(kind, detail, manner, severity)
+    if kind == "dtype" and detail.startswith("mode "):
+        return Words("An image looks the same, and has another mode", detail.replace("->", "read as"))
     if kind in ("dtype", "schema"):
         noun = "dtype" if kind == "dtype" else "Arrow type"
         return Words(f"Equal values come back with another {noun}", f"{noun} {detail.replace('->', 'read as')}")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from dsroundtrip_strategies import _families
 from dsroundtrip_strategies._example import with_real_tensors
 from dsroundtrip_strategies._families import FAMILIES, is_typed, needs_torch, side_by_side
+from dsroundtrip_strategies._images import IMAGE_FAMILIES
 from dsroundtrip_strategies._leaves import Examples
 from dsroundtrip_strategies._wild import wild
 
@@ -21,11 +22,12 @@ def families() -> dict[str, str]:
 def samples(*names: str, beside_tensor: bool = False) -> st.SearchStrategy[list[Any]]:
     """Lists of samples, each list from one of the named families.
 
-    With no name: from any family without a declared type, and without tensors unless torch is installed.
+    With no name: from any family without a declared type or images, and without tensors unless torch is installed.
     `beside_tensor` adds a tensor field `t` to each row, since libraries switch code path when one is present.
     """
     has_torch = importlib.util.find_spec("torch") is not None
     usable = [name for name in FAMILIES if not is_typed(name) and (has_torch or not needs_torch(name))]
+    usable = [name for name in usable if name not in IMAGE_FAMILIES]
     return _finished(st.one_of([_examples(name) for name in names or usable]), beside_tensor)
 
 

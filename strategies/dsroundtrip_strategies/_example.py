@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from hypothesis.strategies import SearchStrategy
 
+from dsroundtrip_strategies._recipes import Recipe
+
 
 @dataclass(frozen=True, eq=False)
 class TensorSpec:
@@ -36,6 +38,9 @@ class Family:
 
 
 def with_real_tensors(value: Any) -> Any:
+    """And with real images."""
+    if isinstance(value, Recipe):
+        return value.build()
     if isinstance(value, TensorSpec):
         import torch
 

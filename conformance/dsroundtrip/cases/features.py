@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.values.structure import Position, array_part, columns, dtype, items, pairs, tag
+from dsroundtrip.values.structure import Position, array_part, columns, dtype, items, pairs, recipe_facts, tag
 from dsroundtrip.values.tagged import Node, decode
 
 _RESERVED_WORDS = ("null", "none", "nan", "na", "true", "false", "yes", "no", "on", "inf")
@@ -54,6 +54,8 @@ def _of_node(node: Node, fine: bool) -> Iterator[str]:
         yield f"keys {len(entries).bit_length()}"
         for key, _ in entries:
             yield f"key {key if fine and len(entries) < 10 else tag(key)}"
+    elif facts := recipe_facts(node):
+        yield from (f"{facts.result} {facts.codec} {trait}" for trait in (facts.mode, *facts.traits))
     elif fine and items(node) is None and node is not None and not (type(node) is list and node[0] == "pickle"):
         yield from (f"{tag(node)} {feature}" for feature in _of_value(decode(node)))
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from dsroundtrip.cases.image_shrink import simpler_recipes
 from dsroundtrip.model import Case
-from dsroundtrip.values.structure import array_part, items, pairs, tag
+from dsroundtrip.values.structure import array_part, items, pairs, recipe_facts, tag
 from dsroundtrip.values.tagged import Node, decode, encode
 
 _FEW_ROWS = 6
@@ -152,6 +153,9 @@ def _simpler(node: Node, keep_type: bool = False) -> Iterator[Node]:
 
 
 def _simpler_leaf(node: Node) -> Iterator[Node]:
+    if recipe_facts(node):
+        yield from simpler_recipes(node)
+        return
     simplest = _SIMPLEST.get(tag(node), [])
     if node in simplest:
         return

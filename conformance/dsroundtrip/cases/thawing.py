@@ -26,7 +26,7 @@ def thaw(node: Node) -> Any:
         return SEQUENCES[node[0]](map(thaw, members))
     if type(node) is list and node[0] == "tensor":
         return TensorSpec(node[1], decode(node[2]))
-    if holds([node], "pickle") or holds([node], "tensor"):
+    if any(holds([node], name) for name in ("pickle", "tensor", "built")):
         return _Sealed(node)
     try:
         return decode(node)

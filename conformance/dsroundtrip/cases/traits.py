@@ -4,13 +4,13 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from dsroundtrip.values.structure import ITEM, Position, array_part, columns, dtype, items, pairs, tag
+from dsroundtrip.values.structure import ITEM, Position, array_part, columns, dtype, items, pairs, recipe_facts, tag
 from dsroundtrip.values.tagged import Node
 
 # How the values at one position disagree over all rows.
 OF_A_COLUMN = (
     *("ragged-list", "ragged-tuple", "none-mixed", "types-mixed", "zones-differ", "keys-differ", "keys-reordered"),
-    *("dtype-varies", "rank-varies", "shape-varies"),
+    *("dtype-varies", "rank-varies", "shape-varies", "codec-varies"),
 )
 # How a row differs from the first, from which libraries infer.
 AGAINST_THE_FIRST = (
@@ -21,8 +21,11 @@ AGAINST_THE_FIRST = (
 DISAGREEMENTS = (*OF_A_COLUMN, *AGAINST_THE_FIRST)
 # Beside these, `has-TYPE` for each type of value.
 OF_KEYS = ("odd-key", "bytes-key", "nul-key")
+# Of an image, its encoded bytes or a path: where it comes from, what was done to it, and its format.
+OF_IMAGES = ("from-file", "from-bytes", "edited", "oriented", "palette", "jpeg", "png", "webp")
 OTHERS = (
     *OF_KEYS,
+    *(f"image-{trait}" for trait in OF_IMAGES),
     "no-rows",
     "leading-none",
     "declared",
@@ -50,6 +53,8 @@ def _of_column(nodes: list[Node]) -> Iterator[str]:
     keys = {tuple(str(key) for key, _ in entries) for node in nodes if (entries := pairs(node)) is not None}
     arrays = [array for node in nodes if (array := array_part(node)) is not None]
     yield from (f"has-{name}" for name in tags)
+    recipes = [facts for node in nodes if (facts := recipe_facts(node))]
+    yield from (f"image-{trait}" for facts in recipes for trait in facts.traits)
     yield from (
         f"ragged-{name}" for name in tags & {"list", "tuple"} if len({len(n) for n in nodes if tag(n) == name}) > 1
     )
@@ -61,6 +66,7 @@ def _of_column(nodes: list[Node]) -> Iterator[str]:
         "keys-differ": len(set(map(frozenset, keys))) > 1,
         "keys-reordered": len(set(map(frozenset, keys))) < len(keys),
         "dtype-varies": len({dtype(node) for node in arrays and nodes} - {""}) > 1,
+        "codec-varies": len({facts.codec for facts in recipes}) > 1,
         "rank-varies": len({len(array[2]) for array in arrays}) > 1,
         "shape-varies": len({tuple(array[2]) for array in arrays}) > 1,
     }

@@ -14,6 +14,7 @@ from typing import Any
 from dsroundtrip.cell.histories.variants import Variant, misfits, variants_of
 from dsroundtrip.cell.importing import SetupError, import_source, member
 from dsroundtrip.model import DEFAULT_ROUTE, REACH, USES
+from dsroundtrip.values.image_compare import LOSSY
 from dsroundtrip.values.rows import ROW_PROMISES
 
 RESERVED_ROUTES = (DEFAULT_ROUTE, "memory", *USES)
@@ -69,6 +70,10 @@ def declared_source(coercions: Sequence[Mapping[str, str]], kind: str, detail: s
         if rule["kind"] == kind and _like(wrote, rule.get("wrote", "*")) and _like(read, rule.get("read", "*")):
             return rule["source"]
     return None
+
+
+def tolerance_of(coercions: Sequence[Mapping[str, str]]) -> float:
+    return max((float(rule.get("tolerance", 0)) for rule in coercions), default=0)
 
 
 def _like(text: str, pattern: str) -> bool:
@@ -196,7 +201,18 @@ def _checked(name: str, route: Route) -> Route:
     return route
 
 
+def _lossy_codec(rule: Mapping[str, Any]) -> Mapping[str, str]:
+    tolerance = rule.get("tolerance")
+    if set(rule) != {"kind", "tolerance", "source"} or type(tolerance) not in (int, float) or not rule["source"]:
+        raise SetupError(f'a lossy codec is {{"kind": "image", "tolerance": NUMBER, "source": TEXT}}, not {rule!r}')
+    if not 0 < rule["tolerance"] < 255:
+        raise SetupError(f"the tolerance of a lossy codec is more than 0 and less than 255, not {tolerance}")
+    return {"kind": "dtype", "wrote": LOSSY, "tolerance": str(tolerance), "source": str(rule["source"])}
+
+
 def _coercion(rule: Any) -> Mapping[str, str]:
+    if isinstance(rule, Mapping) and rule.get("kind") == "image":
+        return _lossy_codec(rule)
     keys = {"kind", "wrote", "read", "source"}
     if not isinstance(rule, Mapping) or not rule.get("source") or not set(rule) <= keys:
         raise SetupError(f"a coercion is a dict of kind, wrote, read and the source that documents it, not {rule!r}")

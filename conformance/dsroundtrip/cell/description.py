@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from dsroundtrip.cell.adapter import Adapter, settings_taken
+from dsroundtrip.cell.adapter import Adapter, settings_taken, tolerance_of
 from dsroundtrip.model import Offer, RouteOffer
 
 
@@ -40,6 +40,7 @@ def describe(adapter: Adapter, imported: list[str], calls: list[str], sample_mod
         sample_modules=sample_modules,
         histories={name: variant.offer() for name, variant in adapter.variants.items()},
         lacks=adapter.lacks,
+        tolerance=tolerance_of(adapter.coercions),
     )
 
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import errno
 import gc
+import importlib.util
 import os
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +17,14 @@ from dsroundtrip.cell.notebook import Notebook, error_text
 from dsroundtrip.cell.stage import StageFile
 
 FAILED = object()
+_DECODERS = ("torchvision", "torchcodec")
 _DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
+
+
+def _absent_decoder(error: str) -> str | None:
+    """A library that asks for one of these has not failed. The route has not been run."""
+    asked = re.search(rf"(?:ModuleNotFound|Import)Error: .*?({'|'.join(_DECODERS)})", error)
+    return asked[1] if asked and not importlib.util.find_spec(asked[1]) else None
 
 
 class Guard:
@@ -45,7 +54,9 @@ class Guard:
             text = self.last_error = error_text(error)
             if any(phrase in f"{error} {text}" for phrase in _DISK_FULL):
                 raise SetupError(f"the disk is full ({text}); free some space, or point TMPDIR elsewhere") from None
-            if kind is not None:
+            if decoder := _absent_decoder(text):
+                self._notebook.lacking[name] = decoder
+            elif kind is not None:
                 self._notebook.fail(kind, type(error).__name__, name, phase, text)
         return FAILED
 

@@ -51,6 +51,7 @@ class Notebook:
         self.routes: list[str] = []
         self.skipped: list[str] = []
         self.shuffled: list[int] = []
+        self.lacking: dict[str, str] = {}
         # By route: each kind and detail that it showed, declared or not.
         self.ways: dict[str, set[tuple[str, str]]] = {}
         # The runner is no longer fit for another route; it has processes or memory to give up before another case.
@@ -89,7 +90,8 @@ class Notebook:
     def reply(self) -> dict[str, Any]:
         return {
             "differences": [one.as_message() for one in merged(self.differences)],
-            "routes": self.routes,
+            "routes": [route for route in self.routes if route not in self.lacking],
+            "lacking": list(self.lacking.items()),
             "declared": sorted(self.declared),
             "not_compared": sorted(self.not_compared),
             "broken_hooks": list(self.broken_hooks.items()),

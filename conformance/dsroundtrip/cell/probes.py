@@ -109,7 +109,8 @@ def one_reused_object(samples: list[Any]) -> Iterator[Any]:
 
 def write_reusing(write: Callable[..., Any], samples: list[Any], path: Path, streams: bool, **settings: Any) -> None:
     """Write, and then go on using the sample objects, which the store must no longer depend on."""
-    samples = copy.deepcopy(samples)
+    images = {id(part): part for part in parts(samples) if hasattr(part, "getpalette")}  # A copy forgets its file.
+    samples = copy.deepcopy(samples, images)
     write(one_reused_object(samples) if streams else list(samples), path, **settings)
     for sample in samples:
         edit_arrays(sample)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cell import probes
-from dsroundtrip.cell.adapter import Adapter, Route, settings_taken
+from dsroundtrip.cell.adapter import Adapter, Route, settings_taken, tolerance_of
 from dsroundtrip.cell.guard import FAILED, Guard
 from dsroundtrip.cell.notebook import Notebook, error_text
 from dsroundtrip.model import DEFAULT_ROUTE, INDEXING, beyond
@@ -154,7 +154,8 @@ class Trial:
 
     def _compare(self, name: str, route: Route, path: Path, wrote: list[Any], rows: list[Any]) -> Differences:
         self.guard.comparing(name)
-        expectations = Expectations(route.arrays, self.settings.get("schema"), lambda: self._stored_schema(path))
+        declared, tolerance = self.settings.get("schema"), tolerance_of(self.adapter.coercions)
+        expectations = Expectations(route.arrays, declared, lambda: self._stored_schema(path), tolerance)
         try:
             return compare_rows(wrote, rows, route.rows, expectations)
         except Exception as error:
@@ -236,7 +237,7 @@ class Trial:
 
     def _reuse(self, route: Route) -> None:
         self.notebook.routes.append("reuse")
-        samples = self._samples() if self.adapter.expected else self.wrote
+        samples = self._samples()
         path, streams = self._new_folder(), self.adapter.streams and all(type(row) is dict for row in samples)
         settings = self._settings_for(route.write)
         write = functools.partial(probes.write_reusing, route.write, samples, path, streams, **settings)

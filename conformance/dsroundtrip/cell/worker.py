@@ -14,6 +14,7 @@ import contextlib
 import gc
 import importlib
 import os
+import resource
 import select
 import shutil
 import signal
@@ -27,6 +28,7 @@ from pathlib import Path
 from dsroundtrip.cell import processes, runner, wire
 
 _MOST_OUTPUT = 4 << 20
+_MOST_OPEN_FILES = 1 << 16
 
 
 def main(descriptor: int, folder: str, modules: list[str], setups: dict[str, str]) -> None:
@@ -130,6 +132,9 @@ def _run(channel: socket.socket, folder: Path) -> None:
     os.setsid()
     processes.adopt_orphans()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    with contextlib.suppress(ValueError, OSError):  # Each image that is opened from a file holds it open.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _MOST_OPEN_FILES)), hard))
     # A library may delete fixed folders under $TMPDIR, so each runner has a TMPDIR of its own.
     private = folder / "w"
     private.mkdir(exist_ok=True)

@@ -64,8 +64,9 @@ class Examined:
 
     @property
     def cases(self) -> int:
-        """A history that could not be taken to its end, and showed nothing, has checked nothing."""
-        return sum(bool(one.differences) or not one.skipped for outcomes in self.outcomes.values() for one in outcomes)
+        """A case that could not be taken to its end, and showed nothing, has checked nothing."""
+        each = (one for outcomes in self.outcomes.values() for one in outcomes)
+        return sum(bool(one.differences or (one.routes and not one.skipped)) for one in each)
 
     @property
     def hits(self) -> list[Hit]:
@@ -109,6 +110,8 @@ def examine(
                     vitals.gave_up = "stopped early, since no samples came back from the adapter"
         work.accepts_nothing()
         work.confirm()
+    decoders = {name for outcomes in work.outcomes.values() for one in outcomes for _, name in one.lacking}
+    reasons.update(f"decoding some of their values needs {name}, which is not installed" for name in decoders)
     if examples[0].is_history:
         reasons.update(why for outcomes in work.outcomes.values() for one in outcomes for why in one.skipped)
         reasons.update(offer.lacks)

@@ -115,6 +115,7 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
         title=cause_of(found).title,
         severity=severity_of(found),
         manner=found.manner,
+        pictures=list(found.pictures),
         ordinary=DEFAULT_ROUTE in routes,
         when="" if DEFAULT_ROUTE in routes else only_if(routes, target.phrases(examined.offer)),
         remedy=witness.remedy,

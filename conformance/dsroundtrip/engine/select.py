@@ -14,6 +14,7 @@ from dsroundtrip.model import (
     DEFAULT_ONLY,
     DEFAULT_ROUTE,
     HISTORY_PREFIX,
+    IMAGE_PREFIX,
     INDEXING,
     NEW_PROCESS,
     REACH,
@@ -23,6 +24,7 @@ from dsroundtrip.model import (
     Example,
     Offer,
 )
+from dsroundtrip.values.structure import holds
 
 
 def selects(patterns: Sequence[str], family: str) -> bool:
@@ -47,7 +49,8 @@ def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str 
         return "the adapter does not take these families"
     if any(name in settings and name not in offer.default.settings for name in ("schema", "arrays")):
         return "the adapter's write takes no declared type"
-    for package, needed in (("torch", example.needs_torch), ("pyarrow", "schema" in settings)):
+    needs = {"torch": example.needs_torch, "pyarrow": "schema" in settings, "pillow": example.has_images}
+    for package, needed in needs.items():
         if needed and package not in packages:
             return f"needs {package}, which is not installed"
     if "fixed_shape_tensor" in str(settings) and Version(packages["pyarrow"]).major < 12:
@@ -108,5 +111,10 @@ def _routes(offer: Offer, case: Case) -> list[str]:
 
 
 def _takes(offer: Offer, families: Sequence[str], case: Case) -> bool:
-    """A user's samples belong to no family, so they take each route that is no narrower than the default."""
+    """A user's samples belong to no family, so they take each route that is no narrower than the default.
+
+    If they hold images, they also take the routes for those.
+    """
+    if case.family == USER_FAMILY and families and all(name.startswith(IMAGE_PREFIX) for name in families):
+        return holds(case.samples, "built")
     return selects(families, case.family) or (case.family == USER_FAMILY and families == offer.default.families)

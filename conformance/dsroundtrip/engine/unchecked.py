@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from dsroundtrip.engine.examine import Examined
-from dsroundtrip.model import DEFAULT_ROUTE, Outcome
+from dsroundtrip.model import DEFAULT_ROUTE, USER_FAMILY, Outcome
 from dsroundtrip_reports.sentences import HISTORY_ROUTES
 from dsroundtrip_reports.text import some
 
@@ -19,6 +19,8 @@ class Unchecked:
         # By route of the histories: whether the store carried out any such step.
         self._carried_out: dict[str, bool] = defaultdict(bool)
         self._came_back = False
+        # The decoders without which a user's own samples cannot be read.
+        self._lacking: set[str] = set()
         self._first_error: str | None = None
 
     def add(self, examined: Examined) -> None:
@@ -27,6 +29,8 @@ class Unchecked:
             self._not_compared.update(outcome.not_compared)
             for hook, error in outcome.broken_hooks:
                 self._broken_hooks[hook] = min(error, self._broken_hooks.get(hook, error))
+            if outcome.case.family == USER_FAMILY and not outcome.came_back:
+                self._lacking.update(name for _, name in outcome.lacking)
             if outcome.case.history:
                 self._add_history(outcome)
             elif outcome.case.samples and outcome.came_back:
@@ -51,6 +55,8 @@ class Unchecked:
         found = [f"{hook}() raised {error}, so it could not be compared" for hook, error in self._broken_hooks.items()]
         if self._first_error and not self._came_back:
             found.append(f"no samples came back from it, not even the plainest. At first, {self._first_error}")
+        for name in self._lacking:
+            found.append(f"reading these samples needs {name}, which is not installed. Add it, or use --python")
         if self._not_compared:
             found.append(f"values of {some(sorted(self._not_compared), 10)} have no usable == and show no state")
         for route in (route for route, gave_rows in self._gave_rows.items() if not gave_rows):

@@ -65,6 +65,7 @@ def _of_difference(hit: Hit) -> str:
     if hit.kind in ("type", "dtype", "schema") and " -> " in found.detail:
         expected, actual = found.detail.split(" -> ")
     noun = {"shape": "shape ", "order": "keys ", "dtype": "dtype " if " -> " in found.detail else ""}.get(hit.kind, "")
+    noun = "" if found.aspect in ("image", "mode") else noun
     return f"{place}: {noun}{expected} came back as {actual}"
 
 

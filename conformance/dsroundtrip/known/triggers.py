@@ -9,7 +9,7 @@ from dsroundtrip.cases.history_traits import circumstances
 from dsroundtrip.cases.traits import traits
 from dsroundtrip.known.causes import symptom
 from dsroundtrip.model import Case, Hit
-from dsroundtrip.values.structure import array_part, dtype, items, pairs, tag
+from dsroundtrip.values.structure import array_part, dtype, items, pairs, recipe_facts, tag
 from dsroundtrip.values.tagged import Node, decode
 
 _FEW_ROWS = 6
@@ -70,6 +70,8 @@ def _oddities(node: Node) -> Iterator[str]:
             yield from _oddities(item)
     elif (array := array_part(node)) is not None:
         yield from (name, dtype(node), *["no elements"] * (0 in array[2]), *[array[3]] * (array[3] != "C"))
+    elif facts := recipe_facts(node):
+        yield from (name, facts.mode, *facts.traits)
     elif name in ("str", "bytes"):
         yield from (f"{name} {oddity}" for oddity in _of_text(decode(node)))
     elif name in ("int", "float"):

@@ -13,7 +13,7 @@ from dsroundtrip.environments.building import Environment
 from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, Case, Offer, Witness
 from dsroundtrip.registry import AdapterRef
 from dsroundtrip.scripts.calls import Calls
-from dsroundtrip.scripts.checks import verdict_lines
+from dsroundtrip.scripts.checks import PICTURES, image_lines, verdict_lines
 from dsroundtrip.scripts.slicing import Excerpt
 from dsroundtrip.values.literal import rows_literal
 from dsroundtrip.values.schemas import schema_source
@@ -144,9 +144,13 @@ class Body:
         if aspect == "edit":
             return [*lines, *self._use(), 'print("a later read changed:", changed)', "return changed"]
         stored = self._calls.stored_schema if aspect in ("schema", "stored dtype") else ""
-        verdict = verdict_lines(
-            self._found, self._route.rows, self._excerpt, stored, holds(self._case.samples, "pickle")
-        )
+        if aspect == "image":
+            verdict = image_lines(self._found, self._route.rows, self._excerpt, self._offer.tolerance)
+        else:
+            has_objects = holds(self._case.samples, "pickle")
+            verdict = verdict_lines(self._found, self._route.rows, self._excerpt, stored, has_objects)
+        if aspect in ("value", "rows", "row order") and holds(self._case.samples, "built"):
+            verdict.insert(0, f"wrote, rows = {self._excerpt.take(PICTURES, 'with_pixels')}([wrote, rows])")
         expected = "list(store.expected(samples()))" if self._offer.has_expected else "samples()"
         uses_wrote = self._name != "memory" and any("wrote" in line for line in verdict)
         return [*lines, *self._use(), *([f"wrote = {expected}"] if uses_wrote else []), *verdict]

@@ -6,6 +6,7 @@ from dsroundtrip.values.literal import literal
 
 VIEWS = "dsroundtrip.values.views"
 OBJECT_VIEWS = "dsroundtrip.values.object_views"
+PICTURES = "dsroundtrip.values.pictures"
 SCHEMAS = "dsroundtrip.values.schemas"
 
 # How to look at one aspect of `value`, and the views that it takes. `other` is the other side's value.
@@ -16,9 +17,21 @@ _LOOKS = {
     "type": ("type({}).__name__", ""),
     "shape": ("shape({})", "shape"),
     "zone": ("zone({})", "zone"),
+    "mode": ('getattr({}, "mode", None)', ""),
     "text": ("str({})", ""),
     "key types": ("sorted(map(repr, {}))", ""),
 }
+
+
+def image_lines(found: Difference, promise: str, excerpt: Excerpt, tolerance: float) -> list[str]:
+    """In any order, the fault is there unless some row holds the image."""
+    excerpt.take(VIEWS, "at")
+    change, (row, *steps) = excerpt.take(PICTURES, "change_in_picture"), found.steps
+    path = "".join(f", {literal(step)}" for step in steps)
+    start, end = f"{change}(at(wrote, {row}{path})", f", {tolerance:g})" if tolerance else ")"
+    if promise == "unordered":
+        return [f"return all({start}, at(row{path}){end} for row in rows)"]
+    return [f"change = {start}, at(rows, {found.read_row}{path}){end}", "print(change)", "return bool(change)"]
 
 
 def verdict_lines(

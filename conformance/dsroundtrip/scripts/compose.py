@@ -8,7 +8,8 @@ from dsroundtrip.scripts.body import Body, Foreign, indented
 from dsroundtrip.scripts.header import header, pins
 from dsroundtrip.scripts.history_body import history_functions
 from dsroundtrip.scripts.slicing import Excerpt
-from dsroundtrip.values.literal import imports_for, rows_literal
+from dsroundtrip.values.literal import imports_for, rows_literal, steps_for
+from dsroundtrip.values.structure import holds
 from dsroundtrip_reports.record import Finding
 from dsroundtrip_reports.text import capital, visible
 
@@ -33,7 +34,10 @@ def compose(target: Target, offer: Offer, finding: Finding, witness: Witness, fo
     else:
         script = Body(target.adapter, offer, excerpt, witness, foreign)
         blocks = [f"def samples():\n{indented('return ' + rows_literal(list(case.samples)))}", *script.functions()]
-    excerpt.imports |= imports_for([row for one in (case, *witness.earlier) for row in one.samples])
+    rows = [row for one in (case, *witness.earlier) for row in one.samples]
+    excerpt.imports |= imports_for(rows)
+    for step in steps_for(rows) if holds(rows, "built") else ():
+        excerpt.take("dsroundtrip.values.image_steps", step)
     if "pa.schema(" in blocks[-1] + blocks[-2]:
         excerpt.imports.add("import pyarrow as pa")
     call = "has_fault(Path(tempfile.mkdtemp()))"

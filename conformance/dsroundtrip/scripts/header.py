@@ -23,6 +23,7 @@ def pins(adapter: AdapterRef, environment: Environment, code: str, imported: Seq
     """By package. `code` is the rest of the script, and `imported` the libraries that a user's adapter imports."""
     names = _of_builtin(adapter, code) if adapter.is_builtin else _of_users(adapter, environment, imported)
     names += ["numpy", *re.findall(r"^(?:import|from) (\w+)", code, re.MULTILINE)]
+    names += ["pillow"] * ("from PIL import" in code)
     urls = {name_of(item): str(item) for item in environment.requirements if item.url}
     packages = environment.packages
     return {name: urls.get(name, f"{name}=={packages[name].partition('+')[0]}") for name in names if name in packages}

@@ -14,8 +14,10 @@ from typing import Any
 import numpy as np
 
 from dsroundtrip.values.differences import Absent, Differences, Path
+from dsroundtrip.values.image_compare import compare_images
 from dsroundtrip.values.likeness import SETS, Walk, fields_of, is_record, likeness
 from dsroundtrip.values.objects import equality, has_equality, is_table
+from dsroundtrip.values.pictures import is_image
 from dsroundtrip.values.scalars import SEQUENCES, as_array, elements, essence, is_scalar
 from dsroundtrip.values.schemas import dtype_at
 from dsroundtrip.values.tagged import type_name
@@ -38,6 +40,8 @@ class Expectations:
     declared: Any = None
     # Gives the stored Arrow schema, or None. It is asked only when an array comes back without a dtype.
     stored: Callable[[], Any] = lambda: None
+    # How far a lossy codec that the adapter declares may move any band of any pixel.
+    tolerance: float = 0
 
 
 class Comparison:
@@ -58,6 +62,8 @@ class Comparison:
                 return self._mappings(wrote, read, path)
             elif kind is list:
                 return self._sequences(wrote, read, path)
+        if is_image(wrote) or is_image(read):
+            return self._images(wrote, read, path)
         wrote_array, read_array = as_array(wrote), as_array(read)
         if wrote_array is not None and read_array is not None:
             if dtype_name(read) == "string":  # TensorFlow has one dtype for all text.
@@ -72,6 +78,11 @@ class Comparison:
             self._into_array(wrote, read, read_array, path, inside)
         else:
             self._python(wrote, read, path)
+
+    def _images(self, wrote: Any, read: Any, path: Path) -> None:
+        expected = self.expectations
+        if not compare_images(wrote, read, path, self.found, expected.arrays_promised, expected.tolerance):
+            self._changed(wrote, read, path)
 
     def _changed(self, wrote: Any, read: Any, path: Path) -> None:
         self.found.add("value", f"{type_name(wrote)} -> {type_name(read)}", "value", path, wrote, read)
@@ -270,8 +281,6 @@ class Comparison:
 
     def _other_objects(self, wrote: Any, read: Any, path: Path) -> bool:
         """Compare two values of other types as far as is possible. False says that they differ as a whole."""
-        if _is_image(wrote) and _is_image(read):
-            return bool(_pixels(wrote) == _pixels(read))
         are_tables = is_table(wrote) and is_table(read)
         if not (are_tables or all(is_record(side) or isinstance(side, Mapping) for side in (wrote, read))):
             if type(wrote) is not type(read):
@@ -363,11 +372,3 @@ def _identical_nested(array: Any, items: Any) -> bool:
             return False
         level = list(itertools.chain.from_iterable(level))
     return _identical_flat(elements(array.ravel()), level)
-
-
-def _is_image(value: Any) -> bool:
-    return type(value).__module__.startswith("PIL.") and hasattr(value, "tobytes")
-
-
-def _pixels(image: Any) -> Any:
-    return image.mode, image.size, image.getpalette(), image.tobytes()

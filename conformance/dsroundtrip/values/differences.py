@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsroundtrip.values.literal import show
 from dsroundtrip.values.manner import Manner, of_change, of_elements, of_presence
@@ -26,6 +27,15 @@ class Absent:
     """Stands for the side that lacks a row, key or item."""
 
 
+class Told(NamedTuple):
+    """How an image changed, which its two sides in print do not show."""
+
+    words: str
+    manner: str
+    distance: float
+    pictures: Callable[[], Sequence[str]]
+
+
 @dataclass
 class Mismatch:
     """Every place in one field of one read where the same thing went wrong."""
@@ -43,6 +53,8 @@ class Mismatch:
     around: tuple[str, ...] = ()
     # As in `Manner`.
     severity: str = ""
+    # For an image: both sides, as small PNG files in base64.
+    pictures: Sequence[str] = ()
     # The first places. A path starts with the number of the written row.
     paths: list[Path] = field(default_factory=list)
     rows: int = 0
@@ -79,18 +91,21 @@ class Differences:
         read: Any = Absent,
         whole: tuple[Any, Any] | None = None,
         around: tuple[Any, ...] = (),
+        told: Told | None = None,
     ) -> None:
         """`whole` has two arrays that the place stands for: of a `value`, all the wrong elements of each side."""
-        key, how = (kind, detail, self._field(kind, detail, path)), manner_of(kind, detail, wrote, read, whole)
+        key, how = (kind, detail, self._field(kind, detail, path)), manner_of(kind, detail, wrote, read, whole, told)
         found = self.found.get(key)
         if found is None or how not in found.parts:
             lists = tuple(show(side, _WIDTH) for side in around)
-            first = (kind, detail, aspect, *_sides(wrote, read), how.words, self.read_row, lists, how.severity)
+            expected, actual = _sides(wrote, read)
+            actual, pictures = (f"{actual}: {told.words}", told.pictures()) if told else (actual, ())
+            first = (kind, detail, aspect, expected, actual, how.words, self.read_row, lists, how.severity, pictures)
             found = self.found.setdefault(key, Mismatch(*first))
             found.parts[how] = Mismatch(*first)
         wrote, read = whole or (wrote, read)
         place = _checksummed(path)
-        far = distance(wrote, read, bool(whole)) if kind == "value" else 1
+        far = told.distance if told else distance(wrote, read, bool(whole)) if kind == "value" else 1
         held = content(read) if read is not Absent and kind != "type" else b""
         for one in (found, found.parts[how]):
             if len(one.paths) < MOST_PATHS:
@@ -115,7 +130,11 @@ class Differences:
         return any(kind in HARM for kind in (key[0] for key in self.found))
 
 
-def manner_of(kind: str, detail: str, wrote: Any, read: Any, whole: tuple[Any, Any] | None) -> Manner:
+def manner_of(
+    kind: str, detail: str, wrote: Any, read: Any, whole: tuple[Any, Any] | None, told: Told | None
+) -> Manner:
+    if told:
+        return Manner(told.manner)
     if kind == "value":
         return of_elements(*whole) if whole else of_change(wrote, read)
     return of_presence(read if wrote is Absent else wrote) if detail == "key" else Manner()

@@ -12,6 +12,7 @@ import numpy as np
 
 from dsroundtrip.values.bulk import bulk_digest
 from dsroundtrip.values.objects import equality, has_equality, is_table, object_state
+from dsroundtrip.values.pictures import is_image, pixels_of
 from dsroundtrip.values.scalars import SEQUENCES, as_array, elements, essence, is_scalar
 from dsroundtrip.values.tagged import type_name
 
@@ -29,6 +30,8 @@ class Walk:
         self.not_compared: set[str] = set()
         self.within: list[int] = []
         self.room = 0
+        # With a list here, all images and arrays that could be one are alike, and it gets their mean values.
+        self.brightness: list[float] | None = None
 
     @property
     def met_opaque(self) -> bool:
@@ -40,7 +43,11 @@ def likeness(value: Any, typed: bool, walk: Walk | None = None) -> Hashable:
     if kind in (str, int, float):
         return label, essence(value)
     if kind not in (dict, list):
-        array = as_array(value)
+        array = pixels_of(value) if is_image(value) else as_array(value)
+        if array is not None and walk and walk.brightness is not None and _may_be_pixels(array):
+            colours = array[..., :3] if is_image(value) else array
+            walk.brightness.append(float(np.nan_to_num(colours).mean()))
+            return "picture"
         if array is not None:
             bare = bulk_digest(array) or _of_small_array(array, walk)
             return (label, array.dtype.name, bare) if typed else bare
@@ -54,6 +61,10 @@ def likeness(value: Any, typed: bool, walk: Walk | None = None) -> Hashable:
     if isinstance(value, SETS):
         return label, _counted([likeness(item, typed, walk) for item in value])
     return label, _of_mapping(value, typed, walk)
+
+
+def _may_be_pixels(array: Any) -> bool:
+    return array.ndim in (2, 3) and array.size > 0 and array.dtype.kind in "biuf"
 
 
 def _of_small_array(array: Any, walk: Walk | None) -> Hashable:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import functools
 import itertools
 import math
 import re
@@ -11,7 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.values.tagged import MAPPINGS, SEQUENCES, DescriptionError, Node, decode, encode, type_name
+from dsroundtrip.values.image_recipes import Facts, facts_of, summary
+from dsroundtrip.values.image_steps import STEPS
+from dsroundtrip.values.pictures import is_image
+from dsroundtrip.values.tagged import MAPPINGS, SEQUENCES, DescriptionError, Node, decode, encode, steps_of, type_name
 
 _IMPORTS = {name: f"import {name}" for name in ("collections", "datetime", "decimal", "pickle", "torch", "zoneinfo")}
 _IMPORTS["np"] = "import numpy as np"
@@ -42,6 +46,8 @@ def literal(node: Node) -> str:
         return _scalar(parts[0])
     if tag == "objects":
         return f"np.fromiter({_sequence('list', parts[1:])}, dtype=object).reshape({tuple(parts[0])})"
+    if tag == "built":
+        return functools.reduce(_step, parts[1:], literal(parts[0]))
     if tag == "masked":
         return f"np.ma.masked_array({', '.join(map(literal, parts))})"
     if tag in ("matrix", "recarray"):
@@ -64,6 +70,19 @@ def literal(node: Node) -> str:
     return _quoted(value) if tag in ("str", "bytes") else repr(value)
 
 
+def _step(given: str, step: Node) -> str:
+    name, *arguments = step
+    if name not in STEPS:
+        raise DescriptionError(f"{name!r} is not a step that makes an image")
+    return f"{name}({', '.join([given, *map(literal, () if name == 'opened' else arguments)])})"
+
+
+def steps_for(rows: Iterable[Node]) -> list[str]:
+    """The functions of `image_steps` that the literals of these rows call."""
+    code = " ".join(_STRING.sub("", text) for text in set(map(literal, rows)))
+    return [name for name in STEPS if f"{name}(" in code]
+
+
 def rows_literal(rows: list[Node]) -> str:
     """A list of samples, one to a line, with long runs of one sample written once."""
     lines = []
@@ -82,7 +101,7 @@ def imports_for(rows: Iterable[Node]) -> set[str]:
 def show(value: Any, width: int = 240) -> str:
     """A live value of any type, for a person to read."""
     try:
-        text = literal(encode(_abridged(value), _shown))
+        text = literal(_abridged_images(encode(_abridged(value), _shown)))
     except DescriptionError:
         text = f"<{type_name(value)} nested too deep to show>"
     return shortened(text, width)
@@ -93,9 +112,13 @@ def show_described(node: Node, width: int = 240) -> str:
     return shortened(literal(_abridged_node(node)), width)
 
 
-class _Large:
-    def __init__(self, kind: str, dtype: Any, shape: Iterable[int]) -> None:
-        self.text = f"<{kind} of {dtype}, shape {tuple(shape)}>"
+class _Summary:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+def _large(kind: str, dtype: Any, shape: Iterable[int]) -> _Summary:
+    return _Summary(f"<{kind} of {dtype}, shape {tuple(shape)}>")
 
 
 def _abridged(value: Any, depth: int = 0) -> Any:
@@ -105,7 +128,9 @@ def _abridged(value: Any, depth: int = 0) -> Any:
     if type(value) in (list, tuple) and depth < 4 and len(value) < 100:
         return type(value)(_abridged(item, depth + 1) for item in value)
     if type_name(value) in ("numpy.ndarray", "torch.Tensor") and math.prod(value.shape) > _MOST_SHOWN:
-        return _Large("array" if isinstance(value, np.ndarray) else "tensor", value.dtype, value.shape)
+        return _large("array" if isinstance(value, np.ndarray) else "tensor", value.dtype, value.shape)
+    if is_image(value):
+        return _Summary(summary(Facts("Image", value.mode, value.format or "", value.size, ())))
     return value
 
 
@@ -116,10 +141,21 @@ def _abridged_node(node: Node) -> Node:
     if tag in ("list", "tuple"):
         return [tag, *map(_abridged_node, node[1:])]
     if tag == "array" and isinstance(node[1], str) and math.prod(node[2]) > _MOST_SHOWN:
-        return _shown(_Large(tag, np.dtype(node[1]), node[2]))
+        return _shown(_large(tag, np.dtype(node[1]), node[2]))
     if tag == "tensor" and math.prod(node[2][2]) > _MOST_SHOWN:
-        return _shown(_Large(tag, f"torch.{node[1]}", node[2][2]))
-    return node
+        return _shown(_large(tag, f"torch.{node[1]}", node[2][2]))
+    return _abridged_images(node) if tag in ("built", *MAPPINGS) else node
+
+
+def _abridged_images(node: Node) -> Node:
+    if type(node) is dict:
+        return {key: _abridged_images(item) for key, item in node.items()}
+    if type(node) is list and node[:1] == ["built"]:
+        return ["shown", summary(facts_of(steps_of(node)))]
+    if type(node) is list and node[0] in MAPPINGS:
+        return [node[0], *([key, _abridged_images(item)] for key, item in node[1:])]
+    is_container = type(node) is list and node[0] in ("list", "tuple")
+    return [node[0], *map(_abridged_images, node[1:])] if is_container else node
 
 
 def shortened(text: str, width: int) -> str:
@@ -129,7 +165,7 @@ def shortened(text: str, width: int) -> str:
 
 
 def _shown(value: Any) -> Node:
-    if isinstance(value, _Large):
+    if isinstance(value, _Summary):
         return ["shown", value.text]
     if isinstance(value, memoryview):
         return ["shown", f"memoryview({_quoted(value.tobytes())})"]

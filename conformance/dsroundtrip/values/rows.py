@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import bisect
 import collections
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from dsroundtrip.values.compare import Comparison, Expectations
 from dsroundtrip.values.differences import Absent, Differences
-from dsroundtrip.values.likeness import likeness
+from dsroundtrip.values.likeness import Walk, likeness
+from dsroundtrip.values.pictures import is_image
 from dsroundtrip.values.tagged import DescriptionError, encode
 
 ROW_PROMISES = ("ordered", "unordered", "subset")
+_MOST_CANDIDATES = 50
 
 
 def compare_rows(
@@ -26,6 +29,8 @@ def compare_rows(
         if not found.harmed or len(wrong_rows) < 2 or not same_rows(wrote, read):
             return found
     pairs = (promise == "ordered" and _pair_in_order(wrote, read)) or _pair_equal_rows(wrote, read)
+    if len(pairs) < len(wrote) and any(_holds_an_image(wrote[row]) for row in range(len(wrote)) if row not in pairs):
+        pairs = _with_lookalikes(wrote, read, pairs, expectations)
     in_order = list(pairs.values()) == sorted(pairs.values())
     unread = [row for row in range(len(wrote)) if row not in pairs]
     strangers = sorted(set(range(len(read))) - set(pairs.values()))
@@ -98,6 +103,47 @@ def _pair_in_order(wrote: list[Any], read: list[Any]) -> dict[int, int]:
         else:
             return dict(enumerate(places)) if shorter is wrote else {row: place for place, row in enumerate(places)}
     return {}
+
+
+def _holds_an_image(value: Any) -> bool:
+    if isinstance(value, (dict, list, tuple)):
+        return any(map(_holds_an_image, value.values() if isinstance(value, dict) else value))
+    return is_image(value)
+
+
+def _with_lookalikes(
+    wrote: list[Any], read: list[Any], pairs: dict[int, int], expectations: Expectations
+) -> dict[int, int]:
+    """An intact image may come back as an array, or through a lossy codec, and so under no key of its own.
+
+    Among the rows that agree in all else, those that are nearest in brightness are tried first.
+    """
+
+    def blurred(row: Any) -> tuple[Hashable, float]:
+        walk = Walk()
+        walk.brightness = []
+        return likeness(row, False, walk), sum(walk.brightness)
+
+    free: dict[Hashable, list[tuple[float, int]]] = collections.defaultdict(list)
+    for place in set(range(len(read))) - set(pairs.values()):
+        key, brightness = blurred(read[place])
+        bisect.insort(free[key], (brightness, place))
+    pairs, changed = dict(pairs), []
+    for row in [row for row in range(len(wrote)) if row not in pairs]:
+        key, own = blurred(wrote[row])
+        nearest = sorted((abs(brightness - own), place, brightness) for brightness, place in free[key])
+        for _, place, brightness in nearest[:_MOST_CANDIDATES]:
+            if not _compare_pairs(wrote, read, [(row, place)], expectations).harmed:
+                pairs[row] = place
+                free[key].remove((brightness, place))
+                break
+        else:
+            changed.append((row, key, own))
+    for row, key, own in changed:
+        if free[key]:
+            free[key].remove(twin := min(free[key], key=lambda one: abs(one[0] - own)))
+            pairs[row] = twin[1]
+    return dict(sorted(pairs.items()))
 
 
 def _pair_equal_rows(wrote: list[Any], read: list[Any]) -> dict[int, int]:

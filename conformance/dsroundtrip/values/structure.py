@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.values.tagged import MAPPINGS, SEQUENCES, Node
+from dsroundtrip.values.image_recipes import Facts, facts_of
+from dsroundtrip.values.tagged import MAPPINGS, SEQUENCES, Node, steps_of
 
 ITEM = "*"
 Position = tuple[str, ...]
@@ -18,8 +19,15 @@ def tag(node: Node) -> str:
     """The name of the node's type."""
     if type(node) is not list:
         return "None" if node is None else type(node).__name__
+    if node[0] == "built":
+        return facts_of(steps_of(node)).result
     name: str = tag(node[1]) if node[0] == "repeat" else node[1] if node[0] == "pickle" else node[0]
     return name
+
+
+def recipe_facts(node: Node) -> Facts | None:
+    """For an image, its encoded bytes or the path of a file, which only a cell can build."""
+    return facts_of(steps_of(node)) if type(node) is list and node[0] == "built" else None
 
 
 def array_part(node: Node) -> Node:
@@ -97,4 +105,6 @@ def layout(node: Node) -> Hashable:
         return node[0], tuple((str(key), layout(item)) for key, item in entries)
     if (members := items(node)) is not None:
         return node[0], len(members).bit_length(), frozenset(map(layout, members))
+    if facts := recipe_facts(node):
+        return facts._replace(size=())
     return tag(node)

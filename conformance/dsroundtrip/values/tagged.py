@@ -20,6 +20,10 @@ from typing import Any
 
 import numpy as np
 
+from dsroundtrip.values.image_recipes import recipe_of
+from dsroundtrip.values.image_steps import built
+from dsroundtrip.values.pictures import is_image
+
 Node = Any
 
 MAX_DEPTH = 100
@@ -40,6 +44,8 @@ def type_name(value: Any) -> str:
     package = kind.__module__.partition(".")[0]
     if value is None:
         return "None"
+    if package == "PIL" and is_image(value):  # Its class only says which file format it came from.
+        return "Image"
     return f"{package}.{kind.__name__}" if package in ("numpy", "torch", "pandas") else kind.__name__
 
 
@@ -136,7 +142,26 @@ def _leaf(value: Any) -> Node:
         return ["tensor", value.dtype, _array(value.array)]
     if kind is getattr(sys.modules.get("torch"), "Tensor", None):
         return _tensor(value)
-    return None
+    if kind.__name__ == "Recipe" and kind.__module__.startswith("dsroundtrip_strategies"):
+        return built_node(value.start, value.steps)
+    return _image(value) if type_name(value) == "Image" and is_image(value) else None
+
+
+def built_node(start: bytes, steps: Any) -> Node:
+    return ["built", encode(start), *([name, *map(encode, arguments)] for name, *arguments in steps)]
+
+
+def steps_of(node: Node) -> list[list[Any]]:
+    """Those of a `built` node."""
+    return [[name, *map(_decode, arguments)] for name, *arguments in node[2:]]
+
+
+def _image(image: Any) -> Node:
+    try:
+        recipe = recipe_of(image)
+    except Exception as error:  # Pillow has many errors for a damaged or closed file.
+        raise DescriptionError(f"an image cannot be decoded: {error}") from None
+    return recipe and built_node(*recipe)
 
 
 def _moment(value: Any) -> Node:
@@ -248,5 +273,6 @@ _DECODERS: dict[str, Callable[..., Any]] = {
     "recarray": lambda array: _decode(array).view(np.recarray),
     "scalar": lambda array: _decode(array)[()],
     "tensor": _decode_tensor,
+    "built": lambda *parts: built(_decode(parts[0]), steps_of(["built", *parts])),
     "pickle": lambda _name, data: pickle.loads(base64.b64decode(data)),
 }

@@ -13,6 +13,7 @@ import numpy as np
 
 from dsroundtrip.values.literal import show
 from dsroundtrip.values.objects import has_repr, object_state
+from dsroundtrip.values.pictures import is_image, pixels_of
 from dsroundtrip.values.scalars import BINARY, as_array, elements, essence, is_scalar
 from dsroundtrip.values.tagged import type_name
 
@@ -26,7 +27,7 @@ def bare(value: Any) -> Any:
 
 def content(value: Any, levels: int = 2) -> bytes:
     """The value without its types, in bytes that are the same in every process, to so many `levels` of objects."""
-    value = bare(value)
+    value = pixels_of(value) if is_image(value) else bare(value)
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "biufcMmSU" and value.dtype.char not in "gG":  # The others hold padding or pointers.
             return str(value.shape).encode() + value.tobytes()

@@ -36,6 +36,9 @@ function sideBySide(finding) {
   const compare = read.size > 0 || finding.rows_read === 0;
   const rows = numbers.map((number) => row(`row ${number}`, wrote.get(number), read.get(number), compare));
   if (finding.expected || finding.actual) rows.push(row("differs", finding.expected, finding.actual, true));
+  const picture = (png, side) =>
+    el("td", null, el("img", { class: "picture", src: `data:image/png;base64,${png}`, alt: `The image as ${side ? "read" : "written"}` }));
+  if (finding.pictures.length) rows.push(el("tr", null, el("th", { scope: "row" }, "image"), finding.pictures.map(picture)));
   const total = (number) => number !== null && el("span", { class: "soft" }, ` ${count(number, "row")}`);
   const head = [el("th"), el("th", null, "Written", total(finding.rows_written)), el("th", null, "Read", total(finding.rows_read))];
   return rows.length && el("table", { class: "sides" }, el("thead", null, el("tr", null, head)), el("tbody", null, rows));

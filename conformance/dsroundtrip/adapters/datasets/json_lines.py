@@ -34,6 +34,6 @@ def stored_schema(path: Path) -> Any:
 coercions = disk.coercions
 cases = "some"
 probes = "few"
-families = disk.FEWER_FAMILIES
+families = [*disk.FEWER_FAMILIES, "!image-*"]
 # Without its features, JSON cannot be expected to keep a dtype, a date or bytes.
 routes = {"inferred": {"read": read_inferred, "families": ["uniform-many", "ragged-lists", "edge-lookalikes"]}}

@@ -9,6 +9,7 @@ import datasets
 
 from dsroundtrip.adapters.datasets import disk
 from dsroundtrip.adapters.datasets.disk import features, read, read_numpy, stored_schema
+from dsroundtrip.adapters.datasets.images import write_then_map
 
 __all__ = ["read", "stored_schema", "write"]
 
@@ -57,5 +58,6 @@ routes = {
         "families": ["uniform-scalars", "mixed-pairs", "none-*"],
     },
     "numpy": {"read": read_numpy, "arrays": True, "families": ["arrays-dtypes", "tensors-dtypes"]},
+    "stored-images": {"write": write_then_map, "families": ["image-modes", "image-opened", "image-palettes"]},
     "failing-transform": {"write": write_failing, "raises": True, "cases": "few", "families": ["uniform-scalars"]},
 }

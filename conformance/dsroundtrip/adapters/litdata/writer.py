@@ -9,6 +9,8 @@ from typing import Any
 from litdata import StreamingDataLoader, StreamingDataset
 from litdata.streaming.writer import BinaryWriter
 
+from dsroundtrip.adapters.litdata.images import read_with_pillow
+
 
 def write(samples: Iterable[Any], path: Path, chunk_size: int = 100_000, compression: str | None = None) -> None:
     writer = BinaryWriter(str(path), chunk_size=chunk_size, compression=compression)
@@ -69,6 +71,7 @@ streams = True
 probes = "some"
 # Half of two rows would show little. Both ways to take a part came with 0.2.12, as did this module.
 _PARTS = {"cases": "some", "families": ["uniform-many"], "requires": ["litdata.utilities.train_test_split"]}
+_WITH_JPEGS = ("orientation", "opened", "edited", "mixed", "containers")
 routes = {
     "index": {"read": read_by_index, "cases": "some"},
     "slice": {"read": read_by_slice, "cases": "few"},
@@ -83,5 +86,6 @@ routes = {
         "families": ["uniform-*", "ragged-lists", "arrays-dtypes", "tensors-dtypes", "samples"],
     },
     "zstd": {"write": write_zstd, "cases": "few", "requires": ["zstd"]},
+    "pillow": {"read": read_with_pillow, "families": [f"image-{name}" for name in _WITH_JPEGS]},
     "rewrite": {"write": write_over, "cases": "few", "families": ["row-counts"]},
 }

@@ -17,5 +17,5 @@ COERCIONS = [
     {"kind": "type", "wrote": "numpy.bytes_", "read": "bytes", "source": _AS_PYTHON},
 ]
 
-# pyarrow refuses every torch tensor.
-WITHOUT_TENSORS = ["*", "!tensors-*", "!*-tensor"]
+# pyarrow refuses every torch tensor, and every image.
+WITHOUT_TENSORS = ["*", "!tensors-*", "!*-tensor", "!image-*"]

@@ -17,6 +17,7 @@ from dsroundtrip.cell.verifying.proofs import spelled
 from dsroundtrip.cell.verifying.text_cells import guessed
 from dsroundtrip.values.bulk import bulk_digest
 from dsroundtrip.values.likeness import SETS, fields_of
+from dsroundtrip.values.pictures import is_image, pixels_of
 from dsroundtrip.values.scalars import SEQUENCES, as_array, elements, essence, is_scalar
 from dsroundtrip.values.tagged import type_name
 
@@ -121,8 +122,8 @@ def _of_other(value: Any, depth: int) -> Any:
         return _bare(dict(value) if isinstance(value, Mapping) else list(value), depth)
     if isinstance(value, SETS):
         return sorted((_bare(item, depth) for item in value), key=repr)
-    if type(value).__module__.startswith("PIL."):
-        return value.tobytes()
+    if is_image(value):
+        return pixels_of(value).tobytes()
     held = fields_of(value) if depth < _DEEPEST_OBJECT and not callable(value) else None
     return type_name(value) if held is None else _bare(dict(held), depth + 1)
 

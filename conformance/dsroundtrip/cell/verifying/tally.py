@@ -9,14 +9,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dsroundtrip.cell import probes
-from dsroundtrip.cell.adapter import declared_source
+from dsroundtrip.cell.adapter import declared_source, tolerance_of
 from dsroundtrip.cell.notebook import described
 from dsroundtrip.cell.reading.batches import Unreadable
 from dsroundtrip.cell.verifying import proofs
 from dsroundtrip.cell.verifying.prints import Field, field_print, without_types
 from dsroundtrip.cell.verifying.text_cells import typed_like
 from dsroundtrip.values.compare import Comparison, Expectations
-from dsroundtrip.values.differences import HARM, OTHER_FIELDS, Absent, Differences, Path, field_name, manner_of
+from dsroundtrip.values.differences import HARM, OTHER_FIELDS, Absent, Differences, Path, Told, field_name, manner_of
 from dsroundtrip.values.literal import show
 from dsroundtrip.values.tagged import DescriptionError, encode
 
@@ -68,9 +68,10 @@ class _Ways(Differences):
         read: Any = Absent,
         whole: tuple[Any, Any] | None = None,
         around: tuple[Any, ...] = (),
+        told: Told | None = None,
     ) -> None:
-        way = Way(kind, detail, field_name(path), *manner_of(kind, detail, wrote, read, whole))
-        self.ways.setdefault(way, (kind, detail, aspect, path, wrote, read, whole, around))
+        way = Way(kind, detail, field_name(path), *manner_of(kind, detail, wrote, read, whole, told))
+        self.ways.setdefault(way, (kind, detail, aspect, path, wrote, read, whole, around, told))
 
 
 class _Pattern:
@@ -148,7 +149,8 @@ class Tally:
                 return None
         found = _Ways()
         try:
-            Comparison(Expectations(stored=self.stored), found).values(wrote, read, (number,))
+            expected = Expectations(stored=self.stored, tolerance=tolerance_of(self.coercions))
+            Comparison(expected, found).values(wrote, read, (number,))
         except Exception:
             for side, row in ((DATASET, read), (SOURCE, wrote)):  # A lazy row may fail only once it is looked at.
                 if (failure := touched(row)) is not None:

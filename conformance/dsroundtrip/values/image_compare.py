@@ -1,0 +1,72 @@
+"""Compare an image with what came back for it. Another class of image is no difference at all."""
+
+from __future__ import annotations
+
+import base64
+from typing import Any
+
+import numpy as np
+
+from dsroundtrip.values.differences import Differences, Path, Told
+from dsroundtrip.values.image_steps import encoded
+from dsroundtrip.values.pictures import as_picture, change_in_picture, errors_of, is_image, side_by_side
+from dsroundtrip.values.tagged import type_name
+
+# The detail of a change that is within the tolerance that an adapter declares.
+LOSSY = "lossy image codec"
+# JPEG at its usual qualities moves the pixels of a photograph by less than this on average.
+_SLIGHT = 16
+_THUMBNAIL = (128, 128)
+
+
+def compare_images(wrote: Any, read: Any, path: Path, found: Differences, as_arrays: bool, tolerance: float) -> bool:
+    """False where one side is no picture. `as_arrays` says that the route promises arrays."""
+    one, other = as_picture(wrote), as_picture(read)
+    if one is None or other is None or not (is_image(wrote) or isinstance(one, np.ndarray)):
+        return False  # Bytes that were written must come back as those bytes.
+    is_promised = as_arrays and isinstance(other, np.ndarray)
+    # Whoever asks for arrays gets the indices of a palette, as `np.asarray` gives them.
+    if is_promised and one.mode == "P" and np.array_equal(np.squeeze(np.asarray(one)), np.squeeze(other)):
+        return True
+    if words := change_in_picture(one, other, tolerance):
+        left, right = side_by_side(one, other)
+        kind, detail = ("shape", "image size") if left.shape != right.shape else ("value", "image pixels")
+        errors = errors_of(left, right) if kind == "value" else np.full(1, 255)
+        distance = float(np.fmin(errors / 255, 1).mean())
+        told = Told(words, _manner(one, left, right), distance, lambda: [_thumbnail(left), _thumbnail(right)])
+        found.add(kind, "image frames" if "frames" in words else detail, "image", path, wrote, read, told=told)
+    elif tolerance and change_in_picture(one, other):
+        found.add("dtype", LOSSY, "image", path, wrote, read)
+    if not words and is_image(one) and is_image(other) and one.mode != other.mode:
+        found.add("dtype", f"mode {one.mode} -> mode {other.mode}", "mode", path, wrote, read)
+    if not words and not is_promised and type_name(wrote) != type_name(read):
+        found.add("type", f"{type_name(wrote)} -> {type_name(read)}", "type", path, wrote, read)
+    return True
+
+
+def _manner(wrote: Any, left: Any, right: Any) -> str:
+    turns = [np.rot90(side, count) for side in (left, left[::-1]) for count in range(4)][1:]
+    if any(np.array_equal(turned, right) for turned in turns):
+        return "turned"
+    if left.shape != right.shape:
+        return ""
+    if right.shape[2] == 4 and getattr(wrote, "mode", "") != "CMYK":
+        if not right[..., :3].any():
+            return "black"
+        if (right[..., 3] == 255).all() and (left[..., 3] != 255).any():
+            return "opaque"
+    return "slightly" if errors_of(left, right).mean() < _SLIGHT else ""
+
+
+def _thumbnail(pixels: Any) -> str:
+    """A small PNG, in base64."""
+    from PIL import Image
+
+    values = np.nan_to_num(pixels[..., :4].astype("float64"), posinf=0, neginf=0)
+    if not values.size:
+        values = np.zeros((1, 1, 4))
+    if values.min() < 0 or values.max() > 255:
+        values = 255 * (values - values.min()) / max(np.ptp(values), 1)
+    image = Image.fromarray(values.astype("uint8")[..., 0] if values.shape[2] == 1 else values.astype("uint8"))
+    image.thumbnail(_THUMBNAIL)
+    return base64.b64encode(encoded(image, "PNG", {})).decode()

@@ -1,0 +1,117 @@
+"""What a person would see in an image. Standalone scripts copy these functions."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+from typing import Any
+
+import numpy as np
+
+_OTHER_COLOUR_SPACES = ("CMYK", "YCbCr", "HSV", "LAB")
+
+
+def is_image(value: Any) -> bool:
+    return hasattr(type(value), "getpalette") and hasattr(type(value), "tobytes")
+
+
+def as_picture(value: Any) -> Any:
+    """An image, an array of pixels, or None. Encoded bytes are opened, also as the `bytes` of a dict."""
+    from PIL import Image
+
+    data = value.get("bytes") if isinstance(value, dict) else value
+    with contextlib.suppress(Exception):  # Pillow has many errors for what is no image.
+        if isinstance(data, (bytes, bytearray, memoryview)):
+            (image := Image.open(io.BytesIO(data))).load()
+            return image
+        if hasattr(value, "shape") and len(value.shape) in (2, 3) and np.asarray(value).dtype.kind in "biuf":
+            return np.asarray(value)
+    return value if is_image(value) else None
+
+
+def frames_of(picture: Any) -> list[Any]:
+    """The further frames of a camera's MPO file are only previews."""
+    from PIL import ImageSequence
+
+    with contextlib.suppress(Exception):  # A copy has no file to seek in.
+        if picture.is_animated and picture.format != "MPO" and not picture.tell():
+            frames = [frame.copy() for frame in ImageSequence.Iterator(picture)]
+            picture.seek(0)
+            return frames
+    return [picture]
+
+
+def pixels_of(image: Any, keeps_bands: bool = False) -> Any:
+    """Upright, and as RGBA. Numbers that no 8 bits hold stay as they are, and other colour spaces if asked."""
+    from PIL import ImageOps
+
+    image = ImageOps.exif_transpose(image)
+    if image.mode[0] in "IF" or keeps_bands:
+        return np.atleast_3d(np.asarray(image))
+    if image.mode in (*_OTHER_COLOUR_SPACES, "La"):
+        image = image.convert("LA" if image.mode == "La" else "RGB")
+    return as_rgba(np.asarray(image.convert("RGBA")))
+
+
+def as_rgba(pixels: Any) -> Any:
+    """What a fully transparent pixel hides does not count."""
+    bands = pixels.shape[2]
+    alpha = pixels[..., -1:] if bands in (2, 4) else np.full_like(pixels[..., :1], 255)
+    colour = pixels[..., :3] if bands > 2 else np.repeat(pixels[..., :1], 3, axis=2)
+    return np.where(alpha == 0, alpha, np.concatenate([colour, alpha], axis=2))
+
+
+def side_by_side(one: Any, other: Any) -> tuple[Any, Any]:
+    """The pixels of two pictures, with the same bands. Their sizes may differ."""
+    if not is_image(one):
+        return side_by_side(other, one)[::-1]
+    if is_image(other):
+        keeps_bands = one.mode == other.mode and one.mode in _OTHER_COLOUR_SPACES
+        left, right = pixels_of(one, keeps_bands), pixels_of(other, keeps_bands)
+        return (left, right) if left.shape[2] == right.shape[2] else (as_rgba(left * 1.0), as_rgba(right * 1.0))
+    array = np.atleast_3d(other.astype("uint8") * 255 if other.dtype == bool else other)
+    pairs = []
+    for right in (array, np.moveaxis(array, 0, 2)):  # torch puts the bands first.
+        left = pixels_of(one, one.mode in _OTHER_COLOUR_SPACES and right.shape[2] == len(one.getbands()))
+        if right.shape[2] in (1, 2, 3, 4):
+            is_raw = left.shape[2] == right.shape[2] and (one.mode[0] in "IF" or one.mode in _OTHER_COLOUR_SPACES)
+            pairs.append((left, right) if is_raw else (as_rgba(left * 1.0), as_rgba(right * 1.0)))
+    fitting = [pair for pair in pairs if pair[0].shape == pair[1].shape]
+    return min(fitting, key=lambda pair: errors_of(*pair).sum()) if fitting else (left, (pairs or [(0, array)])[0][1])
+
+
+def errors_of(left: Any, right: Any) -> Any:
+    """For each pixel, the largest change in any band."""
+    with np.errstate(invalid="ignore"):
+        errors = np.nan_to_num(abs(left.astype("float64") - right), nan=np.inf, posinf=np.inf)
+    return np.where((left == right) | ((left != left) & (right != right)), 0, errors).max(axis=2)
+
+
+def change_in_picture(wrote: Any, read: Any, tolerance: float = 0) -> str:
+    """In words. Empty where they look the same, with no band of any pixel further off than `tolerance`."""
+    pictures = as_picture(wrote), as_picture(read)
+    if pictures[0] is None or pictures[1] is None:
+        return "it is no image"
+    before, after = map(frames_of, pictures)
+    if len(before) != len(after):
+        return f"{len(before)} frames became {len(after)}"
+    for one, other in zip(before, after):
+        left, right = side_by_side(one, other)
+        if left.shape != right.shape:
+            return f"{left.shape[1]}x{left.shape[0]} pixels became {right.shape[1]}x{right.shape[0]}"
+        if left.size and not np.array_equal(left, right) and (errors := errors_of(left, right)).max() > tolerance:
+            count, mode = np.count_nonzero(errors), getattr(one, "mode", "")
+            share = f"{min(round(100 * count / errors.size), 99 + (count == errors.size))}%"
+            many = f"{share} of" if share != "0%" else f"{count:,} of {errors.size:,}"
+            scale = " of 65535" if mode.startswith("I;16") else "" if mode in ("I", "F") else " of 255"
+            return f"{many} pixels differ, by at most {errors.max():g}{scale}"
+    return ""
+
+
+def with_pixels(value: Any) -> Any:
+    """With each image as the list of its pixels, which can be compared and printed."""
+    if isinstance(value, dict):
+        return {key: with_pixels(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [with_pixels(item) for item in value]
+    return pixels_of(value).tolist() if is_image(value) else value
