@@ -34,6 +34,9 @@ class Library:
     on_demand: dict[str, str] = field(default_factory=dict)
     # By a range of its old releases: the limits on other packages that those need and do not declare.
     undeclared: dict[str, list[str]] = field(default_factory=dict)
+    # For a package of `uses`: the releases that import it only in code that no adapter calls. Cells that differ only
+    # in that package share their work, except in a run with a `full_only` cell, which so tests the claim.
+    unaffected_by: dict[str, str] = field(default_factory=dict)
     # Modules that it imports late, which a worker imports once for all its runners.
     preload: list[str] = field(default_factory=list)
     # A module of the folder that a worker imports after the library.

@@ -5,6 +5,7 @@ import pytest
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.targets import find_targets
 from dsroundtrip.environments.building import CellSpec, Environment
+from dsroundtrip.libraries import LIBRARIES, Library
 from dsroundtrip.registry import AdapterRef
 
 
@@ -33,4 +34,16 @@ def cell(folder, source, helper_version, lists_files=True):
 def test_cells_that_differ_in_a_helper(tmp_path, source, lists_files, targets):
     cells = [cell(tmp_path, source, version, lists_files) for version in "12"]
     plan = Plan("matrix", [], [AdapterRef("store", requires=("store",))])
+    assert [target.cells for target in find_targets(cells, plan)[0]] == targets
+
+
+@pytest.mark.parametrize(
+    ("releases", "full_only", "targets"),
+    [("<=1", False, [["1", "2"]]), ("<1", False, [["1"], ["2"]]), ("<=1", True, [["1"], ["2"]])],
+)
+def test_a_release_that_is_known_not_to_use_what_it_imports(tmp_path, monkeypatch, releases, full_only, targets):
+    monkeypatch.setitem(LIBRARIES, "store", Library(tmp_path, 0, {}, {}, unaffected_by={"helper": releases}))
+    cells = [cell(tmp_path, "import helper", version) for version in "12"]
+    specs = [CellSpec("1"), CellSpec("2", full_only=full_only)]
+    plan = Plan("matrix", specs, [AdapterRef("store", requires=("store",), uses=("helper",))], matrix=specs)
     assert [target.cells for target in find_targets(cells, plan)[0]] == targets

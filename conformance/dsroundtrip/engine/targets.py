@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from packaging.specifiers import SpecifierSet
+
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.environments.advice import import_advice
@@ -16,18 +18,32 @@ from dsroundtrip_reports.record import NotRun
 from dsroundtrip_reports.sentences import HISTORY_ROUTES
 
 
-def _stack(adapter: AdapterRef, environment: Environment) -> list[str]:
+def _irrelevant(adapter: AdapterRef, environment: Environment, plan: Plan) -> set[str]:
+    """The packages that this release of the adapter's library is known not to use."""
+    library = LIBRARIES.get(adapter.library)
+    if library is None or not plan.matrix or any(cell.full_only for cell in plan.cells):
+        return set()
+    release = environment.packages[adapter.library]
+    is_published = environment.identity(adapter.library) == release  # A build of one's own may use anything.
+    return {
+        name for name, releases in library.unaffected_by.items() if is_published and release in SpecifierSet(releases)
+    }
+
+
+def _stack(adapter: AdapterRef, environment: Environment, irrelevant: set[str]) -> list[str]:
     """The versions that are known to decide the adapter's results in this environment."""
-    versions = {name: environment.identity(name) for name in sorted(environment.packages)}
+    versions = {name: environment.identity(name) for name in sorted(environment.packages.keys() - irrelevant)}
     python = environment.python.rpartition(".")[0]
     return [adapter.name, python, *(f"{name} {versions[name]}" for name in adapter.deciding_packages(versions))]
 
 
-def _agree(adapter: AdapterRef, one: Environment, other: Environment) -> bool:
+def _agree(adapter: AdapterRef, one: Environment, other: Environment, irrelevant: set[str]) -> bool:
     """Whether nothing that decides the adapter's results imports a package in which the two differ."""
     versions = [{(name, cell.identity(name)) for name in cell.packages} for cell in (one, other)]
-    differing = {name for name, _ in versions[0] ^ versions[1]}
-    return all(imports_none(cell, adapter.deciding_packages(cell.packages), differing) for cell in (one, other))
+    differing = {name for name, _ in versions[0] ^ versions[1]} - irrelevant
+    return all(
+        imports_none(cell, {*adapter.deciding_packages(cell.packages)} - irrelevant, differing) for cell in (one, other)
+    )
 
 
 def find_targets(environments: Sequence[Environment], plan: Plan) -> tuple[list[Target], list[NotRun]]:
@@ -38,8 +54,11 @@ def find_targets(environments: Sequence[Environment], plan: Plan) -> tuple[list[
             if absent := [package for package in adapter.requires if package not in environment.packages]:
                 not_run.append(NotRun(f"needs {absent[0]}, which is not installed", environment.name, adapter.name))
                 continue
-            stamp = digest(_stack(adapter, environment), 12)
-            if not all(_agree(adapter, environment, other) for other in sharing.get((adapter, stamp), ())[:1]):
+            irrelevant = _irrelevant(adapter, environment, plan)
+            stamp = digest(_stack(adapter, environment, irrelevant), 12)
+            if not all(
+                _agree(adapter, environment, other, irrelevant) for other in sharing.get((adapter, stamp), ())[:1]
+            ):
                 stamp = digest([stamp, environment.name], 12)
             sharing.setdefault((adapter, stamp), []).append(environment)
     return [Target(adapter, cells, stamp) for (adapter, stamp), cells in sharing.items()], not_run
