@@ -233,7 +233,7 @@ class Outcome:
     skipped: Sequence[str] = ()
     shuffled: Sequence[int] = ()
     # The routes that could not run on these samples, each with the decoder that is not installed.
-    lacking: Sequence[Sequence[str]] = ()
+    lacking: Sequence[tuple[str, str]] = ()
 
     def has(self, *kinds: str, route: str | None = None) -> bool:
         return any(one.kind in kinds and (route is None or route in one.routes) for one in self.differences)
@@ -368,6 +368,8 @@ class Offer:
     lacks: Sequence[str] = ()
     # Of the lossy image codec that it declares.
     tolerance: float = 0
+    # Its name, where it is built in.
+    builtin: str = ""
     # As in `registry.AdapterRef`.
     edition: int = 1
     editions: Mapping[str, int] = field(default_factory=dict)

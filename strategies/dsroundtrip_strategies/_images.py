@@ -30,16 +30,22 @@ def _pixels(mode: str, size: tuple[int, int], seed: int) -> bytes:
     return chance.randbytes((size[0] + 7) // 8 * size[1] if mode == "1" else count * _BYTES_PER_PIXEL[mode])
 
 
-def made(mode: str = "RGB", sizes: Values = _SIZES, palette: str = "RGB") -> Values:
-    def recipe(size: tuple[int, int], seed: int) -> Recipe:
-        if mode not in ("P", "PA"):
-            return Recipe(_pixels(mode, size, seed)).then("image_of", mode, size)
-        bands = _pixels(mode, size, seed)
-        indices = bytes(byte % 4 if place % len(mode) == 0 else byte for place, byte in enumerate(bands))
-        colours = random.Random(-seed - 1).randbytes(4 * len(palette))
-        return Recipe(b"\1" + indices[1:]).then("image_of", mode, size).then("edited", "putpalette", colours, palette)
+def image(mode: str = "RGB", size: tuple[int, int] = (9, 6), seed: int = 0) -> Recipe:
+    bands = _pixels(mode, size, seed)
+    if mode not in ("P", "PA"):
+        return Recipe(bands).then("image_of", mode, size)
+    indices = bytes(byte % 4 if place % len(mode) == 0 else byte for place, byte in enumerate(bands))
+    colours = random.Random(-seed - 1).randbytes(4 * 3)
+    return Recipe(b"\1" + indices[1:]).then("image_of", mode, size).then("edited", "putpalette", colours, "RGB")
 
-    return st.builds(recipe, sizes, _SEEDS)
+
+def as_opened(made: Recipe, codec: str, source: str = "bytes") -> Recipe:
+    data = made.then("encoded", codec, _OPTIONS.get(codec, {}))
+    return (data.then("in_a_file", f"image.{_SUFFIXES[codec]}") if source == "file" else data).then("opened")
+
+
+def made(mode: str = "RGB", sizes: Values = _SIZES) -> Values:
+    return st.builds(image, st.just(mode), sizes, _SEEDS)
 
 
 def _then(recipes: Values, *step: Any) -> Values:
@@ -55,7 +61,7 @@ def saved(images: Values, codec: str) -> Values:
 
 
 def opened(images: Values, codec: str, source: str = "bytes") -> Values:
-    return _then((saved if source == "file" else encoded)(images, codec), "opened")
+    return images.map(lambda one: as_opened(one, codec, source))
 
 
 def _columns(columns: Mapping[str, list[Values]]) -> Examples:
@@ -109,16 +115,16 @@ def orientations() -> Examples:
 
 
 def sources() -> Examples:
-    def image(codec: str, source: str, mode: str = "RGB") -> Values:
+    def of(codec: str, source: str, mode: str = "RGB") -> Values:
         return opened(made(mode, st.just((19, 10)) if codec == "JPEG" else _SIZES), codec, source)
 
     kinds = {
-        f"{codec} {source}": [image(codec, source)] * (2 if codec == "JPEG" else 1)
+        f"{codec} {source}": [of(codec, source)] * (2 if codec == "JPEG" else 1)
         for codec in ("JPEG", "PNG", "WEBP")
         for source in ("file", "bytes")
     }
     others = [("JPEG", "file", "L"), ("JPEG", "file", "CMYK"), ("PNG", "file", "I;16"), ("WEBP", "bytes", "RGBA")]
-    return _columns(kinds | {" ".join(kind): [image(*kind)] for kind in others})
+    return _columns(kinds | {" ".join(kind): [of(*kind)] for kind in others})
 
 
 def edits() -> Examples:

@@ -69,7 +69,7 @@ def _check(entry: Entry, writer: Target | None, folder: Path | None, lane: Lane)
     expected = entry.affects(packages, writer.environment.packages if writer else None)
     for fresh in (False, True):
         outcome = read_foreign(lane, entry.case, folder, fresh) if folder else lane.run(entry.case, fresh)
-        if entry.table.kind in outcome.blind_to or outcome.skipped:
+        if entry.table.kind in outcome.blind_to or outcome.skipped or entry.route in dict(outcome.lacking):
             return None
         if ((shown := entry.shown_by(outcome.differences)) is not None) == expected:
             return [(f"{entry.id} {wrong}", False) for wrong in _other_claims(entry, lane, outcome, shown)]
@@ -81,8 +81,8 @@ def _check(entry: Entry, writer: Target | None, folder: Path | None, lane: Lane)
 def _can_run(entry: Entry, case: Case, lane: Lane) -> bool:
     if case.history and case.variant not in lane.offer.histories:
         return False
-    has_torch = "torch" in lane.target.environment.packages
-    return entry.route not in lane.offer.not_run and (has_torch or not holds(case.samples, "tensor"))
+    needed = [package for tag, package in (("tensor", "torch"), ("built", "pillow")) if holds(case.samples, tag)]
+    return entry.route not in lane.offer.not_run and lane.target.environment.packages.keys() >= set(needed)
 
 
 def _other_claims(entry: Entry, lane: Lane, outcome: Outcome, shown: Difference | None) -> Iterator[str]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from packaging.version import Version
 
+from dsroundtrip.cases.chosen import routes_for
 from dsroundtrip.cases.histories import fitted
 from dsroundtrip.cases.orders import IN_CHUNKS
 from dsroundtrip.model import (
@@ -25,6 +26,9 @@ from dsroundtrip.model import (
     Offer,
 )
 from dsroundtrip.values.structure import holds
+
+# From this edition, a slow built-in adapter takes a family's first example, and then only those chosen for it.
+_CHOSEN_SINCE = 4
 
 
 def selects(patterns: Sequence[str], family: str) -> bool:
@@ -80,8 +84,33 @@ def _of_samples(offer: Offer, example: Example) -> list[Case]:
     cases = list(example.cases)
     if "chunk_size" not in offer.default.settings and cases[-1].order.endswith(IN_CHUNKS):
         cases[0] = replace(cases[0], reach=cases.pop().reach)
-    taken = [case for case in cases if case.reach >= REACH[offer.default.cases] or example.family == USER_FAMILY]
-    return [_routed(offer, case) for case in taken]
+    least = REACH[offer.default.cases]
+    if least and offer.builtin and example.edition >= _CHOSEN_SINCE:
+        least = REACH["few"]
+    taken = []
+    for case in cases:
+        routed = _routed(offer, case) if case.reach >= least or example.family == USER_FAMILY else None
+        chosen = routes_for(offer.builtin, example.family, example.id, case.order)
+        taken.append(_with_chosen(offer, case, routed, chosen))
+    return list(filter(None, taken))
+
+
+def _with_chosen(offer: Offer, case: Case, routed: Case | None, chosen: Mapping[str, int]) -> Case | None:
+    """`routed` has the routes that the case takes by its place in its family, if any."""
+    own = routed.routes if routed else ()
+    more = {name: edition for name, edition in chosen.items() if name not in (*own, *offer.not_run)}
+    if not more:
+        return routed
+    if routed is None:
+        return replace(case, routes=[*{DEFAULT_ROUTE: 0, **more}], editions=more, edition=min(more.values()))
+    return replace(routed, routes=[*own, *more], editions={**routed.editions, **more})
+
+
+def every_route(offer: Offer, example: Example) -> list[Case]:
+    """Each case on all the routes that take its family, however slow. No probe needs a process of its own."""
+    everywhere = replace(example, cases=[replace(case, reach=REACH["few"]) for case in example.cases])
+    cases = _of_samples(offer, everywhere)
+    return [replace(case, routes=[route for route in case.routes if route != NEW_PROCESS]) for case in cases]
 
 
 def _routed(offer: Offer, case: Case) -> Case:

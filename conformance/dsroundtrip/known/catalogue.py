@@ -236,4 +236,9 @@ def _tensor(values: Any, dtype: str | None = None) -> Any:
 
 def _evaluated(source: str) -> Any:
     # The catalogue ships with the package, so its expressions are trusted as its code is.
-    return eval(source, {"np": np, "datetime": datetime, "decimal": decimal, "zoneinfo": zoneinfo, "tensor": _tensor})
+    names = {"np": np, "datetime": datetime, "decimal": decimal, "zoneinfo": zoneinfo, "tensor": _tensor}
+    if "image(" in source:
+        from dsroundtrip_strategies._images import as_opened, image  # As in `_tensor`.
+
+        names |= {"image": image, "opened": as_opened}
+    return eval(source, names)

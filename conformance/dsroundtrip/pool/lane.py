@@ -92,7 +92,11 @@ class Lane:
             raise LoadError(f"the adapter {adapter.name} cannot be used: {cause}") from None
         routes = {name: RouteOffer(**route) for name, route in reply.pop("routes").items()}
         histories = {name: HistoryOffer(**variant) for name, variant in reply.pop("histories").items()}
-        reply |= {"edition": adapter.edition, "editions": adapter.editions}
+        reply |= {
+            "edition": adapter.edition,
+            "editions": adapter.editions,
+            "builtin": adapter.name * adapter.is_builtin,
+        }
         self._offer, self._past = Offer(routes, **reply, histories=histories), ()
         self._line.preload = reply["imported"]
         return self._offer

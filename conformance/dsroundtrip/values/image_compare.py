@@ -14,16 +14,16 @@ from dsroundtrip.values.tagged import type_name
 
 # The detail of a change that is within the tolerance that an adapter declares.
 LOSSY = "lossy image codec"
-# JPEG at its usual qualities moves the pixels of a photograph by less than this on average.
-_SLIGHT = 16
+# JPEG at its usual qualities seldom moves a pixel of a photograph further.
+_SLIGHT = 48
 _THUMBNAIL = (128, 128)
 
 
 def compare_images(wrote: Any, read: Any, path: Path, found: Differences, as_arrays: bool, tolerance: float) -> bool:
     """False where one side is no picture. `as_arrays` says that the route promises arrays."""
     one, other = as_picture(wrote), as_picture(read)
-    if one is None or other is None or not (is_image(wrote) or isinstance(one, np.ndarray)):
-        return False  # Bytes that were written must come back as those bytes.
+    if one is None or other is None or not (is_image(wrote) or hasattr(wrote, "shape")):
+        return False  # Bytes and lists that were written must come back as such.
     is_promised = as_arrays and isinstance(other, np.ndarray)
     # Whoever asks for arrays gets the indices of a palette, as `np.asarray` gives them.
     if is_promised and one.mode == "P" and np.array_equal(np.squeeze(np.asarray(one)), np.squeeze(other)):
@@ -55,7 +55,7 @@ def _manner(wrote: Any, left: Any, right: Any) -> str:
             return "black"
         if (right[..., 3] == 255).all() and (left[..., 3] != 255).any():
             return "opaque"
-    return "slightly" if errors_of(left, right).mean() < _SLIGHT else ""
+    return "slightly" if errors_of(left, right).max() <= _SLIGHT else ""
 
 
 def _thumbnail(pixels: Any) -> str:

@@ -24,8 +24,9 @@ def as_picture(value: Any) -> Any:
         if isinstance(data, (bytes, bytearray, memoryview)):
             (image := Image.open(io.BytesIO(data))).load()
             return image
-        if hasattr(value, "shape") and len(value.shape) in (2, 3) and np.asarray(value).dtype.kind in "biuf":
-            return np.asarray(value)
+        array = np.asarray(value) if hasattr(value, "shape") or isinstance(value, list) else np.empty(0)
+        if array.ndim in (2, 3) and array.dtype.kind in "biuf":
+            return array
     return value if is_image(value) else None
 
 

@@ -1,0 +1,88 @@
+"""Chooses the cases that slow adapters and routes take. For maintainers: `nox -s choose -- [CELL or FAMILY]...`.
+
+Every case runs on every such route. For each behaviour that the cases taken so far do not show, the smallest case that
+does is added. None is ever removed, since users' baselines hold them.
+"""
+
+import functools
+import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+from dsroundtrip.cases import chosen
+from dsroundtrip.cases.chosen import Choice
+from dsroundtrip.commands.planning import Request, plan_matrix
+from dsroundtrip.config import default_matrix
+from dsroundtrip.engine.attribute import named, namer
+from dsroundtrip.engine.examples import planned_examples
+from dsroundtrip.engine.record_parts import new_run
+from dsroundtrip.engine.run import Engine, by_family
+from dsroundtrip.engine.select import cases_of, every_route, why_not
+from dsroundtrip.engine.targets import find_targets
+from dsroundtrip.environments.building import prepare
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.files import write_atomically
+from dsroundtrip.known.catalogue import entries
+from dsroundtrip.known.ways import broadly
+from dsroundtrip.model import DEFAULT_ROUTE, EDITION, Difference, Example
+from dsroundtrip.pool.lane import Lane
+
+# A behaviour, whether a case that is taken shows it, that case's size, and the case.
+Seen = tuple[Hashable, bool, int, Choice]
+
+
+def behaviour(adapter: str, part: Difference) -> Hashable:
+    """Its cause where the catalogue knows that, and otherwise its symptom. To refuse is one behaviour."""
+    symptom = ("refused",) if part.kind == "refused" else (broadly(part.kind, part.detail), part.manner)
+    return adapter, part.regression or (part.routes[0], *symptom)
+
+
+def _slow_routes(lane: Lane) -> set[str]:
+    """Of the other routes, those on which the catalogue knows a fault. The slowest adapters cannot take every case."""
+    routes, name = lane.offer.routes, lane.target.adapter.name
+    known = {entry.route for entry in entries().values() if entry.table.adapter == name} & routes.keys()
+    wanted = {DEFAULT_ROUTE, *(route for route in known if not routes[route].raises)}
+    is_slow = any(routes[route].cases != "all" for route in wanted)
+    return wanted if is_slow and lane.offer.default.cases != "few" else set()
+
+
+def _observe(examples: Sequence[Example], lane: Lane) -> list[Seen]:
+    adapter, routes, seen = lane.target.adapter.name, _slow_routes(lane), list[Seen]()
+    name = namer(lane, examples[0], thorough=False)
+    for example in examples if routes else ():
+        if why_not(lane.offer, lane.target.environment.packages, example) or not example.cases[0].samples:
+            continue
+        taken = {(case.order, route) for case in cases_of(lane.offer, example) for route in case.routes}
+        for case in every_route(lane.offer, example):
+            outcome = named(lane.run(replace(case, routes=[route for route in case.routes if route in routes])), name)
+            for part in (part for one in outcome.differences for part in one.split() if part.kind != "hang"):
+                choice = Choice(adapter, example.family, example.id, case.order, part.routes[0], EDITION)
+                seen.append((behaviour(adapter, part), (case.order, choice.route) in taken, case.size, choice))
+    return seen
+
+
+def choose(seen: Sequence[Seen]) -> list[Choice]:
+    shown = {key for key, is_taken, _, _ in seen if is_taken}
+    smallest = {key: choice for key, _, _, choice in sorted(seen, key=lambda one: one[2:], reverse=True)}
+    return [choice for key, choice in smallest.items() if key not in shown]
+
+
+def main(arguments: Sequence[str]) -> None:
+    cells = [cell.name for cell in default_matrix().cells if cell.name in arguments]
+    request = Request("matrix", families=[*(word for word in arguments if word not in cells), "!history-*"])
+    plan = plan_matrix(request, cells, quick=False, full=False, cross=False)
+    targets = find_targets([prepare(spec, print) for spec in plan.cells], plan)[0]
+    with Engine(plan) as engine:
+        families = by_family(planned_examples(engine, new_run("matrix", ()), targets[0]))
+        jobs = [engine.pool.submit(target, functools.partial(_observe, one)) for target in targets for one in families]
+        engine.wait()
+    added = set(choose([one for job in jobs for one in job.result or ()]))
+    write_atomically(chosen.CHOSEN_FILE, chosen.dumps([*chosen.load(), *added]))
+    print(f"{len(added)} cases were chosen. Update the baseline.")
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except DsroundtripError as error:
+        sys.exit(str(error))
