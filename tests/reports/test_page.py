@@ -1,11 +1,13 @@
 """Drives the page in headless Chromium."""
 
+import base64
 import shutil
 from dataclasses import replace
 
 import pytest
 
 import dsroundtrip
+from dsroundtrip.values.image_steps import encoded
 from dsroundtrip_reports import page
 from dsroundtrip_reports.record import Row, Run
 from reports import records
@@ -32,7 +34,7 @@ def show(browser, tmp_path):
     trouble = []
     tab.on("pageerror", lambda error: trouble.append(error))
     tab.on("console", lambda message: trouble.append(message.text))
-    tab.on("request", lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url))
+    tab.on("request", lambda request: request.url.startswith((path.as_uri(), "data:")) or trouble.append(request.url))
 
     def show(run, address=""):
         path.write_text(page.render(run), encoding="utf-8")
@@ -286,3 +288,14 @@ def test_a_verified_dataset_shows_its_counts_and_leads_to_each_finding(show, pro
         tab.locator("#verified").get_by_text(words).click()
         expect(tab.locator("#panel")).to_contain_text(shown)
         tab.keyboard.press("Escape")
+
+
+def test_both_images_are_shown(show):
+    images = pytest.importorskip("PIL.Image")
+    pictures = [base64.b64encode(encoded(images.effect_noise((n, n), 99), "PNG", {})).decode() for n in (90, 60)]
+    run = records.matrix()
+    run.findings = [replace(finding, pictures=pictures) for finding in run.findings]
+    tab = show(run)
+    square(tab, "ragged-lists on litdata 0.2.67").click()
+    for name, width in (("The image as written", 90), ("The image as read", 60)):
+        expect(tab.get_by_alt_text(name).first).to_have_js_property("naturalWidth", width)

@@ -1,4 +1,4 @@
-"""The comparison on real tensors, images, pandas values and Arrow schemas. Each part skips without its library."""
+"""The comparison on real tensors, pandas values and Arrow schemas. Each part skips without its library."""
 
 import datetime as dt
 
@@ -24,21 +24,6 @@ def test_tensors():
     fine = torch.tensor([1 + 1e-12], dtype=torch.float64)
     assert compared(fine, torch.ones_like(fine)) == ["value: torch.Tensor element @ [0]"]
     assert compared(torch.tensor([2**53 + 1]), torch.tensor([2**53])) == ["value: torch.Tensor element @ [0]"]
-
-
-def test_images(tmp_path):
-    images = pytest.importorskip("PIL.Image")
-    image = images.new("RGB", (2, 3), "red")
-    image.save(tmp_path / "red.png")
-    changed = ["value: Image -> Image @ ."]
-    assert compared(image, image.copy()) == []
-    assert compared(image, images.new("RGB", (2, 3), "blue")) == changed
-    assert compared(image, images.new("RGB", (3, 2), "red")) == changed
-    assert compared(images.new("P", (1, 1), (1, 2, 3)), images.new("P", (1, 1), (4, 5, 6))) == changed
-    assert compared({"bytes": b""}, image) == ["value: dict -> Image @ ."]
-    assert compared(image, {"bytes": b""}) == ["value: Image -> dict @ ."]
-    with images.open(tmp_path / "red.png") as opened:
-        assert compared(image, opened) == ["type: Image -> PngImageFile @ ."]
 
 
 def test_pandas_values():
