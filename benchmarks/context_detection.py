@@ -1,0 +1,47 @@
+"""How many of the stores in `stores/contexts/`, whose faults need an image or a value's context, does the corpus catch?
+
+python benchmarks/context_detection.py [faulty] [honest]
+"""
+
+import sys
+
+from detection import STORES, stores, tell
+
+from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.targets import find_targets
+from dsroundtrip.environments.building import prepare
+from dsroundtrip.known.causes import severity_of
+from dsroundtrip.known.compare import Known
+from dsroundtrip.model import split
+
+PINS = ["torch==2.13.0", "pillow"]
+
+
+def severities(store: str) -> set[str]:
+    """What the frozen samples show, up to the first family that is corrupted."""
+    plan = plan_check(Request("check", adapters=[store], pins=PINS))
+    targets, found = find_targets([prepare(plan.cells[0], print)], plan)[0], set()
+    examples = [example for example in frozen_corpus() if not example.is_history]
+    with Engine(plan) as engine:
+        engine.needs_torch = True
+        for examined in engine.run(targets, examples, Known()):
+            found |= {severity_of(hit.difference) for hit in split(examined.hits)}
+            if "corrupts" in found:
+                break
+    return found
+
+
+def main(parts: list[str]) -> None:
+    sys.path.insert(0, str(STORES / "contexts"))
+    for name in ("images", "in_context") if "faulty" in parts else ():
+        caught = {store: bool(severities(store)) for store in stores(f"contexts/damaged_{name}.py")}
+        tell(f"Of damaged_{name}.py, the corpus catches", caught, "missed")
+    if "honest" in parts:
+        spared = {store: not severities(store) for store in stores("contexts/honest.py")}
+        tell("Honest stores with no finding", spared, "false alarm")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["faulty", "honest"])
