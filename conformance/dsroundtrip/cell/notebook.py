@@ -16,7 +16,7 @@ from dsroundtrip.values.literal import shortened, show
 from dsroundtrip.values.tagged import encode
 
 _ROWS_SHOWN = 4
-_VOLATILE = re.compile(r"\S*/dsrt-\S+| at 0x[0-9a-f]+")
+_VOLATILE = re.compile(r"\S*/dsrt-\S+| at 0x[0-9a-fA-F]+")
 
 
 def error_text(error: BaseException) -> str:

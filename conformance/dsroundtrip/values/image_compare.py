@@ -32,8 +32,8 @@ def compare_images(wrote: Any, read: Any, path: Path, found: Differences, as_arr
         left, right = side_by_side(one, other)
         kind, detail = ("shape", "image size") if left.shape != right.shape else ("value", "image pixels")
         errors = errors_of(left, right) if kind == "value" else np.full(1, 255)
-        distance = float(np.fmin(errors / 255, 1).mean())
-        told = Told(words, _manner(one, left, right), distance, lambda: [_thumbnail(left), _thumbnail(right)])
+        distance = float(np.minimum(errors, 255).mean()) / 255
+        told = Told(words, _manner(one, left, right, errors), distance, lambda: [_thumbnail(left), _thumbnail(right)])
         found.add(kind, "image frames" if "frames" in words else detail, "image", path, wrote, read, told=told)
     elif tolerance and change_in_picture(one, other):
         found.add("dtype", LOSSY, "image", path, wrote, read)
@@ -44,9 +44,9 @@ def compare_images(wrote: Any, read: Any, path: Path, found: Differences, as_arr
     return True
 
 
-def _manner(wrote: Any, left: Any, right: Any) -> str:
+def _manner(wrote: Any, left: Any, right: Any, errors: Any) -> str:
     turns = [np.rot90(side, count) for side in (left, left[::-1]) for count in range(4)][1:]
-    if any(np.array_equal(turned, right) for turned in turns):
+    if any(np.array_equal(turned[:1], right[:1]) and np.array_equal(turned, right) for turned in turns):
         return "turned"
     if left.shape != right.shape:
         return ""
@@ -55,7 +55,7 @@ def _manner(wrote: Any, left: Any, right: Any) -> str:
             return "black"
         if (right[..., 3] == 255).all() and (left[..., 3] != 255).any():
             return "opaque"
-    return "slightly" if errors_of(left, right).max() <= _SLIGHT else ""
+    return "slightly" if errors.max() <= _SLIGHT else ""
 
 
 def _thumbnail(pixels: Any) -> str:

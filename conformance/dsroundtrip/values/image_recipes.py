@@ -52,9 +52,9 @@ def _candidates(image: Any, data: bytes | None) -> Iterator[tuple[bytes, Steps]]
             yield data, [opening, *edits, *repainted]
     made = [("image_of", image.mode, image.size), *looks]
     if image.format:  # Its bytes are gone, so paint it onto another file of that format.
-        reopening = [("encoded", image.format, {}), ("opened",)]
+        reopening: Steps = [("encoded", image.format, {}), ("opened",)]
         yield pixels, [*made, *reopening, *repainted]
-        blank = [("image_of", "RGB", image.size), *reopening, ("edited", "putalpha", 255)]
+        blank: Steps = [("image_of", "RGB", image.size), *reopening, ("edited", "putalpha", 255)]
         yield bytes(3 * image.width * image.height), [*blank, *repainted]
     yield pixels, made
 

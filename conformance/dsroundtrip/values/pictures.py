@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import io
 from typing import Any
 
@@ -56,10 +57,14 @@ def pixels_of(image: Any, keeps_bands: bool = False) -> Any:
 
 def as_rgba(pixels: Any) -> Any:
     """What a fully transparent pixel hides does not count."""
-    bands = pixels.shape[2]
-    alpha = pixels[..., -1:] if bands in (2, 4) else np.full_like(pixels[..., :1], 255)
-    colour = pixels[..., :3] if bands > 2 else np.repeat(pixels[..., :1], 3, axis=2)
-    return np.where(alpha == 0, alpha, np.concatenate([colour, alpha], axis=2))
+    height, width, bands = pixels.shape
+    if bands == 4 and pixels[..., 3].all():
+        return pixels
+    rgba = np.full((height, width, 4), 255, "uint8" if pixels.dtype == "uint8" else "float64")
+    for band, source in enumerate({1: [0, 0, 0], 2: [0, 0, 0, 1]}.get(bands, range(bands))):
+        rgba[..., band] = pixels[..., source]
+    rgba[rgba[..., 3] == 0] = 0
+    return rgba
 
 
 def side_by_side(one: Any, other: Any) -> tuple[Any, Any]:
@@ -69,23 +74,29 @@ def side_by_side(one: Any, other: Any) -> tuple[Any, Any]:
     if is_image(other):
         keeps_bands = one.mode == other.mode and one.mode in _OTHER_COLOUR_SPACES
         left, right = pixels_of(one, keeps_bands), pixels_of(other, keeps_bands)
-        return (left, right) if left.shape[2] == right.shape[2] else (as_rgba(left * 1.0), as_rgba(right * 1.0))
+        return (left, right) if left.shape[2] == right.shape[2] else (as_rgba(left), as_rgba(right))
     array = np.atleast_3d(other.astype("uint8") * 255 if other.dtype == bool else other)
     pairs = []
     for right in (array, np.moveaxis(array, 0, 2)):  # torch puts the bands first.
-        left = pixels_of(one, one.mode in _OTHER_COLOUR_SPACES and right.shape[2] == len(one.getbands()))
         if right.shape[2] in (1, 2, 3, 4):
+            left = pixels_of(one, one.mode in _OTHER_COLOUR_SPACES and right.shape[2] == len(one.getbands()))
             is_raw = left.shape[2] == right.shape[2] and (one.mode[0] in "IF" or one.mode in _OTHER_COLOUR_SPACES)
-            pairs.append((left, right) if is_raw else (as_rgba(left * 1.0), as_rgba(right * 1.0)))
+            pairs.append((left, right) if is_raw else (as_rgba(left), as_rgba(right)))
     fitting = [pair for pair in pairs if pair[0].shape == pair[1].shape]
-    return min(fitting, key=lambda pair: errors_of(*pair).sum()) if fitting else (left, (pairs or [(0, array)])[0][1])
+    if len(fitting) > 1:
+        return min(fitting, key=lambda pair: errors_of(*pair).sum())
+    return (fitting or pairs or [(pixels_of(one), array)])[0]
 
 
 def errors_of(left: Any, right: Any) -> Any:
     """For each pixel, the largest change in any band."""
-    with np.errstate(invalid="ignore"):
-        errors = np.nan_to_num(abs(left.astype("float64") - right), nan=np.inf, posinf=np.inf)
-    return np.where((left == right) | ((left != left) & (right != right)), 0, errors).max(axis=2)
+    if left.dtype == right.dtype == "uint8":
+        errors = np.maximum(left, right) - np.minimum(left, right)
+    else:
+        with np.errstate(invalid="ignore"):
+            errors = np.nan_to_num(abs(left.astype("float64") - right), nan=np.inf, posinf=np.inf)
+        errors[(left == right) | ((left != left) & (right != right))] = 0
+    return functools.reduce(np.maximum, np.moveaxis(errors, 2, 0))
 
 
 def change_in_picture(wrote: Any, read: Any, tolerance: float = 0) -> str:
