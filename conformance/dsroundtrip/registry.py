@@ -13,8 +13,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import msgspec
+from packaging.utils import canonicalize_name
+
 from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.libraries import LIBRARIES, Library
+from dsroundtrip.libraries import LIBRARIES, Library, module_of
 from dsroundtrip_reports.sentences import phrase_of
 
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
@@ -34,6 +37,8 @@ class AdapterRef:
     # The edition of the checks that first had it, and that of each route that came later.
     edition: int = 1
     editions: Mapping[str, int] = field(default_factory=dict)
+    # The adapter of a library that this one's hands its samples to, and whose faults it can so inherit.
+    builds_on: str | None = None
 
     @property
     def library(self) -> str:
@@ -43,6 +48,14 @@ class AdapterRef:
     def is_builtin(self) -> bool:
         return bool(self.requires)
 
+    @property
+    def is_optional(self) -> bool:
+        return self.library in LIBRARIES and LIBRARIES[self.library].optional
+
+    @property
+    def is_plugged_in(self) -> bool:
+        return self.library in LIBRARIES and LIBRARIES[self.library].plugin is not None
+
     def deciding_packages(self, versions: Mapping[str, str]) -> list[str]:
         """Those of the installed packages that can change its results. A user's adapter may use any."""
         if not self.is_builtin:
@@ -50,15 +63,48 @@ class AdapterRef:
         return [name for name in (*self.requires, *self.uses, "numpy") if name in versions]
 
 
-def _builtin(library: Library, name: str, module: str, requires: Any = (), uses: Any = (), **more: Any) -> AdapterRef:
-    source = {"module": library.module(module), "paths": []}
-    source |= {"histories": library.module("histories")} if more.pop("histories", False) else {}
-    return AdapterRef(name, source, (library.name, *requires), (*library.uses, *uses), **{"crosses": False, **more})
+class _Listed(msgspec.Struct, forbid_unknown_fields=True):
+    """An adapter as `library.toml` lists it."""
+
+    module: str
+    requires: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+    crosses: bool = False
+    histories: bool = False
+    edition: int = 1
+    editions: dict[str, int] = {}
+    builds_on: str | None = None
 
 
-BUILTIN = {
-    name: _builtin(library, name, **table) for library in LIBRARIES.values() for name, table in library.adapters.items()
-}
+def _builtin(library: Library, name: str) -> AdapterRef:
+    where = f"{library.folder / 'library.toml'}, adapter {name}: "
+    try:
+        listed = msgspec.convert(library.adapters[name], _Listed)
+    except msgspec.ValidationError as error:
+        raise library.error(f"{where}{error}") from None
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
+        raise library.error(f"{where}a name is lower-case letters, digits, - and _")
+    modules = {"module": listed.module} | ({"histories": "histories"} if listed.histories else {})
+    for file in (f"{module.replace('.', '/')}.py" for module in modules.values()):
+        if not (library.folder / file).is_file():
+            raise library.error(f"{where}there is no {file} beside it")
+    others = [other for one in LIBRARIES.values() for other in one.adapters if other != name]
+    if listed.builds_on not in (None, *others):
+        raise library.error(unknown("adapter", str(listed.builds_on), others, where))
+    return AdapterRef(
+        name,
+        {key: library.module(module) for key, module in modules.items()} | {"paths": []},
+        (library.name, *map(canonicalize_name, listed.requires)),
+        tuple(map(canonicalize_name, (*library.uses, *listed.uses))),
+        crosses=listed.crosses,
+        edition=listed.edition,
+        editions=listed.editions,
+        builds_on=listed.builds_on,
+    )
+
+
+# Those of plug-ins too.
+BUILTIN = {name: _builtin(library, name) for library in LIBRARIES.values() for name in library.adapters}
 
 
 def when_of(adapter: AdapterRef, route: str) -> str:
@@ -104,7 +150,8 @@ def python_source(text: str, root: Path) -> dict[str, Any] | None:
         top, names = file.parent, [re.sub(r"\W", "_", file.stem)]
         while (top / "__init__.py").exists():  # So that its relative imports work.
             top, names = top.parent, [top.name, *names]
-        if len(names) == 1 and names[0] in {*sys.stdlib_module_names, "numpy", "torch", *LIBRARIES, *BUILTIN}:
+        taken = {*sys.stdlib_module_names, "numpy", "torch", *map(module_of, LIBRARIES), *BUILTIN}
+        if len(names) == 1 and names[0] in taken:
             # Neither the module nor its folder may shadow the library that it is named after.
             return {
                 "module": f"user_{names[0]}",

@@ -138,5 +138,13 @@ def tally(severities: Iterable[str]) -> str:
     return ", ".join(count(counts[name], name, name.removesuffix("s")) for name in SEVERITIES if name in counts)
 
 
+def called_releases(run: Run, adapter: str) -> str:
+    """What a user's adapter calls, as in `orjson 3.10.0/3.11.0, zarr 3.1.0`. numpy, which most do, comes last."""
+    packages = sorted(run.calls.get(adapter, ()), key=lambda name: name == "numpy")
+    return some((f"{name} {'/'.join(releases(run, name))}" for name in packages), 4)
+
+
 def owner_and_releases(run: Run, owner: str) -> str:
+    if run.calls.get(owner):
+        return f"{owner} on {called_releases(run, owner)}"
     return f"{owner} {', '.join(releases(run, owner))}".strip()

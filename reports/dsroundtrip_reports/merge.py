@@ -114,6 +114,7 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
             adapter: {route: text for run in runs for route, text in run.route_phrases.get(adapter, {}).items()}
             for adapter in every("route_phrases")
         },
+        calls={name: sorted({it for run in runs for it in run.calls.get(name, ())}) for name in every("calls")},
         scripts={name: script for run in reversed(runs) for name, script in run.scripts.items()},
         notes=_once(every("notes")) + [seed_note] * (len(seeds) > 1),
         errors=_once(every("errors")),

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from . import verified
 from .answer import opening, setting_aside
+from .causes import called_releases
 from .cross import cross_tables, outcome
 from .grid import classes
 from .kinds import KINDS, SEVERITIES
@@ -46,6 +47,7 @@ def render(run: Run) -> str:
         some,
         versions,
         why_not_run,
+        called_releases,
     ]
     environment.globals |= {getattr(helper, "__name__", ""): helper for helper in helpers}
     environment.globals |= {

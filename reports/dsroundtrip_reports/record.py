@@ -385,6 +385,8 @@ class Run:
     verification: Verification | None = None
     # The families that the user chose. Empty for all.
     chosen_families: list[str] = field(default_factory=list)
+    # For each adapter of the user's: the installed packages that it calls. Their versions are in `cells`.
+    calls: dict[str, list[str]] = field(default_factory=dict)
     # The sources in whose shape rows were generated. The family "samples" then holds those, and not the user's own.
     like: list[str] = field(default_factory=list)
 

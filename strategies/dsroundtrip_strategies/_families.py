@@ -14,6 +14,7 @@ from dsroundtrip_strategies import _typed as typed
 from dsroundtrip_strategies._contexts import CONTEXT_FAMILIES
 from dsroundtrip_strategies._example import Example, Family
 from dsroundtrip_strategies._features import FEATURE_FAMILIES
+from dsroundtrip_strategies._file_names import FILE_NAME_FAMILIES
 from dsroundtrip_strategies._images import IMAGE_FAMILIES
 from dsroundtrip_strategies._leaves import PLAIN, Examples
 
@@ -75,6 +76,7 @@ FAMILIES: dict[str, Family] = {
     "keys-reordered": Family("the same keys in another order", structures.keys_reordered, 5),
     "keys-odd": Family("keys with odd characters, look-alike keys, hundreds of keys", structures.keys_odd, 14),
     "keys-not-strings": Family("int, bool, None, float, bytes, tuple and date keys", structures.keys_not_strings, 6),
+    **FILE_NAME_FAMILIES,
     "none-fields": Family("None in place of a field's value", structures.none_fields, 17),
     "none-nested": Family("None inside lists, tuples and dicts", structures.none_nested, 12),
     "mixed-pairs": Family("each pair of 15 types in one field", structures.mixed_pairs, 105),

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-_IMPORT = re.compile(r"^\s*(?:import|from) +(?:dsroundtrip\.adapters\.)?([a-z]+)", re.MULTILINE)
+_IMPORT = re.compile(r"^\s*(?:import|from) +(?:dsroundtrip\.adapters\.([a-z]+)|(\w+))", re.MULTILINE)
 
 
 class SetupError(Exception):
@@ -62,7 +62,7 @@ def named_by(modules: Iterable[ModuleType], libraries: Sequence[str]) -> list[st
     for module in modules:
         file = vars(module).get("__file__") or ""
         if file.endswith(".py") and "/lib/python" not in file and os.path.isfile(file):
-            names.update(_IMPORT.findall(Path(file).read_text(encoding="utf-8", errors="replace")))
+            names.update(map("".join, _IMPORT.findall(Path(file).read_text(encoding="utf-8", errors="replace"))))
         for value in list(vars(module).values()):
             if type(value) in (ModuleType, FunctionType, type):
                 names.add(str(value.__name__ if type(value) is ModuleType else value.__module__).partition(".")[0])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-import importlib
+import importlib.util
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -29,8 +29,10 @@ def changed(adapter: Adapter, change: Change) -> Adapter:
 
 
 def _step(name: str) -> Any:
+    """A function under `dsroundtrip.adapters`, or in a plug-in's package."""
     module, _, function = name.rpartition(".")
-    return getattr(importlib.import_module(f"dsroundtrip.adapters.{module}"), function)
+    is_ours = importlib.util.find_spec(f"dsroundtrip.adapters.{module.partition('.')[0]}") is not None
+    return getattr(importlib.import_module(f"dsroundtrip.adapters.{module}" if is_ours else module), function)
 
 
 def _before(prepare: Callable[[Any], Any], write: Callable[..., Any]) -> Callable[..., Any]:

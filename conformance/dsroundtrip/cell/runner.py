@@ -21,6 +21,7 @@ from typing import Any
 
 from dsroundtrip.cell import processes, user_samples, wire
 from dsroundtrip.cell.adapter import Adapter, load
+from dsroundtrip.cell.calling import packages_called
 from dsroundtrip.cell.description import describe
 from dsroundtrip.cell.guard import Guard
 from dsroundtrip.cell.histories.trial import HistoryTrial
@@ -49,6 +50,8 @@ class Runner:
         self._resident: set[int] = set()
         self._loaded_at = time.time()
         self._memory_at_load = 0
+        self._modules: list[ModuleType] = []
+        self._called: list[str] | None = None
 
     def load(self, source: dict[str, Any], imports: list[dict[str, Any]], heavy: list[str]) -> dict[str, Any]:
         """`imports` are the modules that define the classes in a user's samples. `heavy` ones are slow to import."""
@@ -56,6 +59,7 @@ class Runner:
         try:
             self._adapter = adapter = load(source)
             own = [it for name, it in list(sys.modules.items()) if name not in before and type(it) is ModuleType]
+            self._modules, self._called = own, None
             for module in imports:
                 import_source(module)
         except SetupError:
@@ -76,6 +80,12 @@ class Runner:
                     version = getattr(sys.modules[name], "__version__", None)
                     imported[package] = str(version or importlib.metadata.version(package))
         return {"imported": imported, "python": platform.python_version()}
+
+    def called(self, module: str) -> dict[str, Any]:
+        """The installed packages that the adapter in this module calls."""
+        if self._called is None:
+            self._called = packages_called(sys.modules[module], self._modules) if module in sys.modules else []
+        return {"packages": self._called}
 
     def sources(self, modules: list[str]) -> dict[str, Any]:
         """The file of each module, or its folder if it is a package."""

@@ -31,6 +31,7 @@ from dsroundtrip.known.causes import is_allowed, symptom
 from dsroundtrip.known.gate import ANY_CELL, Gate
 from dsroundtrip.known.triggers import Trigger, trigger_of
 from dsroundtrip.known.ways import broadly
+from dsroundtrip.libraries import module_of
 from dsroundtrip.model import Case, Example, Hit, Offer, Witness, split
 from dsroundtrip.pool.schedule import Job, lane_count
 from dsroundtrip.pool.target import Target
@@ -123,7 +124,7 @@ def _search(engine: Engine, target: Target, offer: Offer, examples: Sequence[Exa
     # A user's adapter that names its families would be blamed for examples outside them.
     is_wild, constants = selects(offer.default.families, WILD), None
     if adapter.is_builtin or is_wild:
-        modules = [adapter.library] if adapter.is_builtin else [adapter.source["module"], *offer.imported]
+        modules = [module_of(adapter.library)] if adapter.is_builtin else [adapter.source["module"], *offer.imported]
         modules = [name for name in modules if name != "torch"]
         constants = _constants(*engine.call(target, lambda lane: lane.ask("sources", 60, modules=modules)["paths"]))
     if engine.plan.samples and not any(example.is_history for example in examples):

@@ -64,6 +64,8 @@ def _is_version(text: str) -> bool:
 
 
 def _untested(name: str, version: Version) -> str | None:
+    if name not in tested_versions():  # A plug-in's library.
+        return None
     oldest, newest = tested_versions()[name][0], tested_versions()[name][-1]
     if oldest <= version <= newest:
         return None

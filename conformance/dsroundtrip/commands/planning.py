@@ -112,7 +112,12 @@ def plan_check(request: Request, python: str | os.PathLike[str] | None = None) -
     if request.update and baseline is None:
         raise DsroundtripError("--update needs a baseline to write. Name one with --baseline FILE.")
     cell = chosen_cell(request, python, _needed(plan))
-    return replace(plan, cells=[cell], baseline=baseline, fresh_families=sys.maxsize)
+    return replace(_gated(plan) if baseline else plan, cells=[cell], baseline=baseline, fresh_families=sys.maxsize)
+
+
+def _gated(plan: Plan) -> Plan:
+    """Installing a plug-in must not change what a baseline is held to, so its adapters run there only by name."""
+    return replace(plan, adapters=[one for one in plan.adapters if plan.adapters_named or not one.is_plugged_in])
 
 
 def chosen_cell(request: Request, python: str | os.PathLike[str] | None, needed: Sequence[str]) -> CellSpec:
@@ -186,11 +191,12 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
     cross = cross and not request.families
     is_whole = not (names or quick or full or is_altered) and cross
     published = (shipped.published if in_checkout else None) if is_shipped else settings.published
+    whole = replace(request, adapters=()).plan()
     return replace(
-        request.plan(),
+        _gated(request.plan()),
         cells=cells,
         matrix=list(matrix.values()),
-        matrix_adapters=[adapter.name for adapter in replace(request, adapters=()).plan().adapters],
+        matrix_adapters=[one.name for one in whole.adapters if whole.adapters_named or not one.is_optional],
         writers=(cells if quick else usual) if cross else [],
         quick=quick,
         baseline=baseline,

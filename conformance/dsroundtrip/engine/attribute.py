@@ -2,6 +2,7 @@
 
 A rule of the catalogue must fit at the failing field, and the difference must go once the rows no longer disagree as
 the rule says. A user's adapter gets a name only where the library that it calls shows the very same difference.
+So does a library that builds on another, for that one's faults.
 """
 
 import functools
@@ -14,6 +15,7 @@ from dsroundtrip.known.catalogue import Packages
 from dsroundtrip.known.causes import symptom
 from dsroundtrip.known.compare import overlap
 from dsroundtrip.known.remedies import on_route
+from dsroundtrip.libraries import module_of
 from dsroundtrip.model import (
     AS_GIVEN,
     DEFAULT_ROUTE,
@@ -60,7 +62,7 @@ class Names:
             self._trusted[id(match.rule)] = self._trusted.get(id(match.rule), True) and not stays
             if not stays:
                 return replace(part, regression=match.entry.id)
-        blamed = [match for match in found if match.triggers]
+        blamed = [match for match in found if match.triggers and not match.rule.names]
         everything = rules.Scene(outcome.case, part).all_between_rows() if blamed else None
         if everything and not self._stays(outcome.case, part, everything):
             return replace(part, regression=blamed[0].entry.id)
@@ -82,7 +84,8 @@ class Names:
         if (key := (case, route, (triggers, repr(part.steps)))) not in self._controls:
             self._controls[key] = self._run(on_route(rules.Scene(case, part).control(triggers), route))
         return any(
-            (one.kind, one.severity) == (part.kind, part.severity) and overlap(one.signature, part.signature)
+            (one.kind, one.severity) == (part.kind, part.severity)
+            and (triggers == rules.ODD_NAMES or overlap(one.signature, part.signature))
             for whole in self._controls[key].differences
             if route in whole.routes
             for one in whole.split()
@@ -97,15 +100,14 @@ def _is_displaced(outcome: Outcome, part: Difference) -> bool:
 
 
 class _Twins:
-    """For a user's adapter."""
+    """Names a difference after the same one in another adapter."""
 
-    def __init__(self, lane: Lane, example: Example, thorough: bool) -> None:
+    def __init__(self, lane: Lane, example: Example, thorough: bool, twins: Iterable[AdapterRef]) -> None:
         self._lane, self._example, self._thorough = lane, example, thorough
         self._packages = lane.target.environment.packages
         self._names: dict[AdapterRef, Names] = {}
         self._outcomes: dict[tuple[AdapterRef, Case, str], Outcome] = {}
-        called = [one for one in BUILTIN.values() if one.library in lane.offer.calls]
-        self._twins = [one for one in called if all(name in self._packages for name in one.requires)]
+        self._twins = [one for one in twins if all(name in self._packages for name in one.requires)]
 
     def __call__(self, outcome: Outcome, part: Difference) -> Difference:
         for twin in list(self._twins):
@@ -166,10 +168,22 @@ class _Twins:
 
 
 def namer(lane: Lane, example: Example, thorough: bool) -> Namer:
-    target = lane.target
-    if target.adapter.is_builtin:
-        return Names(target.adapter.name, target.environment.packages, lane.run, thorough)
-    return _Twins(lane, example, thorough)
+    adapter = lane.target.adapter
+    if not adapter.is_builtin:
+        called = [one for one in BUILTIN.values() if module_of(one.library) in lane.offer.calls]
+        bases = [BUILTIN[one.builds_on] for one in called if one.builds_on]
+        return _Twins(lane, example, thorough, dict.fromkeys([*called, *bases]))
+    own = Names(adapter.name, lane.target.environment.packages, lane.run, thorough)
+    if adapter.builds_on is None:
+        return own
+    inherited = _Twins(lane, example, thorough, [BUILTIN[adapter.builds_on]])
+
+    def name(outcome: Outcome, part: Difference) -> Difference:
+        found = own(outcome, part)
+        # With no twin, remedies are tried on this adapter itself.
+        return found if found.regression else replace(inherited(outcome, part), twin=None)
+
+    return name
 
 
 def by_rule(adapter: str, packages: Packages, writer: Packages | None) -> Namer:

@@ -126,6 +126,8 @@ class Recorder:
             run.families[USER_FAMILY] = f"generated rows in the shape of {listed(run.like)}"
         for target, one in loaded.items():
             run.route_phrases.setdefault(target.adapter.name, {}).update(target.phrases(one.offer))
+            if one.calls:
+                run.calls[target.adapter.name] = sorted({*run.calls.get(target.adapter.name, ()), *one.calls})
         run.seconds = round(time.monotonic() - self._started, 1)
         return run
 

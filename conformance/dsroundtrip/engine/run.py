@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from dsroundtrip.engine.attribute import named, namer
@@ -18,7 +19,7 @@ from dsroundtrip.environments.requirements import name_of
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known.catalogue import entries
 from dsroundtrip.known.compare import Known
-from dsroundtrip.libraries import LIBRARIES, module_of
+from dsroundtrip.libraries import LIBRARIES, UNSAFE_TO_FORK, module_of
 from dsroundtrip.model import Example, Offer
 from dsroundtrip.pool import room
 from dsroundtrip.pool.lane import Lane, Terms
@@ -29,7 +30,8 @@ from dsroundtrip.registry import BUILTIN
 
 T = TypeVar("T")
 
-_WATCHED = dict.fromkeys([*(name for adapter in BUILTIN.values() for name in adapter.requires + adapter.uses), "numpy"])
+# In every cell. An optional library adds its packages only where it runs.
+_WATCHED = [*(name for one in BUILTIN.values() if not one.is_optional for name in one.requires + one.uses), "numpy"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Loaded:
     offer: Offer
     # The version of each package that the worker really imported.
     versions: dict[str, str]
+    # The installed packages that a user's adapter calls.
+    calls: Sequence[str] = ()
 
 
 class Engine:
@@ -129,7 +133,10 @@ class Engine:
         for adapter in self.plan.adapters:
             if adapter.is_builtin and all(package in environment.packages for package in adapter.requires):
                 packages = [name for name in (*adapter.requires, *adapter.uses) if name in environment.packages]
-                modules += [*map(module_of, packages), adapter.source["module"]]
+                own = [*map(module_of, packages), adapter.source["module"]]
+                modules += (
+                    own if UNSAFE_TO_FORK.isdisjoint(own) else [it for it in own[:-1] if it not in UNSAFE_TO_FORK]
+                )
                 modules += [late for name in packages if name in LIBRARIES for late in LIBRARIES[name].preload]
         return list(dict.fromkeys(modules))
 
@@ -145,15 +152,20 @@ def by_family(examples: Iterable[Example]) -> list[list[Example]]:
 
 def _load(lane: Lane) -> Loaded:
     """Also holds the versions that the worker imported to the pins."""
-    environment = lane.target.environment
-    names = [name for name in (*_WATCHED, *map(name_of, environment.requirements)) if name in environment.packages]
+    environment, adapter = lane.target.environment, lane.target.adapter
+    watched = [*_WATCHED, *adapter.requires, *adapter.uses]
+    names = [name for name in (*watched, *map(name_of, environment.requirements)) if name in environment.packages]
     versions: dict[str, str] = lane.ask("versions", 60, modules={name: module_of(name) for name in names})["imported"]
     for name, version in versions.items():
         pinned = environment.packages[name]
-        is_pinned = environment.resolution and environment.identity(name) == pinned and name in _WATCHED
+        is_pinned = environment.resolution and environment.identity(name) == pinned and name in watched
         if is_pinned and _differ(version, pinned):
             raise DsroundtripError(f"{environment.name} pins {name} {pinned}, but its worker imported {version}")
-    return Loaded(lane.offer, versions)
+    called = [] if adapter.is_builtin else lane.ask("called", 60, module=adapter.source["module"])["packages"]
+    calls: list[str] = [name for name in map(canonicalize_name, called) if name in environment.packages]
+    return Loaded(
+        lane.offer, versions | {name: versions.get(name, environment.packages[name]) for name in calls}, calls
+    )
 
 
 def _differ(one: str, other: str) -> bool:

@@ -52,7 +52,9 @@ def find_targets(environments: Sequence[Environment], plan: Plan) -> tuple[list[
     for environment in environments:
         for adapter in plan.adapters:
             if absent := [package for package in adapter.requires if package not in environment.packages]:
-                not_run.append(NotRun(f"needs {absent[0]}, which is not installed", environment.name, adapter.name))
+                if plan.adapters_named or not (adapter.is_optional and adapter.library in absent):
+                    reason = f"needs {absent[0]}, which is not installed"
+                    not_run.append(NotRun(reason, environment.name, adapter.name))
                 continue
             irrelevant = _irrelevant(adapter, environment, plan)
             stamp = digest(_stack(adapter, environment, irrelevant), 12)
@@ -74,7 +76,7 @@ def require_installed(plan: Plan, targets: Sequence[Target], not_run: Sequence[N
                 f"the adapter {skipped.adapter} {skipped.reason}. Install it, or add --with {package}."
             )
     if not targets:
-        libraries = list(dict.fromkeys(adapter.library for adapter in plan.adapters))
+        libraries = dict.fromkeys(one.library for one in plan.adapters if plan.adapters_named or not one.is_optional)
         raise DsroundtripError(
             f"no adapter can run, since none of {', '.join(libraries)} is installed with all that it needs. "
             "Add one with --with, or name your own store with --adapter FILE.py."

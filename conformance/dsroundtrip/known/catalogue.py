@@ -5,26 +5,26 @@ import decimal
 import functools
 import re
 import zoneinfo
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 
 from dsroundtrip.cases.histories import with_history
 from dsroundtrip.cases.history_form import completed
 from dsroundtrip.cell.histories.steps import with_like
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.files import read_toml
 from dsroundtrip.libraries import LIBRARIES
 from dsroundtrip.model import DEFAULT_ROUTE, Case, Difference
 from dsroundtrip.registry import BUILTIN, when_of
 from dsroundtrip.values.tagged import encode, encode_drawn
 from dsroundtrip_reports import record
-from dsroundtrip_reports.kinds import KINDS
+from dsroundtrip_reports.kinds import KINDS, SEVERITIES
 
 Packages = Mapping[str, str]
 
@@ -42,6 +42,10 @@ class Rule(_Table, frozen=True):
     text: str = ""
     manners: tuple[str, ...] = ()
     traits: tuple[str, ...] = ()
+    # A pattern for the failing field, such as `["x"]`.
+    field: str = ""
+    # It blames the names of a row's fields: a pattern for `NAME=TEXT` of some field, or for "" if a row has none.
+    names: str = ""
     # Where the rule holds in fewer versions than its entry.
     affected: tuple[str, ...] = ()
 
@@ -136,7 +140,10 @@ class Entry:
 
     @functools.cached_property
     def case(self) -> Case:
-        return self.case_of(self.table.history or self.table.samples)
+        try:
+            return self.case_of(self.table.history or self.table.samples)
+        except Exception as error:
+            raise LIBRARIES[self.library].error(f"the case of {self.id} cannot be built: {error!r}") from None
 
     def case_of(self, source: str) -> Case:
         if self.table.history:
@@ -190,8 +197,47 @@ def either(sentences: Sequence[str]) -> str:
 
 @functools.cache
 def entries() -> dict[str, Entry]:
-    files = [(path, name) for name, library in LIBRARIES.items() for path in library.folder.glob("regressions/*.toml")]
-    return {path.stem: _load(path, name) for path, name in sorted(files, key=lambda pair: pair[0].name)}
+    found: dict[str, Entry] = {}
+    for name, library in LIBRARIES.items():
+        for path in library.folder.glob("regressions/*.toml"):
+            try:
+                if path.stem in found:
+                    raise DsroundtripError(f"{found[path.stem].library} has a regression named {path.stem} already")
+                found[path.stem] = entry = _load(path, name)
+                if library.plugin and (problem := next(_problems(entry), None)):
+                    raise DsroundtripError(f"{path}: {problem}")
+            except DsroundtripError as error:
+                raise library.error(error) from None
+    return dict(sorted(found.items(), key=lambda pair: f"{pair[0]}.toml"))
+
+
+def _problems(entry: Entry) -> Iterator[object]:
+    """Of a plug-in's entry. Tests hold the shipped ones to this, and more."""
+    table, library, rules = entry.table, LIBRARIES[entry.library], entry.table.recognise
+    # It speaks only of its own library, so that installing it renames no other's findings.
+    adapters = (table.adapter, *(name for rule in rules for name in rule.adapters))
+    yield from (unknown("adapter", it, library.adapters) for it in adapters if it not in library.adapters)
+    kinds = (table.kind, *(kind for rule in rules for kind in rule.kinds))
+    yield from (unknown("kind", kind, KINDS) for kind in kinds if kind not in KINDS)
+    if entry.severity not in SEVERITIES:
+        yield unknown("severity", entry.severity, SEVERITIES)
+    others = (one.adapter for one in table.remedies if one.adapter)
+    yield from (unknown("adapter", name, BUILTIN) for name in others if name not in BUILTIN)
+    if table.format != 1:
+        yield f"it has format {table.format}, and this dsroundtrip reads only 1"
+    if not (table.affected and table.remedies and all(one.text.strip() for one in table.remedies)):
+        yield "it needs `affected`, and a remedy with a `text`"
+    ranges = [*table.affected, *(table.remains.affected if table.remains else ())]
+    clauses = [*ranges, *table.written_by, *(it for one in rules for it in one.affected)]
+    clauses += [one.versions for one in table.remedies if one.versions]
+    try:
+        for pattern in (table.text, *(pattern for rule in rules for pattern in (rule.text, rule.field, rule.names))):
+            re.compile(pattern)
+        names = {it: [_requirement(word).name for word in it.split() if word[0] != "!"] for it in clauses}
+        yield from (f"{it!r} does not name {library.name}" for it in ranges if library.name not in names[it])
+        compile(table.history or table.samples, "its samples", "eval")
+    except (re.error, InvalidRequirement, SyntaxError) as error:
+        yield f"a pattern, a requirement or its samples cannot be read: {one_line(str(error))}"
 
 
 def _load(path: Path, library: str) -> Entry:
@@ -235,7 +281,7 @@ def _tensor(values: Any, dtype: str | None = None) -> Any:
 
 
 def _evaluated(source: str) -> Any:
-    # The catalogue ships with the package, so its expressions are trusted as its code is.
+    # An entry ships with the package or with a plug-in, so its expressions are trusted as that code is.
     names = {"np": np, "datetime": datetime, "decimal": decimal, "zoneinfo": zoneinfo, "tensor": _tensor}
     if "image(" in source:
         from dsroundtrip_strategies._images import as_opened, image  # As in `_tensor`.

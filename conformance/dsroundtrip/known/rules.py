@@ -11,7 +11,7 @@ from dsroundtrip.cases.history_traits import history_traits
 from dsroundtrip.cases.traits import AGAINST_THE_FIRST, DISAGREEMENTS, OF_A_COLUMN, Found, Traits, evened, uniform
 from dsroundtrip.known.catalogue import Entry, Packages, Rule, entries, text_of
 from dsroundtrip.model import DEFAULT_ROUTE, HISTORY_PREFIX, Case, Difference
-from dsroundtrip.values.structure import Position
+from dsroundtrip.values.structure import Position, pairs
 from dsroundtrip.values.tagged import Node
 
 # A trait with this prefix may be anywhere in the failing row.
@@ -21,6 +21,8 @@ _POSSIBLE_FIRSTS = 12
 
 # Ways in which samples disagree, each with its position.
 Triggers = frozenset[tuple[str, Position]]
+# The trigger of a rule with `names`. Its control has other fields, so there a difference in any of them counts.
+ODD_NAMES: Triggers = frozenset({("odd-names", ())})
 
 
 class Match(NamedTuple):
@@ -82,6 +84,8 @@ class Scene:
     def control(self, triggers: Triggers) -> Case:
         """The case without these disagreements: there, every row and item is made like the failing one."""
         rows = self._case.samples
+        if triggers == ODD_NAMES:
+            return replace(self._case, samples=_plainly_named(rows))
         model = rows[self._row or 0]
         for position in sorted(position for name, position in triggers if name in OF_A_COLUMN):
             model = uniform(model, position, self._difference.steps[1:])
@@ -91,6 +95,24 @@ class Scene:
         """Where a row is odd in several fields, any one of which would harm it."""
         found = self.triggers([ROW + name for name in AGAINST_THE_FIRST])
         return found if len({position[:1] for _, position in found}) > 1 else frozenset()
+
+
+def _has_names(samples: Sequence[Node], pattern: str) -> bool:
+    for fields in (fields for row in samples if (fields := pairs(row)) is not None):
+        lines = [f"{name}={value if type(value) is str else ''}" for name, value in fields]
+        if any(re.search(pattern, line) for line in lines or [""]):
+            return True
+    return False
+
+
+def _plainly_named(samples: Sequence[Node]) -> list[Node]:
+    """Each row gets at least one field, and the fields are numbered."""
+    numbers: dict[str, int] = {}
+
+    def renamed(fields: Sequence[tuple[Node, Node]]) -> Node:
+        return {f"field{numbers.setdefault(repr(name), len(numbers))}": value for name, value in fields} or {"field": 1}
+
+    return [row if (fields := pairs(row)) is None else renamed(fields) for row in samples]
 
 
 class HistoryScene:
@@ -125,13 +147,14 @@ def matches(
         routes = [it for it in rule.routes or [entry.route] if it.startswith(HISTORY_PREFIX) == bool(case.history)]
         if is_like(route, routes) and fits(rule, found):
             scene = scene or scene_of(case, found)
-            if scene.has(traits):
-                fitting.append(Match(entry, rule, scene.triggers(rule.traits)))
+            if scene.has(traits) and (not rule.names or _has_names(case.samples, rule.names)):
+                fitting.append(Match(entry, rule, ODD_NAMES if rule.names else scene.triggers(rule.traits)))
     return sorted(fitting, key=lambda match: any(item.startswith(ROW) for item in match.rule.traits))
 
 
 def fits(rule: Rule, found: Difference) -> bool:
-    return bool(re.search(rule.text, text_of(found))) and (not rule.manners or found.manner in rule.manners)
+    shows = re.search(rule.text, text_of(found)) and re.search(rule.field, found.field)
+    return bool(shows) and (not rule.manners or found.manner in rule.manners)
 
 
 def is_like(name: str, patterns: Sequence[str]) -> bool:

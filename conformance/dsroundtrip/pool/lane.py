@@ -9,7 +9,7 @@ from typing import Any
 
 from dsroundtrip.cell.stage import OWN, Stage
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.libraries import LIBRARIES, UNSAFE_TO_FORK, module_of
 from dsroundtrip.model import (
     DEFAULT_ROUTE,
     NEW_PROCESS,
@@ -32,8 +32,8 @@ _SECONDS_PER_BYTE = 4e-6
 # A store may hand each row to another process, which takes over a millisecond.
 _SECONDS_PER_ROW = 4e-3
 _REMEMBERED_CASES = 256
-# Slow to import and safe to fork after, so a keeper imports them once for all the runners of an adapter that does.
-_HEAVY = ["torch", *LIBRARIES]
+# Slow to import, so a keeper imports them once for all the runners of an adapter that does, if it can then fork.
+_HEAVY = ["torch", *map(module_of, LIBRARIES)]
 
 
 class LoadError(DsroundtripError):
@@ -98,7 +98,7 @@ class Lane:
             "builtin": adapter.name * adapter.is_builtin,
         }
         self._offer, self._past = Offer(routes, **reply, histories=histories), ()
-        self._line.preload = reply["imported"]
+        self._line.preload = [name for name in reply["imported"] if name not in UNSAFE_TO_FORK]
         return self._offer
 
     def _loaded(self) -> Offer:

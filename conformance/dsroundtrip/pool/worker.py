@@ -14,9 +14,9 @@ from pathlib import Path
 from dsroundtrip.cell import processes, wire
 from dsroundtrip.environments import cache
 from dsroundtrip.environments.building import Environment, inherited_variables
-from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.libraries import LIBRARIES, PLUGINS
 
-# Only dsroundtrip's own package is shown to the cell, through a link in a folder that holds nothing else.
+# Only dsroundtrip's own package and its plug-ins are shown to the cell, through links in a folder of their own.
 _BOOT = """
 import json, sys
 sys.path[0] = sys.argv[2] + "/path"
@@ -24,7 +24,6 @@ from dsroundtrip.cell.worker import main
 main(int(sys.argv[1]), sys.argv[2], *json.loads(sys.argv[3]))
 """
 _VARIABLES = {
-    **{name: value for library in LIBRARIES.values() for name, value in library.variables.items()},
     # The lanes fill the cores already, and a pool of threads does not survive a fork.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -32,7 +31,7 @@ _VARIABLES = {
     # Sets must iterate alike in every run.
     "PYTHONHASHSEED": "0",
 }
-_SETUPS = {name: library.module(library.setup) for name, library in LIBRARIES.items() if library.setup}
+_SETUPS = {one.import_name: one.module(one.setup) for one in LIBRARIES.values() if one.setup}
 
 
 def cell_variables(environment: Environment, folder: Path, is_sealed: bool = True) -> dict[str, str]:
@@ -40,8 +39,10 @@ def cell_variables(environment: Environment, folder: Path, is_sealed: bool = Tru
 
     A sealed one has the libraries' caches there too, and is offline. Code that loads a user's own data needs neither.
     """
-    variables = inherited_variables(bool(environment.resolution)) | _VARIABLES
-    for library in LIBRARIES.values() if is_sealed else ():
+    libraries = [one for name, one in LIBRARIES.items() if not one.optional or name in environment.packages]
+    variables = inherited_variables(bool(environment.resolution))
+    variables |= {name: value for library in libraries for name, value in library.variables.items()} | _VARIABLES
+    for library in libraries if is_sealed else ():
         variables |= library.offline_variables | {
             name: str(folder / "cache" / name) for name in library.cache_variables
         }
@@ -61,6 +62,8 @@ class Worker:
         try:
             (self.folder / "path").mkdir()
             (self.folder / "path" / "dsroundtrip").symlink_to(Path(__file__).parents[1])
+            for plugin in PLUGINS:
+                (self.folder / "path" / plugin.module).symlink_to(plugin.folder)
             with theirs, (self.folder / "output").open("ab") as output:
                 self._process = subprocess.Popen(
                     [

@@ -9,7 +9,7 @@ from pathlib import Path
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.environments.credentials import MASK
 from dsroundtrip.environments.requirements import name_of
-from dsroundtrip.libraries import EXCLUDED, LIBRARIES
+from dsroundtrip.libraries import EXCLUDED, LIBRARIES, package_of
 from dsroundtrip.registry import BUILTIN, AdapterRef
 
 _BRING_TORCH = {"torch", *(adapter.library for adapter in BUILTIN.values() if "torch" in adapter.requires)}
@@ -22,7 +22,7 @@ _CPU_TORCH = """\
 def pins(adapter: AdapterRef, environment: Environment, code: str, imported: Sequence[str]) -> dict[str, str]:
     """By package. `code` is the rest of the script, and `imported` the libraries that a user's adapter imports."""
     names = _of_builtin(adapter, code) if adapter.is_builtin else _of_users(adapter, environment, imported)
-    names += ["numpy", *re.findall(r"^(?:import|from) (\w+)", code, re.MULTILINE)]
+    names += ["numpy", *map(package_of, re.findall(r"^(?:import|from) (\w+)", code, re.MULTILINE))]
     names += ["pillow"] * ("from PIL import" in code)
     urls = {name_of(item): str(item) for item in environment.requirements if item.url}
     packages = environment.packages
@@ -36,7 +36,7 @@ def _of_builtin(adapter: AdapterRef, code: str) -> list[str]:
 
 def _of_users(adapter: AdapterRef, environment: Environment, imported: Sequence[str]) -> list[str]:
     """It may import any requirement late, so only the largest are left out, and only if its file never names them."""
-    names = [*map(name_of, environment.requirements), *imported]
+    names = [*map(name_of, environment.requirements), *map(package_of, imported)]
     with suppress(KeyError, OSError):
         words = re.findall(r"\w+", Path(adapter.source["file"]).read_text(encoding="utf-8", errors="replace"))
         if _BRING_TORCH.isdisjoint([*words, *imported]):

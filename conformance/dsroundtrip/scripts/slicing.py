@@ -1,12 +1,17 @@
-"""Copies top-level definitions out of our own modules, with all that they use."""
+"""Copies top-level definitions out of our own modules and those of plug-ins, with all that they use."""
 
 import ast
 import functools
+import importlib.util
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parents[1]
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.libraries import PLUGINS
+
+_FOLDERS = {"dsroundtrip": Path(__file__).parents[1]} | {plugin.module: plugin.folder for plugin in PLUGINS}
+_ADVICE = "Scripts copy an adapter's functions, so define each at the top level of a module, and import it by its name."
 
 
 @dataclass(frozen=True)
@@ -14,25 +19,34 @@ class _Definition:
     source: str
     uses: tuple[str, ...] = ()
     is_import: bool = False
-    # Our own module that the name is imported from.
-    origin: str | None = None
+    # Our own module that it is imported from, and its name there.
+    origin: tuple[str, str] | None = None
+
+
+def _is_ours(module: str) -> bool:
+    return module.partition(".")[0] in _FOLDERS
 
 
 @functools.cache
 def _definitions(module: str) -> dict[str, _Definition]:
-    text = _PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py").read_text(encoding="utf-8")
+    top, *names = module.split(".")
+    stem = _FOLDERS[top].joinpath(*names)
+    file, package = (stem / "__init__.py", module) if stem.is_dir() else (f"{stem}.py", module.rpartition(".")[0])
+    text = Path(file).read_text(encoding="utf-8") if Path(file).exists() else ""
     lines = text.splitlines()
     found = {}
     for node in ast.parse(text).body:
         if isinstance(node, ast.Import):
             for alias in node.names:
+                origin = (alias.name, "") if _is_ours(alias.name) else None
                 found[alias.asname or alias.name.partition(".")[0]] = _Definition(
-                    f"import {ast.unparse(alias)}", is_import=True
+                    f"import {ast.unparse(alias)}", is_import=True, origin=origin
                 )
         elif isinstance(node, ast.ImportFrom):
-            origin = node.module if (node.module or "").startswith("dsroundtrip") else None
+            home = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             for alias in node.names:
-                source = f"from {node.module} import {ast.unparse(alias)}"
+                source = f"from {home} import {ast.unparse(alias)}"
+                origin = (home, alias.name) if _is_ours(home) else None
                 found[alias.asname or alias.name] = _Definition(source, is_import=True, origin=origin)
         elif name := _defined_name(node):
             first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
@@ -59,20 +73,28 @@ class Excerpt:
         self._owners: dict[str, str] = {}
 
     def take(self, module: str, name: str) -> str:
-        definition = _definitions(module).get(name)
-        if definition is None:  # A builtin.
+        if module and name and not _is_ours(module):  # An adapter may offer a function of its library as it is.
+            self.imports.add(f"from {module} import {name}")
             return name
+        definition = _definitions(module).get(name) if module else None
+        if definition is None:
+            raise DsroundtripError(f"no script can be made of {'.'.join(filter(None, (module, name)))}. {_ADVICE}")
         if definition.origin is not None:
-            return self.take(definition.origin, name)
-        if definition.is_import:
+            if (
+                self.take(*definition.origin) != name
+                and (alias := f"{name} = {definition.origin[1]}") not in self.blocks
+            ):
+                self.blocks.append(alias)
+        elif definition.is_import:
             self.imports.add(definition.source)
         elif name not in self._owners:
             self._owners[name] = module
             for used in definition.uses:
-                self.take(module, used)
+                if used in _definitions(module):  # Any other is a builtin.
+                    self.take(module, used)
             self.blocks.append(definition.source)
         elif self._owners[name] != module:
-            raise ValueError(f"{module} and {self._owners[name]} both define {name}, and a script needs both")
+            raise DsroundtripError(f"{module} and {self._owners[name]} both define {name}, and a script needs both")
         return name
 
     def import_lines(self) -> str:

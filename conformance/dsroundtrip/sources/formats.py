@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
+
 from dsroundtrip.cell.reading.text_files import GZIP, ZSTD
-from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.libraries import LIBRARIES, Library
 
 _READING = "dsroundtrip.cell.reading"
 
@@ -29,6 +31,13 @@ def _text(name: str, reader: str, *suffixes: str) -> Format:
     return Format(name, f"{_READING}.{reader}", [one + packed for one in suffixes for packed in ("", *GZIP, *ZSTD)])
 
 
+def _declared(library: Library) -> list[Format]:
+    try:
+        return msgspec.convert(library.formats, list[Format])
+    except msgspec.ValidationError as error:
+        raise library.error(f"{library.folder / 'library.toml'}, formats: {error}") from None
+
+
 JSON_LINES = _text("JSON Lines", "json_lines", ".jsonl", ".ndjson")
 JSON = _text("JSON", "json_list", ".json")
 PYTHON = Format("Python", f"{_READING}.python_rows")
@@ -40,7 +49,7 @@ FORMATS = [
     *(
         replace(one, reader=library.module(one.reader), requires=[library.name, *one.requires])
         for library in LIBRARIES.values()
-        for one in (Format(**table) for table in library.formats)
+        for one in _declared(library)
     ),
 ]
 
