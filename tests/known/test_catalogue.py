@@ -74,7 +74,7 @@ def test_it_names_only_what_exists(entry):
     assert entry.severity in SEVERITIES
     traits = [trait for one in others for item in one.traits for trait in item.split("|")]
     assert [trait for trait in traits if not TRAIT.fullmatch(trait)] == []
-    for pattern in (table.text, *(rule.text for rule in rules)):
+    for pattern in (table.text, *(it for rule in rules for it in (rule.text, rule.field, rule.names))):
         re.compile(pattern)
 
 
@@ -95,7 +95,8 @@ def test_the_default_matrix_tries_every_remedy_that_no_test_below_does():
         for one in entry.table.remedies
         if not any(any_holds([one.versions] if one.versions else entry.table.affected, cell) for cell in cells)
     }
-    assert untried == {"litdata-ragged-zero-padding", "litdata-combined-second-resume"}
+    optional = {entry.id for entry in entries().values() if LIBRARIES[entry.library].optional}  # Tried in --full.
+    assert untried - optional == {"litdata-ragged-zero-padding", "litdata-combined-second-resume"}
 
 
 def test_the_upgrade_to_a_release_after_the_matrixs_versions(project):

@@ -16,6 +16,7 @@ from dsroundtrip.engine.select import selects
 from dsroundtrip.environments import requirements
 from dsroundtrip.environments.building import CellSpec
 from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip.known.baseline import load as load_baseline
 from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, PROBES
 from dsroundtrip.registry import BUILTIN, resolve_all
 from dsroundtrip.sources.locating import locate
@@ -186,6 +187,9 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
         raise DsroundtripError(
             "--update with --allow would drop entries from the shipped baseline. Give one of the two."
         )
+    if not (settings.cells or request.update or baseline == shipped.baseline) and baseline and baseline.exists():
+        newer = [cell for cell in usual if cell.name not in names and _is_newer(cell, baseline)]
+        cells, usual = ([cell for cell in some if cell not in newer] for some in (cells, usual))
     is_altered = request.adapters or request.baseline or request.allow or request.as_of or request.routes
     # A baseline does not say which family another cell's data came from, so those reads run for all or for none.
     cross = cross and not request.families
@@ -203,6 +207,14 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
         published=published if is_whole else None,
         fresh_families=_FRESH_IN_A_MATRIX,
     )
+
+
+def _is_newer(cell: CellSpec, baseline: Path) -> bool:
+    """A shipped cell came with the library that it pins. An earlier baseline has none of its results."""
+    pinned = set(map(requirements.name_of, cell.requirements))
+    optional = (one for one in BUILTIN.values() if one.is_optional and not one.is_plugged_in)
+    editions = [one.edition for one in optional if one.library in pinned]
+    return bool(editions) and min(editions) > load_baseline(baseline).edition
 
 
 def _baseline_beside(settings: Settings) -> Path:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 from dsroundtrip.environments.building import Environment
+from dsroundtrip.libraries import UNSAFE_TO_FORK, module_of
 from dsroundtrip.pool.line import Line, Stopped
 from dsroundtrip.pool.schedule import core_count
 from dsroundtrip.pool.worker import Worker
@@ -34,7 +35,9 @@ class Setup:
     def of(cls, environment: Environment, sources: Sequence[Source]) -> "Setup":
         for source in sources:
             source.require_packages(environment)
-        return cls(environment, [one.format.reader for one in sources], not any(one.is_code for one in sources))
+        formats = (one.format for one in sources)
+        early = [one.reader for one in formats if UNSAFE_TO_FORK.isdisjoint(map(module_of, one.requires))]
+        return cls(environment, early, not any(one.is_code for one in sources))
 
 
 def look(question: str, deadline: float, arguments: dict[str, Any], line: Line) -> dict[str, Any]:
