@@ -36,6 +36,7 @@ THE_SAME_CAUSE = {
     "float_infinity_is_null": ["datasets-json-non-finite"],
     "int_unsigned_wrap": ["datasets-format-downcast"],
     "keys_int_to_text": ["datasets-map-json-keys", "litdata-json-keys"],
+    "keys_slash_nests": ["webdataset-field-with-slash"],
     "keys_sorted_when_many": ["arrow-struct-keys-sorted"],
     "schema_from_first_row": ["arrow-late-key-dropped", "litdata-late-key-dropped"],
     "text_cut_at_nul": ["datasets-numpy-trailing-nul"],  # Only where the NULs end the text.
