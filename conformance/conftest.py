@@ -118,7 +118,8 @@ def confine_workers_to(cell, patch):
 
 def hide_host_libraries(cell, patch):
     pinned = {Requirement(text).name for spec in default_matrix().cells for text in spec.requirements}
-    modules = {module_of(name) for name in (*LIBRARIES, *pinned)}
+    # The lance cell names these only to share work, and pytest or its plug-ins may need them.
+    modules = {module_of(name) for name in (*LIBRARIES, *pinned - {"packaging", "requests"})}
     if loaded := sorted(modules & sys.modules.keys()):
         raise pytest.UsageError(f"--cell cannot keep the tests from {loaded[0]}, which a plug-in has imported already")
     patch.setattr(sys, "meta_path", [SkipOnImport(cell, modules), *sys.meta_path])

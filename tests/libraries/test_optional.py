@@ -79,3 +79,9 @@ def test_reports_give_the_version_of_any_package_that_an_adapter_calls(project):
     assert project.record["calls"] == {"store.py": ["numpy", "pyyaml"]}
     for text in (output, *((project.out / name).read_text() for name in ("index.html", "summary.md"))):
         assert f"pyyaml {version}, numpy" in text.replace("\\", "")
+
+
+def test_verify_gives_that_version_too(project):
+    project.store("import yaml\n\ndef read(path):\n    return [{'x': 1}]")
+    output = project.run("verify", project.file("data/rows", "").parent, "--adapter", "store.py", *WEBDATASET, status=0)
+    assert f"pyyaml {project.record['cells'][0]['packages']['pyyaml']}" in output

@@ -26,9 +26,7 @@ def packages_called(adapter: ModuleType, loaded_with_it: Iterable[ModuleType]) -
         if file.endswith(".py") and not is_tool and not _INSTALLED.search(file):
             names.update(_imports(Path(file)))
     names -= _TOOLS
-    return sorted(
-        {one.metadata["Name"] for one in importlib.metadata.distributions() if _provides(one, names)} - {None}
-    )
+    return sorted({one.metadata["Name"] for one in importlib.metadata.distributions() if provides(one, names)} - {None})
 
 
 def _file(module: ModuleType) -> str:
@@ -44,7 +42,7 @@ def _imports(file: Path) -> Iterator[str]:
                 yield node.module.partition(".")[0]
 
 
-def _provides(package: importlib.metadata.Distribution, modules: set[str]) -> bool:
+def provides(package: importlib.metadata.Distribution, modules: set[str]) -> bool:
     record = package.read_text("RECORD") or ""
     listed = set(_TOP_LEVEL.findall(record)) if any(module in record for module in modules) else set()
     if not record or ".pth," in record:  # An editable install lists none of its modules, and neither does a system's.

@@ -11,6 +11,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
+from dsroundtrip.cell.calling import provides
 from dsroundtrip.environments.building import Environment
 
 _IMPORT = re.compile(rb"""(?:\bimport|\bfrom|import_module\(|find_spec\()[ "']+(\w+)""")
@@ -60,6 +61,13 @@ def imported_by(source: dict[str, Any]) -> set[str]:
                     names.update(() if level else modules)
                     pending += [own for module in modules for own in _own_files(module, folders)]
     return {name.partition(".")[0] for name in names if not _own_files(name, source["paths"])}
+
+
+def imported_packages(environment: Environment, source: dict[str, Any]) -> list[str]:
+    """The packages of those modules, for a command that loads no adapter in a runner."""
+    modules = imported_by(source) - {"dsroundtrip"}
+    found = _distributions(environment).items()
+    return sorted(name for name, one in found if name in environment.packages and provides(one, modules))
 
 
 def _own_files(module: str, folders: Iterable[str | Path]) -> list[Path]:
