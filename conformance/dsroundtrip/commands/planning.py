@@ -16,6 +16,7 @@ from dsroundtrip.engine.select import selects
 from dsroundtrip.environments import requirements
 from dsroundtrip.environments.building import CellSpec
 from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip.known.baseline import load as load_baseline
 from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, PROBES
 from dsroundtrip.registry import BUILTIN, resolve_all
 from dsroundtrip.sources.locating import locate
@@ -112,7 +113,12 @@ def plan_check(request: Request, python: str | os.PathLike[str] | None = None) -
     if request.update and baseline is None:
         raise DsroundtripError("--update needs a baseline to write. Name one with --baseline FILE.")
     cell = chosen_cell(request, python, _needed(plan))
-    return replace(plan, cells=[cell], baseline=baseline, fresh_families=sys.maxsize)
+    return replace(_gated(plan) if baseline else plan, cells=[cell], baseline=baseline, fresh_families=sys.maxsize)
+
+
+def _gated(plan: Plan) -> Plan:
+    """Installing a plug-in must not change what a baseline is held to, so its adapters run there only by name."""
+    return replace(plan, adapters=[one for one in plan.adapters if plan.adapters_named or not one.is_plugged_in])
 
 
 def chosen_cell(request: Request, python: str | os.PathLike[str] | None, needed: Sequence[str]) -> CellSpec:
@@ -181,22 +187,34 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
         raise DsroundtripError(
             "--update with --allow would drop entries from the shipped baseline. Give one of the two."
         )
+    if not (settings.cells or request.update or baseline == shipped.baseline) and baseline and baseline.exists():
+        newer = [cell for cell in usual if cell.name not in names and _is_newer(cell, baseline)]
+        cells, usual = ([cell for cell in some if cell not in newer] for some in (cells, usual))
     is_altered = request.adapters or request.baseline or request.allow or request.as_of or request.routes
     # A baseline does not say which family another cell's data came from, so those reads run for all or for none.
     cross = cross and not request.families
     is_whole = not (names or quick or full or is_altered) and cross
     published = (shipped.published if in_checkout else None) if is_shipped else settings.published
+    whole = replace(request, adapters=()).plan()
     return replace(
-        request.plan(),
+        _gated(request.plan()),
         cells=cells,
         matrix=list(matrix.values()),
-        matrix_adapters=[adapter.name for adapter in replace(request, adapters=()).plan().adapters],
+        matrix_adapters=[one.name for one in whole.adapters if whole.adapters_named or not one.is_optional],
         writers=(cells if quick else usual) if cross else [],
         quick=quick,
         baseline=baseline,
         published=published if is_whole else None,
         fresh_families=_FRESH_IN_A_MATRIX,
     )
+
+
+def _is_newer(cell: CellSpec, baseline: Path) -> bool:
+    """A shipped cell came with the library that it pins. An earlier baseline has none of its results."""
+    pinned = set(map(requirements.name_of, cell.requirements))
+    optional = (one for one in BUILTIN.values() if one.is_optional and not one.is_plugged_in)
+    editions = [one.edition for one in optional if one.library in pinned]
+    return bool(editions) and min(editions) > load_baseline(baseline).edition
 
 
 def _baseline_beside(settings: Settings) -> Path:
