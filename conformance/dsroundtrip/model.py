@@ -41,10 +41,22 @@ EDITION = 4
 HISTORY_EDITION = 3
 # These kinds leave no rows to compare, and so hide what else the case would have shown.
 STOPS = ("refused", "unreadable", "crash", "hang")
+# The formats that a route may say it goes through, and the setting by which its write takes a user's own such files.
+FILE_FORMATS = ("JSON Lines", "CSV", "Parquet")
+SOURCE_FILES = "source_files"
 
 
 def digest(value: Any, length: int) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:length]
+
+
+class OwnFiles(NamedTuple):
+    """The files that a user's samples were read from."""
+
+    format: str
+    # Empty where the files cannot stand for the samples, such as when those were picked from them.
+    paths: Sequence[str]
+    samples: Sequence[Node]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +79,7 @@ class Case:
     variant: str = ""
     # The edition since which it runs at all.
     edition: int = 1
+    files: OwnFiles | None = None
 
     def __post_init__(self) -> None:
         if not self.routes:
@@ -74,6 +87,16 @@ class Case:
 
     def edition_of(self, route: str) -> int:
         return max(self.edition, self.editions.get(route, 1))
+
+    @property
+    def own_files(self) -> OwnFiles | None:
+        """None once its samples have been reordered, shrunk or changed, since the files then hold other rows."""
+        return self.files if self.files and self.files.samples is self.samples else None
+
+    @property
+    def write_settings(self) -> dict[str, Any]:
+        files = self.own_files
+        return {**self.settings, SOURCE_FILES: list(files.paths)} if files and files.paths else self.settings
 
     @cached_property
     def size(self) -> int:
@@ -321,6 +344,7 @@ class RouteOffer:
     # The adapter gave a bare read function, or else a dict with these keys.
     is_function: bool
     given: Sequence[str]
+    file_format: str = ""
 
 
 @dataclass(frozen=True)

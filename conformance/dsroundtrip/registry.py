@@ -34,6 +34,8 @@ class AdapterRef:
     # The edition of the checks that first had it, and that of each route that came later.
     edition: int = 1
     editions: Mapping[str, int] = field(default_factory=dict)
+    # Unless it is named, it takes a user's samples only where they come from a file of this format.
+    only_for: str = ""
 
     @property
     def library(self) -> str:

@@ -23,11 +23,13 @@ DISAGREEMENTS = (*OF_A_COLUMN, *AGAINST_THE_FIRST)
 OF_KEYS = ("odd-key", "bytes-key", "nul-key")
 # Of an image, its encoded bytes or a path: where it comes from, what was done to it, and its format.
 OF_IMAGES = ("from-file", "from-bytes", "edited", "oriented", "palette", "jpeg", "png", "webp")
+OF_LISTS = ("list-starts-with-none", "over-1000-items")
 OTHERS = (
     *OF_KEYS,
     *(f"image-{trait}" for trait in OF_IMAGES),
     "no-rows",
     "leading-none",
+    *OF_LISTS,
     "declared",
     "below-the-row",
     "nested",
@@ -44,7 +46,7 @@ Found = dict[str, set[Position]]
 
 def traits(samples: Iterable[Node]) -> frozenset[str]:
     """Those of all columns together."""
-    found = {trait for nodes in columns(samples).values() for trait in _of_column(nodes)} - {"leading-none"}
+    found = {trait for nodes in columns(samples).values() for trait in _of_column(nodes)} - {"leading-none", *OF_LISTS}
     return frozenset(found or {"no-rows"})
 
 
@@ -60,6 +62,8 @@ def _of_column(nodes: list[Node]) -> Iterator[str]:
     )
     checks = {
         "leading-none": nodes[0] is None,
+        "list-starts-with-none": any((items(node) or ())[:1] == [None] for node in nodes),
+        "over-1000-items": any(len(items(node) or ()) > 1000 for node in nodes),
         "none-mixed": "None" in tags and len(tags) > 1,
         "types-mixed": len(tags - {"None"}) > 1,
         "zones-differ": len({node[2] for node in nodes if type(node) is list and node[0] == "datetime"}) > 1,

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.model import DEFAULT_ONLY, REACH, USER_FAMILY, Case, Example, digest
+from dsroundtrip.model import DEFAULT_ONLY, REACH, USER_FAMILY, Case, Example, OwnFiles, digest
 from dsroundtrip.values.structure import holds, layout
 from dsroundtrip.values.tagged import Node
 
@@ -15,7 +15,9 @@ MOST_LAYOUTS = 200
 _ROWS_IN_ALL_ORDERS = 20_000
 
 
-def examples_of(rows: list[Node], name: str, numbers: Sequence[int] | None = None) -> tuple[list[Example], list[str]]:
+def examples_of(
+    rows: list[Node], name: str, numbers: Sequence[int] | None = None, files: OwnFiles | None = None
+) -> tuple[list[Example], list[str]]:
     """The rows as given, and then with one row of each layout first. The notes say what was left out.
 
     `numbers` count them in their source, where they are only some of its rows.
@@ -33,7 +35,7 @@ def examples_of(rows: list[Node], name: str, numbers: Sequence[int] | None = Non
             f"given, but only the first {MOST_LAYOUTS} layouts were also tried as the first row."
         )
     origins = numbers or range(len(rows))
-    given = Case(USER_FAMILY, rows, reach=REACH["few"], origins=origins)
+    given = Case(USER_FAMILY, rows, reach=REACH["few"], origins=origins, files=files)
     is_large = len(rows) > MOST_ROWS_ON_EVERY_ROUTE
     kept = list(range(len(rows)))
     if is_large or len(rows) * len(representatives) > _ROWS_IN_ALL_ORDERS:

@@ -13,12 +13,12 @@ from typing import Any
 
 from dsroundtrip.cell.histories.variants import Variant, misfits, variants_of
 from dsroundtrip.cell.importing import SetupError, import_source, member
-from dsroundtrip.model import DEFAULT_ROUTE, REACH, USES
+from dsroundtrip.model import DEFAULT_ROUTE, FILE_FORMATS, REACH, SOURCE_FILES, USES
 from dsroundtrip.values.image_compare import LOSSY
 from dsroundtrip.values.rows import ROW_PROMISES
 
 RESERVED_ROUTES = (DEFAULT_ROUTE, "memory", *USES)
-SETTINGS = ("chunk_size", "schema", "arrays")
+SETTINGS = ("chunk_size", "schema", "arrays", SOURCE_FILES)
 # torch 2.13 cannot unpickle such tensors, which would flag any store that pickles. An adapter can opt in with "*".
 DEFAULT_FAMILIES = ("*", "!tensors-wide-unsigned")
 _DECLARABLE = ("type", "dtype", "schema", "order", "extra")
@@ -40,6 +40,10 @@ class Route:
     deadline: float | None = None
     # What a person does to take it, as in "only if you read in batches".
     when: str = ""
+    # One of FILE_FORMATS. The route takes only samples that such a file can hold.
+    file_format: str = ""
+    # Why it cannot run here, where no missing module says so.
+    unavailable: str = ""
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,8 @@ def inspect_store(store: Any, reads_only: bool = False, histories: str | None = 
     _check_function(write, "write(samples, path)")
     _check_function(getattr(store, "read", None), "read(path)")
     options = {name: getattr(store, name) for name in ("rows", "cases", "families", "deadline") if hasattr(store, name)}
+    if getattr(store, "file_format", None) in FILE_FORMATS:  # Earlier releases left the name free.
+        options["file_format"] = store.file_format
     default = _checked(DEFAULT_ROUTE, Route(write, store.read, **options))
     routes, not_run = {DEFAULT_ROUTE: default}, {}
     declared = getattr(store, "routes", {})
@@ -118,6 +124,8 @@ def inspect_store(store: Any, reads_only: bool = False, histories: str | None = 
         absent = [module for module in route.requires if not _is_installed(module)]
         if absent:
             not_run[name] = f"needs {' and '.join(absent)}, which is not installed"
+        elif route.unavailable:
+            not_run[name] = route.unavailable
         else:
             routes[name] = route
     probes = getattr(store, "probes", "all")
@@ -198,6 +206,10 @@ def _checked(name: str, route: Route) -> Route:
         raise SetupError(f"`deadline` of route {name!r} must be a number of seconds")
     if not isinstance(route.when, str):
         raise SetupError(f'`when` of route {name!r} must be text, such as "read in batches"')
+    if route.file_format not in ("", *FILE_FORMATS):
+        raise SetupError(f"`file_format` of route {name!r} must be one of {', '.join(FILE_FORMATS)}")
+    if not isinstance(route.unavailable, str):
+        raise SetupError(f"`unavailable` of route {name!r} must be text that says why it cannot run")
     return route
 
 

@@ -18,6 +18,7 @@ def describe(adapter: Adapter, imported: list[str], calls: list[str], sample_mod
             **{
                 option: getattr(route, option) for option in ("rows", "cases", "families", "raises", "deadline", "when")
             },
+            file_format=route.file_format,
             settings=settings_taken(route.write),
             writer=writers.index(route.write),
             write=_name(route.write),

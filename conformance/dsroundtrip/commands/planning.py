@@ -17,7 +17,7 @@ from dsroundtrip.environments import requirements
 from dsroundtrip.environments.building import CellSpec
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, PROBES
-from dsroundtrip.registry import BUILTIN, resolve_all
+from dsroundtrip.registry import BUILTIN, AdapterRef, resolve_all
 from dsroundtrip.sources.locating import locate
 
 _FRESH_IN_A_MATRIX = 6
@@ -71,15 +71,16 @@ class Request:
             raise DsroundtripError(
                 "--examples has nothing to draw, since your samples run as they are. `check --like` draws others."
             )
+        root = Path.cwd() if self.samples or self.like else settings.root
         return Plan(
             command=self.command,
             cells=(),
-            adapters=adapters or list(BUILTIN.values()),
+            adapters=adapters or _suited_to(samples, root),
             adapters_named=bool(adapters),
             adapters_narrowed=bool(self.adapters),
             samples=samples,
             like=bool(self.like),
-            root=Path.cwd() if self.samples or self.like else settings.root,
+            root=root,
             families=_families(self.families) if self.families else None,
             examples=self.examples,
             seed=self.seed,
@@ -92,6 +93,14 @@ class Request:
             arguments=self.arguments,
             progress=self.progress,
         )
+
+
+def _suited_to(samples: Sequence[Any], root: Path) -> list[AdapterRef]:
+    formats = {""}
+    for given in (one for one in samples if isinstance(one, str)):
+        with contextlib.suppress(DsroundtripError):  # Loading the samples will say what is wrong.
+            formats.add(locate(given, root).format.name)
+    return [adapter for adapter in BUILTIN.values() if not samples or adapter.only_for in formats]
 
 
 def _families(patterns: Sequence[str]) -> list[str]:

@@ -17,7 +17,7 @@ from dsroundtrip.model import Example
 from dsroundtrip.pool.target import Target
 from dsroundtrip.sources.live import LIVE_NAME, LiveSamples
 from dsroundtrip.sources.locating import locate
-from dsroundtrip.sources.samples import load_samples
+from dsroundtrip.sources.samples import load_samples, own_files
 from dsroundtrip.values.structure import holds
 from dsroundtrip_reports.record import Run
 from dsroundtrip_strategies._families import FAMILIES
@@ -94,7 +94,7 @@ def planned_like_examples(engine: Engine, run: Run, target: Target) -> tuple[lis
 
 
 def _user_examples(engine: Engine, run: Run, target: Target, given: str | LiveSamples) -> list[Example]:
-    plan = engine.plan
+    plan, files = engine.plan, None
     if isinstance(given, LiveSamples):
         name, picked, modules = LIVE_NAME, given.picked, given.modules
     elif (case := saved.find(plan.root / Path(given).expanduser())) is not None:
@@ -103,13 +103,17 @@ def _user_examples(engine: Engine, run: Run, target: Target, given: str | LiveSa
         run.sources[given] = len(case.samples)
         return [user_data.example_of(case, given)]
     else:
-        name, (picked, modules) = given, load_samples(locate(given, plan.root), target.environment, plan.progress.say)
+        source = locate(given, plan.root)
+        name, (picked, modules) = given, load_samples(source, target.environment, plan.progress.say)
+        files = own_files(source, picked)
     engine.pool.terms.imports.extend(modules)
-    examples, notes = user_data.examples_of(picked.rows, name, picked.numbers)
+    examples, notes = user_data.examples_of(picked.rows, name, picked.numbers, files)
     run.sources[name] = len(picked.rows)
     if picked.numbers is not None:
         run.picked_from[name] = picked.total
         run.notes.append(_about_picking(name, picked))
+    if files and not files.paths:
+        run.notes.append(f"Routes that load a file get a new one with the rows that ran, and not {name} itself.")
     run.notes += notes
     return examples
 

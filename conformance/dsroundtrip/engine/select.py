@@ -8,6 +8,7 @@ from dataclasses import replace
 from packaging.version import Version
 
 from dsroundtrip.cases.chosen import routes_for
+from dsroundtrip.cases.file_routes import can_hold, with_file_routes
 from dsroundtrip.cases.histories import fitted
 from dsroundtrip.cases.orders import IN_CHUNKS
 from dsroundtrip.model import (
@@ -51,6 +52,8 @@ def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str 
     settings = example.cases[0].settings
     if example.family != USER_FAMILY and not selects(offer.default.families, example.family):
         return "the adapter does not take these families"
+    if not can_hold(offer.default, example.cases[0]):
+        return f"the adapter stores {offer.default.file_format}, which cannot hold these samples"
     if any(name in settings and name not in offer.default.settings for name in ("schema", "arrays")):
         return "the adapter's write takes no declared type"
     needs = {"torch": example.needs_torch, "pyarrow": "schema" in settings, "pillow": example.has_images}
@@ -65,6 +68,7 @@ def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str 
 def cases_of(offer: Offer, example: Example, chosen: Sequence[str] = ()) -> list[Case]:
     """With `chosen`, only those routes, and only the cases that take one."""
     routed = (_of_history if example.is_history else _of_samples)(offer, example)
+    routed = routed if example.is_history else [with_file_routes(offer, case, chosen) for case in routed]
     narrowed = ((case, [route for route in case.routes if route in chosen]) for case in routed)
     return [replace(case, routes=routes) for case, routes in narrowed if routes] if chosen else routed
 

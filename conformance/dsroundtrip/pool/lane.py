@@ -156,7 +156,8 @@ class Lane:
         routes = list(case.routes)
         earlier = self._past if self._line.is_up else ()
         extra_seconds = case.size * _SECONDS_PER_BYTE + case.row_count * _SECONDS_PER_ROW
-        request = {"samples": case.samples, "settings": case.settings, "size": case.size}
+        settings = case.settings if change and change.samples else case.write_settings
+        request = {"samples": case.samples, "settings": settings, "size": case.size}
         request |= {"seconds": self._terms.deadline, "extra_seconds": extra_seconds}
         request |= {name: str(path) for name, path in folder.items()}
         if case.history:

@@ -86,7 +86,7 @@ class Body:
         return f'print(f"{label:5} {{{value}!a:.2000}}", flush=True)'
 
     def _arguments(self, case: Case, names: Collection[str] | None = None) -> str:
-        settings = settings_source(case.settings, self._route.settings if names is None else names)
+        settings = settings_source(case.write_settings, self._route.settings if names is None else names)
         return f", {settings}" if settings else ""
 
     def _write(self) -> str:
@@ -151,7 +151,7 @@ class Body:
             verdict = verdict_lines(self._found, self._route.rows, self._excerpt, stored, has_objects)
         if aspect in ("value", "rows", "row order") and holds(self._case.samples, "built"):
             verdict.insert(0, f"wrote, rows = {self._excerpt.take(PICTURES, 'with_pixels')}([wrote, rows])")
-        expected = "list(store.expected(samples()))" if self._offer.has_expected else "samples()"
+        expected = f"list({self._calls.expected}(samples()))" if self._offer.has_expected else "samples()"
         uses_wrote = self._name != "memory" and any("wrote" in line for line in verdict)
         return [*lines, *self._use(), *([f"wrote = {expected}"] if uses_wrote else []), *verdict]
 

@@ -38,6 +38,10 @@ class Calls:
     def stored_schema(self) -> str:
         return self._name(self._offer.stored_schema or (), "store.stored_schema")
 
+    @property
+    def expected(self) -> str:
+        return self._name((self._adapter.source["module"], "expected"), "store.expected")
+
     def of_history(self, variant: str, name: str) -> str:
         return self._name(self._offer.histories[variant].functions[name], f"store.{name}")
 

@@ -6,10 +6,13 @@ from typing import Any
 
 from dsroundtrip.cell.importing import SetupError
 from dsroundtrip.cell.reading.picking import MOST_BYTES, Picked
+from dsroundtrip.cell.reading.text_files import ZSTD
 from dsroundtrip.cell.verifying import looks
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.model import FILE_FORMATS, OwnFiles
 from dsroundtrip.pool.line import Died
+from dsroundtrip.sources.formats import JSON, JSON_LINES
 from dsroundtrip.sources.locating import Source
 from dsroundtrip.sources.readers import Readers, Setup, look, shortened_paths
 from dsroundtrip.values.structure import holds
@@ -40,3 +43,11 @@ def load_samples(
         raise DsroundtripError(cause if cause.startswith(source.name) else f"{source.name}: {cause}") from None
     picked = Picked(*found["picked"])
     return picked, [source.options["source"]] if source.is_code and holds(picked.rows, "pickle") else []
+
+
+def own_files(source: Source, picked: Picked) -> OwnFiles | None:
+    """For the routes that load a file. None where no such route takes this format."""
+    name = (JSON_LINES if source.format is JSON else source.format).name  # Loaders of the one also take the other.
+    # A loader may need a package for zstd that the cell lacks, which would say nothing about the rows.
+    is_loadable = picked.numbers is None and not any(path.lower().endswith(ZSTD) for path in source.paths)
+    return OwnFiles(name, source.paths if is_loadable else (), picked.rows) if name in FILE_FORMATS else None

@@ -8,7 +8,7 @@ from typing import Any
 import datasets
 import pyarrow.parquet as pq
 
-from dsroundtrip.adapters.datasets import disk
+from dsroundtrip.adapters.datasets import disk, labels, loading
 from dsroundtrip.adapters.datasets.disk import memory
 from dsroundtrip.adapters.pyarrow import parquet as arrow_parquet
 
@@ -31,6 +31,18 @@ coercions = disk.coercions
 cases = "some"
 probes = "few"
 families = disk.FEWER_FAMILIES
+_LOADED = {
+    "write": loading.write_parquet_file,
+    "file_format": "Parquet",
+    "families": ["uniform-containers", "ragged-dicts", "edge-times", "typed-scalars", "typed-nested", "typed-nulls"],
+}
 routes = {
     "written-by-pyarrow": {"write": arrow_parquet.write, "families": ["typed-embeddings", "typed-fixed-shape"]},
+    "load-parquet": {"read": loading.load_parquet, **_LOADED},
+    "load-parquet-streaming": {"read": loading.stream_parquet, **_LOADED, "cases": "few"},
+    "class-label-parquet": {
+        "write": labels.labels_to_parquet,
+        "read": labels.labels_from_parquet,
+        "families": ["class-labels"],
+    },
 }

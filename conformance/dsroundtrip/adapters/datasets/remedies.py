@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import Any
 
 import datasets
 import pyarrow as pa
 
-from dsroundtrip.adapters.datasets import disk, mapped
+from dsroundtrip.adapters.datasets import cells, csv_files, disk, labels, loading, mapped
 
 
 def write_nested_lists(samples: list[Any], path: Path, chunk_size: int | None = None) -> None:
@@ -60,3 +61,36 @@ def read_numbers_as_torch(path: Path) -> list[Any]:
 
 def map_in_one_batch(samples: list[Any], path: Path) -> None:
     mapped.write(samples, path, chunk_size=len(samples) + 1)
+
+
+def load_without_json(path: Path) -> Any:
+    return loading.loaded("json", path, on_mixed_types=None)
+
+
+def stream_without_json(path: Path) -> Any:
+    return loading.loaded("json", path, on_mixed_types=None, streaming=True)
+
+
+def save_json_text(samples: list[Any], path: Path) -> None:
+    disk.write([{name: json.dumps(value) for name, value in row.items()} for row in samples], path)
+
+
+def read_json_text(path: Path) -> list[Any]:
+    return [{name: json.loads(text) for name, text in row.items()} for row in disk.read(path)]
+
+
+def export_lists_as_text(samples: list[Any], path: Path) -> None:
+    rows = [{name: json.dumps(it) if isinstance(it, list) else it for name, it in row.items()} for row in samples]
+    csv_files.write(rows, path)
+    csv_files.note_lists(samples, path)
+
+
+def load_csv_as_text(path: Path) -> list[Any]:
+    as_text = datasets.Features(dict.fromkeys(loading.load_csv(path).column_names, datasets.Value("string")))
+    dataset = loading.loaded("csv", path, features=as_text, keep_default_na=False, **loading.csv_dialect(path))
+    return cells.meant(dataset.to_list())
+
+
+def cast_labels_after_csv(path: Path) -> list[Any]:
+    dataset = datasets.Dataset.from_csv(str(path / "data.csv"), cache_dir=str(path / "cache"))
+    return cells.meant(labels.with_names(dataset.cast(labels.label_features(path))))
