@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 from dsroundtrip.cell import processes
 from dsroundtrip.cell.adapter import Adapter
-from dsroundtrip.model import Difference
+from dsroundtrip.model import DEFAULT_ROUTE, Difference
 from dsroundtrip.values.differences import HARM, Differences, Mismatch, path_text
 from dsroundtrip.values.literal import shortened, show
 from dsroundtrip.values.tagged import encode
@@ -30,13 +30,14 @@ def error_text(error: BaseException) -> str:
     return shortened(_VOLATILE.sub("...", text), 300)
 
 
-def merged(differences: Iterable[Difference]) -> list[Difference]:
-    """One difference for all the routes that agree."""
+def merged(differences: Iterable[Difference], apart: Callable[[str], Any] = lambda route: None) -> list[Difference]:
+    """One difference for all the routes that agree, and that are not told `apart`."""
     found: dict[Any, Difference] = {}
     for one in differences:
-        first = found.setdefault((one.signature, one.checksum, one.count, one.read), one)
+        key = (one.signature, one.checksum, one.count, one.read, apart(one.routes[0]))
+        first = found.setdefault(key, one)
         if more := [route for route in one.routes if route not in first.routes]:
-            found[one.signature, one.checksum, one.count, one.read] = replace(first, routes=[*first.routes, *more])
+            found[key] = replace(first, routes=[*first.routes, *more])
     return list(found.values())
 
 
@@ -87,9 +88,15 @@ class Notebook:
     def is_harmed(self, route: str) -> bool:
         return any(kind in HARM for kind, _ in self.ways.get(route, ()))
 
+    def _own_file(self, name: str) -> Any:
+        """A route that writes a file of its own may do the same harm as the default one, for another cause."""
+        routes = self._adapter.routes
+        is_own = name in routes and routes[name].file_format and routes[name].write is not routes[DEFAULT_ROUTE].write
+        return routes[name].write if is_own else None
+
     def reply(self) -> dict[str, Any]:
         return {
-            "differences": [one.as_message() for one in merged(self.differences)],
+            "differences": [one.as_message() for one in merged(self.differences, self._own_file)],
             "routes": [route for route in self.routes if route not in self.lacking],
             "lacking": list(self.lacking.items()),
             "declared": sorted(self.declared),
