@@ -54,7 +54,7 @@ class Names:
         for match in found:
             if self._trusted.get(id(match.rule)) and not is_thorough and match.triggers and len(found) == 1:
                 return replace(part, regression=match.entry.id)
-            if not match.triggers and _is_displaced(outcome, part):
+            if not (match.triggers or match.rule.displaces) and _is_displaced(outcome, part):
                 continue
             stays = bool(match.triggers) and self._stays(outcome.case, part, match.triggers)
             self._trusted[id(match.rule)] = self._trusted.get(id(match.rule), True) and not stays

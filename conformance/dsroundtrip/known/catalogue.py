@@ -44,6 +44,8 @@ class Rule(_Table, frozen=True):
     traits: tuple[str, ...] = ()
     # Where the rule holds in fewer versions than its entry.
     affected: tuple[str, ...] = ()
+    # The fault takes items from within a list, so it also explains the later items that move up.
+    displaces: bool = False
 
     def holds_in(self, packages: Packages) -> bool:
         return not self.affected or any_holds(self.affected, packages)
