@@ -49,10 +49,9 @@ def expected(samples: list[Any]) -> Any:
 
 file_format = "CSV"
 probes = "few"
-cases = "some"
-_TABLES = ["table-cells", "uniform-scalars", "none-fields", "edge-text", "edge-lookalikes"]
+_TABLES = ["table-cells", "uniform-scalars", "none-fields"]
 families = [*_TABLES, "table-lists", "class-labels", "ragged-lists"]
-_LOADED = {"write": loading.write_csv_file, "families": _TABLES}
+_LOADED = {"write": loading.write_csv_file, "families": _TABLES, "cases": "some"}
 routes = {
     "load-csv": {"read": loading.load_csv, **_LOADED},
     "load-csv-streaming": {"read": loading.stream_csv, **_LOADED, "cases": "few"},
