@@ -22,6 +22,10 @@ def save_as_json(samples: list[Any], path: Path) -> None:
     as_json_features(samples).save_to_disk(str(path / "data"))
 
 
+def read_saved(path: Path) -> Any:
+    return datasets.load_from_disk(str(path / "data"))
+
+
 def export_json(samples: list[Any], path: Path) -> None:
     as_json_features(samples).to_json(str(path / "data.jsonl"))
 

@@ -51,7 +51,7 @@ routes = {
     "load-json": {"read": loading.load_json, **_LOADED},
     "load-json-streaming": {"read": loading.stream_json, **_LOADED, "cases": "few"},
     "class-label-json": {"write": labels.labels_to_json, "read": labels.labels_from_json, "families": ["class-labels"]},
-    "json-feature": {"write": feature.save_as_json, "read": disk.read, **_AS_JSON},
+    "json-feature": {"write": feature.save_as_json, "read": feature.read_saved, **_AS_JSON},
     "json-feature-to-json": {"write": feature.export_json, "read": feature.read_json_export, **_AS_JSON},
     "json-feature-to-parquet": {"write": feature.export_parquet, "read": feature.read_parquet_export, **_AS_JSON},
     "json-feature-to-csv": {"write": feature.export_csv, "read": feature.read_csv_export, **_AS_JSON},
