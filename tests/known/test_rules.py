@@ -31,13 +31,19 @@ THE_SAME_CAUSE = {
     "bytes_trailing_zeros": ["datasets-numpy-trailing-nul"],
     "column_dtype_from_first_array": ["datasets-format-downcast", "litdata-tensor-dtype"],
     "column_interned_by_equality": ["litdata-scalar-coercion"],
-    "column_nullable_int": ["datasets-csv-large-int", "datasets-load-csv-int-gaps", "pandas-none-to-nan"],
+    "column_nullable_int": [
+        "datasets-csv-large-int",
+        "datasets-load-csv-int-gaps",
+        "datasets-numpy-none",
+        "pandas-none-to-nan",
+    ],
     # Only where fifteen digits agree with ten decimals, or with eight.
     "float_fifteen_digits": ["datasets-csv-list-floats", "datasets-json-feature-floats", "datasets-json-floats"],
     "float_infinity_is_null": ["datasets-json-non-finite"],
     "int_unsigned_wrap": ["datasets-format-downcast"],
     "keys_int_to_text": ["datasets-map-json-keys", "litdata-json-keys"],
     "keys_sorted_when_many": ["arrow-struct-keys-sorted"],
+    "list_nulls_dropped": ["datasets-json-leading-none"],  # Only where a list starts with None.
     "schema_from_first_row": ["arrow-late-key-dropped", "litdata-late-key-dropped"],
     "text_cut_at_nul": ["datasets-numpy-trailing-nul"],  # Only where the NULs end the text.
     "text_na_words": ["datasets-json-feature-strings", "datasets-load-csv-missing-words"],  # The first for "null".

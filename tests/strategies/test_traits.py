@@ -116,7 +116,7 @@ ALWAYS = {
     "edge-long": lambda rows: max(map(len, xs(rows))) > 256,
     "edge-times": only([dt.date, dt.time, dt.timedelta]),
     "edge-lookalikes": only([str, bytes]),
-    "chat-records": lambda rows: varies(layout, rows) and not varies(tuple, rows) and of(float, rows),
+    "chat-records": lambda rows: layout(rows[0]) != layout(rows[1]) and not varies(tuple, rows),
     "json-values": lambda rows: varies(type, xs(rows)),
     "table-cells": lambda rows: max(map(depth, rows)) == 1 and not varies(tuple, rows),
     "table-lists": lambda rows: only([int, float])(rows) and depth(rows[0]) == 2,
