@@ -39,6 +39,8 @@ class AdapterRef:
     editions: Mapping[str, int] = field(default_factory=dict)
     # The adapter of a library that this one's hands its samples to, and whose faults it can so inherit.
     builds_on: str | None = None
+    # Unless it is named, it takes a user's samples only where they come from a file of this format.
+    only_for: str = ""
 
     @property
     def library(self) -> str:
