@@ -1,5 +1,60 @@
-"""Values in context."""
+"""The families of values in context. Each is a list of varieties, and the frozen corpus has one example of each."""
 
+from collections.abc import Callable
+from functools import partial
+
+from hypothesis import strategies as st
+
+from dsroundtrip_strategies import _array_kinds as array_kinds
+from dsroundtrip_strategies import _arrow_types as arrow_types
+from dsroundtrip_strategies import _special as special
+from dsroundtrip_strategies._crossed import IN_DICT_ROWS, Context, covering_contexts, every_context, in_context
 from dsroundtrip_strategies._example import Family
+from dsroundtrip_strategies._leaves import Examples
 
-CONTEXT_FAMILIES: dict[str, Family] = {}
+_EDITION = 4
+_CROSSED = {
+    "context-fields": "an edge value in a field, list, tuple or dict, with None or a number",
+    "context-fields-tensor": "an edge value in a field, list, tuple or dict, with a tensor",
+    "context-bare": "an edge value in a row that is a tuple or a bare value, with None or a number",
+    "context-bare-tensor": "an edge value in a row that is a tuple or a bare value, with a tensor",
+}
+_LISTED: dict[str, tuple[str, Callable[[], list[Examples]]]] = {
+    "bare-tensor": ("each sample is one tensor", array_kinds.bare_tensors),
+    "arrays-subclasses": ("masked arrays, matrices and record arrays", array_kinds.subclasses),
+    "tensors-and-arrays": ("arrays and tensors in one field", array_kinds.arrays_and_tensors),
+    "bytes-signatures": ("bytes that start as files of 20 formats do", special.signatures),
+    "keys-special": ("names that libraries use for their own columns and types", special.special_names),
+    "lists-long": ("lists and 1-d arrays of 1,200 numbers", special.long_lists),
+    "late-kinds": ("1,030 uniform rows, then a new type or key, in a field or nested", special.late_kinds),
+    "typed-others": ("declared times, decimals, float16, views, maps and more", arrow_types.other_types),
+    "typed-dictionaries": ("declared dictionaries of text and of integers", arrow_types.dictionaries),
+}
+
+
+def _of_family(family: str, contexts: list[Context]) -> list[Context]:
+    def name(one: Context) -> str:
+        return (
+            f"context-{'fields' if one.position in IN_DICT_ROWS else 'bare'}{'-tensor' * (one.neighbour == 'tensor')}"
+        )
+
+    return [one for one in contexts if name(one) == family]
+
+
+def varieties_of(family: str) -> list[Examples]:
+    """A strategy for each example that the corpus holds."""
+    if family in _CROSSED:
+        return [in_context(one) for one in _of_family(family, covering_contexts())]
+    return _LISTED[family][1]()
+
+
+def _examples(family: str) -> Examples:
+    if family in _CROSSED:
+        return st.sampled_from(_of_family(family, every_context())).flatmap(in_context)
+    return st.one_of(varieties_of(family))
+
+
+CONTEXT_FAMILIES: dict[str, Family] = {
+    name: Family(summary, partial(_examples, name), len(varieties_of(name)), _EDITION)
+    for name, summary in (_CROSSED | {name: summary for name, (summary, _) in _LISTED.items()}).items()
+}

@@ -48,6 +48,11 @@ def column(values: Values, most: int = 3) -> st.SearchStrategy[list[Any]]:
     return st.lists(values, min_size=2, max_size=most)
 
 
+def two_of(values: Values) -> st.SearchStrategy[list[Any]]:
+    """They differ, so that a store which repeats one row shows."""
+    return st.lists(values, min_size=2, max_size=2, unique_by=repr)
+
+
 def in_field(columns: st.SearchStrategy[list[Any]], variety: str = "") -> Examples:
     """Samples whose one field, x, holds the column."""
     return columns.map(lambda values: Example([{"x": value} for value in values], variety=variety))

@@ -3,8 +3,9 @@
 import json
 from collections import Counter
 
-from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.cases.corpus import IN_ONE_ORDER, frozen_corpus
 from dsroundtrip.cases.orders import in_every_order, pack_rows, unpack_rows
+from dsroundtrip.model import REACH
 from dsroundtrip_strategies._families import FAMILIES, is_typed, needs_torch
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 
@@ -34,9 +35,16 @@ def test_the_cases_of_an_example_are_distinct_orders_of_the_same_rows():
         given = orders[0][0]
         assert len(set(orders)) == len(orders)
         assert all(sorted(rows) == sorted(given) for rows, _ in orders)
-        if 1 < len(given) <= 12:
+        if example.family in IN_ONE_ORDER:
+            assert len(orders) == 1
+        elif 1 < len(given) <= 12:
             assert {rows[0] for rows, _ in orders} == set(given)
             assert orders[-1][1] < len(given)
+
+
+def test_a_family_in_one_order_still_reaches_the_slowest_routes():
+    firsts = {example.family: example.cases[0].reach for example in OF_SAMPLES if example.position == 0}
+    assert {firsts[family] for family in IN_ONE_ORDER} == {REACH["few"]}
 
 
 def test_an_id_follows_the_content_and_not_the_place():

@@ -98,6 +98,18 @@ def test_typed_samples_fit_their_schema_exactly(pair):
     assert pa.Table.from_pylist(rows, eval(schema_source(declaration["schema"]), {"pa": pa})).to_pylist() == rows
 
 
+@pytest.mark.skipif(importlib.util.find_spec("pyarrow") is None, reason="pyarrow is not installed")
+@settings(SEEDED, max_examples=100)
+@given(typed_samples("typed-others", "typed-dictionaries"))
+def test_the_rarer_types_hold_their_samples_exactly(pair):
+    import pyarrow as pa
+
+    from dsroundtrip.values.schemas import schema_source
+
+    rows, declaration = pair
+    assert pa.Table.from_pylist(rows, eval(schema_source(declaration["schema"]), {"pa": pa})).to_pylist() == rows
+
+
 @pytest.mark.parametrize("strategy", [samples, combined, typed_samples])
 def test_an_unknown_name_is_refused_at_once_with_the_nearest(strategy):
     with pytest.raises(ValueError, match=r"no family 'typed-scalar'; the nearest is 'typed-scalars'.*families\(\)"):

@@ -14,6 +14,7 @@ GRID = np.arange(6.0).reshape(2, 3)
 AS_LIST, AS_ARRAY = "type: numpy.ndarray -> list @ .", "type: list -> numpy.ndarray @ ."
 ELEMENT = "value: numpy.ndarray element @ "
 RECORD = [("n", "i4"), ("v", "f8")]
+MASKED, AS_NDARRAY = np.ma.array([1.0, 2.0], mask=[0, 1]), "type: numpy.MaskedArray -> numpy.ndarray @ ."
 
 TABLE = [
     # Memory layout, byte order and the bits of a NaN are no difference.
@@ -39,6 +40,20 @@ TABLE = [
     (np.ma.array([(1, 0.5)], RECORD, mask=[(1, 0)]), np.ma.array([(2, 0.5)], RECORD, mask=[(1, 0)]), []),
     (np.ma.array([1, 2]), A([1, 2]), ["type: numpy.MaskedArray -> numpy.ndarray @ ."]),
     (A([1, 2]), np.ma.array([1, 2]), ["type: numpy.ndarray -> numpy.MaskedArray @ ."]),
+    # A mask must survive, or None or NaN must stand for it.
+    (MASKED, A([1.0, 2.0]), [AS_NDARRAY, "value: mask dropped @ [1]"]),
+    (MASKED, [1.0, 2.0], ["type: numpy.MaskedArray -> list @ .", "value: mask dropped @ [1]"]),
+    (MASKED, [1.0, None], ["type: numpy.MaskedArray -> list @ ."]),
+    (MASKED, A([1.0, math.nan]), [AS_NDARRAY]),
+    (MASKED, A([3.0, math.nan]), [AS_NDARRAY, ELEMENT + "[0]"]),
+    (MASKED, [3.0, None], ["type: numpy.MaskedArray -> list @ .", "value: float -> float @ [0]"]),
+    (MASKED, [1.0], ["value: numpy.MaskedArray -> list @ ."]),
+    (MASKED, None, ["value: numpy.MaskedArray -> None @ ."]),
+    (A([1.0, 2.0]), MASKED, ["value: numpy.ndarray -> numpy.MaskedArray @ ."]),
+    # A matrix holds what an array does.
+    (GRID.view(np.matrix), GRID, ["type: numpy.matrix -> numpy.ndarray @ ."]),
+    (GRID.view(np.matrix), GRID.tolist(), ["type: numpy.matrix -> list @ ."]),
+    (GRID.tolist(), GRID.view(np.matrix), ["type: list -> numpy.matrix @ ."]),
     # Dtypes.
     (A([0.1], "f4"), A([0.1], "f4").astype("f8"), ["dtype: float32 -> float64 @ ."]),
     (A([0.1]), A([0.1], "f4"), ["dtype: float64 -> float32 @ .", ELEMENT + "[0]"]),

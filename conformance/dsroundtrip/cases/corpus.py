@@ -4,7 +4,7 @@ import functools
 import json
 
 from dsroundtrip.cases.histories import history_example
-from dsroundtrip.cases.orders import in_every_order, unpack_rows
+from dsroundtrip.cases.orders import as_given, in_every_order, unpack_rows
 from dsroundtrip.files import DATA
 from dsroundtrip.model import Example
 
@@ -12,6 +12,11 @@ CORPUS_FILE = DATA / "corpus.jsonl"
 HISTORIES_FILE = DATA / "histories.jsonl"
 # `--quick` runs this many examples of each family.
 QUICK_EXAMPLES = 1
+# The rows of these families are alike, or stand in the order that matters. Other orders would triple their cost.
+IN_ONE_ORDER = (
+    *("context-fields", "context-fields-tensor", "context-bare", "context-bare-tensor", "bare-tensor"),
+    *("arrays-subclasses", "bytes-signatures", "keys-special", "lists-long", "late-kinds", "typed-others"),
+)
 
 
 @functools.cache
@@ -22,7 +27,8 @@ def frozen_corpus() -> tuple[Example, ...]:
         entry = json.loads(line)
         position = positions[entry["family"]] = positions.get(entry["family"], -1) + 1
         rows, settings = unpack_rows(entry["rows"]), entry.get("settings", {})
-        examples.append(in_every_order(entry["family"], rows, settings, position, entry.get("edition", 1)))
+        arranged = as_given if entry["family"] in IN_ONE_ORDER else in_every_order
+        examples.append(arranged(entry["family"], rows, settings, position, entry.get("edition", 1)))
     for line in HISTORIES_FILE.read_text(encoding="utf-8").splitlines():
         entry = json.loads(line)
         position = positions[entry["family"]] = positions.get(entry["family"], -1) + 1

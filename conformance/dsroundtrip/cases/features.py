@@ -14,6 +14,7 @@ from dsroundtrip.values.structure import Position, array_part, columns, dtype, i
 from dsroundtrip.values.tagged import Node, decode
 
 _RESERVED_WORDS = ("null", "none", "nan", "na", "true", "false", "yes", "no", "on", "inf")
+_ARRAY_SUBCLASSES = ("masked", "matrix", "recarray")
 _PADDING = "\0 \n\r"
 
 
@@ -50,6 +51,11 @@ def _of_node(node: Node, fine: bool) -> Iterator[str]:
         values = decode(array)
         if values.dtype.kind in "iu" and values.size:
             yield f"{dtype(node)} near its limit {values.max() > np.iinfo(values.dtype).max // 2}"
+    elif tag(node) in _ARRAY_SUBCLASSES:
+        yield from (f"{node[0]} {feature}" for feature in _of_node(node[1], fine))
+        if node[0] == "masked":
+            mask = decode(node[2])
+            yield f"masks {dtype(node[1])} {mask.any()}, the first {mask.ravel()[:1].any()}"
     elif (entries := pairs(node)) is not None:
         yield f"keys {len(entries).bit_length()}"
         for key, _ in entries:

@@ -34,6 +34,12 @@ def in_every_order(
     return Example(family, digest([samples, settings], 5), cases, position, holds(samples, "tensor"))
 
 
+def as_given(family: str, samples: list[Node], settings: dict[str, Any], position: int, edition: int = 1) -> Example:
+    """One case, for samples that were built in the order that matters."""
+    example = in_every_order(family, samples, settings, position, edition)
+    return replace(example, cases=[replace(example.cases[0], reach=max(case.reach for case in example.cases))])
+
+
 def pack_rows(samples: Sequence[Node]) -> list[Any]:
     """Rows as [count, row] pairs, so that a thousand equal rows take one."""
     return [[len(list(run)), json.loads(text)] for text, run in itertools.groupby(map(json.dumps, samples))]

@@ -10,7 +10,7 @@ from typing import Any
 from dsroundtrip.cases import saved
 from dsroundtrip.cases.corpus import CORPUS_FILE, HISTORIES_FILE
 from dsroundtrip.cases.features import features
-from dsroundtrip.cases.generate import Drawn, draw
+from dsroundtrip.cases.generate import WARM_UP, Drawn, draw
 from dsroundtrip.cases.history_choice import choose_histories
 from dsroundtrip.cases.orders import pack_rows
 from dsroundtrip.cell.histories.steps import Step
@@ -18,11 +18,13 @@ from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.files import write_atomically
 from dsroundtrip.model import EDITION
 from dsroundtrip.values.tagged import Node
+from dsroundtrip_strategies._contexts import CONTEXT_FAMILIES, varieties_of
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 
 _SEED = 0
 _DRAWN_PER_KEPT = 40
+_DRAWN_PER_VARIETY = 8
 # One example of each variety comes before any finer choice.
 _VARIETY_WEIGHT = 1000
 
@@ -53,6 +55,18 @@ def choose(family: str) -> list[Drawn]:
         varieties.add(best[0].variety)
     # Slow routes take a family's first examples, which must not be the large ones.
     return sorted(chosen, key=lambda one: _is_large(json.dumps(pack_rows(one.samples))))
+
+
+def one_of_each(family: str) -> list[Drawn]:
+    """For a family that lists its varieties: of each, the example that adds the most features."""
+    chosen: list[Drawn] = []
+    covered: set[str] = set()
+    for number, variety in enumerate(varieties_of(family)):
+        pool = draw(variety, WARM_UP + _DRAWN_PER_VARIETY, _SEED + number)
+        # From the last, since Hypothesis starts with its simplest values, which are zeros and repeats.
+        chosen.append(max(reversed(pool), key=lambda one: len(features(one.samples, fine=True) - covered)))
+        covered |= features(chosen[-1].samples, fine=True)
+    return chosen
 
 
 def _is_large(text: str) -> bool:
@@ -88,7 +102,8 @@ def main(arguments: list[str]) -> None:
             lines.setdefault("discovered", []).append(_line("discovered", list(case.samples), settings, EDITION))
         elif argument in FAMILIES:
             edition = FAMILIES[argument].edition
-            lines[argument] = [_line(argument, one.samples, one.settings, edition) for one in choose(argument)]
+            chosen = (one_of_each if argument in CONTEXT_FAMILIES else choose)(argument)
+            lines[argument] = [_line(argument, one.samples, one.settings, edition) for one in chosen]
             print(f"{argument}: {len(lines[argument])} examples")
         else:
             raise unknown("family", argument, [*FAMILIES, *HISTORY_FAMILIES])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dsroundtrip.values.structure import holds, items, pairs
-from dsroundtrip.values.tagged import MAPPINGS, SEQUENCES, DescriptionError, Node, decode, encode, pickled
+from dsroundtrip.values.tagged import MAPPINGS, SEQUENCES, DescriptionError, Node, decode, encode, encode_drawn
 from dsroundtrip_strategies._example import TensorSpec
 
 
@@ -35,4 +35,4 @@ def thaw(node: Node) -> Any:
 
 
 def freeze(value: Any) -> Node:
-    return encode(value, lambda other: other.node if isinstance(other, _Sealed) else pickled(other))
+    return encode(value, lambda other: other.node if isinstance(other, _Sealed) else encode_drawn(other))

@@ -25,6 +25,7 @@ from dsroundtrip.model import (
     Example,
     Offer,
 )
+from dsroundtrip.values.schemas import first_pyarrow
 from dsroundtrip.values.structure import holds
 
 # From this edition, a slow built-in adapter takes a family's first example, and then only those chosen for it.
@@ -57,8 +58,8 @@ def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str 
     for package, needed in needs.items():
         if needed and package not in packages:
             return f"needs {package}, which is not installed"
-    if "fixed_shape_tensor" in str(settings) and Version(packages["pyarrow"]).major < 12:
-        return "needs pyarrow 12 or later"
+    if "schema" in settings and Version(packages["pyarrow"]).major < (first := first_pyarrow(settings["schema"])):
+        return f"needs pyarrow {first} or later"
     return None
 
 

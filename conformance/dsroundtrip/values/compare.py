@@ -16,6 +16,7 @@ import numpy as np
 from dsroundtrip.values.differences import Absent, Differences, Path
 from dsroundtrip.values.image_compare import compare_images
 from dsroundtrip.values.likeness import SETS, Walk, fields_of, is_record, likeness
+from dsroundtrip.values.manner import of_presence
 from dsroundtrip.values.objects import equality, has_equality, is_table
 from dsroundtrip.values.pictures import is_image
 from dsroundtrip.values.scalars import SEQUENCES, as_array, elements, essence, is_scalar
@@ -64,6 +65,10 @@ class Comparison:
                 return self._sequences(wrote, read, path)
         if is_image(wrote) or is_image(read):
             return self._images(wrote, read, path)
+        if _has_mask(wrote) and not _is_masked(read):
+            return self._from_masked(wrote, read, path, inside)
+        if _has_mask(read) and not _is_masked(wrote):
+            return self._changed(wrote, read, path)
         wrote_array, read_array = as_array(wrote), as_array(read)
         if wrote_array is not None and read_array is not None:
             if dtype_name(read) == "string":  # TensorFlow has one dtype for all text.
@@ -226,6 +231,25 @@ class Comparison:
             detail, whole = f"{type_name(wrote)} element", (ones[wrong], others[wrong])
             self.found.add("value", detail, "value", (*path, *place), one, other, whole)
 
+    def _from_masked(self, wrote: Any, read: Any, path: Path, inside: bool) -> None:
+        """Where there is no mask, None or NaN must stand for each masked element. Else it passes for data."""
+        array, mask = as_array(read), np.ma.getmaskarray(wrote)
+        try:
+            cells = np.array(read, object) if array is None else array.copy()
+        except ValueError:
+            return self._changed(wrote, read, path)
+        if cells.shape != wrote.shape or wrote.dtype.names:
+            return self._changed(wrote, read, path)
+        for place in np.argwhere(mask).tolist():
+            if of_presence(cells[tuple(place)]).words != "empty":
+                self.found.add("value", "mask dropped", "value", (*path, *place), None, cells[tuple(place)])
+                break
+        self._type(wrote, read, path, inside)
+        values = np.array(wrote.data)
+        values[mask] = np.zeros((), values.dtype)
+        cells[mask] = np.zeros((), values.dtype if cells.dtype == object else cells.dtype)
+        self.values(values, cells.tolist() if array is None else cells, path, inside=True)
+
     def _from_array(self, wrote: Any, array: Any, read: Any, path: Path, inside: bool) -> None:
         items = _unboxed(read)
         if array.ndim == 0 and not array.dtype.names:
@@ -236,9 +260,10 @@ class Comparison:
         elif array.ndim > 1:
             if len(array) == len(items) == 0:
                 self.found.add("shape", "rank", "shape", path, array.shape, (0,))
+            rows = _without_matrix(wrote)
             if array.size > _LARGE and _identical_nested(array, items):
-                wrote, items = wrote[:1], [items[0]]  # Only the dtype is left to judge, and every row has the same.
-            self._sequences(wrote, items, path, lambda one, other, place: self.values(one, other, place, True))
+                rows, items = rows[:1], [items[0]]  # Only the dtype is left to judge, and every row has the same.
+            self._sequences(rows, items, path, lambda one, other, place: self.values(one, other, place, True))
         elif not _identical_flat(elements(array), items):
             self._sequences(elements(array), items, path, self._bare)
         self._type(wrote, read, path, inside)
@@ -262,7 +287,8 @@ class Comparison:
     def _into_array(self, wrote: Any, read: Any, array: Any, path: Path, inside: bool) -> None:
         items = _unboxed(wrote)
         if array.ndim and isinstance(items, SEQUENCES):
-            self._sequences(items, list(read), path, lambda one, other, place: self.values(one, other, place, True))
+            rows = list(_without_matrix(read))
+            self._sequences(items, rows, path, lambda one, other, place: self.values(one, other, place, True))
         elif array.ndim and isinstance(items, SETS):
             self._members(items, elements(array), path)
         elif array.ndim or not is_scalar(items):
@@ -347,6 +373,16 @@ def _have_opaque(keys: Any) -> bool:
 def _is_masked(value: Any) -> bool:
     """The first use of `np.ma` imports it, which each fresh runner would pay for."""
     return isinstance(value, np.ndarray) and type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray)
+
+
+def _has_mask(value: Any) -> bool:
+    """Whether any element is masked. A structured array has a flag for each field."""
+    return _is_masked(value) and b"\1" in np.ma.getmaskarray(value).tobytes()
+
+
+def _without_matrix(array: Any) -> Any:
+    """Each row of a matrix is a matrix again."""
+    return np.asarray(array) if isinstance(array, np.matrix) else array
 
 
 def _unboxed(value: Any) -> Any:

@@ -135,8 +135,8 @@ def _formats(requires: list[str], arrays: bool, **readers: Any) -> dict[str, Any
 coercions = COERCIONS
 probes = "few"
 # A tensor beside the field changes litdata's code path, not that of datasets, whose rows are always dicts.
-families = ["*", "!*-beside-tensor", "!bare-rows"]
-_FORMATTED = [*families, "!late-outlier", "!uniform-many", "!row-counts"]  # By row, a thousand rows take a second.
+families = ["*", "!*-beside-tensor", "!bare-*", "!context-bare*"]
+_FORMATTED = [*families, "!late-*", "!uniform-many", "!row-counts"]  # By row, a thousand rows take a second.
 # For the slow adapters. They convert arrays and long values with the code that this adapter and datasets-map cover.
 FEWER_FAMILIES = [*families, "!array-columns-*", "!*-layouts", "!tensors-varying-*", "!tensors-wide-*", "!*-long"]
 routes = {

@@ -34,12 +34,15 @@ def memory(samples: list[Any], schema: Any = None) -> Any:
 
 
 def stored_schema(path: Path) -> Any:
-    return pq.read_schema(path / "data.parquet")
+    try:
+        return pq.read_schema(path / "data.parquet")
+    except pa.ArrowNotImplementedError:  # polars has 128-bit integers, and Arrow has none.
+        return None
 
 
 coercions = COERCIONS
 cases = "some"
 probes = "few"
 deadline = 3  # Deep nesting keeps a core busy until the deadline. Any other case takes milliseconds.
-families = [*WITHOUT_TENSORS, "!bare-rows"]  # A frame's rows are records.
+families = [*WITHOUT_TENSORS, "!bare-rows", "!context-bare"]  # A frame's rows are records.
 routes = {"cast": {"write": write_cast_from_pandas, "families": ["typed-embeddings"], "requires": ["pandas"]}}
