@@ -78,6 +78,10 @@ def without_0d_arrays(samples: list[Any]) -> Any:
     return each_leaf(samples, lambda it: it.item() if getattr(it, "ndim", None) == 0 else it)
 
 
+def masked_as_lists(samples: list[Any]) -> Any:
+    return each_leaf(samples, lambda it: it.tolist() if isinstance(it, np.ma.MaskedArray) else it)
+
+
 def flat_arrays_and_shapes(samples: list[Any]) -> Any:
     return each_leaf(
         samples, lambda it: {"shape": list(it.shape), "values": it.ravel()} if hasattr(it, "ravel") else it

@@ -20,7 +20,7 @@ from dsroundtrip.values.manner import of_presence
 from dsroundtrip.values.objects import equality, has_equality, is_table
 from dsroundtrip.values.pictures import is_image
 from dsroundtrip.values.scalars import SEQUENCES, as_array, elements, essence, is_scalar
-from dsroundtrip.values.schemas import dtype_at
+from dsroundtrip.values.schemas import dtype_at, is_map_at
 from dsroundtrip.values.tagged import type_name
 from dsroundtrip.values.views import dtype_name, zone
 
@@ -113,9 +113,18 @@ class Comparison:
             self._sequences(left, right, path)
         elif isinstance(left, SEQUENCES + SETS) and isinstance(right, SEQUENCES + SETS):
             self._members(left, right, path)
+        elif isinstance(left, SEQUENCES) and (pairs := self._as_pairs(right, path)) is not None:
+            self._sequences(left, pairs, path)
         elif not self._other_objects(wrote, read, path):
             return self._changed(wrote, read, path)
         self._type(wrote, read, path)
+
+    def _as_pairs(self, read: Any, path: Path) -> list[Any] | None:
+        """A declared map is written as pairs. It may be read as a dict, or each pair as a dict of key and value."""
+        if type(read) is dict and is_map_at(self.expectations.declared, path[1:]):
+            return list(read.items())
+        is_pair = type(read) is dict and list(read) == ["key", "value"]
+        return list(read.values()) if is_pair and is_map_at(self.expectations.declared, path[1:-1]) else None
 
     def _same_scalars(self, wrote: Any, read: Any, path: Path) -> None:
         if isinstance(wrote, dt.datetime) and isinstance(read, dt.datetime) and wrote.tzinfo and read.tzinfo:

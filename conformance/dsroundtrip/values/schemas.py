@@ -62,8 +62,8 @@ def type_text(arrow_type: Any) -> str:
     return re.sub(r"(list<|list_view<)\w+: | \('\w+'\)(?=[,>])", r"\1", str(arrow_type))
 
 
-def dtype_at(schema: Any, path: Sequence[Any]) -> str | None:
-    """The element type, in numpy's words, that `schema` gives the value at `path` within a row."""
+def type_at(schema: Any, path: Sequence[Any]) -> Any:
+    """The Arrow type that `schema` gives the value at `path` within a row, or None."""
     node = schema
     for step in path:
         node = getattr(node, "storage_type", node)
@@ -73,7 +73,18 @@ def dtype_at(schema: Any, path: Sequence[Any]) -> str | None:
             node = node.field(step).type
         else:
             return None
-    node = getattr(node, "storage_type", node)
+    return getattr(node, "storage_type", node)
+
+
+def is_map_at(schema: Any, path: Sequence[Any]) -> bool:
+    return hasattr(type_at(schema, path), "key_type")
+
+
+def dtype_at(schema: Any, path: Sequence[Any]) -> str | None:
+    """The element type, in numpy's words, that `schema` gives the value at `path` within a row."""
+    node = type_at(schema, path)
+    if node is None:
+        return None
     while hasattr(node, "value_type"):
         node = getattr(node.value_type, "storage_type", node.value_type)
     name = str(node).replace("timestamp", "datetime64").replace("duration", "timedelta64")
