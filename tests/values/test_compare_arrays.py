@@ -47,6 +47,7 @@ TABLE = [
     (MASKED, A([1.0, math.nan]), [AS_NDARRAY]),
     (MASKED, A([3.0, math.nan]), [AS_NDARRAY, ELEMENT + "[0]"]),
     (MASKED, [3.0, None], ["type: numpy.MaskedArray -> list @ .", "value: float -> float @ [0]"]),
+    (MASKED[None], objects(A([1.0, math.nan])), [AS_NDARRAY]),
     (MASKED, [1.0], ["value: numpy.MaskedArray -> list @ ."]),
     (MASKED, None, ["value: numpy.MaskedArray -> None @ ."]),
     (A([1.0, 2.0]), MASKED, ["value: numpy.ndarray -> numpy.MaskedArray @ ."]),

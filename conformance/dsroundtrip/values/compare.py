@@ -242,9 +242,10 @@ class Comparison:
 
     def _from_masked(self, wrote: Any, read: Any, path: Path, inside: bool) -> None:
         """Where there is no mask, None or NaN must stand for each masked element. Else it passes for data."""
-        array, mask = as_array(read), np.ma.getmaskarray(wrote)
+        items, mask = _unboxed(read), np.ma.getmaskarray(wrote)
+        array = as_array(items)
         try:
-            cells = np.array(read, object) if array is None else array.copy()
+            cells = np.array(items, object) if array is None else array.copy()
         except ValueError:
             return self._changed(wrote, read, path)
         if cells.shape != wrote.shape or wrote.dtype.names:
