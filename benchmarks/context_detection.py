@@ -6,7 +6,6 @@ python benchmarks/context_detection.py [faulty] [honest]
 import sys
 
 from detection import STORES, stores, tell
-
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip.engine.run import Engine

@@ -6,6 +6,7 @@ import pytest
 
 from dsroundtrip.cases.constants import read_constants
 from dsroundtrip.cases.search import Search
+from dsroundtrip.values.structure import holds
 
 
 def constants_of(source, folder):
@@ -36,6 +37,14 @@ def test_a_slow_family_gives_way_at_once():
             taken[example.family] += 1
             search.report(example, "no finding", 1000 if example.family == "ragged-lists" else 0)
     assert taken["ragged-lists"] <= 1 < taken["edge-text"]
+
+
+def test_mutants_of_subclassed_arrays_are_not_pickled(tmp_path):
+    """A pickle of numpy 2 does not load in a cell with numpy 1."""
+    search = Search(["arrays-subclasses"], "1", constants_of("x == 3 or y == 'a'", tmp_path))
+    rows = [row for _ in range(40) if (example := search.next()) for row in example.cases[0].samples]
+    assert holds(rows, "masked")
+    assert not holds(rows, "pickle")
 
 
 def test_no_example_comes_twice():
