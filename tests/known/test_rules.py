@@ -31,7 +31,7 @@ THE_SAME_CAUSE = {
     "bytes_trailing_zeros": ["datasets-numpy-trailing-nul"],
     "column_dtype_from_first_array": ["datasets-format-downcast", "litdata-tensor-dtype"],
     "column_interned_by_equality": ["litdata-scalar-coercion"],
-    "column_nullable_int": ["pandas-none-to-nan"],
+    "column_nullable_int": ["datasets-numpy-none", "pandas-none-to-nan"],
     "float_fifteen_digits": ["datasets-json-floats"],  # Only where fifteen digits and ten decimals agree.
     "float_infinity_is_null": ["datasets-json-non-finite"],
     "int_unsigned_wrap": ["datasets-format-downcast"],

@@ -27,6 +27,7 @@ OTHERS = (
     *OF_KEYS,
     *(f"image-{trait}" for trait in OF_IMAGES),
     "no-rows",
+    "over-100-rows",
     "leading-none",
     "declared",
     "below-the-row",
@@ -138,6 +139,8 @@ class Traits:
         rows = self._samples
         own = self._of_every_row if row is None else self._of_rows(rows[row : row + 1], rows[:firsts])
         found = self._columns | own
+        if len(rows) > 100:
+            found["over-100-rows"] = {()}
         if self._is_declared:
             found["declared"] = {()}
         if _is_plain(found) and all(type(one) is dict for one in rows):
