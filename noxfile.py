@@ -121,7 +121,7 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Run a benchmark: speed (the default), rows, verify, detection, history_detection or mutation."""
+    """Run a benchmark: speed (the default), rows, verify, mutation, or one that ends in detection."""
     name, *arguments = session.posargs or ["speed"]
     install(session, "--group", "test", *{"mutation": LIBRARIES, "verify": [*LIBRARIES, "diffly"]}.get(name, ()))
     session.run("python", f"benchmarks/{name}.py", *arguments)
@@ -132,3 +132,10 @@ def corpus(session: nox.Session) -> None:
     """Draw the named families of the frozen corpus again, or add a case that `explore` saved."""
     install(session)
     session.run("python", "-m", "dsroundtrip.cases.rebuild", *session.posargs)
+
+
+@nox.session
+def choose(session: nox.Session) -> None:
+    """Choose the cases that slow adapters take, in the named cells and of the named families."""
+    install(session)
+    session.run("python", "-m", "dsroundtrip.commands.choosing", *session.posargs)

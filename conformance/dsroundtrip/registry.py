@@ -76,6 +76,7 @@ class _Listed(msgspec.Struct, forbid_unknown_fields=True):
     edition: int = 1
     editions: dict[str, int] = {}
     builds_on: str | None = None
+    only_for: str = ""
 
 
 def _builtin(library: Library, name: str) -> AdapterRef:
@@ -102,6 +103,7 @@ def _builtin(library: Library, name: str) -> AdapterRef:
         edition=listed.edition,
         editions=listed.editions,
         builds_on=listed.builds_on,
+        only_for=listed.only_for,
     )
 
 
