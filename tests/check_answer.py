@@ -3,8 +3,19 @@
 import sys
 from pathlib import Path
 
+from dsroundtrip.known.catalogue import entries
 from dsroundtrip_reports.storage import load
 from dsroundtrip_reports.terminal import MOST_LINES, plain_text
+
+
+def unreached(run):
+    """Entries whose versions and adapter ran, and that name no finding of the corpus."""
+    named = {way.regression for found in run.findings for way in (found, *found.ways)}
+    ran = {(result.cell, result.adapter) for result in run.results}
+    for entry in entries().values():
+        cells = [cell.packages for cell in run.cells if (cell.name, entry.table.adapter) in ran]
+        if entry.id not in named and any(entry.affects(reader, writer) for reader in cells for writer in cells):
+            yield entry.id
 
 
 def complaints(record):
@@ -13,6 +24,8 @@ def complaints(record):
     for found in run.findings:
         if found.severity == "corrupts" and not found.regression:
             yield f"{found.id} corrupts, and no entry of the catalogue explains it: {found.message}"
+    if not run.quick:
+        yield from (f"{name} affects a cell, and no case of the corpus shows it." for name in unreached(run))
     if run.ok and len(text.splitlines()) > MOST_LINES:
         yield f"The output has {len(text.splitlines())} lines."
     cut = run.regressions.get("litdata-ragged-truncation")

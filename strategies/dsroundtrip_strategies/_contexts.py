@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from dsroundtrip_strategies import _array_kinds as array_kinds
 from dsroundtrip_strategies import _arrow_types as arrow_types
+from dsroundtrip_strategies import _misfits as misfits
 from dsroundtrip_strategies import _special as special
 from dsroundtrip_strategies._crossed import IN_DICT_ROWS, Context, covering_contexts, every_context, in_context
 from dsroundtrip_strategies._example import Family
@@ -29,6 +30,8 @@ _LISTED: dict[str, tuple[str, Callable[[], list[Examples]]]] = {
     "late-kinds": ("1,030 uniform rows, then a new type or key, in a field or nested", special.late_kinds),
     "typed-others": ("declared times, decimals, float16, views, maps and more", arrow_types.other_types),
     "typed-dictionaries": ("declared dictionaries of text and of integers", arrow_types.dictionaries),
+    "typed-misfits": ("a row that does not fit the declared type", misfits.against_the_declared_type),
+    "rare-values": ("complex numbers, times with a zone, and keys that no column can have", misfits.rare_values),
 }
 
 

@@ -102,4 +102,5 @@ def late_kinds() -> list[Examples]:
         late(narrow, wide),
         late(in_x(INTS), in_x(FLOATS)),
         late(in_x(narrow), in_x(record({"a": FLOATS}))),
+        late(in_x(st.booleans()), in_x(st.integers(2, 99))),
     ]

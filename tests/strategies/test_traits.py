@@ -9,6 +9,7 @@ from hypothesis import Phase, find, given, settings
 
 from dsroundtrip_strategies._example import TensorSpec
 from dsroundtrip_strategies._families import FAMILIES, needs_torch
+from dsroundtrip_strategies._recipes import Recipe
 
 SEEDED = settings(derandomize=True, database=None, max_examples=12, deadline=None)
 
@@ -69,6 +70,10 @@ def only(kinds):
 
 def has_none(rows):
     return bool(of(type(None), rows))
+
+
+def steps(recipe):
+    return [step[0] for step in recipe.steps]
 
 
 def without_tensor(rows):
@@ -133,6 +138,19 @@ ALWAYS = {
     "keys-special": uniform,
     "lists-long": lambda rows: set(map(len, xs(rows))) == {1200},
     "late-kinds": lambda rows: uniform(rows[:1030]) and len(rows) == 1031 and not uniform(rows[-2:]),
+    "typed-misfits": lambda rows: (
+        len(rows) == 2 and (layout(rows[0]) != layout(rows[1]) or len(arrays(rows)) == 2 or rows[1]["x"] > 127)
+    ),
+    "keys-row-names": lambda rows: all(row.keys() & {"__key__", "_id", "ID"} for row in rows),
+    "image-modes": lambda rows: all(x.steps[-1][0] == "image_of" for x in xs(rows)),
+    "image-palettes": lambda rows: all(x.steps[0][1] in ("P", "PA") or "with_info" in steps(x) for x in xs(rows)),
+    "image-orientation": lambda rows: all("with_orientation" in steps(x) for x in xs(rows)),
+    "image-opened": lambda rows: all(steps(x)[-1] == "opened" for x in xs(rows)),
+    "image-edited": lambda rows: all(steps(x)[-2:] == ["opened", "edited"] for x in xs(rows)),
+    "image-mixed": lambda rows: len(rows) > 1 and of(Recipe, rows),
+    "image-containers": lambda rows: of(Recipe, rows) and (type(rows[0]) is tuple or depth(rows[0]) > 1),
+    "image-bytes": lambda rows: {steps(x)[-1] for x in of(Recipe, rows)} == {"encoded"},
+    "image-paths": lambda rows: {steps(x)[-1] for x in of(Recipe, rows)} == {"in_a_file"},
     "typed-dictionaries": lambda rows: len(set(of(SCALARS, rows))) < len(of(SCALARS, rows)),
     "combined": lambda rows: {tuple(row) for row in rows} == {("f0", "f1")},
     "typed-embeddings": lambda rows: all(float(np.float32(number)) == number for number in of(float, rows)),
@@ -166,6 +184,8 @@ SOMETIMES = [
     ("edge-beside-tensor", "not ASCII", lambda rows: not "".join(of(str, rows)).isascii()),
     ("keys-special", "an index", lambda rows: "__index_level_0__" in rows[0]),
     ("typed-others", "a Decimal", lambda rows: of(decimal.Decimal, rows)),
+    ("rare-values", "a complex number", lambda rows: of(complex, rows)),
+    ("rare-values", "a key of bytes", lambda rows: list(rows[0]) == [b"\xf8"]),
     ("typed-nulls", "None", has_none),
     ("typed-fixed-shape", "None", has_none),
 ]

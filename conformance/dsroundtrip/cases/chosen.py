@@ -18,6 +18,7 @@ class Choice(NamedTuple):
     adapter: str
     family: str
     example: str
+    # For a history, the adapter's variant.
     order: str
     route: str
     edition: int

@@ -11,13 +11,14 @@ from dataclasses import replace
 
 from dsroundtrip.cases import chosen
 from dsroundtrip.cases.chosen import Choice
+from dsroundtrip.cases.histories import fitted
 from dsroundtrip.commands.planning import Request, plan_matrix
 from dsroundtrip.config import default_matrix
 from dsroundtrip.engine.attribute import named, namer
 from dsroundtrip.engine.examples import planned_examples
 from dsroundtrip.engine.record_parts import new_run
 from dsroundtrip.engine.run import Engine, by_family
-from dsroundtrip.engine.select import cases_of, every_route, why_not
+from dsroundtrip.engine.select import cases_of, every_route, selects, why_not
 from dsroundtrip.engine.targets import find_targets
 from dsroundtrip.environments.building import prepare
 from dsroundtrip.errors import DsroundtripError
@@ -61,6 +62,27 @@ def _observe(examples: Sequence[Example], lane: Lane) -> list[Seen]:
     return seen
 
 
+def _observe_histories(examples: Sequence[Example], lane: Lane) -> list[Seen]:
+    """Only faults of the catalogue, on the variant and route of their entry: a history costs a hundred samples."""
+    adapter, packages, seen = lane.target.adapter.name, lane.target.environment.packages, list[Seen]()
+    own = [one for one in entries().values() if one.table.adapter == adapter and one.table.history]
+    name = namer(lane, examples[0], thorough=False)
+    for variant, offer in lane.offer.histories.items():
+        wanted = [one for one in own if one.table.variant == variant and one.affects(packages)]
+        for example in examples if selects(offer.families, examples[0].family) else ():
+            case = None if why_not(lane.offer, packages, example) else fitted(example.cases[0], variant, offer)
+            if case is None or not any(one.route in case.routes for one in wanted):
+                continue
+            is_taken = any(one.variant == variant for one in cases_of(lane.offer, example))
+            differences = named(lane.run(case), name).differences
+            for entry in wanted:
+                if (shown := entry.shown_by(differences)) and shown.regression == entry.id:
+                    choice = Choice(adapter, example.family, example.id, variant, entry.route, EDITION)
+                    seen.append(((adapter, entry.id), is_taken, len(str(case.history)), choice))
+                    wanted = [one for one in wanted if one is not entry]
+    return seen
+
+
 def choose(seen: Sequence[Seen]) -> list[Choice]:
     shown = {key for key, is_taken, _, _ in seen if is_taken}
     smallest = {key: choice for key, _, _, choice in sorted(seen, key=lambda one: one[2:], reverse=True)}
@@ -69,12 +91,13 @@ def choose(seen: Sequence[Seen]) -> list[Choice]:
 
 def main(arguments: Sequence[str]) -> None:
     cells = [cell.name for cell in default_matrix().cells if cell.name in arguments]
-    request = Request("matrix", families=[*(word for word in arguments if word not in cells), "!history-*"])
+    request = Request("matrix", families=[word for word in arguments if word not in cells])
     plan = plan_matrix(request, cells, quick=False, full=False, cross=False)
     targets = find_targets([prepare(spec, print) for spec in plan.cells], plan)[0]
     with Engine(plan) as engine:
         families = by_family(planned_examples(engine, new_run("matrix", ()), targets[0]))
-        jobs = [engine.pool.submit(target, functools.partial(_observe, one)) for target in targets for one in families]
+        works = [functools.partial(_observe_histories if one[0].is_history else _observe, one) for one in families]
+        jobs = [engine.pool.submit(target, work) for target in targets for work in works]
         engine.wait()
     added = set(choose([one for job in jobs for one in job.result or ()]))
     write_atomically(chosen.CHOSEN_FILE, chosen.dumps([*chosen.load(), *added]))

@@ -24,6 +24,7 @@ from dsroundtrip.model import (
     USES,
     Case,
     Example,
+    HistoryOffer,
     Offer,
 )
 from dsroundtrip.values.schemas import first_pyarrow
@@ -76,13 +77,17 @@ def cases_of(offer: Offer, example: Example, chosen: Sequence[str] = ()) -> list
 
 def _of_history(offer: Offer, example: Example) -> list[Case]:
     """A case for each of the adapter's variants that takes it."""
-    cases = (
-        fitted(example.cases[0], name, one)
-        for name, one in offer.histories.items()
-        if selects(one.families, example.family)
-        and example.position < one.most.get(example.family, one.most.get("*", math.inf))
-    )
-    return list(filter(None, cases))
+    taken = []
+    for name, one in offer.histories.items():
+        is_early = selects(one.families, example.family) and example.position < _most(one, example.family)
+        chosen = routes_for(offer.builtin, example.family, example.id, name)
+        if (is_early or chosen) and (case := fitted(example.cases[0], name, one)):
+            taken.append(case if is_early else replace(case, edition=min(chosen.values())))
+    return taken
+
+
+def _most(variant: HistoryOffer, family: str) -> float:
+    return variant.most.get(family, variant.most.get("*", math.inf))
 
 
 def _of_samples(offer: Offer, example: Example) -> list[Case]:

@@ -58,6 +58,5 @@ families = ["uniform-*", "ragged-lists", "keys-reordered", "none-fields", "tenso
 routes = {
     "2-workers": {"write": write_2_workers},
     "failing-transform": {"write": write_failing, "raises": True, "families": ["uniform-scalars"]},
-    # No family takes this one, which leaves litdata's defaults. Its entry in the catalogue does.
-    "failing-transform-in-order": {"write": write_failing_in_order, "raises": True, "families": []},
+    "failing-transform-in-order": {"write": write_failing_in_order, "raises": True, "families": ["uniform-scalars"]},
 }
