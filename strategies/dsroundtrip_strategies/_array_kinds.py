@@ -11,7 +11,7 @@ from dsroundtrip_strategies._leaves import FLOATS, INTS, Examples, Values, in_fi
 
 
 @st.composite
-def _masked(draw: st.DrawFn, dtype: str, shape: Shape) -> Any:
+def masked(draw: st.DrawFn, dtype: str, shape: Shape) -> Any:
     """Some elements are masked, and never all."""
     values = draw(array(dtype, shape))
     mask = np.zeros(values.size, bool)
@@ -29,12 +29,12 @@ def _rows(*values: Values) -> Examples:
 def subclasses() -> list[Examples]:
     records = st.lists(st.tuples(INTS, FLOATS), min_size=1, max_size=2)
     kinds = [
-        _masked("int64", (3,)),
+        masked("int64", (3,)),
         array("float64", (2, 2)).map(lambda values: values.view(np.matrix)),
-        _masked("float32", (2, 2)),
+        masked("float32", (2, 2)),
         records.map(lambda rows: np.array(rows, [("n", "<i4"), ("v", "<f8")]).view(np.recarray)),
     ]
-    after_a_plain_one = _rows(array("float64", (3,)), _masked("float64", (3,)))
+    after_a_plain_one = _rows(array("float64", (3,)), masked("float64", (3,)))
     return [*(in_field(two_of(values)) for values in kinds), after_a_plain_one]
 
 

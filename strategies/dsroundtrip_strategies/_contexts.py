@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from dsroundtrip_strategies import _array_kinds as array_kinds
 from dsroundtrip_strategies import _arrow_types as arrow_types
+from dsroundtrip_strategies import _contained as contained
 from dsroundtrip_strategies import _misfits as misfits
 from dsroundtrip_strategies import _special as special
 from dsroundtrip_strategies._crossed import IN_DICT_ROWS, Context, covering_contexts, every_context, in_context
@@ -21,10 +22,12 @@ _CROSSED = {
     "context-bare-tensor": "an edge value in a row that is a tuple or a bare value, with a tensor",
 }
 _LISTED: dict[str, tuple[str, Callable[[], list[Examples]]]] = {
+    "context-containers": ("special floats, narrow numbers and masks, in each container", contained.in_each_container),
+    "bare-blank": ("a sample that is empty or zero, between others", contained.blank_rows),
     "bare-tensor": ("each sample is one tensor", array_kinds.bare_tensors),
     "arrays-subclasses": ("masked arrays, matrices and record arrays", array_kinds.subclasses),
     "tensors-and-arrays": ("arrays and tensors in one field", array_kinds.arrays_and_tensors),
-    "bytes-signatures": ("bytes that start as files of 20 formats do", special.signatures),
+    "bytes-signatures": ("bytes that start as files of 20 formats do, and whole small files", special.signatures),
     "keys-special": ("names that libraries use for their own columns and types", special.special_names),
     "lists-long": ("lists and 1-d arrays of 1,200 numbers", special.long_lists),
     "late-kinds": ("1,030 uniform rows, then a new type or key, in a field or nested", special.late_kinds),

@@ -17,6 +17,7 @@ _BYTES_PER_PIXEL = {"L": 1, "P": 1, "LA": 2, "PA": 2, "I;16": 2, "I;16B": 2, "RG
 _BYTES_PER_PIXEL |= {"RGBA": 4, "RGBX": 4, "CMYK": 4, "I": 4}
 # Never square, so that a turn or a swap of the axes shows.
 _SIZES = st.sampled_from([(5, 2), (2, 7), (9, 6)])
+_RGBA_PALETTE = bytes([200, 30, 30, 255, 30, 200, 30, 64, 30, 30, 200, 128, 90, 90, 90, 255])
 _SEEDS = st.integers(0, 999)
 _SUFFIXES = {"JPEG": "jpg", "PNG": "png", "WEBP": "webp", "TIFF": "tif"}
 _OPTIONS: dict[str, dict[str, Any]] = {"JPEG": {"quality": 95}, "WEBP": {"lossless": True}}
@@ -99,6 +100,7 @@ def palettes() -> Examples:
             "a transparent index": made("P").map(_keyed),
             "an alpha for each index": opened(alphas, "PNG", "file"),
             "palette and alpha": made("PA"),
+            "a palette with its own alpha": _then(made("P"), "edited", "putpalette", _RGBA_PALETTE, "RGBA"),
             "a transparent grey": made("L").map(_keyed),
             "a transparent colour": opened(made().map(_keyed), "PNG"),
         }
@@ -165,6 +167,7 @@ def containers() -> Examples:
             "two": lists(made(), 2),
             "two JPEGs": lists(opened(made(), "JPEG", "file"), 2),
             "kinds in one list": [st.tuples(made(), made("L"), made("RGBA")).map(list)],
+            "sizes in one list": [st.tuples(made(sizes=st.just((5, 2))), made(sizes=st.just((2, 7)))).map(list)],
             "in a dict": [st.fixed_dictionaries({"image": made(), "mask": made("L"), "caption": WORDS})],
         }
     )
@@ -172,6 +175,8 @@ def containers() -> Examples:
 
 def encoded_bytes() -> Examples:
     kinds = {codec: encoded(made(), codec) for codec in ("JPEG", "PNG", "WEBP")}
+    # To decode and encode it again with the usual settings would give other bytes.
+    kinds["PNG, not compressed"] = _then(made(), "encoded", "PNG", {"compress_level": 0})
     return _alone({**kinds, "bytes and path": st.fixed_dictionaries({"bytes": kinds["PNG"], "path": WORDS})})
 
 
@@ -185,12 +190,12 @@ def paths() -> Examples:
 
 IMAGE_FAMILIES: dict[str, Family] = {
     "image-modes": Family("an image in each of Pillow's modes; large, and of one pixel", modes, 16, _EDITION),
-    "image-palettes": Family("palettes, and transparent colours", palettes, 7, _EDITION),
+    "image-palettes": Family("palettes, and transparent colours", palettes, 8, _EDITION),
     "image-orientation": Family("each EXIF orientation", orientations, 7, _EDITION),
     "image-opened": Family("PNG, JPEG and WebP, opened from a file or from bytes", sources, 10, _EDITION),
     "image-edited": Family("images that were changed after they were opened", edits, 5, _EDITION),
     "image-mixed": Family("the mode, size, palette or format varies between rows", mixed, 6, _EDITION),
-    "image-containers": Family("images in lists, dicts and tuples", containers, 6, _EDITION),
-    "image-bytes": Family("the encoded bytes of an image", encoded_bytes, 4, _EDITION),
+    "image-containers": Family("images in lists, dicts and tuples", containers, 7, _EDITION),
+    "image-bytes": Family("the encoded bytes of an image", encoded_bytes, 5, _EDITION),
     "image-paths": Family("text that names an existing file", paths, 5, _EDITION),
 }

@@ -1,5 +1,11 @@
 """What libraries treat specially: file signatures, reserved names, long lists, and rows past those they infer from."""
 
+import bz2
+import gzip
+import json
+import pickle
+import zlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -36,6 +42,14 @@ SIGNATURES: list[dict[str, bytes]] = [
         "utf8": b"\xef\xbb\xbf",
     },
 ]
+# A store that tries to unpack bytes, and keeps them if it cannot, changes only whole files.
+_WHOLE_FILES: dict[str, Callable[[bytes], bytes]] = {
+    "gzip": lambda data: gzip.compress(data, mtime=0),
+    "zlib": zlib.compress,
+    "bzip2": bz2.compress,
+    "pickle": lambda data: pickle.dumps(data, protocol=4),
+    "json": lambda data: json.dumps(list(data)).encode(),
+}
 # More rows than any built-in library infers types from: the first one, the first 100, or a batch of 1,000.
 USUAL_ROWS = 1030
 # numpy prints no more of an array than this, and some writers store what it prints.
@@ -51,7 +65,8 @@ def _two_rows(fields: dict[str, Values]) -> Examples:
 
 
 def signatures() -> list[Examples]:
-    return [_two_rows({name: BYTES.map(start.__add__) for name, start in group.items()}) for group in SIGNATURES]
+    starts = [{name: BYTES.map(start.__add__) for name, start in group.items()} for group in SIGNATURES]
+    return [*map(_two_rows, starts), _two_rows({name: BYTES.map(pack) for name, pack in _WHOLE_FILES.items()})]
 
 
 def special_names() -> list[Examples]:

@@ -151,6 +151,8 @@ ALWAYS = {
     "image-containers": lambda rows: of(Recipe, rows) and (type(rows[0]) is tuple or depth(rows[0]) > 1),
     "image-bytes": lambda rows: {steps(x)[-1] for x in of(Recipe, rows)} == {"encoded"},
     "image-paths": lambda rows: {steps(x)[-1] for x in of(Recipe, rows)} == {"in_a_file"},
+    "context-containers": lambda rows: uniform(rows) and all(len(field) == 2 for field in rows[0].values()),
+    "bare-blank": lambda rows: [bool(row) for row in rows] == [True, False, True] and not varies(type, rows),
     "typed-dictionaries": lambda rows: len(set(of(SCALARS, rows))) < len(of(SCALARS, rows)),
     "combined": lambda rows: {tuple(row) for row in rows} == {("f0", "f1")},
     "typed-embeddings": lambda rows: all(float(np.float32(number)) == number for number in of(float, rows)),

@@ -100,6 +100,10 @@ def times_as_text(samples: list[Any]) -> Any:
     return each_leaf(samples, lambda it: it.isoformat() if isinstance(it, (dt.datetime, dt.time)) else it)
 
 
+def datetime64_as_integers(samples: list[Any]) -> Any:
+    return each_leaf(samples, lambda it: int(it.astype("int64")) if isinstance(it, np.datetime64) else it)
+
+
 def dates_as_datetimes(samples: list[Any]) -> Any:
     return each_leaf(samples, lambda it: dt.datetime.combine(it, dt.time()) if type(it) is dt.date else it)
 

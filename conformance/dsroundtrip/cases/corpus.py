@@ -16,7 +16,7 @@ QUICK_EXAMPLES = 1
 IN_ONE_ORDER = (
     *("context-fields", "context-fields-tensor", "context-bare", "context-bare-tensor", "bare-tensor"),
     *("arrays-subclasses", "bytes-signatures", "keys-special", "lists-long", "late-kinds", "typed-others"),
-    *("typed-misfits", "rare-values"),
+    *("typed-misfits", "rare-values", "context-containers", "bare-blank"),
 )
 
 

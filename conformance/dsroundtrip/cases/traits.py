@@ -19,7 +19,7 @@ AGAINST_THE_FIRST = (
     "other-rank",
 )
 DISAGREEMENTS = (*OF_A_COLUMN, *AGAINST_THE_FIRST)
-# Beside these, `has-TYPE` for each type of value.
+# Beside these, `has-TYPE` for each type of value, and `has-float16`.
 OF_KEYS = ("odd-key", "bytes-key", "nul-key")
 # Of an image, its encoded bytes or a path: where it comes from, what was done to it, and its format.
 OF_IMAGES = ("from-file", "from-bytes", "edited", "oriented", "palette", "jpeg", "png", "webp")
@@ -32,6 +32,7 @@ OTHERS = (
     "leading-none",
     *OF_LISTS,
     "declared",
+    "misshapen",
     "below-the-row",
     "nested",
     "in-list",
@@ -43,6 +44,8 @@ _PLAIN = {"None", "bool", "int", "float", "str", "bytes", "list", "dict"}
 
 # Each trait, with the positions that have it.
 Found = dict[str, set[Position]]
+# The shape that is declared for each field of arrays.
+Shapes = tuple[tuple[str, tuple[int | None, ...]], ...]
 
 
 def traits(samples: Iterable[Node]) -> frozenset[str]:
@@ -56,6 +59,7 @@ def _of_column(nodes: list[Node]) -> Iterator[str]:
     keys = {tuple(str(key) for key, _ in entries) for node in nodes if (entries := pairs(node)) is not None}
     arrays = [array for node in nodes if (array := array_part(node)) is not None]
     yield from (f"has-{name}" for name in tags)
+    yield from {"has-float16" for array in arrays if array[1] == "<f2"}
     recipes = [facts for node in nodes if (facts := recipe_facts(node))]
     yield from (f"image-{trait}" for facts in recipes for trait in facts.traits)
     yield from (
@@ -116,8 +120,9 @@ def _against(first: Node, node: Node, position: Position = ()) -> Iterator[tuple
 class Traits:
     """Those of one list of samples."""
 
-    def __init__(self, samples: Sequence[Node], is_declared: bool = False) -> None:
+    def __init__(self, samples: Sequence[Node], is_declared: bool = False, shapes: Shapes = ()) -> None:
         self._samples = samples
+        self._shapes = shapes
         self._is_declared = is_declared
 
     @functools.cached_property
@@ -147,6 +152,8 @@ class Traits:
             found["over-100-rows"] = {()}
         if self._is_declared:
             found["declared"] = {()}
+        if misshapen := [name for name, shape in self._shapes if _is_misshapen(rows, name, shape)]:
+            found["misshapen"] = {(f".{name}",) for name in misshapen}
         if _is_plain(found) and all(type(one) is dict for one in rows):
             found["plain-rows"] = {()}
         return found
@@ -187,6 +194,14 @@ class Traits:
             inner += members[step : step + 1] if members and type(step) is int else ()
             node = inner[0] if inner else None
         return tuple(position), holders
+
+
+def _is_misshapen(rows: Sequence[Node], name: str, declared: Sequence[int | None]) -> bool:
+    shapes = (array[2] for row in rows if type(row) is dict and (array := array_part(row.get(name))) is not None)
+    return any(
+        len(shape) != len(declared) or any(size not in (None, own) for size, own in zip(declared, shape, strict=True))
+        for shape in shapes
+    )
 
 
 def _is_plain(found: Found) -> bool:

@@ -8,7 +8,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from dsroundtrip.cases.history_traits import history_traits
-from dsroundtrip.cases.traits import AGAINST_THE_FIRST, DISAGREEMENTS, OF_A_COLUMN, Found, Traits, evened, uniform
+from dsroundtrip.cases.traits import (
+    AGAINST_THE_FIRST,
+    DISAGREEMENTS,
+    OF_A_COLUMN,
+    Found,
+    Shapes,
+    Traits,
+    evened,
+    uniform,
+)
 from dsroundtrip.known.catalogue import Entry, Packages, Rule, entries, text_of
 from dsroundtrip.model import DEFAULT_ROUTE, HISTORY_PREFIX, Case, Difference
 from dsroundtrip.values.structure import Position, pairs
@@ -38,12 +47,13 @@ class _Samples:
 
     identity: int
     is_declared: bool
+    shapes: Shapes
     rows: Sequence[Node] = field(compare=False)
 
 
 @functools.lru_cache(maxsize=512)
 def _traits(samples: _Samples) -> Traits:
-    return Traits(samples.rows, samples.is_declared)
+    return Traits(samples.rows, samples.is_declared, samples.shapes)
 
 
 class Scene:
@@ -52,7 +62,8 @@ class Scene:
     def __init__(self, case: Case, difference: Difference) -> None:
         self._case, self._difference = case, difference
         is_declared = bool(case.settings.keys() & {"schema", "arrays"})
-        self._all = _traits(_Samples(id(case.samples), is_declared, case.samples))
+        shapes = tuple((name, tuple(shape)) for name, (_, shape) in case.settings.get("arrays", {}).items())
+        self._all = _traits(_Samples(id(case.samples), is_declared, shapes, case.samples))
         self._firsts = 1 if DEFAULT_ROUTE in difference.routes else _POSSIBLE_FIRSTS
         is_placed = difference.steps and difference.steps[0] < len(case.samples)
         self._row: int | None = difference.steps[0] if is_placed else None

@@ -25,8 +25,9 @@ def compare_images(wrote: Any, read: Any, path: Path, found: Differences, as_arr
     if one is None or other is None or not (is_image(wrote) or hasattr(wrote, "shape")):
         return False  # Bytes and lists that were written must come back as such.
     is_promised = as_arrays and isinstance(other, np.ndarray)
-    # Whoever asks for arrays gets the indices of a palette, as `np.asarray` gives them.
-    if is_promised and one.mode == "P" and np.array_equal(np.squeeze(np.asarray(one)), np.squeeze(other)):
+    # Whoever asks for arrays gets them as `np.asarray` gives them: without a palette or a transparent colour.
+    is_mapped = is_promised and is_image(one) and (one.mode == "P" or "transparency" in one.info)
+    if is_mapped and _holds_bands(other, np.asarray(one)):
         return True
     if words := change_in_picture(one, other, tolerance):
         left, right = side_by_side(one, other)
@@ -42,6 +43,12 @@ def compare_images(wrote: Any, read: Any, path: Path, found: Differences, as_arr
     if not words and not is_promised and type_name(wrote) != type_name(read):
         found.add("type", f"{type_name(wrote)} -> {type_name(read)}", "type", path, wrote, read)
     return True
+
+
+def _holds_bands(array: Any, bands: Any) -> bool:
+    """Tensors have their bands first."""
+    layouts = [bands, np.moveaxis(np.atleast_3d(bands), 2, 0)]
+    return any(np.array_equal(np.squeeze(layout), np.squeeze(array)) for layout in layouts)
 
 
 def _manner(wrote: Any, left: Any, right: Any, errors: Any) -> str:

@@ -34,6 +34,6 @@ def stored_schema(path: Path) -> Any:
 
 
 coercions = COERCIONS
-families = [*WITHOUT_TENSORS, "!image-*"]
+families = [*WITHOUT_TENSORS, "!image-*", "!context-bare", "!bare-blank"]
 probes = "few"
 routes = {"batches": {"read": read_batches, "cases": "some"}, "take": {"read": read_by_take, "cases": "some"}}

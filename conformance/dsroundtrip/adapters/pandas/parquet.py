@@ -50,7 +50,7 @@ coercions = [
 ]
 cases = "some"
 probes = "few"
-families = [*WITHOUT_TENSORS, "!bare-rows", "!context-bare"]  # A frame's rows are records.
+families = [*WITHOUT_TENSORS, "!bare-*", "!context-bare"]  # A frame's rows are records.
 _TYPED = ["typed-*", "uniform-*", "!*-tensor"]
 routes = {
     "arrow-backed": {"write": write_arrow_backed, "families": _TYPED},

@@ -44,5 +44,5 @@ coercions = COERCIONS
 cases = "some"
 probes = "few"
 deadline = 3  # Deep nesting keeps a core busy until the deadline. Any other case takes milliseconds.
-families = [*WITHOUT_TENSORS, "!bare-rows", "!context-bare"]  # A frame's rows are records.
+families = [*WITHOUT_TENSORS, "!bare-*", "!context-bare"]  # A frame's rows are records.
 routes = {"cast": {"write": write_cast_from_pandas, "families": ["typed-embeddings"], "requires": ["pandas"]}}

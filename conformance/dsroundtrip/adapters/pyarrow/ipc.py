@@ -37,6 +37,6 @@ def stored_schema(path: Path) -> Any:
 
 
 coercions = COERCIONS
-families = [*WITHOUT_TENSORS, "!context-bare"]  # `bare-rows` shows that a row must be a dict.
+families = [*WITHOUT_TENSORS, "!context-bare", "!bare-blank"]  # `bare-rows` shows that a row must be a dict.
 probes = "some"
 routes = {"mapped-batches": {"read": read_mapped_batches, "cases": "some"}}

@@ -30,6 +30,6 @@ def stored_schema(path: Path) -> Any:
 
 memory = ipc.memory
 coercions = COERCIONS
-families = [*WITHOUT_TENSORS, "!context-bare"]  # `bare-rows` shows that a row must be a dict.
+families = [*WITHOUT_TENSORS, "!context-bare", "!bare-blank"]  # `bare-rows` shows that a row must be a dict.
 probes = "some"
 routes = {"batches": {"read": read_batches, "cases": "some"}}

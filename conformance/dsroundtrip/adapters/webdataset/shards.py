@@ -72,5 +72,5 @@ coercions = [
     {"kind": "type", "wrote": "numpy.bytes_", "read": "bytes", "source": "webdataset gives other files as bytes"},
 ]
 # A sample is a dict of files, whose names are text. torch cannot unpickle a wide unsigned tensor.
-families = ["*", "!bare-rows", "!keys-not-strings", "!tensors-wide-unsigned", "!image-*"]
+families = ["*", "!bare-*", "!context-bare*", "!keys-not-strings", "!tensors-wide-unsigned", "!image-*"]
 probes = "some"
