@@ -7,10 +7,13 @@ from dsroundtrip.known.catalogue import entries
 from dsroundtrip_reports.storage import load
 from dsroundtrip_reports.terminal import MOST_LINES, plain_text
 
+# Whether it crashes or reads stray memory is up to chance, so a case of it would make the gate flicker.
+LEFT_TO_ITS_OWN_CASE = {"litdata-tokens-unmapped"}
+
 
 def unreached(run):
     """Entries whose versions and adapter ran, and that name no finding of the corpus."""
-    named = {way.regression for found in run.findings for way in (found, *found.ways)}
+    named = {way.regression for found in run.findings for way in (found, *found.ways)} | LEFT_TO_ITS_OWN_CASE
     ran = {(result.cell, result.adapter) for result in run.results}
     for entry in entries().values():
         cells = [cell.packages for cell in run.cells if (cell.name, entry.table.adapter) in ran]

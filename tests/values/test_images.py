@@ -86,6 +86,14 @@ def test_a_palette_is_looked_through():
     assert compared(made("P"), np.asarray(made("P")), arrays_promised=True) == []
 
 
+def test_a_route_that_promises_arrays_gives_the_bands_as_they_are():
+    keyed = with_info(made("L"), {"transparency": made("L").getpixel((0, 0))})
+    assert compared(keyed, np.asarray(keyed)) == PIXELS
+    assert compared(keyed, np.asarray(keyed), arrays_promised=True) == []
+    assert compared(keyed, np.asarray(keyed) // 2, arrays_promised=True) == PIXELS
+    assert compared(made("P").convert("PA"), np.asarray(made("P").convert("PA")), arrays_promised=True) == []
+
+
 def test_transparency_counts_and_what_it_hides_does_not():
     assert only(with_info(made("P"), {"transparency": 1}), made("P")).manner == "opaque"
     assert only(made("RGBA"), made("RGBA").convert("RGB")).manner == "opaque"

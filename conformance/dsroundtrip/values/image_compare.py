@@ -26,7 +26,7 @@ def compare_images(wrote: Any, read: Any, path: Path, found: Differences, as_arr
         return False  # Bytes and lists that were written must come back as such.
     is_promised = as_arrays and isinstance(other, np.ndarray)
     # Whoever asks for arrays gets them as `np.asarray` gives them: without a palette or a transparent colour.
-    is_mapped = is_promised and is_image(one) and (one.mode == "P" or "transparency" in one.info)
+    is_mapped = is_promised and is_image(one) and (one.mode in ("P", "PA") or "transparency" in one.info)
     if is_mapped and _holds_bands(other, np.asarray(one)):
         return True
     if words := change_in_picture(one, other, tolerance):

@@ -9,12 +9,19 @@ from typing import Any
 import datasets
 import pyarrow as pa
 
-from dsroundtrip.adapters.datasets import cells, csv_files, disk, labels, loading, mapped
+from dsroundtrip.adapters.datasets import cells, csv_files, disk, json_lines, labels, loading, mapped
+
+
+def with_nested_lists(samples: list[Any]) -> list[Any]:
+    return [{key: it.tolist() if hasattr(it, "tolist") else it for key, it in row.items()} for row in samples]
 
 
 def write_nested_lists(samples: list[Any], path: Path, chunk_size: int | None = None) -> None:
-    rows = [{key: it.tolist() if hasattr(it, "tolist") else it for key, it in row.items()} for row in samples]
-    disk.write(rows, path, chunk_size)
+    disk.write(with_nested_lists(samples), path, chunk_size)
+
+
+def export_nested_lists(samples: list[Any], path: Path) -> None:
+    json_lines.write(with_nested_lists(samples), path)
 
 
 def write_checking_shapes(samples: list[Any], path: Path, arrays: Any = None) -> None:
