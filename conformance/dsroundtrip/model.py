@@ -44,6 +44,7 @@ STOPS = ("refused", "unreadable", "crash", "hang")
 # The formats that a route may say it goes through, and the setting by which its write takes a user's own such files.
 FILE_FORMATS = ("JSON Lines", "CSV", "Parquet")
 SOURCE_FILES = "source_files"
+_MOST_KEPT_TEXT = 16 << 20
 
 
 def digest(value: Any, length: int) -> str:
@@ -57,6 +58,25 @@ class OwnFiles(NamedTuple):
     # Empty where the files cannot stand for the samples, such as when those were picked from them.
     paths: Sequence[str]
     samples: Sequence[Node]
+
+
+class AsJson:
+    """Samples as JSON text, made once for all the cases, routes and adapters that take them."""
+
+    def __init__(self, samples: Sequence[Node]) -> None:
+        self.samples = samples
+        self._kept: str | None = None
+
+    @property
+    def text(self) -> str:
+        text = self._kept or json.dumps(self.samples)
+        self._kept = text if len(text) <= _MOST_KEPT_TEXT else None
+        return text
+
+    @cached_property
+    def size(self) -> int:
+        text = self.text
+        return len(text) + 5000 * text.count('["repeat",')
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +100,12 @@ class Case:
     # The edition since which it runs at all.
     edition: int = 1
     files: OwnFiles | None = None
+    # A field only so that `replace` hands it on.
+    as_json: AsJson = field(default=AsJson(()), repr=False)
 
     def __post_init__(self) -> None:
+        if self.as_json.samples is not self.samples:
+            object.__setattr__(self, "as_json", AsJson(self.samples))
         if not self.routes:
             raise ValueError("a case that takes no route would pass unchecked")
 
@@ -105,8 +129,7 @@ class Case:
             parts = (part for step in self.history for part in step.get("parts", [step]))
             numbers = (value for part in parts for value in part.values() if isinstance(value, int))
             return len(json.dumps(self.history)) + sum(numbers)
-        text = json.dumps(self.samples)
-        return len(text) + 20 * len(self.settings) + 5000 * text.count('["repeat",')
+        return self.as_json.size + 20 * len(self.settings)
 
     @property
     def row_count(self) -> int:

@@ -4,7 +4,18 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from dsroundtrip.values.structure import ITEM, Position, array_part, columns, dtype, items, pairs, recipe_facts, tag
+from dsroundtrip.values.structure import (
+    ITEM,
+    Position,
+    array_part,
+    columns,
+    dtype,
+    items,
+    one_of_each_leaf,
+    pairs,
+    recipe_facts,
+    tag,
+)
 from dsroundtrip.values.tagged import Node
 
 # How the values at one position disagree over all rows.
@@ -55,6 +66,7 @@ def traits(samples: Iterable[Node]) -> frozenset[str]:
 
 
 def _of_column(nodes: list[Node]) -> Iterator[str]:
+    nodes = [nodes[0], *one_of_each_leaf(nodes[1:])]
     tags = {tag(node) for node in nodes}
     keys = {tuple(str(key) for key, _ in entries) for node in nodes if (entries := pairs(node)) is not None}
     arrays = [array for node in nodes if (array := array_part(node)) is not None]
@@ -83,7 +95,9 @@ def _of_column(nodes: list[Node]) -> Iterator[str]:
 
 
 def _of_keys(nodes: list[Node]) -> Iterator[str]:
-    for key in (key for node in nodes for key, _ in pairs(node) or () if type(key) is not str or "\0" in key):
+    for key in (
+        key for node in one_of_each_leaf(nodes) for key, _ in pairs(node) or () if type(key) is not str or "\0" in key
+    ):
         yield from ["nul-key"] if tag(key) == "str" else ["odd-key", *["bytes-key"] * (tag(key) == "bytes")]
 
 
@@ -103,7 +117,8 @@ def _against(first: Node, node: Node, position: Position = ()) -> Iterator[tuple
         if len(first) != len(node):
             yield f"{'longer' if len(node) > len(first) else 'shorter'}-{other}", position
         yield from [("other-nesting", position)] * (one != other)
-        for pair in zip(first[1:], node[1:], strict=False):
+        is_uniform = len(kinds := {*map(type, first[1:]), *map(type, node[1:])}) == 1 and kinds.isdisjoint((list, dict))
+        for pair in () if is_uniform else zip(first[1:], node[1:], strict=False):
             yield from _against(*pair, (*position, ITEM))
     elif one != other:
         is_container = {one, other} & {"list", "tuple", "dict", "OrderedDict"}

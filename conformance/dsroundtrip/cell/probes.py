@@ -13,10 +13,11 @@ from typing import Any
 
 
 def parts(value: Any) -> Iterator[Any]:
-    """Everything within `value`, and then `value`."""
+    """Everything within `value`, apart from numbers and text, and then `value`."""
     if isinstance(value, (dict, list, tuple)):
         for item in list(value.values() if isinstance(value, dict) else value):
-            yield from parts(item)
+            if type(item) not in (int, float, str):
+                yield from parts(item)
     yield value
 
 
@@ -110,7 +111,8 @@ def one_reused_object(samples: list[Any]) -> Iterator[Any]:
 def write_reusing(write: Callable[..., Any], samples: list[Any], path: Path, streams: bool, **settings: Any) -> None:
     """Write, and then go on using the sample objects, which the store must no longer depend on."""
     images = {id(part): part for part in parts(samples) if hasattr(part, "getpalette")}  # A copy forgets its file.
-    samples = copy.deepcopy(samples, images)
+    numbers = {id(it): it[:] for it in parts(samples) if type(it) is list and set(map(type, it)) <= {int, float}}
+    samples = copy.deepcopy(samples, {**images, **numbers})  # It is slow to copy numbers one by one.
     write(one_reused_object(samples) if streams else list(samples), path, **settings)
     for sample in samples:
         edit_arrays(sample)

@@ -7,6 +7,7 @@ import dataclasses
 import functools
 import importlib.metadata
 import itertools
+import json
 import os
 import platform
 import shutil
@@ -104,8 +105,10 @@ class Runner:
     def step(self, **request: Any) -> dict[str, Any]:
         return self._steps.take(**request)
 
-    def trial(self, size: int, seconds: float, extra_seconds: float, **request: Any) -> dict[str, Any]:
+    def trial(self, samples: str, size: int, seconds: float, extra_seconds: float, **request: Any) -> dict[str, Any]:
+        """`samples` is JSON text."""
         assert self._adapter is not None
+        request["samples"] = json.loads(samples)
         used: list[Path] = []
         before = processes.memory_in_use(os.getpid())
 

@@ -157,7 +157,7 @@ class Lane:
         earlier = self._past if self._line.is_up else ()
         extra_seconds = case.size * _SECONDS_PER_BYTE + case.row_count * _SECONDS_PER_ROW
         settings = case.settings if change and change.samples else case.write_settings
-        request = {"samples": case.samples, "settings": settings, "size": case.size}
+        request = {"samples": case.as_json.text, "settings": settings, "size": case.size}
         request |= {"seconds": self._terms.deadline, "extra_seconds": extra_seconds}
         request |= {name: str(path) for name, path in folder.items()}
         if case.history:

@@ -25,6 +25,7 @@ from dsroundtrip.values.tagged import type_name
 from dsroundtrip.values.views import dtype_name, zone
 
 _PLAIN = frozenset({str, int, bool, bytes, type(None)})
+_FEW = 8
 _LARGE = 1000
 _BLOCK = 1 << 14
 _NATURAL_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
@@ -185,7 +186,7 @@ class Comparison:
             self.found.add(kind if within.found.harmed else "type", "entries", "value", path, wrote, read)
 
     def _sequences(self, wrote: Any, read: Any, path: Path, compare: Callable[..., None] | None = None) -> None:
-        if compare is None and len(wrote) > 8 and _identical_flat(wrote, read):
+        if compare is None and len(wrote) > _FEW and _identical_flat(wrote, read):
             return
         for index, (left, right) in enumerate(zip(wrote, read)):
             (compare or self.values)(left, right, (*path, index))
@@ -296,7 +297,9 @@ class Comparison:
 
     def _into_array(self, wrote: Any, read: Any, array: Any, path: Path, inside: bool) -> None:
         items = _unboxed(wrote)
-        if array.ndim and isinstance(items, SEQUENCES):
+        if _are_many_numbers(items, array):
+            self._numbers_into_array(items, read, elements(array), path)
+        elif array.ndim and isinstance(items, SEQUENCES):
             rows = list(_without_matrix(read))
             self._sequences(items, rows, path, lambda one, other, place: self.values(one, other, place, True))
         elif array.ndim and isinstance(items, SETS):
@@ -310,10 +313,23 @@ class Comparison:
             if essence(items) != essence(element):
                 self._changed(wrote, read, path)
             if type(items) in _NATURAL_DTYPES:
-                declared = self.expectations.declared
-                natural = "uint64" if type(items) is int and items >= 2**63 else _NATURAL_DTYPES[type(items)]
-                self._dtype((declared and dtype_at(declared, path[1:])) or natural, dtype_name(read), path)
+                self._dtype(self._due_dtype(items, path), dtype_name(read), path)
         self._type(wrote, read, path, inside)
+
+    def _due_dtype(self, number: Any, path: Path) -> str:
+        declared = self.expectations.declared
+        natural = "uint64" if type(number) is int and number >= 2**63 else _NATURAL_DTYPES[type(number)]
+        return (declared and dtype_at(declared, path[1:])) or natural
+
+    def _numbers_into_array(self, numbers: Any, read: Any, held: list[Any], path: Path) -> None:
+        """Finds just what a comparison of each item would, without taking each out of the array."""
+        self.values(numbers[0], first := read[0], (*path, 0), True)
+        if not _identical_flat(numbers, held):
+            for index in range(1, len(held)):
+                if essence(numbers[index]) != essence(held[index]):
+                    self._changed(numbers[index], read[index], (*path, index))
+        if (due := self._due_dtype(numbers[0], (*path, 0))) != dtype_name(first):
+            self.found.add_dtype_of_items(due, dtype_name(first), path, range(1, len(held)))
 
     def _other_objects(self, wrote: Any, read: Any, path: Path) -> bool:
         """Compare two values of other types as far as is possible. False says that they differ as a whole."""
@@ -354,6 +370,15 @@ class Comparison:
         finally:
             if is_outermost:
                 self._met.clear()
+
+
+def _are_many_numbers(items: Any, array: Any) -> bool:
+    """All of one Python type and one natural dtype, and as many as a flat array of plain numbers has."""
+    if type(items) not in (list, tuple) or len(items) <= _FEW or array.shape != (len(items),):
+        return False
+    kinds = set(map(type, items))
+    is_plain = array.dtype.kind in "biuf" and array.dtype.itemsize <= 8
+    return is_plain and (kinds in ({float}, {bool}) or (kinds == {int} and max(items) < 2**63))
 
 
 def _wrong_elements(left: Any, right: Any) -> Any:

@@ -119,6 +119,22 @@ class Differences:
         rows += [path[0]] if rows[-1:] != [path[0]] else []
         self.checksums[kind, detail] = zlib.crc32(place, self.checksums.get((kind, detail), 0))
 
+    def add_dtype_of_items(self, wrote: str, read: str, path: Path, indices: range) -> None:
+        """The same as an `add` for each of these items of the list at `path`, after one for an item before them."""
+        detail, start = f"{wrote} -> {read}", _checksummed((*path, 0))
+        if not start.endswith(b", 0)"):
+            for index in indices:
+                self.add("dtype", detail, "dtype", (*path, index), wrote, read)
+            return
+        found = self.found["dtype", detail, self._field("dtype", detail, path)]
+        places, held = b"".join(b"%b%d)" % (start[:-2], index) for index in indices), content(read) * len(indices)
+        for one in (found, found.parts[Manner()]):
+            one.paths += [(*path, index) for index in indices[: MOST_PATHS - len(one.paths)]]
+            one.count += len(indices)
+            one.distance += len(indices)
+            one.where, one.read = zlib.crc32(places, one.where), zlib.crc32(held, one.read)
+        self.checksums["dtype", detail] = zlib.crc32(places, self.checksums["dtype", detail])
+
     def _field(self, kind: str, detail: str, path: Path) -> str:
         name, names = field_of(path), self._fields.setdefault((kind, detail), set())
         if len(names) < MOST_FIELDS:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dsroundtrip.values.image_recipes import Facts, facts_of
-from dsroundtrip.values.tagged import MAPPINGS, SEQUENCES, Node, steps_of
+from dsroundtrip.values.tagged import MAPPINGS, SEQUENCES, Node, are_leaves, steps_of
 
 ITEM = "*"
 Position = tuple[str, ...]
@@ -53,6 +53,11 @@ def items(node: Node) -> list[Node] | None:
     return node[1:] if type(node) is list and node[0] in SEQUENCES else None
 
 
+def one_of_each_leaf(nodes: list[Node]) -> list[Node]:
+    """Where all stand for themselves, and only their types matter: one of each type."""
+    return list(dict(zip(map(type, nodes), nodes)).values()) if len(nodes) > 8 and are_leaves(nodes) else nodes
+
+
 def columns(samples: Iterable[Node]) -> dict[Position, list[Node]]:
     """The nodes at each position across all samples. The items of a list share one position."""
     found: dict[Position, list[Node]] = defaultdict(list)
@@ -61,7 +66,10 @@ def columns(samples: Iterable[Node]) -> dict[Position, list[Node]]:
         found[position].append(node)
         for key, item in pairs(node) or ():
             visit(item, (*position, f".{key}"))
-        for item in items(node) or ():
+        if (members := items(node)) and are_leaves(members):
+            found[(*position, ITEM)] += members
+            return
+        for item in members or ():
             visit(item, (*position, ITEM))
 
     for sample in samples:
@@ -73,11 +81,14 @@ def holds(samples: Sequence[Node], wanted: str) -> bool:
     """Whether any value, at any depth, has this tag."""
 
     def within(node: Node) -> bool:
-        if (entries := pairs(node)) is not None:
-            return any(within(part) for entry in entries for part in entry)
+        if type(node) is dict:
+            return not are_leaves(node.values()) and any(map(within, node.values()))
         if type(node) is not list:
             return False
-        return node[0] == wanted or any(map(within, node[2:] if node[0] == "objects" else items(node) or ()))
+        if node[0] in MAPPINGS:
+            return any(within(part) for entry in node[1:] for part in entry)
+        members = node[2:] if node[0] == "objects" else items(node) or ()
+        return node[0] == wanted or (not are_leaves(members) and any(map(within, members)))
 
     return any(map(within, samples))
 
@@ -104,7 +115,7 @@ def layout(node: Node) -> Hashable:
     if (entries := pairs(node)) is not None:
         return node[0], tuple((str(key), layout(item)) for key, item in entries)
     if (members := items(node)) is not None:
-        return node[0], len(members).bit_length(), frozenset(map(layout, members))
+        return node[0], len(members).bit_length(), frozenset(map(layout, one_of_each_leaf(members)))
     if facts := recipe_facts(node):
         return facts._replace(size=())
     return tag(node)

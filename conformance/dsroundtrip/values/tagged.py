@@ -15,7 +15,7 @@ import pickle
 import re
 import sys
 import zoneinfo
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ MAPPINGS: dict[str, Any] = {"dict": dict, "OrderedDict": collections.OrderedDict
 _TAGS = {kind: tag for tag, kind in {**SEQUENCES, **MAPPINGS}.items()}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LONG = 200
+_BRANCHES = frozenset({list, dict})
 
 
 class DescriptionError(ValueError):
@@ -207,6 +208,11 @@ def decode(node: Node) -> Any:
         raise DescriptionError(f"a described value is damaged ({type(error).__name__}: {error})") from None
 
 
+def are_leaves(nodes: Iterable[Node]) -> bool:
+    """Whether each stands for itself. For a long list of numbers, this is far quicker than a look at each."""
+    return _BRANCHES.isdisjoint(map(type, nodes))
+
+
 def _decode(node: Node) -> Any:
     kind = type(node)
     if kind is dict:
@@ -215,7 +221,7 @@ def _decode(node: Node) -> Any:
         return node
     tag, *parts = node
     if tag in SEQUENCES:
-        return SEQUENCES[tag]([_decode(item) for item in parts])
+        return SEQUENCES[tag](parts if are_leaves(parts) else [_decode(item) for item in parts])
     if tag in MAPPINGS:
         return MAPPINGS[tag]((_decode(key), _decode(item)) for key, item in parts)
     return _DECODERS[tag](*parts)
