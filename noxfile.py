@@ -139,3 +139,10 @@ def choose(session: nox.Session) -> None:
     """Choose the cases that slow adapters take, in the named cells and of the named families."""
     install(session)
     session.run("python", "-m", "dsroundtrip.commands.choosing", *session.posargs)
+
+
+@nox.session
+def fault_page(session: nox.Session) -> None:
+    """Write docs/known-faults.md from the catalogue."""
+    install(session)
+    session.run("python", "-m", "dsroundtrip.commands.fault_page", *session.posargs)

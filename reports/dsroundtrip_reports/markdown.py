@@ -13,9 +13,12 @@ def prose(text: str, limit: int = 400) -> str:
 
 
 def block(lines: Iterable[str], limit: int = 400) -> str:
-    text = "\n".join(shown(line, limit) for line in lines)
+    return fenced("\n".join(shown(line, limit) for line in lines))
+
+
+def fenced(text: str, language: str = "text") -> str:
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def table(rows: list[list[str]]) -> str:

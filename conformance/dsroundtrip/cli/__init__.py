@@ -19,7 +19,13 @@ from dsroundtrip_reports.text import visible
 def commands() -> None:
     """Do the samples I write come back the same, on these library versions?
 
-    Exit status: 0 nothing unexpected, 1 unexpected findings, 2 could not run.
+    \b
+    Which storage keeps my data?    check --samples FILE
+    Is my stored dataset intact?    verify DATASET --against SOURCE
+    Can I upgrade?                  bump OLD NEW
+    Is my store or loader right?    check --adapter FILE.py
+
+    Exit status: 0 nothing unexpected, 1 an unexpected difference, 2 something could not be run or checked.
     """
 
 

@@ -15,7 +15,7 @@ from dsroundtrip.cli import options
 @options.examples
 @options.seed
 def check(out: Path, python: str | None, **given: Any) -> int:
-    """Check adapters, or your own samples, in one environment.
+    """Write samples, read them back, and report what changed.
 
     Without --with or --python, that is the environment dsroundtrip is installed in.
     """

@@ -21,7 +21,7 @@ from dsroundtrip.cli import options
 @options.python
 @options.baseline
 def explore(minutes: float, out: Path, python: str | None, **given: Any) -> int:
-    """Search for faults that neither the baseline nor the catalogue holds.
+    """Search for faults that are not known yet.
 
     Each discovery is saved in DIR/cases, and `check --samples` replays it. Exits 1 on a discovery.
     """

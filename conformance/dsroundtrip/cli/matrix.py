@@ -10,7 +10,7 @@ from dsroundtrip.cli import options
 @click.command()
 @click.option("--matrix", "file", type=options.FILE, metavar="FILE", help="Your own matrix, in place of the default.")
 @click.option("--cell", "names", multiple=True, metavar="NAME", help="Run this cell only.")
-@click.option("--quick", is_flag=True, help="The newest cells, on part of the corpus.")
+@click.option("--quick", is_flag=True, help="Only the newest cells, and one example of each family.")
 @click.option("--full", is_flag=True, help="Also the cells marked full_only.")
 @click.option("--no-cross", is_flag=True, help="Do not read what other cells wrote, which needs their environments.")
 @click.option("--list", "listing", is_flag=True, help="List the cells, and run nothing.")
@@ -37,7 +37,10 @@ def matrix(
     out: Path,
     **given: Any,
 ) -> int:
-    """Run the corpus in each cell of a version matrix, and gate on its baseline."""
+    """Check several sets of library versions, and fail if a result has changed.
+
+    Each set of versions is a cell, with an environment of its own. The baseline is the file of accepted results.
+    """
     from dsroundtrip.cli import running
     from dsroundtrip.commands.conformance import run_conformance
     from dsroundtrip.commands.planning import plan_matrix

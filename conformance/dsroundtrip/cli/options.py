@@ -24,19 +24,20 @@ adapter = click.option(
     "adapters",
     multiple=True,
     metavar="A",
-    help="A built-in adapter, FILE.py, FILE.py:object or module:object.",
+    help="What to write and read with: a built-in name such as parquet, or your FILE.py, FILE.py:object or "
+    "module:object with write() and read(). Repeatable.",
 )
 samples = click.option(
     "--samples",
     multiple=True,
     metavar="FILE",
-    help="Your samples, in place of the corpus: a file, a folder, a glob, FILE.py[:name] or module:name.",
+    help="Your samples, in place of the built-in ones: a file, a folder, a glob, FILE.py[:name] or module:name.",
 )
 like = click.option(
     "--like",
     multiple=True,
     metavar="FILE",
-    help="Generate rows in the shape of these samples, in place of the corpus. FILE is as for --samples.",
+    help="Generate rows in the shape of these samples, in place of the built-in ones. FILE is as for --samples.",
 )
 pins = click.option(
     "--with",
@@ -68,14 +69,15 @@ allow = click.option(
     "--allow",
     multiple=True,
     metavar="NAME",
-    help="Show findings of this severity, kind or regression without failing on them.",
+    help="Show these differences without failing on them: a severity such as converts, a kind such as dtype, or the "
+    "id of a known fault.",
 )
 route = click.option(
     "--route",
     "routes",
     multiple=True,
     metavar="NAME",
-    help="Only this way to write and read. `default` is the plain one.",
+    help="Only this way to write and read, such as numpy. `default` is a plain write and read. Repeatable.",
 )
 deadline = click.option(
     "--deadline",
@@ -83,22 +85,24 @@ deadline = click.option(
     metavar="SECONDS",
     help="How long a write or a read may take before it counts as a hang.  [default: 10]",
 )
-seed = click.option("--seed", type=int, metavar="N", help="The seed of the fresh examples.")
+seed = click.option("--seed", type=int, metavar="N", help="The seed of the newly generated examples.")
 examples = click.option(
     "--examples",
     type=click.IntRange(min=0),
     metavar="N",
-    help="How many fresh examples Hypothesis draws. 0 for none.",
+    help="How many new examples to generate, beside the built-in ones. 0 for none.",
 )
 family = click.option(
     "--family",
     "families",
     multiple=True,
     metavar="PATTERN",
-    help="Only these families of the corpus, such as 'ragged-*'. A pattern that starts with ! excludes.",
+    help="Only these groups of built-in samples, such as 'ragged-*'. A pattern that starts with ! excludes.",
 )
-baseline = click.option("--baseline", type=FILE, metavar="FILE", help="The findings that are already known.")
-update = click.option("--update", is_flag=True, help="Accept this run's findings into the baseline.")
+baseline = click.option(
+    "--baseline", type=FILE, metavar="FILE", help="A file of the differences that you have accepted."
+)
+update = click.option("--update", is_flag=True, help="Accept this run's differences into the baseline.")
 
 
 def subject(command: Command) -> Command:

@@ -10,20 +10,23 @@ from dsroundtrip.cli import options
 @click.option(
     "--with", "pins", multiple=True, metavar="REQUIREMENT", help="A finding's NAME @ URL again, with its credential."
 )
+@click.option("--bug-report", is_flag=True, help="Print a report for the library's maintainers, ready to paste.")
 @options.as_of
 @options.out
-def repro(name: str | None, pins: tuple[str, ...], as_of: str | None, out: Path) -> int:
-    """List the regression catalogue, or reproduce one fault.
+def repro(name: str | None, pins: tuple[str, ...], bug_report: bool, as_of: str | None, out: Path) -> int:
+    """List the known faults, or reproduce one.
 
-    ID is a regression, or a finding of the last run in DIR. Exits 0 when it behaves as recorded.
+    ID is a known fault, or a finding of the last run in DIR. Exits 0 when it behaves as recorded.
     """
     from dsroundtrip.cli import repro_output
     from dsroundtrip.known import catalogue
 
     if pins and (name is None or name in catalogue.entries()):
         raise click.UsageError("--with goes with the ID of a finding")
+    if name is None and bug_report:
+        raise click.UsageError("--bug-report needs an ID")
     if name is None:
         return repro_output.catalogue_list()
     if name in catalogue.entries():
-        return repro_output.regression(catalogue.entries()[name], as_of, out)
-    return repro_output.finding(name, pins, as_of, out)
+        return repro_output.regression(catalogue.entries()[name], as_of, out, bug_report)
+    return repro_output.finding(name, pins, as_of, out, bug_report)

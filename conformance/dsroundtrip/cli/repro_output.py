@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import click
 from rich.console import Console
 from rich.text import Text
 
@@ -17,6 +18,7 @@ from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.known.catalogue import Entry, entries
 from dsroundtrip.values.literal import rows_literal, shortened
+from dsroundtrip_reports.bug_report import bug_report
 from dsroundtrip_reports.output import write_reports
 from dsroundtrip_reports.storage import RecordError, load
 from dsroundtrip_reports.text import visible
@@ -42,14 +44,16 @@ def catalogue_list() -> int:
             Text.assemble((entry.id.ljust(width), "bold"), f"  {about.title}  ", (about.affected, "dim")),
             soft_wrap=True,
         )
-    _say(console, f"\n{len(entries())} regressions. Reproduce one with: dsroundtrip repro ID")
+    _say(console, f"\n{len(entries())} known faults. Reproduce one with: dsroundtrip repro ID")
     return 0
 
 
-def regression(entry: Entry, as_of: str | None, out: Path) -> int:
+def regression(entry: Entry, as_of: str | None, out: Path, as_bug_report: bool) -> int:
     with running.progress(out) as shown:
         run, showings = reproduce_entry(entry, as_of, sys.argv[1:], shown)
     write_reports(run, out)
+    if as_bug_report and showings[0].finding:
+        return finding(showings[0].finding.id, (), as_of, out, as_bug_report)
     console, about = consoles.console(), entry.for_record()
     _say(console, f"{entry.id}: {about.title}", style="bold")
     for label, text in (
@@ -99,7 +103,7 @@ def _given_again(recorded: list[str], pins: Sequence[str]) -> list[str]:
     return [given.get(text, text) for text in recorded]
 
 
-def finding(name: str, pins: Sequence[str], as_of: str | None, out: Path) -> int:
+def finding(name: str, pins: Sequence[str], as_of: str | None, out: Path, as_bug_report: bool) -> int:
     """The last run's reports are left as they are."""
     record = out / "run.json"
     try:
@@ -110,7 +114,7 @@ def finding(name: str, pins: Sequence[str], as_of: str | None, out: Path) -> int
     if run is None or name not in findings or name not in run.scripts:
         error_text = unknown("id", name, [*entries(), *findings])
         raise DsroundtripError(
-            f"{error_text} `dsroundtrip repro` lists the regressions, and {record} a run's findings."
+            f"{error_text} `dsroundtrip repro` lists the known faults, and {record} a run's findings."
         )
     found = findings[name]
     cell = next(cell for cell in run.cells if cell.name == found.cell)
@@ -118,6 +122,9 @@ def finding(name: str, pins: Sequence[str], as_of: str | None, out: Path) -> int
     cell = replace(cell, requirements=_given_again(cell.requirements, pins), as_of=date)
     with running.progress(None) as shown:
         is_there, output = rerun_script(run.scripts[name], cell, shown)
+    if as_bug_report and is_there:
+        click.echo(redact(bug_report(run, found, cell, output)))
+        return 0
     console = consoles.console()
     _say(console, f"{name} in {cell.name}: {found.message}\n", style="bold")
     _say(console, output[-4000:].strip(), 2)

@@ -42,7 +42,7 @@ class Showing:
     remedies: list[tuple[str, bool]]
 
 
-def _spec(entry: Entry, role: str, as_of: str | None) -> CellSpec:
+def spec_of(entry: Entry, role: str, as_of: str | None) -> CellSpec:
     recipe, usual = entry.table.reproduce, default_matrix().cells[0]
     pins = getattr(recipe, role)
     date = checked_date(as_of or recipe.as_of or usual.as_of, "--as-of")
@@ -55,7 +55,7 @@ def reproduce_entry(
     roles = [role for role in ("writer", "affected", "fixed") if getattr(entry.table.reproduce, role)]
     adapter = BUILTIN[entry.table.adapter]
     plan = Plan(
-        "repro", [_spec(entry, role, as_of) for role in roles], [adapter], arguments=arguments, progress=progress
+        "repro", [spec_of(entry, role, as_of) for role in roles], [adapter], arguments=arguments, progress=progress
     )
     recorder, showings = Recorder(plan), []
     environments = {spec: prepare(spec, progress.say) for spec in plan.cells}

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from dsroundtrip.cases.corpus import frozen_corpus
@@ -87,9 +87,14 @@ def surprises(known: Known | None, target: Target, example: Example, outcomes: S
 
 
 def examine(
-    lane: Lane, examples: Sequence[Example], known: Known | None, vitals: Vitals, routes: Sequence[str] = ()
+    lane: Lane,
+    examples: Sequence[Example],
+    known: Known | None,
+    vitals: Vitals,
+    routes: Sequence[str] = (),
+    heard: Callable[[Example, Sequence[Outcome]], None] = lambda *_: None,
 ) -> Examined:
-    """With no `known`, only what a busy machine could have caused is tried again."""
+    """With no `known`, only what a busy machine could have caused is tried again. `heard` gets each first result."""
     work = _Examination(lane, known, vitals)
     started, offer = time.monotonic(), lane.offer
     reasons, hung, cut_short = set(), 0, False
@@ -105,7 +110,8 @@ def examine(
                 reasons.add(vitals.gave_up or f"the rest of a family is left out after {hung} of its examples hang")
                 cut_short = True
             elif cases := cases_of(offer, example, routes):
-                hung += any(outcome.has("hang") for outcome in work.run(example, cases))
+                heard(example, outcomes := work.run(example, cases))
+                hung += any(outcome.has("hang") for outcome in outcomes)
                 if vitals.is_in_doubt and work.accepts_nothing():
                     vitals.gave_up = "stopped early, since no samples came back from the adapter"
         work.accepts_nothing()

@@ -114,7 +114,8 @@ class Recorder:
             run.unchecked += [*self._idle_adapters(), *self._idle_routes()]
         if engine.pool.interrupted:
             run.complete = False
-            run.errors.append("The run was interrupted. These are its results so far.")
+            unfinished = f" Unfinished: {listed(engine.unfinished)}." if engine.unfinished else ""
+            run.errors.append(f"The run was interrupted. These are its results so far.{unfinished}")
         self._sort()
         if run.sources and run.command == "check":
             give_readable_ids(run)

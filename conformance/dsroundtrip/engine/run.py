@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from dsroundtrip.engine.attribute import named, namer
+from dsroundtrip.engine.early import tell_early
 from dsroundtrip.engine.examine import Examined, examine
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.vitals import Vitals
@@ -56,6 +57,7 @@ class Engine:
         self.routes = plan.routes
         self.names_causes = True
         self._loading: dict[Target, Job[Loaded]] = {}
+        self._unfinished: set[tuple[Target, int]] = set()
         self._vitals: dict[tuple[Target, bool, int], Vitals] = defaultdict(Vitals)
 
     def __enter__(self) -> "Engine":
@@ -76,19 +78,29 @@ class Engine:
         for target in targets:
             for family in by_family(examples):
                 vitals = self._vitals[target, aside, family[0].edition]
+                self._unfinished.add((target, id(family)))
                 self.pool.submit(target, functools.partial(self._examined, family, known, vitals, aside))
 
     def _examined(
         self, examples: Sequence[Example], known: Known | None, vitals: Vitals, aside: bool, lane: Lane
     ) -> Examined:
-        examined = replace(examine(lane, examples, known, vitals, self.routes), is_aside=aside)
+        heard = functools.partial(tell_early, self.plan.progress, lane.target)
+        examined = replace(examine(lane, examples, known, vitals, self.routes, heard), is_aside=aside)
         if self.names_causes and any(one.differences for outcomes in examined.outcomes.values() for one in outcomes):
             # A name that can set a difference aside is never taken on trust.
             name = namer(lane, examples[0], thorough=not self.plan.allow.isdisjoint(entries()))
             with contextlib.suppress(Stopped):
                 for example in sorted(examined.outcomes, key=lambda one: one.cases[0].size):
                     examined.outcomes[example] = [named(outcome, name) for outcome in examined.outcomes[example]]
+        if not self.pool.terms.stopping.is_set():
+            self._unfinished.discard((lane.target, id(examples)))
         return examined
+
+    @property
+    def unfinished(self) -> list[str]:
+        """The adapters that had examples left to run when the work was stopped."""
+        names = {target.adapter.name for target, _ in self._unfinished if target not in self.pool.unusable}
+        return [adapter.name for adapter in self.plan.adapters if adapter.name in names]
 
     def outcomes(self) -> Iterator[Examined]:
         """Of all that was submitted, as it ends. After an interruption, of what had run."""

@@ -1,0 +1,150 @@
+"""Writes `docs/known-faults.md` from the catalogue. For maintainers: `nox -s fault_page`, or `-- --all`.
+
+Each entry's symptom comes from running its case. The page keeps it, so only new entries run, unless all are asked for.
+"""
+
+import functools
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from dsroundtrip.commands.reproduce import reproduce_entry, spec_of
+from dsroundtrip.config import default_matrix
+from dsroundtrip.engine import wording
+from dsroundtrip.engine.plan import Plan, Progress
+from dsroundtrip.engine.run import Engine
+from dsroundtrip.engine.targets import find_targets
+from dsroundtrip.environments.building import CellSpec, prepare
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.files import write_atomically
+from dsroundtrip.known.catalogue import Entry, entries, one_line
+from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.model import Example, Hit
+from dsroundtrip.pool.lane import Lane
+from dsroundtrip.registry import BUILTIN
+from dsroundtrip_reports.kinds import gravity
+from dsroundtrip_reports.text import visible
+
+PAGE = Path("docs/known-faults.md")
+_RESULT = re.compile(r"^### .*\n\n`([\w-]+)`(?:(?!^### ).*\n)*?result: +(.*)$", re.MULTILINE)
+_INTRODUCTION = """\
+# Known faults
+
+Search this page for your error message, or for what happened to your data. Each fault has samples that show it, what
+came back when they were run, the cause and a remedy. `dsroundtrip repro ID` runs one again, and `dsroundtrip faults`
+lists those of your own versions. The [glossary](glossary.md) explains the severities, such as *corrupts*.
+
+In the samples, `tensor(...)` is a torch tensor, `image(...)` a Pillow image, and `opened(...)` that image after it was
+saved and opened again. In the tables, x marks a version that has the fault, and (x) one that has it for some samples.
+The columns are the versions that the matrix tests. `nox -s fault_page` writes this page.
+"""
+
+
+def escaped(text: str) -> str:
+    """Fewer backslashes than for a user's text, so that a search of the file finds `to_json`."""
+    return re.sub(r"[\\`*<|\[]|(?<!\w)_|(?<=_)_", r"\\\g<0>", text)
+
+
+def shipped() -> list[Entry]:
+    own = [entry for entry in entries().values() if LIBRARIES[entry.library].plugin is None]
+    return sorted(own, key=lambda entry: (LIBRARIES[entry.library].position, gravity(entry.severity), entry.id))
+
+
+def results_in(page: str) -> dict[str, str]:
+    return dict(_RESULT.findall(page))
+
+
+def render(results: Mapping[str, str]) -> str:
+    by_library: dict[str, list[Entry]] = defaultdict(list)
+    for entry in shipped():
+        by_library[entry.library].append(entry)
+    lines = [_INTRODUCTION, " · ".join(f"[{name}](#{name})" for name in by_library)]
+    for library, own in by_library.items():
+        lines += ["", f"## {library}", "", *_table(library, own)]
+        lines += [line for entry in own for line in _section(entry, results.get(entry.id))]
+    return "\n".join(lines) + "\n"
+
+
+def _pins(cell: CellSpec) -> dict[str, str]:
+    wanted = map(Requirement, cell.requirements)
+    return {one.name: pin.version for one in wanted for pin in one.specifier if pin.operator == "=="}
+
+
+def _table(library: str, own: Sequence[Entry]) -> Iterator[str]:
+    cells = [pins for pins in map(_pins, default_matrix().cells) if library in pins]
+    versions = sorted({pins[library] for pins in cells}, key=Version)
+
+    def mark(entry: Entry, version: str) -> str:
+        those = [pins for pins in cells if pins[library] == version]
+        if any(entry.affects(reader, writer) for reader in those for writer in cells):
+            return "x"
+        return "(x)" if any(map(entry.remains_in, those)) else ""
+
+    yield f"| Fault | Severity | {' | '.join(versions)} |"
+    yield "|---" * (2 + len(versions)) + "|"
+    for entry in own:
+        marks = " | ".join(mark(entry, version) for version in versions)
+        yield f"| [{escaped(entry.table.title)}](#{entry.id}) | {entry.severity} | {marks} |"
+
+
+def _section(entry: Entry, result: str | None) -> Iterator[str]:
+    about, table = entry.for_record(), entry.table
+    when = f"only if you {about.when}" if about.when else "with a plain write and read"
+    remains = f" Later versions still have it {about.remains}." if about.remains else ""
+    yield from ("", f'<a id="{entry.id}"></a>', "", f"### {escaped(about.title)}", "")
+    yield f"`{entry.id}`. " + escaped(f"{entry.severity.capitalize()}, {when}. Affects {about.affected}.{remains}")
+    yield from ("", "```text")
+    yield f"steps:    {one_line(table.history)}" if table.history else f"samples:  {one_line(table.samples)}"
+    yield from [f"settings: {table.settings}"] * (table.settings != "{}")
+    yield from [f"result:   {result}"] * bool(result)
+    yield from ("```", "", f"- Cause: {escaped(about.cause)}", f"- Remedy: {escaped(about.remedy)}")
+    yield from [f"- Upstream: <{about.link}>"] * bool(about.link)
+
+
+def _result(entry: Entry, lane: Lane) -> str:
+    outcome = lane.run(entry.case, fresh=True)
+    if (shown := entry.shown_by(outcome.differences)) is None:
+        raise DsroundtripError(f"{entry.id} does not show in {lane.target.environment.name}")
+    return wording.message(Hit(Example("catalogue", entry.id, [entry.case]), outcome, shown.on([entry.route])))
+
+
+def observed(wanted: Sequence[Entry]) -> Iterator[tuple[str, str]]:
+    """Entries that name the same versions share an environment."""
+    by_cell: dict[CellSpec, list[Entry]] = defaultdict(list)
+    for entry in wanted:
+        if not entry.table.written_by:
+            by_cell[spec_of(entry, "affected", None)].append(entry)
+        elif found := reproduce_entry(entry, None, (), Progress())[1][0].finding:
+            yield entry.id, found.message
+    for spec, own in by_cell.items():
+        plan = Plan("repro", [spec], [BUILTIN[name] for name in {entry.table.adapter for entry in own}])
+        try:
+            targets = {one.adapter.name: one for one in find_targets([prepare(spec, print)], plan)[0]}
+        except DsroundtripError as error:
+            print(f"Not run: {', '.join(entry.id for entry in own)}, since {error}")
+            continue
+        with Engine(plan) as engine:
+            jobs = {it.id: engine.pool.submit(targets[it.table.adapter], functools.partial(_result, it)) for it in own}
+            engine.wait()
+        yield from ((name, job.result) for name, job in jobs.items() if job.result)
+
+
+def main(arguments: Sequence[str]) -> None:
+    results = results_in(PAGE.read_text(encoding="utf-8")) if PAGE.exists() and "--all" not in arguments else {}
+    try:
+        for name, text in observed([entry for entry in shipped() if entry.id not in results]):
+            results[name] = one_line(visible(text))
+    finally:
+        write_atomically(PAGE, render(results))
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except DsroundtripError as error:
+        sys.exit(str(error))
