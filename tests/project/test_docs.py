@@ -1,4 +1,7 @@
-"""Runs the docs: a block with a title is a file, and each line of an `sh` block is a command."""
+"""Runs the docs: a block with a title is a file, and each line of an `sh` block is a command.
+
+A `text` block right after an `sh` block is part of what its last command prints, with `...` for what is left out.
+"""
 
 import re
 import shlex
@@ -7,6 +10,7 @@ import sys
 import pytest
 
 from dsroundtrip.cli import commands
+from dsroundtrip.commands import fault_page
 from dsroundtrip.registry import BUILTIN
 from dsroundtrip_reports.kinds import KINDS
 from dsroundtrip_reports.sentences import HISTORY_ROUTES
@@ -14,13 +18,28 @@ from dsroundtrip_strategies import families
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 from projects import ROOT
 
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
+
+
+def shows(output, excerpt):
+    parts = [re.escape(part.strip("\n")) for part in excerpt.split("...")]
+    return re.search(".*?".join(parts), output, re.DOTALL)
+
+
+def test_an_excerpt_must_be_in_the_output_in_its_order():
+    assert shows("one\ntwo\nthree\n", "one\n...\nthree\n")
+    assert not shows("one\ntwo\nthree\n", "three\n...\none\n") and not shows("one\ntwo\nthree\n", "one\nthree\n")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```sh" in page.read_text()], ids=lambda page: page.name)
 def test_examples_run(project, page):
-    for language, title, text in BLOCK.findall(page.read_text()):
+    source, output, commands_end = page.read_text(), "", None
+    for block in BLOCK.finditer(source):
+        language, title, text = block.groups()
+        if (language, title) == ("text", None) and commands_end and not source[commands_end : block.start()].strip():
+            assert shows(output, text), f"{text}\nis not in\n{output}"
+        commands_end = block.end() if language == "sh" else None
         if title:
             project.file(title, text.encode())
         for line in text.splitlines() if language == "sh" else ():
@@ -33,10 +52,17 @@ def test_examples_run(project, page):
                 assert line.endswith(output.splitlines()[-1])
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_page_of_known_faults_is_current():
+    page = (ROOT / fault_page.PAGE).read_text(encoding="utf-8")
+    results = fault_page.results_in(page)
+    assert fault_page.render(results) == page, "run: nox -s fault_page"
+    assert [entry.id for entry in fault_page.shipped() if entry.id not in results] == []
 
 
 def test_every_public_name_is_documented():

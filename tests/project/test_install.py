@@ -36,6 +36,9 @@ def test_an_installed_copy_works(project, tmp_path_factory, source):
     project.store(families=["ragged-*"])
     installed = [venv / "bin" / "dsroundtrip"]
     project.run("check", "--adapter", "store.py", status=0, command=installed)
+    stored = project.rows([{"x": 1}])
+    project.run("verify", stored, "--against", project.rows([{"x": 1}], "same.jsonl"), status=0, command=installed)
+    project.run("verify", stored, "--against", project.rows([{"x": 2}], "other.jsonl"), status=1, command=installed)
     project.run("matrix", "--quick", "--adapter", "parquet", status=0, command=installed)
     assert "lost" in project.kinds
     assert "behaves as recorded" in project.run("repro", "arrow-late-key-dropped", status=0, command=installed)
