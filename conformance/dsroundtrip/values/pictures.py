@@ -22,6 +22,7 @@ def as_picture(value: Any) -> Any:
 
     data = value.get("bytes") if isinstance(value, dict) else value
     with contextlib.suppress(Exception):  # Pillow has many errors for what is no image.
+        data = data.numpy() if type(data).__name__ == "EagerTensor" else data  # TensorFlow holds bytes in a tensor.
         if isinstance(data, (bytes, bytearray, memoryview)):
             (image := Image.open(io.BytesIO(data))).load()
             return image
