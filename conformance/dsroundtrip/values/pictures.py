@@ -20,7 +20,7 @@ def as_picture(value: Any) -> Any:
     """An image, an array of pixels, or None. Encoded bytes are opened, also as the `bytes` of a dict."""
     from PIL import Image
 
-    data = value.get("bytes") if isinstance(value, dict) else value
+    data: Any = value.get("bytes") if isinstance(value, dict) else value
     with contextlib.suppress(Exception):  # Pillow has many errors for what is no image.
         data = data.numpy() if type(data).__name__ == "EagerTensor" else data  # TensorFlow holds bytes in a tensor.
         if isinstance(data, (bytes, bytearray, memoryview)):
