@@ -150,7 +150,7 @@ class Lane:
 
     def _trial(self, case: Case, fresh: bool, change: Change | None = None, **folder: Path) -> Outcome:
         """After a death on a side route the case runs again without it, so that the others are still judged."""
-        if fresh and self._past:
+        if (fresh or self.target.is_stateful) and self._past:
             self._line.restart()
         deaths: list[Difference] = []
         routes = list(case.routes)

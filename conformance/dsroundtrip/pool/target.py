@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+from packaging.specifiers import SpecifierSet
 
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.libraries import LIBRARIES
@@ -24,6 +27,12 @@ class Target:
     @property
     def cells(self) -> list[str]:
         return [environment.name for environment in self.environments]
+
+    @cached_property
+    def is_stateful(self) -> bool:
+        """Whether its library is known to remember earlier cases, so that their order would decide a result."""
+        library, packages = LIBRARIES.get(self.adapter.library), self.environment.packages
+        return bool(library and library.stateful and packages[library.name] in SpecifierSet(library.stateful))
 
     def phrases(self, offer: Offer) -> dict[str, str]:
         """For each of its own routes that says so: what a person does to take it."""
