@@ -1,5 +1,6 @@
 """The command line. Each command imports the engine only when it runs, so that `--help` answers at once."""
 
+import gc
 import io
 import signal
 import sys
@@ -45,6 +46,7 @@ for command in (
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # A run keeps all its outcomes, and each collection of them stops every lane.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     try:

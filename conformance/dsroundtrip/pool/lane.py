@@ -32,6 +32,7 @@ _SECONDS_PER_BYTE = 4e-6
 # A store may hand each row to another process, which takes over a millisecond.
 _SECONDS_PER_ROW = 4e-3
 _REMEMBERED_CASES = 256
+_APART_SINCE = 4
 # Slow to import, so a keeper imports them once for all the runners of an adapter that does, if it can then fork.
 _HEAVY = ["torch", *map(module_of, LIBRARIES)]
 
@@ -150,7 +151,9 @@ class Lane:
 
     def _trial(self, case: Case, fresh: bool, change: Change | None = None, **folder: Path) -> Outcome:
         """After a death on a side route the case runs again without it, so that the others are still judged."""
-        if (fresh or self.target.is_stateful) and self._past:
+        # Baselines of earlier editions hold what a stateful library does after the cases that those had, and no others.
+        is_apart = self.target.is_stateful and any(one.edition >= _APART_SINCE for one in (case, *self._past[-1:]))
+        if (fresh or is_apart) and self._past:
             self._line.restart()
         deaths: list[Difference] = []
         routes = list(case.routes)

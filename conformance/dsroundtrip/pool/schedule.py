@@ -21,7 +21,7 @@ from dsroundtrip.pool.target import Target
 T = TypeVar("T")
 
 # More lanes than cores, since libraries sleep, some for 10 ms in each write. Still more only cost CPU.
-_LANES_PER_CORE = 3
+_LANES_PER_CORE = 2.5
 _MOST_LANES = 16
 # With no more cells than this, workers stay warm between one batch of jobs and the next.
 _KEPT_WORKERS = 3
@@ -42,7 +42,7 @@ def core_count() -> int:
 
 
 def lane_count() -> int:
-    return min(_LANES_PER_CORE * core_count(), _MOST_LANES)
+    return min(int(_LANES_PER_CORE * core_count()), _MOST_LANES)
 
 
 class Pool:
