@@ -48,7 +48,7 @@ class Rule(_Table, frozen=True):
     names: str = ""
     # Where the rule holds in fewer versions than its entry.
     affected: tuple[str, ...] = ()
-    # The fault takes items from within a list, so it also explains the later items that move up.
+    # The fault changes the length of a list, and also explains the wrong items in what is left.
     displaces: bool = False
 
     def holds_in(self, packages: Packages) -> bool:
