@@ -117,3 +117,15 @@ def test_each_candidate_for_a_corpus_case_is_new_and_can_be_written():
         shrink(case, fails, 60, math.inf)
         assert len(set(tried)) == len(tried)
         assert json.dumps(case.samples) == before
+
+
+@pytest.mark.parametrize(("needed", "place"), [({500, 999}, (500,)), ({499, 500}, (500,)), ({1, 7}, ())])
+def test_a_few_rows_are_tried_before_half_of_many(needed, place):
+    sizes = []
+
+    def fails(case):
+        sizes.append(len(case.samples))
+        return needed <= {row["id"] for row in case.samples}
+
+    small = shrink(case_of([{"id": number} for number in range(1000)]), fails, 2000, math.inf, place)
+    assert {row["id"] for row in small.samples} == needed and max(sizes) < 30

@@ -95,6 +95,10 @@ def _fewer_rows(count: int, suspect: int | None) -> Iterator[list[int]]:
     """Never none at all: an empty dataset fails for reasons of its own."""
     if suspect is not None and 0 <= suspect < count and count > 2:
         yield sorted({0, suspect})
+    if count > 8 * _FEW_ROWS:  # Half of many rows is slow to run, and most faults need only a neighbour or an end.
+        around = range(suspect - 1, suspect + 2) if suspect is not None else ()
+        for start in (2, 4 * _FEW_ROWS):
+            yield sorted(row for row in {*range(start), *around, count - 1} if 0 <= row < count)
     length = count // 2
     while length:
         # From the end, since the first row is the one that libraries infer from.

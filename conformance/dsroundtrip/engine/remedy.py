@@ -1,5 +1,7 @@
 """Tries the remedies of a named fault on the case in hand, so that only those that mend it are offered."""
 
+import threading
+
 from dsroundtrip.known import catalogue
 from dsroundtrip.known.catalogue import Entry, Remedy, any_holds
 from dsroundtrip.known.remedies import as_remedied, change_for, mends, on_route
@@ -9,7 +11,15 @@ from dsroundtrip.pool.lane import Lane
 from dsroundtrip.registry import BUILTIN
 
 # What each change made of each case, through each adapter of one cell.
-Tried = dict[tuple[str, Case, Change], Outcome]
+Tried = dict[tuple[str, Case, Change], "_Attempt"]
+
+
+class _Attempt:
+    """Several findings ask for the same run at once, so the later ones wait for the first."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.outcome: Outcome | None = None
 
 
 def offered(lane: Lane, hit: Hit, tried: Tried, is_foreign: bool = False, small: Hit | None = None) -> str | None:
@@ -41,7 +51,9 @@ def try_remedy(lane: Lane, hit: Hit, entry: Entry, remedy: Remedy, tried: Tried)
     if change is None:
         return None
     key = (remedy.adapter or adapter, case := as_remedied(hit.case, remedy), change)
-    if key not in tried:
-        runner = lane if key[0] == lane.target.adapter.name else lane.beside(BUILTIN[key[0]])
-        tried[key] = runner.run_changed(on_route(case, route), change)
-    return mends(hit.difference, hit.outcome, tried[key], route, remedy.raises)
+    attempt = tried.setdefault(key, _Attempt())
+    with attempt.lock:
+        if attempt.outcome is None:
+            runner = lane if key[0] == lane.target.adapter.name else lane.beside(BUILTIN[key[0]])
+            attempt.outcome = runner.run_changed(on_route(case, route), change)
+    return mends(hit.difference, hit.outcome, attempt.outcome, route, remedy.raises)

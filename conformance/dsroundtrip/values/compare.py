@@ -60,6 +60,8 @@ class Comparison:
             if kind in _PLAIN or (kind is float and wrote):
                 if wrote == read:
                     return
+                if kind is int or kind is str:
+                    return self._changed(wrote, read, path)
             elif kind is dict:
                 return self._mappings(wrote, read, path)
             elif kind is list:

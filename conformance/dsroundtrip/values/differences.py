@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -80,6 +81,8 @@ class Differences:
         self.not_compared: set[str] = set()
         self.read_row: int | None = None
         self._fields: dict[tuple[str, str], set[str]] = {}
+        self._holder: Path = ()
+        self._names = ("", "")
 
     def add(
         self,
@@ -115,7 +118,7 @@ class Differences:
             one.count += wrote.size if whole and kind == "value" else 1
             one.distance += far
             one.where, one.read = zlib.crc32(place, one.where), zlib.crc32(held, one.read)
-        rows = found.parts[how].harmed.setdefault(field_name(path), [])
+        rows = found.parts[how].harmed.setdefault(self._names_of(path)[1], [])
         rows += [path[0]] if rows[-1:] != [path[0]] else []
         self.checksums[kind, detail] = zlib.crc32(place, self.checksums.get((kind, detail), 0))
 
@@ -135,8 +138,15 @@ class Differences:
             one.where, one.read = zlib.crc32(places, one.where), zlib.crc32(held, one.read)
         self.checksums["dtype", detail] = zlib.crc32(places, self.checksums["dtype", detail])
 
+    def _names_of(self, path: Path) -> tuple[str, str]:
+        """The items of one list share them, and a long list may have thousands that are wrong."""
+        holder = path[:-1] if path and type(path[-1]) is int else path
+        if len(holder) != len(self._holder) or not all(map(operator.is_, holder, self._holder)):
+            self._holder, self._names = holder, (field_of(holder), field_name(holder))
+        return self._names
+
     def _field(self, kind: str, detail: str, path: Path) -> str:
-        name, names = field_of(path), self._fields.setdefault((kind, detail), set())
+        name, names = self._names_of(path)[0], self._fields.setdefault((kind, detail), set())
         if len(names) < MOST_FIELDS:
             names.add(name)
         return name if name in names else OTHER_FIELDS

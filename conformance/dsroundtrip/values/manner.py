@@ -134,7 +134,8 @@ def _of_numbers(wrote: Any, read: Any, is_single: bool) -> Manner:
             if _is_coarser(wrote, read)
             else Manner()
         )
-    if not math.isfinite(exact) or exact == other:
+    is_far = isinstance(wrote, int) and isinstance(read, int) and error > _NEAR_IN_BINARY and not is_single
+    if is_far or not math.isfinite(exact) or exact == other:
         return Manner("zeroed" if read == 0 else "")
     with np.errstate(all="ignore"):
         narrow = [name for name in _NARROW_FLOATS if float(np.dtype(name).type(exact)) == other]
