@@ -1,4 +1,4 @@
-"""dsroundtrip against pytest with `@given` in each litdata cell of the default matrix, both on two cores."""
+"""dsroundtrip against pytest with `@given` in the same litdata cells, both on two cores."""
 
 import json
 import re
@@ -19,10 +19,12 @@ from dsroundtrip.registry import BUILTIN
 from dsroundtrip_reports.output import write_reports
 from measuring import RIVALS, in_cell, measure
 
+# In the other two, dsroundtrip would reuse the work of a cell that differs only in pyarrow, which the rival cannot.
+_UNSHARED = [f"litdata-0.2.{patch}-pyarrow-{arrow}" for patch, arrow in ((64, 27), (67, 27), (76, 24), (76, 27))]
 CELLS = [
     replace(cell, requirements=(*cell.requirements, "pytest", "hypothesis"))
     for cell in default_matrix().cells
-    if cell.name.startswith("litdata") and not cell.full_only
+    if cell.name in _UNSHARED
 ]
 FAMILIES = [
     *("uniform-scalars", "uniform-containers", "ragged-lists", "ragged-tuples", "ragged-nested", "ragged-dicts"),

@@ -1,10 +1,12 @@
 """The suite's speed, as ratios measured side by side.
 
-python benchmarks/speed.py [floor] [pytest] [cores] [growth]
+python benchmarks/speed.py [floor] [pytest] [cores] [growth] [samples]
 """
 
 import json
+import random
 import resource
+import statistics
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -70,8 +72,27 @@ def cores() -> None:
 
 
 def growth() -> None:
-    once, tenfold = (measure([sys.executable, __file__, "survey", "parquet", FLOORS["litdata"], n]) for n in (1, 10))
-    print(f"Ten times the cases: {tenfold.seconds / once.seconds:.1f} times the time. {tenfold.output.strip()}")
+    command = [sys.executable, __file__, "survey", "parquet", FLOORS["litdata"]]
+    none, some, tenfold = (measure([*command, times]) for times in (0, 3, 30))
+    print(f"No cases: {none.seconds:.1f} s")
+    for cost in (some, tenfold):
+        print(f"{cost.output.strip()}: {cost.seconds:.1f} s")
+    print(f"Ten times the cases: {tenfold.seconds / some.seconds:.1f} times the time")
+
+
+def samples() -> None:
+    """Tokenised rows through every adapter of a cell, against one write and read with datasets alone."""
+    environment, chance = prepare(CELLS[FLOORS["datasets"]], print), random.Random(0)
+    texts = (chance.choices(range(50_000), k=chance.randint(25, 500)) for _ in range(1000))
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "tokens.jsonl")
+        file.write_text("".join(f"{json.dumps({'ids': ids, 'mask': [1] * len(ids)})}\n" for ids in texts))
+        once = [environment.interpreter, RIVALS / "one_round_trip.py", file]
+        bare = statistics.median(measure(once, variables=in_cell(environment, folder)).seconds for _ in range(3))
+        check = [*DSROUNDTRIP, "check", "--samples", file, "--python", environment.interpreter]
+        for use, options in (("every use", []), ("a plain write and read", ["--route", "default"])):
+            ours = measure([*check, *options]).seconds
+            print(f"{use}: {ours:.1f} s, one bare round trip {bare:.1f} s: {ours / bare:.1f} times")
 
 
 def survey(name: str, cell: str, times: str) -> None:
@@ -87,7 +108,7 @@ def survey(name: str, cell: str, times: str) -> None:
     print(f"{cases:,} cases, with the host at {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
 
 
-PARTS = {"floor": floor, "pytest": against_pytest.main, "cores": cores, "growth": growth}
+PARTS = {"floor": floor, "pytest": against_pytest.main, "cores": cores, "growth": growth, "samples": samples}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["survey"]:

@@ -2,7 +2,9 @@
 
 import datetime as dt
 import math
+import os
 import struct
+from pathlib import Path
 
 import numpy as np
 
@@ -10,10 +12,19 @@ import numpy as np
 def picture(value):
     """Plain data that is equal for two values only if nothing but the bits of a NaN tells them apart."""
     kind = type(value)
+    if kind.__name__ == "Recipe":
+        return picture(value.build())
+    if hasattr(kind, "getpalette"):
+        origin = value.format, bool(getattr(value, "filename", ""))
+        return kind, origin, value.mode, value.size, value.tobytes(), value.getpalette(), value.info
+    if kind is str and "/" in value and os.path.isfile(value):  # Each build puts its file in another place.
+        return "file", Path(value).name, Path(value).read_bytes()
     if kind.__name__ == "TensorSpec":
         return "tensor", f"torch.{value.dtype}", picture(value.array)
     if kind.__name__ == "Tensor":
         return "tensor", str(value.dtype), picture((value.float() if "bfloat" in str(value.dtype) else value).numpy())
+    if isinstance(value, np.ma.MaskedArray):
+        return kind, picture(np.array(value.data)), np.ma.getmaskarray(value).tolist()
     if isinstance(value, np.generic):
         return kind, picture(np.array(value))
     if isinstance(value, np.ndarray):

@@ -15,7 +15,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 
 from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.values.image_steps import STEPS
 from dsroundtrip.values.literal import imports_for, literal, rows_literal, show
+from dsroundtrip.values.structure import holds
 from dsroundtrip.values.tagged import decode, encode
 from dsroundtrip_strategies._families import FAMILIES, needs_torch
 from dsroundtrip_strategies._wild import wild
@@ -55,7 +57,7 @@ def sent(value):
 
 
 def evaluated(source, nodes):
-    names = {}
+    names = dict(STEPS)
     exec("\n".join(imports_for(nodes)), names)
     return eval(source.encode(), names)  # As bytes, since a script is a UTF-8 file.
 
@@ -102,7 +104,10 @@ def test_the_corpus_reads_back_to_the_same_descriptions():
         if HAS_TORCH or not example.needs_torch:
             nodes = example.cases[0].samples[-5:]
             rows = [decode(node) for node in nodes]
-            assert json.dumps([encode(row) for row in rows]) == json.dumps(nodes)
+            again = [encode(row) for row in rows]
+            # A live image is described by its pixels and not by its steps, and a live subclass of an array is pickled.
+            if not (example.has_images or any(holds(nodes, tag) for tag in ("masked", "matrix", "recarray"))):
+                assert json.dumps(again) == json.dumps(nodes)
             assert picture(evaluated(rows_literal(nodes), nodes)) == picture(rows)
 
 
