@@ -13,8 +13,13 @@ Rows = list[Any]
 Step = Callable[[Any], Any]
 
 
+def _with_palette(image: Any, colours: list[int]) -> Any:
+    image.putpalette(colours, "RGBA")
+    return image
+
+
 class _ExactPickler(pickle.Pickler):
-    """Plain pickle is itself slightly lossy for numpy, which would give every store a second fault."""
+    """Plain pickle is itself slightly lossy for numpy and Pillow, which would give every store a second fault."""
 
     def reducer_override(self, obj: Any) -> Any:
         if type(obj) is np.ndarray and not obj.dtype.isnative and obj.dtype.names is None:
@@ -26,6 +31,8 @@ class _ExactPickler(pickle.Pickler):
             return np.str_, (str.__str__(obj),)
         if type(obj) is np.bytes_:
             return np.bytes_, (bytes.__getitem__(obj, slice(None)),)
+        if hasattr(type(obj), "getpalette") and getattr(obj.palette, "mode", None) == "RGBA":  # would turn opaque
+            return _with_palette, (pickle.loads(pickle.dumps(obj)), obj.getpalette("RGBA"))
         return NotImplemented
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from dsroundtrip_reports.kinds import KINDS
+from projects import ROOT
 
 SAMPLES = """
 import numpy as np
@@ -62,7 +63,8 @@ def test_schema_is_noticed(project):
 
 
 def test_an_honest_store_has_no_finding_on_the_whole_corpus(project):
-    project.store()
+    project.file("store_kit.py", (ROOT / "benchmarks/stores/store_kit.py").read_bytes())
+    project.store("from store_kit import dumps\nwrite = lambda rows, path: (path / 'data').write_bytes(dumps(rows))")
     project.run("check", "--adapter", "store.py", "--seed", 1, status=0)
     assert project.record["findings"] == []
     assert sum(result["cases"] for result in project.record["results"]) > 900

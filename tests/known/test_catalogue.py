@@ -31,9 +31,10 @@ def pinned(entry, role):
 
 
 def pins_of(requirements):
-    """Every environment also has some packages that it does not name."""
+    """jax is never pinned, and an entry asks only that it is there."""
     wanted = map(Requirement, requirements)
-    return {item.name: pin.version for item in wanted for pin in item.specifier if pin.operator == "=="}
+    pins = {item.name: pin.version for item in wanted for pin in item.specifier if pin.operator == "=="}
+    return pins | ({"jax": "0"} if "jax" in requirements else {})
 
 
 def fault(kind, detail, expected="", actual="", message="", route="default", steps=()):
@@ -87,6 +88,9 @@ def test_each_remedy_is_one_that_runs(entry):
         assert one.versions or not entry.table.written_by
 
 
+OUTSIDE_THE_MATRIX = ["litdata-ragged-zero-padding", "litdata-jpeg-unreadable"]
+
+
 def test_the_default_matrix_tries_every_remedy_that_no_test_below_does():
     cells = [pins_of(cell.requirements) for cell in default_matrix().cells if not cell.full_only]
     untried = {
@@ -96,15 +100,17 @@ def test_the_default_matrix_tries_every_remedy_that_no_test_below_does():
         if not any(any_holds([one.versions] if one.versions else entry.table.affected, cell) for cell in cells)
     }
     optional = {entry.id for entry in entries().values() if LIBRARIES[entry.library].optional}  # Tried in --full.
-    assert untried - optional == {"litdata-ragged-zero-padding", "litdata-combined-second-resume"}
+    optional.add("datasets-jax-int32")
+    assert untried - optional == {*OUTSIDE_THE_MATRIX, "litdata-combined-second-resume"}
 
 
 def test_the_upgrade_to_a_release_after_the_matrixs_versions(project):
     assert "0.2.78" in project.run("repro", "litdata-combined-second-resume", status=0)
 
 
-def test_the_remedy_of_a_fault_that_lies_between_the_matrixs_versions(project):
-    assert "tried, and it mends this" in project.run("repro", "litdata-ragged-zero-padding", status=0)
+@pytest.mark.parametrize("name", OUTSIDE_THE_MATRIX)
+def test_the_remedy_of_a_fault_that_no_version_of_the_matrix_has(project, name):
+    assert "tried, and it mends this" in project.run("repro", name, status=0)
 
 
 @pytest.mark.parametrize("adapter", BUILTIN.values(), ids=list(BUILTIN))

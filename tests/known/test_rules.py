@@ -25,7 +25,7 @@ CELLS = [
 OWN_WRITES = ("reuse", "reused-dict", "rewrite", "loader-2")
 # The planted fault does just what the entry describes, to these very samples.
 THE_SAME_CAUSE = {
-    "array_empty_shape_lost": ["datasets-array-empty-shape"],
+    "array_empty_shape_lost": ["datasets-array-empty-shape", "polars-array-empty-shape"],
     "array_half_widened": ["datasets-format-downcast"],
     "array_time_unit_changed": ["parquet-seconds"],
     "bytes_trailing_zeros": ["datasets-numpy-trailing-nul"],
@@ -40,11 +40,16 @@ THE_SAME_CAUSE = {
     # Only where fifteen digits agree with ten decimals, or with eight.
     "float_fifteen_digits": ["datasets-csv-list-floats", "datasets-json-feature-floats", "datasets-json-floats"],
     "float_infinity_is_null": ["datasets-json-non-finite"],
+    "float_negative_zero": ["datasets-json-negative-zero"],
     "int_unsigned_wrap": ["datasets-format-downcast"],
     "keys_int_to_text": ["datasets-map-json-keys", "litdata-json-keys"],
+    "keys_reserved_dropped": ["webdataset-underscore-dropped"],
     "keys_slash_nests": ["webdataset-field-with-slash"],
     "keys_sorted_when_many": ["arrow-struct-keys-sorted"],
     "list_nulls_dropped": ["datasets-json-leading-none"],  # Only where a list starts with None.
+    # Only among declared arrays and None, where to_json always loses rows.
+    "rows_adjacent_deduplicated": ["datasets-json-array-rows"],
+    "rows_blank_skipped": ["datasets-json-array-rows"],
     "schema_from_first_row": ["arrow-late-key-dropped", "litdata-late-key-dropped"],
     "text_cut_at_nul": ["datasets-numpy-trailing-nul"],  # Only where the NULs end the text.
     "text_na_words": ["datasets-json-feature-strings", "datasets-load-csv-missing-words"],  # The first for "null".

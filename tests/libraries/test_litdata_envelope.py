@@ -202,3 +202,18 @@ def test_a_renamed_copy_works_inside_optimize(tmp_path):
     subprocess.run([sys.executable, "-c", OPTIMIZE], cwd=tmp_path, env=env, check=True, timeout=120)
     rows = sorted(EnvelopeDataset(tmp_path / "cache"), key=lambda row: row["i"])
     assert exact(rows) == exact([{"i": i, "t": torch.arange(i), "list": [T(i)] * i} for i in range(5)])
+
+
+def test_the_alpha_of_a_palette_is_kept():
+    image = pytest.importorskip("PIL.Image").frombytes("P", (2, 1), b"\0\1")
+    image.putpalette([10, 20, 30, 255, 40, 50, 60, 70], "RGBA")
+    read = Envelope.unpack(Envelope().pack({"x": [image]}))["x"][0]
+    assert (read.mode, list(read.convert("RGBA").tobytes())) == ("P", [10, 20, 30, 255, 40, 50, 60, 70])
+
+
+def test_a_litdata_that_cannot_unpack_is_named(project):
+    old = ("--with", "litdata==0.2.44", "--with", "pillow", "--with", "torch==2.13.0", "--route", "default")
+    output = project.run(
+        "check", "--adapter", "litdata-envelope", "--samples", project.rows([{"x": 1}]), *old, status=1
+    )
+    assert "too old to unpack an envelope" in output and project.kinds == {"unreadable"}

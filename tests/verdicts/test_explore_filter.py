@@ -16,8 +16,12 @@ from dsroundtrip.model import Case, hits_of, split
 from dsroundtrip.values.tagged import encode
 from verdicts.planting import FAULTS
 
-# The planted fault drops the keys that the first row lacks, as the regression does.
-THE_SAME_CAUSE = {"litdata": {"schema_from_first_row": "litdata-late-key-dropped"}}
+THE_SAME_CAUSE = {
+    # The planted fault drops the keys that the first row lacks, as the regression does.
+    "litdata": {"schema_from_first_row": "litdata-late-key-dropped"},
+    # It drops a dict's only key, and Parquet then refuses the empty dict, as it always does.
+    "parquet": {"keys_reserved_dropped": "taken for a fault of the baseline"},
+}
 
 
 @pytest.mark.parametrize("adapter", ["litdata", "datasets", "parquet"])

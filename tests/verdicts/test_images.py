@@ -88,6 +88,9 @@ def test_the_corpus_catches_a_lost_palette_which_an_older_baseline_only_shows(pr
     assert project.record["discoveries"]
 
 
-def test_pickle_keeps_every_image_of_the_corpus(project):
+def test_pickle_keeps_every_image_of_the_corpus_but_for_the_alpha_of_a_palette(project):
     project.store()
-    project.run("check", "--adapter", "store.py", "--family", "image-*", "--examples", "0", status=0)
+    project.run("check", "--adapter", "store.py", "--family", "image-*", "--examples", "0", status=1)
+    (found,) = project.record["findings"]
+    assert (found["title"], found["family"]) == ("An image loses its transparency", "image-palettes")
+    project.run_script(found, status=1)

@@ -10,13 +10,14 @@ and everything else goes into one bytes item.
 
 The bytes item is a pickle, so open only caches that you trust. A DataLoader treats the unpacked samples like any
 others: its default collation converts values (`collate_fn=list` does not), and its workers send numpy arrays back in
-native byte order.
+native byte order. Of an animated image, only the current frame is stored: give its file's bytes instead.
 """
 
 from __future__ import annotations
 
 import copy
 import importlib.util
+import inspect
 import io
 import json
 import operator
@@ -57,8 +58,18 @@ def storable(tensor: Any) -> Any:
     return tensor.view({1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}[tensor.element_size()])
 
 
+class _Call:
+    """Pickled as a call, which is made when it is loaded."""
+
+    def __init__(self, function: Any, *arguments: Any) -> None:
+        self.call = function, arguments
+
+    def __reduce__(self) -> Any:
+        return self.call
+
+
 class ExactPickler(pickle.Pickler):
-    """Mends what plain pickle changes. It names only numpy, torch and the stdlib, so this module can be renamed."""
+    """Mends what plain pickle changes. Its pickles name nothing in this module, so the module can be renamed."""
 
     def reducer_override(self, obj: Any) -> Any:
         if type(obj) is np.ndarray and not obj.dtype.hasobject:
@@ -73,6 +84,11 @@ class ExactPickler(pickle.Pickler):
             if stored.dtype != obj.dtype:
                 return operator.methodcaller("view", obj.dtype), (stored,)
             return torch.tensor, (stored.numpy(),)
+        if hasattr(type(obj), "getpalette") and getattr(obj.palette, "mode", None) == "RGBA":
+            # Pillow would drop the alpha of the image's palette.
+            opaque = pickle.loads(pickle.dumps(obj))
+            restore = operator.methodcaller("putpalette", obj.getpalette("RGBA"), "RGBA")
+            return operator.getitem, ((opaque, _Call(restore, opaque)), 0)
         return NotImplemented
 
 
@@ -161,6 +177,8 @@ class EnvelopeDataset(litdata.StreamingDataset):  # type: ignore[misc]
     """A StreamingDataset, with the same options, that yields unpacked samples. A `transform` gets them unpacked."""
 
     def __init__(self, path: str | Path, *, transform: Any = None, **options: Any) -> None:
+        if "transform" not in inspect.signature(litdata.StreamingDataset.__init__).parameters:
+            raise UnreadableCacheError(f"litdata {litdata.__version__} is too old to unpack an envelope. Upgrade it.")
         transform = transform or getattr(self, "transform", [])  # litdata also lets a subclass define it.
         steps = transform if isinstance(transform, list) else [transform]
         super().__init__(str(path), **options)
