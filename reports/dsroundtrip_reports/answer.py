@@ -33,8 +33,8 @@ def _of_plain_use(run: Run) -> list[str]:
     if not plain and all(result.family.startswith(HISTORY_FAMILY) for result in run.results):
         return ["Only histories were run, so this says little about a plain write and read."]
     if run.command == "explore":
-        found = count(len(group(run, plain)), "fault") if plain else "nothing"
-        return [f"{PLAIN}, the search found {found} that was not known."]
+        found = count(len(group(run, plain)), "unknown fault") if plain else "no unknown fault"
+        return [f"{PLAIN}, the search found {found}."]
     ran = list(dict.fromkeys(result.adapter for result in run.results if result.cases))
     harming = [name for name in ran if any(one.adapter == name and one.severity in HARMFUL for one in plain)]
     rest = [name for name in ran if name not in harming and run.has_checked(name)]

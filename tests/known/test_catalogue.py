@@ -88,7 +88,7 @@ def test_each_remedy_is_one_that_runs(entry):
         assert one.versions or not entry.table.written_by
 
 
-OUTSIDE_THE_MATRIX = ["litdata-ragged-zero-padding", "litdata-jpeg-unreadable"]
+OUTSIDE_THE_MATRIX = ["litdata-ragged-zero-padding", "litdata-jpeg-unreadable", "litdata-pickle-not-read"]
 
 
 def test_the_default_matrix_tries_every_remedy_that_no_test_below_does():

@@ -94,3 +94,13 @@ def test_pickle_keeps_every_image_of_the_corpus_but_for_the_alpha_of_a_palette(p
     (found,) = project.record["findings"]
     assert (found["title"], found["family"]) == ("An image loses its transparency", "image-palettes")
     project.run_script(found, status=1)
+
+
+def test_a_path_that_litdata_takes_for_its_file_is_named(project):
+    pytest.importorskip("litdata")
+    file = project.folder / "scan.tif"
+    project.file(
+        "rows.py", f"from PIL import Image\nImage.new('L', (2, 2)).save({str(file)!r})\nsamples = [({str(file)!r},)]"
+    )
+    project.run("check", "--adapter", "litdata", "--samples", "rows.py", "--route", "default", status=1)
+    assert project.finding("value")["regression"] == "litdata-path-as-file"

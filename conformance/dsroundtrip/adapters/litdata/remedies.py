@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from litdata import StreamingDataset
 from litdata.streaming.writer import BinaryWriter
 
 from dsroundtrip.adapters.litdata import optimize, writer
@@ -18,6 +19,10 @@ from dsroundtrip.adapters.litdata import optimize, writer
 
 def write_copies(samples: Iterable[Any], path: Path, chunk_size: int = 100_000) -> None:
     writer.write(map(copy.deepcopy, samples), path, chunk_size)
+
+
+def read_with_pickles(path: Path) -> Any:
+    return StreamingDataset(str(path), allow_pickle=True)
 
 
 def write_after_deleting(samples: Iterable[Any], path: Path) -> None:
