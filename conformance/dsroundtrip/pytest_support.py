@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from dsroundtrip.api import several
-from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.cases.corpus import frozen_families
 from dsroundtrip.commands.conformance import run_conformance
 from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip_reports.terminal import plain_text
@@ -47,5 +47,5 @@ def parametrize_with_families(
     request = Request(
         "check", adapters=[adapter], allow=several(allow), routes=several(routes), baseline=path, update_command=command
     )
-    names = several(families or ()) or list(dict.fromkeys(example.family for example in frozen_corpus()))
+    names = several(families or ()) or frozen_families()
     return pytest.mark.parametrize("family", [FamilyCheck(name, request) for name in names], ids=names)

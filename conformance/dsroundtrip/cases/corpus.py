@@ -1,7 +1,11 @@
 """The frozen corpus. A seed would not do: it gives other examples after any change to Hypothesis or to an import."""
 
 import functools
+import itertools
 import json
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from typing import Any
 
 from dsroundtrip.cases.histories import history_example
 from dsroundtrip.cases.orders import as_given, in_every_order, unpack_rows
@@ -20,18 +24,32 @@ IN_ONE_ORDER = (
 )
 
 
-@functools.cache
-def frozen_corpus() -> tuple[Example, ...]:
-    examples = []
-    positions: dict[str, int] = {}
-    for line in CORPUS_FILE.read_text(encoding="utf-8").splitlines():
-        entry = json.loads(line)
-        position = positions[entry["family"]] = positions.get(entry["family"], -1) + 1
+def frozen_corpus(families: Container[str] | None = None) -> tuple[Example, ...]:
+    """All of it, or these families. Working out an example's orders is slow, so that waits until it is asked for."""
+    return tuple(line.example for line in _lines() if families is None or line.family in families)
+
+
+def frozen_families() -> list[str]:
+    return list(dict.fromkeys(line.family for line in _lines()))
+
+
+class _Line:
+    def __init__(self, entry: dict[str, Any], position: int) -> None:
+        self.family: str = entry["family"]
+        self._entry, self._position = entry, position
+
+    @functools.cached_property
+    def example(self) -> Example:
+        entry = self._entry
+        if "history" in entry:
+            return history_example(self.family, entry["history"], self._position)
         rows, settings = unpack_rows(entry["rows"]), entry.get("settings", {})
-        arranged = as_given if entry["family"] in IN_ONE_ORDER else in_every_order
-        examples.append(arranged(entry["family"], rows, settings, position, entry.get("edition", 1)))
-    for line in HISTORIES_FILE.read_text(encoding="utf-8").splitlines():
-        entry = json.loads(line)
-        position = positions[entry["family"]] = positions.get(entry["family"], -1) + 1
-        examples.append(history_example(entry["family"], entry["history"], position))
-    return tuple(examples)
+        arranged = as_given if self.family in IN_ONE_ORDER else in_every_order
+        return arranged(self.family, rows, settings, self._position, entry.get("edition", 1))
+
+
+@functools.cache
+def _lines() -> list[_Line]:
+    positions: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    texts = (line for file in (CORPUS_FILE, HISTORIES_FILE) for line in file.read_text(encoding="utf-8").splitlines())
+    return [_Line(entry, next(positions[entry["family"]])) for entry in map(json.loads, texts)]

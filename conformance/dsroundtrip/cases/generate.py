@@ -2,7 +2,6 @@
 
 import functools
 import random
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -14,6 +13,7 @@ from hypothesis.strategies import SearchStrategy, integers
 from dsroundtrip.cases.histories import history_example
 from dsroundtrip.cases.orders import in_every_order
 from dsroundtrip.cell.histories.steps import Step, with_like
+from dsroundtrip.environments import cache
 from dsroundtrip.model import Example
 from dsroundtrip.values.tagged import Node, encode, encode_drawn
 from dsroundtrip_strategies._families import FAMILIES
@@ -60,14 +60,13 @@ def values_of(strategy: SearchStrategy[T], count: int, seed: int) -> list[T]:
     def record(value: T) -> None:
         drawn.append(value)
 
-    # Hypothesis keeps caches in the working directory, which is the user's.
+    # Hypothesis would keep its caches in the working directory, which is the user's.
     home: Any = configuration.storage_directory(intent_to_write=False)
-    with tempfile.TemporaryDirectory() as scratch:
-        configuration.set_hypothesis_home_dir(scratch)
-        try:
-            record()
-        finally:
-            configuration.set_hypothesis_home_dir(getattr(home, "path", home))
+    configuration.set_hypothesis_home_dir(cache.folder("hypothesis"))
+    try:
+        record()
+    finally:
+        configuration.set_hypothesis_home_dir(getattr(home, "path", home))
     return drawn
 
 

@@ -80,7 +80,7 @@ class Gating:
         """That newer checks hang or crash until they are given up must not fail a baseline from before them."""
         if not examined.cut_short or self._plan.update:
             return examined
-        own = (example.edition for example in frozen_corpus() if example.family == examined.family)
+        own = (example.edition for example in frozen_corpus([examined.family]))
         since = max(min(own, default=1), examined.target.adapter.edition)
         editions = (
             self.gate.edition_of(Place(cell, examined.target.adapter.name, "", "")) for cell in examined.target.cells

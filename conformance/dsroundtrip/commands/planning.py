@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.cases.corpus import frozen_families
 from dsroundtrip.config import Settings, cell_name, checked_allow, checked_date, default_matrix
 from dsroundtrip.engine.plan import Plan, Progress
 from dsroundtrip.engine.select import selects
@@ -105,7 +105,7 @@ def _suited_to(samples: Sequence[Any], root: Path) -> list[AdapterRef]:
 
 
 def _families(patterns: Sequence[str]) -> list[str]:
-    names = dict.fromkeys(example.family for example in frozen_corpus())
+    names = frozen_families()
     for pattern in (pattern.lstrip("!") for pattern in patterns):
         if not any(selects([pattern], name) for name in names):
             raise unknown("family", pattern, names)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dsroundtrip.cases import saved, user_data
-from dsroundtrip.cases.corpus import QUICK_EXAMPLES, frozen_corpus
+from dsroundtrip.cases.corpus import QUICK_EXAMPLES, frozen_corpus, frozen_families
 from dsroundtrip.cases.generate import fresh_examples
 from dsroundtrip.cases.histories import history_example
 from dsroundtrip.cases.like import MOST_ALONE, Likeness
@@ -32,12 +32,11 @@ def planned_examples(engine: Engine, run: Run, target: Target) -> list[Example]:
     if plan.samples:
         examples = [example for text in plan.samples for example in _user_examples(engine, run, target, text)]
     else:
-        corpus = frozen_corpus()
-        names = dict.fromkeys(example.family for example in corpus)
+        names = frozen_families()
         for family in plan.families or ():
             if family not in names:
                 raise unknown("family", family, names)
-        examples = [example for example in corpus if example.family in (plan.families or names)]
+        examples = list(frozen_corpus(plan.families or None))
         examples = [example for example in examples if example.position < QUICK_EXAMPLES or not plan.quick]
     engine.needs_torch = any(example.needs_torch for example in examples)
     return examples

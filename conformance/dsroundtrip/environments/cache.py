@@ -1,4 +1,4 @@
-"""The per-user cache of resolutions, environments and built wheels."""
+"""The per-user cache of resolutions, environments, built wheels and what Hypothesis keeps."""
 
 import contextlib
 import hashlib
@@ -41,5 +41,5 @@ def clear() -> None:
         with locked(path.name):
             (path / READY).unlink(missing_ok=True)
             shutil.rmtree(path)
-    for name in ("resolutions", "wheels", "bytecode"):
+    for name in ("resolutions", "wheels", "bytecode", "hypothesis"):
         shutil.rmtree(folder(name), ignore_errors=True)
