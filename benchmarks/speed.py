@@ -63,6 +63,7 @@ def floor() -> None:
                 bare = pool.submit(measure, loop, [one], in_cell(environment, folder))
                 ours = measure([sys.executable, __file__, "survey", name, cell, 1], [other]).cpu_seconds
                 least = bare.result().cpu_seconds
+                assert "All cases ran." in bare.result().output, bare.result().output[-2000:]
                 print(f"{name}: {ours:.1f} s of CPU, the floor {least:.1f} s: {ours / least:.2f} times", flush=True)
 
 

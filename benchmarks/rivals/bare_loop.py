@@ -31,7 +31,7 @@ def replay(case, folder):
     written = {}
     for name in case["routes"]:
         route = adapter.routes.get(name, adapter.routes[DEFAULT_ROUTE])
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(BaseException):  # A Rust panic is not an Exception.
             if route.write not in written or name in ("reuse", "new-process"):
                 written[route.write], path = None, Path(tempfile.mkdtemp(dir=folder))
                 call(route.write, case, path)
@@ -57,3 +57,4 @@ for one in json.loads(Path(sys.argv[2]).read_text()):
         if stored and one["asks_schema"]:
             with contextlib.suppress(Exception):
                 adapter.stored_schema(stored)
+print("All cases ran.")
