@@ -24,7 +24,7 @@ def severities(store: str) -> set[str]:
     targets, found = find_targets([prepare(plan.cells[0], print)], plan)[0], set()
     examples = [example for example in frozen_corpus() if not example.is_history]
     with Engine(plan) as engine:
-        engine.needs_torch = True
+        engine.expect_tensors()
         for examined in engine.run(targets, examples, Known()):
             found |= {severity_of(hit.difference) for hit in split(examined.hits)}
             if "corrupts" in found:

@@ -102,7 +102,8 @@ def survey(name: str, cell: str, times: str) -> None:
     environment, recorder = prepare(CELLS[cell], print), Recorder(plan)
     targets = find_targets([environment], plan)[0]
     with Engine(plan) as engine:
-        engine.needs_torch, consumer = True, Survey(engine, recorder)
+        engine.expect_tensors()
+        consumer = Survey(engine, recorder)
         for examined in engine.run(targets, [replace(example) for example in OF_SAMPLES * int(times)], None):
             consumer.add(examined, None)
     cases = sum(result.cases for result in recorder.finish(engine, [environment], targets).results)

@@ -7,6 +7,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import warm_start
 from dsroundtrip.environments import uv
 
 ROOT = Path(__file__).parents[1]
@@ -71,9 +72,12 @@ class Project:
 
     def run(self, *arguments, status, command=COMMAND):
         """The output of a command that must exit with `status`."""
-        process = self.start(*arguments, command=command)
-        output = process.communicate(timeout=900)[0]
-        assert process.returncode == status, output
+        if command is COMMAND and warm_start.can_run(self.variables):
+            ended, output = warm_start.run(list(map(str, arguments)), self.folder, self.variables)
+        else:
+            process = self.start(*arguments, command=command)
+            output, ended = process.communicate(timeout=warm_start.MOST_SECONDS)[0], process.returncode
+        assert ended == status, output
         assert command is not COMMAND or "Traceback" not in output, output
         return output
 

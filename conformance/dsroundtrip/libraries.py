@@ -131,5 +131,9 @@ def module_of(package: str) -> str:
     return _MODULES.get(package, package.replace("-", "_"))
 
 
+# Their imports take seconds, so they are imported once, before the processes that run cases are forked.
+HEAVY = ["torch", *map(module_of, LIBRARIES)]
+
+
 def package_of(module: str) -> str:
     return next((library.name for library in LIBRARIES.values() if library.import_name == module), module)

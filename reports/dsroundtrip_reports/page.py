@@ -4,9 +4,11 @@ import re
 import shlex
 from collections import defaultdict
 from importlib.resources import files
+from types import CodeType
 from urllib.parse import urlencode
 
 import jinja2
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from . import verified
@@ -25,9 +27,26 @@ STYLES = ("base.css", "parts.css")
 SCRIPTS = ("dom.js", "filters.js", "finding.js", "panel.js", "grid.js", "causes.js", "main.js")
 
 
+class _Compiled(jinja2.BytecodeCache):
+    """A command renders the page twice, and compiling its templates is most of the work."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, CodeType | None] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get(bucket.key)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.code
+
+
+_COMPILED = _Compiled()
+
+
 def render(run: Run) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
+        bytecode_cache=_COMPILED,
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_visible,

@@ -1,12 +1,13 @@
 """The orders that decide which sample a library infers its types from."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from dsroundtrip_strategies._example import TensorSpec
 
 Sample = TypeVar("Sample")
+Measure = TypeVar("Measure")
 
 MOST_ROTATIONS = 12
 
@@ -22,15 +23,16 @@ def orders(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
 
 def index_orders(samples: Sequence[Any]) -> dict[str, tuple[int, ...]]:
     given = tuple(range(len(samples)))
-    sizes = [size(sample) for sample in samples]
+    sizes, gaps = _of_each(size, samples), _of_each(_has_gap, samples)
     firsts: Sequence[int] = given
     if len(samples) > MOST_ROTATIONS:
-        firsts = sorted({_layout(samples[index]): index for index in reversed(given)}.values())
+        layouts = _of_each(_layout, samples)
+        firsts = sorted({layouts[index]: index for index in reversed(given)}.values())
     candidates = {
         "as given": given,
         "shortest first": tuple(sorted(given, key=lambda index: sizes[index])),
         "longest first": tuple(sorted(given, key=lambda index: -sizes[index])),
-        "empty first": tuple(sorted(given, key=lambda index: not _has_gap(samples[index]))),
+        "empty first": tuple(sorted(given, key=lambda index: not gaps[index])),
         **{f"row {first} first": given[first:] + given[:first] for first in firsts},
     }
     names: dict[tuple[int, ...], str] = {}
@@ -39,7 +41,15 @@ def index_orders(samples: Sequence[Any]) -> dict[str, tuple[int, ...]]:
     return {name: order for order, name in names.items()}
 
 
+def _of_each(measure: Callable[[Any], Measure], samples: Sequence[Any]) -> list[Measure]:
+    """A long list is mostly one sample, many times over."""
+    measured = {key: measure(sample) for key, sample in {id(sample): sample for sample in samples}.items()}
+    return [measured[id(sample)] for sample in samples]
+
+
 def _children(value: Any) -> list[Any] | None:
+    if type(value) in (int, float, str):
+        return None
     if isinstance(value, Mapping):
         return list(value.values())
     return list(value) if isinstance(value, (list, tuple)) else None
@@ -57,7 +67,8 @@ def size(value: Any) -> int:
 
 
 def _has_gap(value: Any) -> bool:
-    return size(value) == 0 or any(map(_has_gap, _children(value) or ()))
+    children = _children(value)
+    return any(map(_has_gap, children)) if children else size(value) == 0
 
 
 def _layout(value: Any) -> Hashable:

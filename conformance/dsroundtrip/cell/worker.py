@@ -35,12 +35,12 @@ def main(descriptor: int, folder: str, modules: list[str], setups: dict[str, str
     """`setups` has, for some libraries, a module to import once the library is."""
     host = socket.socket(fileno=descriptor)
     host.set_inheritable(False)
-    gc.disable()  # Imports make objects that live for ever, so collecting during them only costs time.
     _preload(modules, setups, host)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # From here on it has keepers to wait for.
     with contextlib.suppress(EOFError, OSError):
         while True:
-            lane, lane_folder = wire.receive_socket(host)
+            lane, (lane_folder, modules) = wire.receive_socket(host)
+            _preload(modules, setups, host)
             _fork([host], _keep, lane, Path(lane_folder), setups)
             lane.close()
     with contextlib.suppress(ChildProcessError):
@@ -51,6 +51,7 @@ def main(descriptor: int, folder: str, modules: list[str], setups: dict[str, str
 
 
 def _preload(modules: list[str], setups: dict[str, str], host: socket.socket) -> None:
+    gc.disable()  # Imports make objects that live for ever, so collecting during them only costs time.
     for name in modules:
         if name not in sys.modules and not _has_left(host):
             with contextlib.suppress(Exception):  # The adapter that needs it meets the error again, and reports it.

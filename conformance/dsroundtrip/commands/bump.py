@@ -34,7 +34,7 @@ def run_bump(plan: Plan) -> Run:
     environments = [first, prepare(plan.cells[1], plan.progress.say, like=first)]
     with Engine(plan) as engine, contextlib.closing(Versions(engine, recorder, shrinks=True)) as versions:
         old_targets, new_targets = map(versions.targets, environments)
-        examples = planned_examples(engine, recorder.run, old_targets[0])
+        examples = planned_examples(engine, recorder.run, old_targets)
         for environment in environments:  # They import their libraries side by side.
             engine.pool.stock(environment)
         old = versions.run(old_targets, examples, None)

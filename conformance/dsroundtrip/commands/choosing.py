@@ -95,7 +95,7 @@ def main(arguments: Sequence[str]) -> None:
     plan = plan_matrix(request, cells, quick=False, full=False, cross=False)
     targets = find_targets([prepare(spec, print) for spec in plan.cells], plan)[0]
     with Engine(plan) as engine:
-        families = by_family(planned_examples(engine, new_run("matrix", ()), targets[0]))
+        families = by_family(planned_examples(engine, new_run("matrix", ()), targets))
         works = [functools.partial(_observe_histories if one[0].is_history else _observe, one) for one in families]
         jobs = [engine.pool.submit(target, work) for target in targets for work in works]
         engine.wait()

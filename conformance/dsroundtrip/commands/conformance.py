@@ -46,11 +46,11 @@ def run_conformance(plan: Plan) -> Run:
                 if gating:
                     gating.add(examined)
 
+        engine.pool.stock(environments[0])  # It imports its libraries while the examples are read or drawn.
         if plan.like:
             examples, fresh = planned_like_examples(engine, run, targets[0])
         else:
-            examples = planned_examples(engine, run, targets[0])
-            engine.pool.stock(environments[0])  # It imports its libraries while the fresh examples are drawn.
+            examples = planned_examples(engine, run, targets)
             fresh = planned_fresh_examples(engine, run, targets)
         if plan.routes:
             own = [target for target in targets if not target.adapter.is_builtin]

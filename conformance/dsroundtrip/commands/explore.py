@@ -60,7 +60,7 @@ def run_explore(plan: Plan, seconds: float, stop_at_first: bool = False) -> Expl
         likenesses = planned_likenesses(engine, recorder.run, targets[0]) if plan.like else []
         fixed = [example for likeness in likenesses for example in likeness.fixed()]
         examples: Sequence[Example] = fixed or [
-            replace(one, source="") for one in planned_examples(engine, recorder.run, targets[0])
+            replace(one, source="") for one in planned_examples(engine, recorder.run, targets)
         ]
         recorder.run.sources = {}
         engine.load(targets)

@@ -74,7 +74,7 @@ def run_sweep(plan: Plan, package: str, numbers: Sequence[packaging.version.Vers
     # The corpus's cases are small already, and the same faults would shrink again in each release.
     with Engine(plan) as engine, contextlib.closing(Versions(engine, recorder, bool(plan.samples))) as versions:
         targets = versions.targets(environments[0])
-        examples = planned_examples(engine, recorder.run, targets[0])
+        examples = planned_examples(engine, recorder.run, targets)
         first = versions.run([*targets], examples, None)
         written = versions.write(first, examples)
         timeline.add(releases[0].version, first, ())

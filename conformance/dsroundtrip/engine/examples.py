@@ -11,7 +11,6 @@ from dsroundtrip.cases.histories import history_example
 from dsroundtrip.cases.like import MOST_ALONE, Likeness
 from dsroundtrip.cell.reading.picking import MOST_BYTES, MOST_ROWS, Picked
 from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.select import takes
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.model import Example
 from dsroundtrip.pool.target import Target
@@ -26,11 +25,11 @@ from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 _FRESH_LIKE = 20
 
 
-def planned_examples(engine: Engine, run: Run, target: Target) -> list[Example]:
-    """Samples that need a cell to load them load in the target's, and then go to every cell alike."""
+def planned_examples(engine: Engine, run: Run, targets: Sequence[Target]) -> list[Example]:
+    """Samples that need a cell to load them load in the first target's, and then go to every cell alike."""
     plan = engine.plan
     if plan.samples:
-        examples = [example for text in plan.samples for example in _user_examples(engine, run, target, text)]
+        examples = [example for text in plan.samples for example in _user_examples(engine, run, targets[0], text)]
     else:
         names = frozen_families()
         for family in plan.families or ():
@@ -38,7 +37,11 @@ def planned_examples(engine: Engine, run: Run, target: Target) -> list[Example]:
                 raise unknown("family", family, names)
         examples = list(frozen_corpus(plan.families or None))
         examples = [example for example in examples if example.position < QUICK_EXAMPLES or not plan.quick]
-    engine.needs_torch = any(example.needs_torch for example in examples)
+    with_tensors = list(dict.fromkeys(example.family for example in examples if example.needs_torch))
+    if with_tensors and not plan.samples and not any(target.adapter.is_builtin for target in targets):
+        with_tensors = engine.taken(targets, with_tensors)
+    if with_tensors:
+        engine.expect_tensors()
     return examples
 
 
@@ -48,10 +51,7 @@ def planned_fresh_examples(engine: Engine, run: Run, targets: Sequence[Target]) 
         return []
     seed = run.seed = random.randrange(10**9) if plan.seed is None else plan.seed
     families = [family for family in (*FAMILIES, *HISTORY_FAMILIES) if family in (plan.families or [family])]
-    if not plan.matrix:  # Drawing is slow, so ask first which families are wanted. A matrix would start every cell.
-        engine.load(targets)
-        engine.wait()
-        families = [name for name in families if any(takes(one.offer, name) for one in engine.loaded.values())]
+    families = engine.taken(targets, families)  # Drawing is slow.
     count = min(plan.fresh_families, len(families)) if plan.examples is None else plan.examples
     return fresh_examples(families, seed, count)
 
@@ -71,7 +71,8 @@ def planned_likenesses(engine: Engine, run: Run, target: Target) -> list[Likenes
             engine.pool.terms.imports.extend(modules)
             rows = picked.rows
         likenesses.append(likeness := Likeness(rows, given))
-        engine.needs_torch |= holds(rows, "tensor")
+        if holds(rows, "tensor"):
+            engine.expect_tensors()
         run.like.append(given)
         if likeness.left_out:
             run.notes.append(

@@ -14,13 +14,15 @@ from dsroundtrip.engine.attribute import named, namer
 from dsroundtrip.engine.early import tell_early
 from dsroundtrip.engine.examine import Examined, examine
 from dsroundtrip.engine.plan import Plan
+from dsroundtrip.engine.preloading import modules_for
+from dsroundtrip.engine.select import takes
 from dsroundtrip.engine.vitals import Vitals
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.environments.requirements import name_of
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known.catalogue import entries
 from dsroundtrip.known.compare import Known
-from dsroundtrip.libraries import LIBRARIES, UNSAFE_TO_FORK, module_of
+from dsroundtrip.libraries import module_of
 from dsroundtrip.model import Example, Offer
 from dsroundtrip.pool import room
 from dsroundtrip.pool.lane import Lane, Terms
@@ -52,7 +54,7 @@ class Engine:
         # A user's samples may be large, and a user's store may depend on its file system.
         if plan.matrix and not plan.samples and all(adapter.is_builtin for adapter in plan.adapters):
             self.pool.scratch = room.folder_in_memory()
-        self.needs_torch = False
+        self._needs_torch = False
         # Those that run, or none for all. A baseline can need more than the user chose.
         self.routes = plan.routes
         self.names_causes = True
@@ -65,6 +67,19 @@ class Engine:
 
     def __exit__(self, *_: object) -> None:
         self.pool.close()
+
+    def expect_tensors(self) -> None:
+        """Have each worker import torch once for all its runners. Call it while no job is open."""
+        self._needs_torch = True
+        self.pool.preload("torch")
+
+    def taken(self, targets: Sequence[Target], families: Sequence[str]) -> list[str]:
+        """The families that some adapter takes. All of them in a matrix, where asking would start every cell."""
+        if self.plan.matrix:
+            return list(families)
+        self.load(targets)
+        self.wait()
+        return [name for name in families if any(takes(one.offer, name) for one in self.loaded.values())]
 
     def run(self, targets: Sequence[Target], examples: Sequence[Example], known: Known | None) -> Iterator[Examined]:
         self.submit(targets, examples, known)
@@ -141,16 +156,7 @@ class Engine:
         return {target: job.result for target, job in self._loading.items() if job.result}
 
     def _modules(self, environment: Environment) -> Sequence[str]:
-        modules = ["torch"] if self.needs_torch and "torch" in environment.packages else []
-        for adapter in self.plan.adapters:
-            if adapter.is_builtin and all(package in environment.packages for package in adapter.requires):
-                packages = [name for name in (*adapter.requires, *adapter.uses) if name in environment.packages]
-                own = [*map(module_of, packages), adapter.source["module"]]
-                modules += (
-                    own if UNSAFE_TO_FORK.isdisjoint(own) else [it for it in own[:-1] if it not in UNSAFE_TO_FORK]
-                )
-                modules += [late for name in packages if name in LIBRARIES for late in LIBRARIES[name].preload]
-        return list(dict.fromkeys(modules))
+        return modules_for(self.plan, environment, self._needs_torch)
 
 
 def by_family(examples: Iterable[Example]) -> list[list[Example]]:

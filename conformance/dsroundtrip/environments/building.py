@@ -21,7 +21,7 @@ from dsroundtrip.files import write_atomically
 
 _INVENTORY = """
 import importlib.metadata, json, platform, sys
-found = [(package.metadata["Name"], package.version) for package in importlib.metadata.distributions()]
+found = [(about["Name"], about["Version"]) for about in (one.metadata for one in importlib.metadata.distributions())]
 print(json.dumps([platform.python_version(), found]))
 """
 

@@ -5,7 +5,7 @@ import contextlib
 import functools
 import importlib.metadata
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,10 @@ from dsroundtrip.cell.calling import provides
 from dsroundtrip.environments.building import Environment
 
 _IMPORT = re.compile(rb"""(?:\bimport|\bfrom|import_module\(|find_spec\()[ "']+(\w+)""")
+_PREPARES = re.compile(
+    rb"environ(\[.*\] *=[^=]|\.(setdefault|update|pop)| *\|=)|putenv|load_dotenv|sys\.path(\.insert|\[| *=[^=])"
+)
+_OURS = ("dsroundtrip", "dsroundtrip_reports", "dsroundtrip_strategies")
 
 
 def imports_none(environment: Environment, importers: Collection[str], packages: Iterable[str]) -> bool:
@@ -46,21 +50,43 @@ def _imported(environment: Environment, package: str) -> set[str]:
 
 def imported_by(source: dict[str, Any]) -> set[str]:
     """The modules from outside their project that a user's module imports, itself or through their other files."""
+    return {name.partition(".")[0] for name in _followed(source)[0] if not _own_files(name, source["paths"])}
+
+
+def importable_first(source: dict[str, Any], modules: Sequence[str]) -> list[str]:
+    """Those that are the same when they are imported before a user's module as when that imports them.
+
+    That rules out their project's own copy of a library, and all where their code sets a variable or a search path.
+    """
+    others = [name for name in modules if not _own_files(name, source["paths"])]
+    return [] if others and any(_PREPARES.search(file.read_bytes()) for file in _followed(source)[1]) else others
+
+
+def _followed(source: dict[str, Any]) -> tuple[set[str], set[Path]]:
+    """The names that a user's module imports, and the files of their project that it reaches."""
     names, seen = {source["module"]}, set()
     pending = [Path(source["file"])] if "file" in source else _own_files(source["module"], source["paths"])
     while pending:
         if (file := pending.pop()) in seen:
             continue
         seen.add(file)
-        with contextlib.suppress(SyntaxError, ValueError):  # The cell meets the error again, and reports it.
-            for node in ast.walk(ast.parse(file.read_bytes())):
-                if isinstance(node, (ast.Import, ast.ImportFrom)):
-                    start, level = getattr(node, "module", None), getattr(node, "level", 0)
-                    modules = [f"{start}.{alias.name}" if start else alias.name for alias in node.names]
-                    folders = file.parents[level - 1 : level] if level else source["paths"]
-                    names.update(() if level else modules)
-                    pending += [own for module in modules for own in _own_files(module, folders)]
-    return {name.partition(".")[0] for name in names if not _own_files(name, source["paths"])}
+        for module, level in _imports_in(file.read_bytes()):
+            names.update(() if level else [module])
+            if level or module.partition(".")[0] not in _OURS:
+                pending += _own_files(module, file.parents[level - 1 : level] if level else source["paths"])
+    return names, seen
+
+
+@functools.lru_cache(maxsize=4096)
+def _imports_in(code: bytes) -> list[tuple[str, int]]:
+    """Each module, with the number of dots before it."""
+    found = []
+    with contextlib.suppress(SyntaxError, ValueError):  # The cell meets the error again, and reports it.
+        for node in ast.walk(ast.parse(code)):
+            if isinstance(node, (ast.Import, ast.ImportFrom)):
+                start, level = getattr(node, "module", None), getattr(node, "level", 0)
+                found += [(f"{start}.{alias.name}" if start else alias.name, level) for alias in node.names]
+    return found
 
 
 def imported_packages(environment: Environment, source: dict[str, Any]) -> list[str]:

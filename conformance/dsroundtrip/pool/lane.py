@@ -9,7 +9,7 @@ from typing import Any
 
 from dsroundtrip.cell.stage import OWN, Stage
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.libraries import LIBRARIES, UNSAFE_TO_FORK, module_of
+from dsroundtrip.libraries import HEAVY
 from dsroundtrip.model import (
     DEFAULT_ROUTE,
     NEW_PROCESS,
@@ -33,8 +33,6 @@ _SECONDS_PER_BYTE = 4e-6
 _SECONDS_PER_ROW = 4e-3
 _REMEMBERED_CASES = 256
 _APART_SINCE = 4
-# Slow to import, so a keeper imports them once for all the runners of an adapter that does, if it can then fork.
-_HEAVY = ["torch", *map(module_of, LIBRARIES)]
 
 
 class LoadError(DsroundtripError):
@@ -85,7 +83,7 @@ class Lane:
         adapter = self.target.adapter
         try:
             reply = self._line.ask(
-                "load", _IMPORT_SECONDS, source=adapter.source, imports=self._terms.imports, heavy=_HEAVY
+                "load", _IMPORT_SECONDS, source=adapter.source, imports=self._terms.imports, heavy=HEAVY
             )
         except (Died, DsroundtripError) as error:
             cause = f"importing it ended in {error}{self._line.last_words()}" if isinstance(error, Died) else error
@@ -99,7 +97,7 @@ class Lane:
             "builtin": adapter.name * adapter.is_builtin,
         }
         self._offer, self._past = Offer(routes, **reply, histories=histories), ()
-        self._line.preload = [name for name in reply["imported"] if name not in UNSAFE_TO_FORK]
+        self._line.preload = self.target.shareable(reply["imported"])
         return self._offer
 
     def _loaded(self) -> Offer:

@@ -104,6 +104,12 @@ class Pool:
                 self._stocks[environment] = start(environment, self._modules(environment))
             return self._stocks[environment]
 
+    def preload(self, module: str) -> None:
+        """In the running workers of the cells that have this package."""
+        for environment, stock in self._stocks.items():
+            if module in environment.packages:
+                stock.preload(module)
+
     def retire(self, environment: Environment) -> None:
         self._parked.pop(environment, None)
         if stock := self._stocks.pop(environment, None):

@@ -18,6 +18,7 @@ _IDLE_LANES = 3
 class Stock:
     def __init__(self, environment: Environment, modules: Sequence[str], scratch: str | None = None) -> None:
         self._worker = Worker(environment, modules, scratch=scratch)
+        self._modules = set(modules)
         self._idle: list[Lane] = []
         self._lock = threading.Lock()
 
@@ -37,6 +38,13 @@ class Stock:
             raise
         with self._lock:
             self._idle.append(lane)
+
+    def preload(self, module: str) -> None:
+        """Have the worker import it now, so that no lane has to. Call it while no job runs."""
+        if module not in self._modules:
+            self._modules.add(module)
+            self.close_lanes()
+            self._worker.open_line([module])[0].close()
 
     @property
     def memory(self) -> int:

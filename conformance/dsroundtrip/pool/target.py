@@ -7,7 +7,8 @@ from functools import cached_property
 from packaging.specifiers import SpecifierSet
 
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.environments.imports import importable_first
+from dsroundtrip.libraries import LIBRARIES, UNSAFE_TO_FORK
 from dsroundtrip.model import Offer
 from dsroundtrip.registry import AdapterRef
 
@@ -33,6 +34,17 @@ class Target:
         """Whether its library is known to remember earlier cases, so that their order would decide a result."""
         library, packages = LIBRARIES.get(self.adapter.library), self.environment.packages
         return bool(library and library.stateful and packages[library.name] in SpecifierSet(library.stateful))
+
+    def shareable(self, modules: Sequence[str]) -> list[str]:
+        """Those that its runners can inherit from the process that forks them."""
+        if (key := tuple(modules)) not in self._shareable:
+            safe = [name for name in modules if name not in UNSAFE_TO_FORK]
+            self._shareable[key] = safe if self.adapter.is_builtin else importable_first(self.adapter.source, safe)
+        return self._shareable[key]
+
+    @cached_property
+    def _shareable(self) -> dict[tuple[str, ...], list[str]]:
+        return {}
 
     def phrases(self, offer: Offer) -> dict[str, str]:
         """For each of its own routes that says so: what a person does to take it."""

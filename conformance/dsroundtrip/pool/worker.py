@@ -90,11 +90,12 @@ class Worker:
     def memory(self) -> int:
         return processes.memory_in_use(self._process.pid)
 
-    def open_line(self) -> tuple[socket.socket, Path]:
+    def open_line(self, modules: Sequence[str] = ()) -> tuple[socket.socket, Path]:
+        """The worker first imports `modules`, for this line and all later ones."""
         folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
         ours, theirs = socket.socketpair()
         with self._lock, theirs, contextlib.suppress(OSError):  # The line finds out that the worker has died.
-            wire.send_socket(self._channel, theirs, str(folder))
+            wire.send_socket(self._channel, theirs, [str(folder), modules])
         return ours, folder
 
     def ask_to_stop(self) -> None:

@@ -1,0 +1,38 @@
+"""What a cell's worker imports, so that the processes which it forks need not."""
+
+from collections.abc import Iterable, Iterator
+
+from dsroundtrip.engine.plan import Plan
+from dsroundtrip.environments.building import Environment
+from dsroundtrip.environments.imports import importable_first, imported_by
+from dsroundtrip.libraries import HEAVY, LIBRARIES, UNSAFE_TO_FORK, module_of, package_of
+from dsroundtrip.registry import AdapterRef
+
+
+def modules_for(plan: Plan, environment: Environment, needs_torch: bool) -> list[str]:
+    modules = ["torch"] if needs_torch and "torch" in environment.packages else []
+    for adapter in plan.adapters:
+        if adapter.is_builtin and all(package in environment.packages for package in adapter.requires):
+            packages = [name for name in (*adapter.requires, *adapter.uses) if name in environment.packages]
+            own = [*map(module_of, packages), adapter.source["module"]]
+            modules += own if UNSAFE_TO_FORK.isdisjoint(own) else [it for it in own[:-1] if it not in UNSAFE_TO_FORK]
+            modules += _late(packages)
+    if not plan.keep_warm:  # Such a worker also serves the adapters of later calls.
+        shared = _of_users([adapter for adapter in plan.adapters if not adapter.is_builtin])
+        packages = [name for name in map(package_of, shared) if name in environment.packages]
+        modules += [*map(module_of, packages), *_late(packages)]
+    return list(dict.fromkeys(modules))
+
+
+def _late(packages: Iterable[str]) -> Iterator[str]:
+    """What these libraries import only once they are used."""
+    return (late for name in packages if name in LIBRARIES for late in LIBRARIES[name].preload)
+
+
+def _of_users(adapters: list[AdapterRef]) -> list[str]:
+    """Only what all of them import, since each one's scripts ask for every library that its runner holds."""
+    shared = [name for name in HEAVY if name not in UNSAFE_TO_FORK] if adapters else []
+    for adapter in adapters:
+        imported = imported_by(adapter.source) if shared else ()
+        shared = importable_first(adapter.source, [name for name in shared if name in imported])
+    return shared
