@@ -3,8 +3,11 @@
 A `text` block right after an `sh` block is part of what its last command prints, with `...` for what is left out.
 """
 
+import contextlib
 import re
 import shlex
+import shutil
+import socket
 import sys
 
 import pytest
@@ -19,6 +22,7 @@ from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 from projects import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DASK_PORT = "8786"
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
 
 
@@ -32,24 +36,61 @@ def test_an_excerpt_must_be_in_the_output_in_its_order():
     assert not shows("one\ntwo\nthree\n", "three\n...\none\n") and not shows("one\ntwo\nthree\n", "one\nthree\n")
 
 
+class Shell:
+    """Runs a page's lines in a project. Only the port and the folder that pip installs into differ from a user's."""
+
+    def __init__(self, project):
+        self.project, self.servers = project, []
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+
+    def run(self, line):
+        program, *arguments = shlex.split(line.replace(DASK_PORT, str(self.port)), comments=True)
+        if program == "pip":
+            shutil.copytree(ROOT / "examples", self.project.folder / "examples")
+            self.project.variables |= dict.fromkeys(("PIP_TARGET", "PYTHONPATH"), str(self.project.folder / "site"))
+        command = [sys.executable, *["-m", program] * (program != "python")]
+        if arguments[-1:] == ["&"]:
+            return self.serve(self.project.start(*arguments[:-1], command=command))
+        process = self.project.start(*arguments, command=command)
+        output = process.communicate(timeout=900)[0]
+        statuses = re.search(r"# exits ([\d or]+)", line)
+        assert str(process.returncode) in (statuses[1] if statuses else "0"), f"{line}\n{output}"
+        assert arguments[0] != "sweep" or line.endswith(output.splitlines()[-1])
+        return output
+
+    def serve(self, process):
+        self.servers.append(process)
+        assert any("Scheduler at" in said or "Registered to" in said for said in process.stdout)
+
+    def close(self):
+        for process in reversed(self.servers):
+            process.terminate()
+            process.communicate(timeout=60)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if "```sh" in page.read_text()], ids=lambda page: page.name)
 def test_examples_run(project, page):
     source, output, commands_end = page.read_text(), "", None
-    for block in BLOCK.finditer(source):
-        language, title, text = block.groups()
-        if (language, title) == ("text", None) and commands_end and not source[commands_end : block.start()].strip():
-            assert shows(output, text), f"{text}\nis not in\n{output}"
-        commands_end = block.end() if language == "sh" else None
-        if title:
-            project.file(title, text.encode())
-        for line in text.splitlines() if language == "sh" else ():
-            program, *arguments = shlex.split(line, comments=True)
-            process = project.start(*arguments, command=[sys.executable, *["-m", program] * (program != "python")])
-            output = process.communicate(timeout=900)[0]
-            statuses = re.search(r"# exits ([\d or]+)", line)
-            assert str(process.returncode) in (statuses[1] if statuses else "0"), f"{line}\n{output}"
-            if arguments[0] == "sweep":
-                assert line.endswith(output.splitlines()[-1])
+    with contextlib.closing(Shell(project)) as shell:
+        for block in BLOCK.finditer(source):
+            language, title, text = block.groups()
+            is_output = commands_end and not source[commands_end : block.start()].strip()
+            if (language, title) == ("text", None) and is_output:
+                assert shows(output, text), f"{text}\nis not in\n{output}"
+            commands_end = block.end() if language == "sh" else None
+            if title:
+                project.file(title, text.encode())
+            for line in text.splitlines() if language == "sh" else ():
+                output = shell.run(line)
+
+
+def test_the_commands_in_other_blocks_are_those_of_ci():
+    """They run these very tests, so no test can run them."""
+    blocks = [block[3] for page in PAGES for block in BLOCK.finditer(page.read_text()) if block[1] != "sh"]
+    lines = re.findall(r"^((?:pip|nox|uv|dask|pytest|dsroundtrip) [^#\n]*)", "".join(blocks), re.MULTILINE)
+    shown = {command.strip() for line in lines for command in line.split("&&")}
+    assert shown and shown <= set((ROOT / ".ci" / "run").read_text().replace(" --quiet", "").splitlines())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
