@@ -63,7 +63,7 @@ class Cause:
             most[finding.adapter, finding.family] = max(most[finding.adapter, finding.family], finding.cases)
         return sum(most.values())
 
-    @property
+    @cached_property
     def adapters(self) -> list[str]:
         return list(dict.fromkeys([self.lead.adapter, *sorted(finding.adapter for finding in self.findings)]))
 
