@@ -1,5 +1,6 @@
 """The steps that a baseline adds to a run: load it, keep fresh examples apart, and then judge or update it."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -155,8 +156,12 @@ class Gating:
         adapters = {adapter.name for adapter in plan.adapters}
         cells = {spec.name for spec in plan.matrix} - {spec.name for spec in plan.cells}
         writers = {CROSS_PREFIX + spec.name for spec in plan.matrix if spec not in plan.writers}
-        skipped = {(one.family, one.id) for one in frozen_corpus()} - {(one.family, one.id) for one in examples}
+        planned = {(one.family, one.id) for one in examples}
         has_all_examples = not (plan.quick or plan.families)
+
+        @functools.cache
+        def skipped(family: str) -> set[tuple[str, str]]:
+            return {(family, one.id) for one in frozen_corpus([family])} - planned
 
         def leaves_out(place: Place) -> bool:
             if (place.cell == ANY_CELL) == bool(plan.matrix):  # `check` and `matrix` may share one file.
@@ -167,7 +172,7 @@ class Gating:
                 return plan.adapters_narrowed
             if place.family == SEQUENCE_FAMILY:
                 return not has_all_examples
-            return place[2:] in skipped or (place.family == USER_FAMILY and not plan.samples)
+            return place[2:] in skipped(place.family) or (place.family == USER_FAMILY and not plan.samples)
 
         return Scope(
             leaves_out, has_all_examples, has_all_sections=not cells and not (plan.matrix and plan.adapters_narrowed)
