@@ -15,8 +15,10 @@ from typing import Any
 def parts(value: Any) -> Iterator[Any]:
     """Everything within `value`, apart from numbers and text, and then `value`."""
     if isinstance(value, (dict, list, tuple)):
-        for item in list(value.values() if isinstance(value, dict) else value):
-            if type(item) not in (int, float, str):
+        items = list(value.values() if isinstance(value, dict) else value)
+        kinds = set(map(type, items)) - {int, float, str}
+        for item in items if kinds else ():
+            if type(item) in kinds:
                 yield from parts(item)
     yield value
 

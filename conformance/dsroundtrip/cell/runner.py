@@ -7,7 +7,6 @@ import dataclasses
 import functools
 import importlib.metadata
 import itertools
-import json
 import os
 import platform
 import shutil
@@ -105,10 +104,8 @@ class Runner:
     def step(self, **request: Any) -> dict[str, Any]:
         return self._steps.take(**request)
 
-    def trial(self, samples: str, size: int, seconds: float, extra_seconds: float, **request: Any) -> dict[str, Any]:
-        """`samples` is JSON text."""
+    def trial(self, size: int, seconds: float, extra_seconds: float, **request: Any) -> dict[str, Any]:
         assert self._adapter is not None
-        request["samples"] = json.loads(samples)
         used: list[Path] = []
         before = processes.memory_in_use(os.getpid())
 

@@ -10,17 +10,17 @@ from typing import Any
 HEADER = struct.Struct("!Q")
 
 
-def frame(message: Any) -> bytes:
-    body = json.dumps(message, separators=(",", ":")).encode()
-    return HEADER.pack(len(body)) + body
-
-
 def is_whole(data: bytearray) -> bool:
     return len(data) >= HEADER.size and len(data) >= HEADER.size + HEADER.unpack_from(data)[0]
 
 
 def send(channel: socket.socket, message: Any) -> None:
-    channel.sendall(frame(message))
+    send_json(channel, json.dumps(message, separators=(",", ":")))
+
+
+def send_json(channel: socket.socket, text: str) -> None:
+    body = text.encode()
+    channel.sendall(HEADER.pack(len(body)) + body)
 
 
 def receive(channel: socket.socket) -> Any:

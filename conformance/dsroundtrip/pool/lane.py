@@ -158,17 +158,18 @@ class Lane:
         earlier = self._past if self._line.is_up else ()
         extra_seconds = case.size * _SECONDS_PER_BYTE + case.row_count * _SECONDS_PER_ROW
         settings = case.settings if change and change.samples else case.write_settings
-        request = {"samples": case.as_json.text, "settings": settings, "size": case.size}
+        request = {"settings": settings, "size": case.size}
         request |= {"seconds": self._terms.deadline, "extra_seconds": extra_seconds}
         request |= {name: str(path) for name, path in folder.items()}
         if case.history:
             request |= {"history": case.history, "variant": case.variant, "source": self.target.adapter.source}
         request |= {"change": vars(change)} if change else {}
+        samples = {"samples": case.as_json.text}
         while True:
             offer = self._loaded()
             was_fresh, self._past = not self._past, (*self._past[-_REMEMBERED_CASES:], case)
             try:
-                reply = self._line.ask("trial", 60 + extra_seconds, routes=routes, **request)
+                reply = self._line.ask("trial", 60 + extra_seconds, samples, routes=routes, **request)
             except Died as death:
                 if death.stage.phase == "compare" and death.status is None:
                     # Rows may load only when they are looked at. Once the read has done that, the rest is ours.

@@ -7,6 +7,7 @@ import signal
 import socket
 import threading
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from dsroundtrip.cell import processes, wire
@@ -54,11 +55,14 @@ class Line:
     def is_up(self) -> bool:
         return self._runner is not None
 
-    def ask(self, action: str, wait: float, /, **arguments: Any) -> dict[str, Any]:
+    def ask(self, action: str, wait: float, encoded: Mapping[str, str] = {}, /, **arguments: Any) -> dict[str, Any]:
+        """`encoded` has further arguments, which are JSON text already."""
+        texts = {name: json.dumps(value) for name, value in arguments.items()} | dict(encoded)
+        fields = ",".join(f'"{name}":{text}' for name, text in texts.items())
         runner = self._runner or self._start()
         self._stage.enter("", OWN, wait)
         with contextlib.suppress(OSError):  # The keeper reports a runner that has gone.
-            wire.send(runner, [action, arguments])
+            wire.send_json(runner, f'["{action}",{{{fields}}}]')
         reply: dict[str, Any] = self._receive(runner)
         if "problem" in reply:
             raise DsroundtripError(reply["problem"])

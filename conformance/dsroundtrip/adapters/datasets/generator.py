@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,10 @@ def write(
     def generate() -> Iterator[Any]:
         yield from samples
 
-    dataset = datasets.Dataset.from_generator(
-        generate, features=features(schema, arrays), cache_dir=str(path / "cache"), writer_batch_size=chunk_size
-    )
+    options = {"features": features(schema, arrays), "writer_batch_size": chunk_size}
+    if "fingerprint" in inspect.signature(datasets.Dataset.from_generator).parameters:
+        options["fingerprint"] = "samples"  # Otherwise it hashes all that the generator refers to, value by value.
+    dataset = datasets.Dataset.from_generator(generate, cache_dir=str(path / "cache"), **options)
     dataset.save_to_disk(str(path / "data"))
 
 

@@ -16,6 +16,7 @@ __all__ = ["read", "stored_schema", "write"]
 
 def save_mapped(function: Any, count: int, path: Path, **options: Any) -> None:
     numbers = datasets.Dataset.from_dict({"row number": list(range(count))})
+    options["new_fingerprint"] = "samples"  # Otherwise it hashes all that the function refers to, value by value.
     mapped = numbers.map(function, input_columns=["row number"], remove_columns=["row number"], **options)
     mapped.save_to_disk(str(path / "data"))
 
