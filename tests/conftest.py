@@ -1,7 +1,19 @@
+import tempfile
+
 import pytest
 
 import toy_package as toy
+from dsroundtrip.pool import room
 from projects import Project
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _temporary_files_in_memory(tmp_path_factory):
+    """A run makes and deletes a folder for each case. Projects stay on the disk, where uv can link their packages."""
+    tmp_path_factory.getbasetemp()
+    with tempfile.TemporaryDirectory(dir=room.folder_in_memory()) as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tempfile, "tempdir", folder)
+        yield
 
 
 @pytest.fixture

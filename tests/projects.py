@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 from pathlib import Path
 
@@ -37,8 +38,7 @@ class Project:
         self.folder = folder
         self.out = folder / "dsroundtrip-report"
         # A TMPDIR of its own shows what a run leaves behind.
-        self.temporary = folder / "tmp"
-        self.temporary.mkdir()
+        self.temporary = Path(tempfile.mkdtemp())
         self.variables = {**os.environ, "TMPDIR": str(self.temporary)}
 
     def use_own_cache(self):

@@ -16,7 +16,7 @@ def test_check_returns_the_run_and_writes_nothing_unasked(project, monkeypatch):
     run = dsroundtrip.check(project.store(DROPS_NONE), samples=iter([{"a": 1}, {"a": None}]))
     assert not run.ok and [(found.kind, found.path) for found in run.findings] == [("lost", '[1]["a"]')]
     assert dsroundtrip.check("store.py", families=["ragged-lists"], seed=1).ok
-    assert {path.name for path in project.folder.iterdir()} == {"store.py", "tmp"}
+    assert {path.name for path in project.folder.iterdir()} == {"store.py"}
 
 
 def test_assert_roundtrip(project):

@@ -70,6 +70,8 @@ class Guard:
     def check_leaks(self, name: str, is_judged: bool) -> None:
         if self._notebook.tainted or not processes.has_children() or not processes.can_see():
             return
+        if not processes.left_behind(0, self._resident):
+            return
         self._enter(name, "read", 10 * self.seconds)
         gc.collect()  # A loader that is no longer used stops its workers once it is collected.
         left = processes.left_behind(1.0 if is_judged else 0, self._resident)

@@ -44,11 +44,11 @@ def seconds_queued(pid: int) -> float:
 def descendants() -> dict[int, bytes]:
     """The command line of each living descendant, by process id."""
     children: dict[int, list[int]] = {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError, ValueError):
-            state, parent = stat.read_bytes().rpartition(b")")[2].split()[:2]
+    for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
+        with contextlib.suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb", buffering=0) as stat:
+            state, parent = stat.read(1024).rpartition(b")")[2].split()[:2]
             if state != b"Z":
-                children.setdefault(int(parent), []).append(int(stat.parent.name))
+                children.setdefault(int(parent), []).append(int(name))
     found, pending = {}, [os.getpid()]
     while pending:
         for pid in children.get(pending.pop(), ()):
@@ -84,7 +84,7 @@ def stop_descendants(group: int) -> None:
         if number == signal.SIGTERM or not spare_helpers:
             with contextlib.suppress(OSError):
                 os.killpg(group, number)
-        if not _reap(0.01):
+        if not _reap(0.1):  # A large process needs several hundredths of a second to go.
             return
         for pid in left_behind(0) if spare_helpers else descendants():
             with contextlib.suppress(OSError):

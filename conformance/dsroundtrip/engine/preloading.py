@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.environments.imports import importable_first, imported_by
+from dsroundtrip.environments.imports import importable_first, libraries_named
 from dsroundtrip.libraries import HEAVY, LIBRARIES, UNSAFE_TO_FORK, module_of, package_of
 from dsroundtrip.registry import AdapterRef
 
@@ -17,11 +17,9 @@ def modules_for(plan: Plan, environment: Environment, needs_torch: bool) -> list
             own = [*map(module_of, packages), adapter.source["module"]]
             modules += own if UNSAFE_TO_FORK.isdisjoint(own) else [it for it in own[:-1] if it not in UNSAFE_TO_FORK]
             modules += _late(packages)
-    if not plan.keep_warm:  # Such a worker also serves the adapters of later calls.
-        shared = _of_users([adapter for adapter in plan.adapters if not adapter.is_builtin])
-        packages = [name for name in map(package_of, shared) if name in environment.packages]
-        modules += [*map(module_of, packages), *_late(packages)]
-    return list(dict.fromkeys(modules))
+    shared = _of_users([adapter for adapter in plan.adapters if not adapter.is_builtin])
+    packages = [name for name in map(package_of, shared) if name in environment.packages]
+    return list(dict.fromkeys([*modules, *map(module_of, packages), *_late(packages)]))
 
 
 def _late(packages: Iterable[str]) -> Iterator[str]:
@@ -33,6 +31,6 @@ def _of_users(adapters: list[AdapterRef]) -> list[str]:
     """Only what all of them import, since each one's scripts ask for every library that its runner holds."""
     shared = [name for name in HEAVY if name not in UNSAFE_TO_FORK] if adapters else []
     for adapter in adapters:
-        imported = imported_by(adapter.source) if shared else ()
+        imported = libraries_named(adapter.source) if shared else ()
         shared = importable_first(adapter.source, [name for name in shared if name in imported])
     return shared

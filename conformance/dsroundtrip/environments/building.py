@@ -1,6 +1,7 @@
 """One real uv environment for each cell, cached per user and keyed by what it resolves to."""
 
-import json
+import ast
+import importlib.metadata
 import os
 import re
 import shutil
@@ -19,11 +20,8 @@ from dsroundtrip.environments.resolving import index_strategy, resolve
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import write_atomically
 
-_INVENTORY = """
-import importlib.metadata, json, platform, sys
-found = [(about["Name"], about["Version"]) for about in (one.metadata for one in importlib.metadata.distributions())]
-print(json.dumps([platform.python_version(), found]))
-"""
+_ABOUT = "import sys; print(); print(ascii([list(sys.version_info[:3]), sys.path]))"
+_NAME_AND_VERSION = [re.compile(rf"^{field}: *(\S+)", re.MULTILINE | re.IGNORECASE) for field in ("Name", "Version")]
 
 
 @dataclass(frozen=True)
@@ -159,20 +157,32 @@ def _inspected(
 ) -> Environment:
     try:
         done = subprocess.run(
-            [interpreter, "-B", "-c", _INVENTORY],
+            [interpreter, "-B", "-c", _ABOUT],
             env=inherited_variables(bool(resolution)),
             cwd="/",
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=60,
         )
-        python, found = json.loads(done.stdout.splitlines()[-1])
-    except (OSError, ValueError, IndexError, subprocess.TimeoutExpired) as error:
+        version, path = ast.literal_eval(done.stdout.splitlines()[-1].decode())
+        packages = _packages_in(list(filter(None, path)))
+    except (OSError, ValueError, TypeError, SyntaxError, IndexError, subprocess.TimeoutExpired) as error:
         cause = error.strerror if isinstance(error, OSError) else "it did not answer as Python 3.9 or later does"
         raise DsroundtripError(f"{interpreter} cannot be used as a Python interpreter: {cause}") from None
-    packages: dict[str, str] = {canonicalize_name(name): version for name, version in reversed(found) if name}
-    if tuple(map(int, python.split(".")[:2])) < (3, 9):
+    python = ".".join(map(str, version))
+    if version < [3, 9]:
         raise DsroundtripError(f"{interpreter} is Python {python}, and a cell needs 3.9 or later")
     if "numpy" not in packages:
         raise DsroundtripError(f"{interpreter} has no numpy, which a cell needs. Install it there, or use --with.")
     return Environment(spec, interpreter, python, packages, resolution, wanted)
+
+
+def _packages_in(path: list[str]) -> dict[str, str]:
+    """To parse each one's whole description, as `Distribution.metadata` does, would take ten times as long."""
+    packages: dict[str, str] = {}
+    for one in importlib.metadata.distributions(path=path):
+        text = one.read_text("METADATA") or one.read_text("PKG-INFO") or one.read_text("") or ""
+        name, version = (pattern.search(text) for pattern in _NAME_AND_VERSION)
+        if name and version:
+            packages.setdefault(canonicalize_name(name[1]), version[1])
+    return packages

@@ -53,6 +53,11 @@ def imported_by(source: dict[str, Any]) -> set[str]:
     return {name.partition(".")[0] for name in _followed(source)[0] if not _own_files(name, source["paths"])}
 
 
+def libraries_named(source: dict[str, Any]) -> set[str]:
+    """The first part of each name that a user's code imports or, for a built-in adapter, its library's folder."""
+    return {name.removeprefix("dsroundtrip.adapters.").partition(".")[0] for name in _followed(source)[0]}
+
+
 def importable_first(source: dict[str, Any], modules: Sequence[str]) -> list[str]:
     """Those that are the same when they are imported before a user's module as when that imports them.
 

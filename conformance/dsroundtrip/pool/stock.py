@@ -64,13 +64,13 @@ class Stock:
         self._worker.close()
 
 
-_warm: dict[tuple[Path, tuple[str, ...]], Stock] = {}
+_warm: dict[tuple[Path, frozenset[str]], Stock] = {}
 _warm_lock = threading.Lock()
 
 
 def warm_stock(environment: Environment, modules: Sequence[str]) -> Stock:
-    """One that lasts as long as this process."""
-    key = (environment.interpreter, tuple(modules))
+    """One that lasts as long as this process, and serves all adapters that need the same libraries."""
+    key = (environment.interpreter, frozenset(name for name in modules if not name.startswith("dsroundtrip")))
     with _warm_lock:
         if key not in _warm:
             _warm[key] = Stock(environment, modules)
