@@ -14,6 +14,7 @@ from pathlib import Path
 from dsroundtrip.cell import processes, wire
 from dsroundtrip.environments import cache
 from dsroundtrip.environments.building import Environment, inherited_variables
+from dsroundtrip.environments.bytecode import borrow_bytecode
 from dsroundtrip.libraries import LIBRARIES, PLUGINS
 
 # Only dsroundtrip's own package and its plug-ins are shown to the cell, through links in a folder of their own.
@@ -56,6 +57,7 @@ class Worker:
     def __init__(
         self, environment: Environment, modules: Sequence[str], is_sealed: bool = True, scratch: str | None = None
     ) -> None:
+        borrow_bytecode(environment)
         self.folder = Path(tempfile.mkdtemp(prefix="dsrt-", dir=scratch))
         self._lock = threading.Lock()
         self._channel, theirs = socket.socketpair()
