@@ -11,6 +11,8 @@ from .text import count, listed, some
 
 INTACT = "intact with a plain write and read"
 _BEST_FIRST = ("intact", "declared", "converts", "rounds", "refuses", "not checked", "not run", "breaks", "corrupts")
+# The characters that the opening sentence spends on several fields.
+_MOST_TOLD = 110
 _STATES = {
     "intact": INTACT,
     "declared": f"{INTACT}, but for what it declares",
@@ -105,7 +107,10 @@ def _best(run: Run, source: str, standings: list[Standing]) -> str:
         )
     if not best.findings or best.state == "not checked":
         return "What a plain write and read does to your rows could not all be checked."
-    effects = some((field_line(run, one) for one in best.findings), 2, "; ")
+    first, *others = dict.fromkeys(field_line(run, one) for one in best.findings)
+    effects = some([first, *others], 2, "; ")
+    if others and len(effects) > _MOST_TOLD:
+        effects = f"{first}, and {len(others):,} more below"
     if total == 1:
         return f"With a plain write and read, {who} {best.state} your data. {effects}."
     verb = best.state.removesuffix("s" * (len(best.adapters) > 1))
