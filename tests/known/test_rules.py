@@ -12,6 +12,7 @@ from dsroundtrip.cell.notebook import Notebook
 from dsroundtrip.config import default_matrix
 from dsroundtrip.engine.attribute import Names
 from dsroundtrip.known.catalogue import entries
+from dsroundtrip.known.rules import fits, rules_for
 from dsroundtrip.model import Case, Outcome
 from dsroundtrip.values.rows import compare_rows
 from dsroundtrip.values.tagged import decode, encode
@@ -90,11 +91,25 @@ def outcome_of(store, case):
     return Outcome(case, notebook.differences, case.routes)
 
 
+@functools.cache
+def settings_by_rule(kind):
+    found = {}
+    for setting in SETTINGS:
+        for _, rule, _ in rules_for(setting[0], dict(setting[2]), kind):
+            found.setdefault(id(rule), (rule, []))[1].append(setting)
+    return list(found.values())
+
+
+def settings_with_a_rule_for(part):
+    """The others can give it no name, and are most."""
+    return sorted({one for rule, settings in settings_by_rule(part.kind) if fits(rule, part) for one in settings})
+
+
 def claims(store, cases):
     run, found = functools.partial(outcome_of, store), {}
     for outcome in map(run, cases):
         for part in (part for whole in outcome.differences for part in whole.split()):
-            for adapter, route, packages in SETTINGS:
+            for adapter, route, packages in settings_with_a_rule_for(part):
                 names = Names(adapter, dict(packages), run, thorough=True)
                 if name := names(outcome, replace(part, routes=[route])).regression:
                     found.setdefault(

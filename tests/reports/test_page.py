@@ -26,24 +26,44 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all tests, since each new one starts a process."""
+    return browser.new_page()
+
+
+@pytest.fixture(scope="module")
+def large_page():
+    run = records.large()
+    assert len(run.findings) > 8000
+    assert len(run.scripts) > 4500
+    return page.render(run)
+
+
 @pytest.fixture
-def show(browser, tmp_path):
-    """Opens a run's page, and fails the test if it raises or asks for anything but itself."""
-    tab = browser.new_page()
+def show(tab, tmp_path):
+    """Opens a run or its page, and fails the test if that raises or asks for anything but itself."""
     path = tmp_path / "index.html"
     trouble = []
-    tab.on("pageerror", lambda error: trouble.append(error))
-    tab.on("console", lambda message: trouble.append(message.text))
-    tab.on("request", lambda request: request.url.startswith((path.as_uri(), "data:")) or trouble.append(request.url))
+    listeners = {
+        "pageerror": lambda error: trouble.append(error),
+        "console": lambda message: trouble.append(message.text),
+        "request": lambda request: request.url.startswith((path.as_uri(), "data:")) or trouble.append(request.url),
+    }
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    tab.emulate_media(color_scheme="light")
+    for event, listener in listeners.items():
+        tab.on(event, listener)
 
     def show(run, address=""):
-        path.write_text(page.render(run), encoding="utf-8")
+        path.write_text(run if isinstance(run, str) else page.render(run), encoding="utf-8")
         tab.goto(path.as_uri() + address)
         tab.wait_for_selector("body[data-ready]")
         return tab
 
     yield show
-    tab.close()
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert not trouble
 
 
@@ -192,8 +212,8 @@ def test_cells_that_agree_list_a_finding_once(show):
 
 
 @pytest.mark.parametrize("width", [390, 768, 1440])
-def test_the_headings_stay_in_view_and_never_cover_the_focus(show, width):
-    tab = show(records.large())
+def test_the_headings_stay_in_view_and_never_cover_the_focus(show, large_page, width):
+    tab = show(large_page)
     tab.set_viewport_size({"width": width, "height": 700})
     tab.locator("#grid tbody tr").nth(45).locator("a").nth(30).focus()
     tab.mouse.wheel(0, 100)
@@ -269,11 +289,8 @@ def test_it_fits_a_phone_and_follows_dark_mode(show, make):
     tab.wait_for_function("() => document.documentElement.scrollWidth <= 360")
 
 
-def test_a_whole_matrix_is_under_3_mb(show, tmp_path):
-    run = records.large()
-    assert len(run.findings) > 8000
-    assert len(run.scripts) > 4500
-    expect(show(run).locator("#grid tbody tr")).to_have_count(59)
+def test_a_whole_matrix_is_under_3_mb(show, large_page, tmp_path):
+    expect(show(large_page).locator("#grid tbody tr")).to_have_count(59)
     assert (tmp_path / "index.html").stat().st_size < 3_000_000
 
 

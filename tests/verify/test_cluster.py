@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+import dsroundtrip
 from verify.datasets_on_disk import differences, edited, table
 
 pytest.importorskip("distributed")
@@ -69,8 +70,10 @@ def test_a_worker_that_is_killed_half_way_changes_nothing(project, cluster):
     assert differences(project.out) == lines
 
 
-def test_no_scheduler_is_an_error(project):
+def test_no_scheduler_is_an_error(project, monkeypatch):
+    monkeypatch.setattr("dsroundtrip.sources.cluster._CONNECT_SECONDS", 0.5)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = "tcp://{}:{}".format(*unused.getsockname())
-        assert "no Dask scheduler" in project.run("verify", project.rows([1]), "--scheduler", address, status=2)
+        with pytest.raises(dsroundtrip.DsroundtripError, match="no Dask scheduler"):
+            dsroundtrip.verify(project.rows([1]), scheduler=address)
