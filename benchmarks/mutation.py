@@ -22,10 +22,12 @@ import pytest
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 _OF_VALUES = ["compare", "compare_arrays", "rows", "compare_libraries", "wrongness", "objects", "bulk", "manner"]
+_OF_VALUES += ["many_numbers"]
+_VALUES = ["compare", "long_lists", "rows", "scalars", "differences", "wrongness", "likeness", "bulk"]
 # Groups of modules, each with the tests that must notice a fault in them.
 GROUPS = {
     "values": (
-        [f"values.{name}" for name in ("compare", "rows", "scalars", "differences", "wrongness", "likeness", "bulk")],
+        [f"values.{name}" for name in _VALUES],
         [f"values/test_{name}.py" for name in _OF_VALUES],
     ),
     "verdicts": (

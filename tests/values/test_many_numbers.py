@@ -31,7 +31,21 @@ def test_a_list_against_an_array(library, lists, dtype):
     wrote = [{"x": numbers} for numbers in lists]
     quick = findings(wrote, read)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compare, "_are_many_numbers", lambda *_: False)
+        patch.setattr(compare, "are_many_numbers", lambda *_: False)
+        assert findings(wrote, read) == quick
+
+
+INTS = st.one_of(st.integers(-3, 3), st.integers(2**25, 2**25 + 9), st.integers(-(2**53), 2**53))
+
+
+@settings(SEEDED, max_examples=150)
+@given(st.lists(st.lists(st.tuples(INTS, INTS), min_size=9, max_size=40), min_size=1, max_size=2), st.integers(0, 2))
+def test_ints_against_other_ints(lists, cut):
+    wrote = [{"x": [one for one, _ in pairs]} for pairs in lists]
+    read = [{"x": [other for _, other in pairs[cut:]]} for pairs in lists]
+    quick = findings(wrote, read)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compare, "are_small_ints", lambda _: False)
         assert findings(wrote, read) == quick
 
 

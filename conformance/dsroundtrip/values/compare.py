@@ -6,8 +6,6 @@ import collections
 import dataclasses
 import datetime as dt
 import decimal
-import itertools
-import struct
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -16,6 +14,15 @@ import numpy as np
 from dsroundtrip.values.differences import Absent, Differences, Path
 from dsroundtrip.values.image_compare import compare_images
 from dsroundtrip.values.likeness import SETS, Walk, fields_of, is_record, likeness
+from dsroundtrip.values.long_lists import (
+    FEW,
+    PLAIN,
+    are_many_numbers,
+    are_small_ints,
+    identical_flat,
+    identical_nested,
+    runs_of_wrong_ints,
+)
 from dsroundtrip.values.manner import of_presence
 from dsroundtrip.values.objects import equality, has_equality, is_table
 from dsroundtrip.values.pictures import is_image
@@ -23,9 +30,8 @@ from dsroundtrip.values.scalars import SEQUENCES, as_array, elements, essence, i
 from dsroundtrip.values.schemas import dtype_at, is_map_at
 from dsroundtrip.values.tagged import type_name
 from dsroundtrip.values.views import dtype_name, zone
+from dsroundtrip.values.wrongness import content
 
-_PLAIN = frozenset({str, int, bool, bytes, type(None)})
-_FEW = 8
 _LARGE = 1000
 _BLOCK = 1 << 14
 _NATURAL_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
@@ -57,7 +63,7 @@ class Comparison:
         """`inside` is set within an array whose change of container has been reported."""
         kind = type(wrote)
         if kind is type(read):
-            if kind in _PLAIN or (kind is float and wrote):
+            if kind in PLAIN or (kind is float and wrote):
                 if wrote == read:
                     return
                 if kind is int or kind is str:
@@ -188,10 +194,16 @@ class Comparison:
             self.found.add(kind if within.found.harmed else "type", "entries", "value", path, wrote, read)
 
     def _sequences(self, wrote: Any, read: Any, path: Path, compare: Callable[..., None] | None = None) -> None:
-        if compare is None and len(wrote) > _FEW and _identical_flat(wrote, read):
+        is_long = compare is None and len(wrote) > FEW
+        if is_long and identical_flat(wrote, read):
             return
-        for index, (left, right) in enumerate(zip(wrote, read)):
-            (compare or self.values)(left, right, (*path, index))
+        if is_long and are_small_ints(wrote) and are_small_ints(read):
+            for (first, *rest), distances in runs_of_wrong_ints(wrote, read):
+                self._changed(wrote[first], read[first], (*path, first))
+                self.found.add_alike(path, rest, b"".join([content(read[index]) for index in rest]), distances[1:])
+        else:
+            for index, (left, right) in enumerate(zip(wrote, read)):
+                (compare or self.values)(left, right, (*path, index))
         detail = "tuple item" if isinstance(wrote, tuple) else "list item"
         for index in range(len(read), len(wrote)):
             self.found.add("lost", detail, "presence", (*path, index), wrote[index], around=(wrote, read))
@@ -274,10 +286,10 @@ class Comparison:
             if len(array) == len(items) == 0:
                 self.found.add("shape", "rank", "shape", path, array.shape, (0,))
             rows = _without_matrix(wrote)
-            if array.size > _LARGE and _identical_nested(array, items):
+            if array.size > _LARGE and identical_nested(array, items):
                 rows, items = rows[:1], [items[0]]  # Only the dtype is left to judge, and every row has the same.
             self._sequences(rows, items, path, lambda one, other, place: self.values(one, other, place, True))
-        elif not _identical_flat(elements(array), items):
+        elif not identical_flat(elements(array), items):
             self._sequences(elements(array), items, path, self._bare)
         self._type(wrote, read, path, inside)
         if array.ndim <= 1:
@@ -299,7 +311,7 @@ class Comparison:
 
     def _into_array(self, wrote: Any, read: Any, array: Any, path: Path, inside: bool) -> None:
         items = _unboxed(wrote)
-        if _are_many_numbers(items, array):
+        if are_many_numbers(items, array):
             self._numbers_into_array(items, read, elements(array), path)
         elif array.ndim and isinstance(items, SEQUENCES):
             rows = list(_without_matrix(read))
@@ -326,12 +338,14 @@ class Comparison:
     def _numbers_into_array(self, numbers: Any, read: Any, held: list[Any], path: Path) -> None:
         """Finds just what a comparison of each item would, without taking each out of the array."""
         self.values(numbers[0], first := read[0], (*path, 0), True)
-        if not _identical_flat(numbers, held):
+        if not identical_flat(numbers, held):
             for index in range(1, len(held)):
                 if essence(numbers[index]) != essence(held[index]):
                     self._changed(numbers[index], read[index], (*path, index))
-        if (due := self._due_dtype(numbers[0], (*path, 0))) != dtype_name(first):
-            self.found.add_dtype_of_items(due, dtype_name(first), path, range(1, len(held)))
+        if (due := self._due_dtype(numbers[0], (*path, 0))) != (dtype := dtype_name(first)):
+            self._dtype(due, dtype, (*path, 1))
+            rest = range(2, len(held))
+            self.found.add_alike(path, rest, content(dtype) * len(rest), [1] * len(rest))
 
     def _other_objects(self, wrote: Any, read: Any, path: Path) -> bool:
         """Compare two values of other types as far as is possible. False says that they differ as a whole."""
@@ -374,15 +388,6 @@ class Comparison:
                 self._met.clear()
 
 
-def _are_many_numbers(items: Any, array: Any) -> bool:
-    """All of one Python type and one natural dtype, and as many as a flat array of plain numbers has."""
-    if type(items) not in (list, tuple) or len(items) <= _FEW or array.shape != (len(items),):
-        return False
-    kinds = set(map(type, items))
-    is_plain = array.dtype.kind in "biuf" and array.dtype.itemsize <= 8
-    return is_plain and (kinds in ({float}, {bool}) or (kinds == {int} and max(items) < 2**63))
-
-
 def _wrong_elements(left: Any, right: Any) -> Any:
     """The positions in two flat arrays of one length."""
     kinds = {left.dtype.kind, right.dtype.kind}
@@ -396,7 +401,7 @@ def _wrong_elements(left: Any, right: Any) -> Any:
         one, other = left[start : start + _BLOCK], right[start : start + _BLOCK]
         if one.dtype != other.dtype or one.dtype.hasobject or one.tobytes() != other.tobytes():
             ones, others = elements(one), elements(other)
-            pairs = () if _identical_flat(ones, others) else enumerate(zip(ones, others), start)
+            pairs = () if identical_flat(ones, others) else enumerate(zip(ones, others), start)
             wrong += [index for index, (a, b) in pairs if likeness(a, False) != likeness(b, False)]
     return wrong
 
@@ -425,23 +430,3 @@ def _without_matrix(array: Any) -> Any:
 def _unboxed(value: Any) -> Any:
     """An array of objects holds Python values as a list does."""
     return value.tolist() if isinstance(value, np.ndarray) and value.dtype == object else value
-
-
-def _identical_flat(wrote: Any, read: Any) -> bool:
-    """A quick test for long lists of one plain type."""
-    kinds = set(map(type, wrote))
-    if len(kinds) != 1 or len(wrote) != len(read) or kinds != set(map(type, read)):
-        return False
-    if kinds == {float}:
-        return struct.pack(f"{len(wrote)}d", *wrote) == struct.pack(f"{len(read)}d", *read)
-    return kinds <= _PLAIN and list(wrote) == list(read)
-
-
-def _identical_nested(array: Any, items: Any) -> bool:
-    """A quick test for lists of lists that hold just the array's elements."""
-    level = [items]
-    for extent in array.shape:
-        if set(map(type, level)) != {list} or set(map(len, level)) != {extent}:
-            return False
-        level = list(itertools.chain.from_iterable(level))
-    return _identical_flat(elements(array.ravel()), level)

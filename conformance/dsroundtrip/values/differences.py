@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import zlib
 from collections.abc import Callable, Sequence
@@ -81,6 +82,7 @@ class Differences:
         self.not_compared: set[str] = set()
         self.read_row: int | None = None
         self._fields: dict[tuple[str, str], set[str]] = {}
+        self._last: tuple[Mismatch, ...] = ()
         self._holder: Path = ()
         self._names = ("", "")
 
@@ -110,7 +112,8 @@ class Differences:
         place = _checksummed(path)
         far = told.distance if told else distance(wrote, read, bool(whole)) if kind == "value" else 1
         held = content(read) if read is not Absent and kind != "type" else b""
-        for one in (found, found.parts[how]):
+        self._last = found, found.parts[how]
+        for one in self._last:
             if len(one.paths) < MOST_PATHS:
                 one.paths.append(path)
             one.rows += path[0] != one.last_row
@@ -122,21 +125,23 @@ class Differences:
         rows += [path[0]] if rows[-1:] != [path[0]] else []
         self.checksums[kind, detail] = zlib.crc32(place, self.checksums.get((kind, detail), 0))
 
-    def add_dtype_of_items(self, wrote: str, read: str, path: Path, indices: range) -> None:
-        """The same as an `add` for each of these items of the list at `path`, after one for an item before them."""
-        detail, start = f"{wrote} -> {read}", _checksummed((*path, 0))
-        if not start.endswith(b", 0)"):
-            for index in indices:
-                self.add("dtype", detail, "dtype", (*path, index), wrote, read)
-            return
-        found = self.found["dtype", detail, self._field("dtype", detail, path)]
-        places, held = b"".join(b"%b%d)" % (start[:-2], index) for index in indices), content(read) * len(indices)
-        for one in (found, found.parts[Manner()]):
+    def add_alike(self, path: Path, indices: Sequence[int], held: bytes, distances: Sequence[float]) -> None:
+        """The same as the last `add`, for each of these later items of the list at `path`.
+
+        `held` is the `content` of all that was read there.
+        """
+        start = _checksummed((*path, 0))
+        if start.endswith(b", 0)"):
+            places = b"".join([b"%b%d)" % (start[:-2], index) for index in indices])
+        else:
+            places = b"".join(_checksummed((*path, index)) for index in indices)
+        for one in self._last:
             one.paths += [(*path, index) for index in indices[: MOST_PATHS - len(one.paths)]]
             one.count += len(indices)
-            one.distance += len(indices)
+            one.distance = functools.reduce(operator.add, distances, one.distance)  # `sum` rounds in another way.
             one.where, one.read = zlib.crc32(places, one.where), zlib.crc32(held, one.read)
-        self.checksums["dtype", detail] = zlib.crc32(places, self.checksums["dtype", detail])
+        key = self._last[0].kind, self._last[0].detail
+        self.checksums[key] = zlib.crc32(places, self.checksums[key])
 
     def _names_of(self, path: Path) -> tuple[str, str]:
         """The items of one list share them, and a long list may have thousands that are wrong."""

@@ -14,7 +14,7 @@ from dsroundtrip.values.wrongness import bare, distance
 
 ROUNDS, CONVERTS = "rounds", "converts"
 # bfloat16, the coarsest float, is off by up to 0.4%. Rounding in decimal must keep three digits.
-_NEAR_IN_BINARY = 2**-8
+NEAR_IN_BINARY = 2**-8
 _NEAR = 1e-3
 _MOST_ELEMENTS = 1000
 _NARROW_FLOATS = ("float32", "float16")
@@ -70,12 +70,12 @@ def _of_many_numbers(wrote: Any, read: Any) -> Manner:
         error = abs(wrote.astype(float) - read.astype(float)) / abs(wrote.astype(float))
         for name in _NARROW_FLOATS if read.dtype.kind == "f" else ():
             if (wrote.astype(name) == read).all():
-                return Manner(name, ROUNDS if (error <= _NEAR_IN_BINARY).all() else "")
+                return Manner(name, ROUNDS if (error <= NEAR_IN_BINARY).all() else "")
     if not read.any():
         return Manner("zeroed")
     sample = slice(None, None, len(wrote) // _MOST_ELEMENTS + 1)
     sampled = of_elements(wrote[sample], read[sample])
-    return sampled if sampled.severity == ROUNDS and (error <= _NEAR_IN_BINARY).all() else Manner()
+    return sampled if sampled.severity == ROUNDS and (error <= NEAR_IN_BINARY).all() else Manner()
 
 
 def _is_missing(value: Any) -> bool:
@@ -134,13 +134,13 @@ def _of_numbers(wrote: Any, read: Any, is_single: bool) -> Manner:
             if _is_coarser(wrote, read)
             else Manner()
         )
-    is_far = isinstance(wrote, int) and isinstance(read, int) and error > _NEAR_IN_BINARY and not is_single
+    is_far = isinstance(wrote, int) and isinstance(read, int) and error > NEAR_IN_BINARY and not is_single
     if is_far or not math.isfinite(exact) or exact == other:
         return Manner("zeroed" if read == 0 else "")
     with np.errstate(all="ignore"):
         narrow = [name for name in _NARROW_FLOATS if float(np.dtype(name).type(exact)) == other]
-    if narrow and (error <= _NEAR_IN_BINARY or is_single) and (narrow[0] == "float32" or isinstance(read, float)):
-        return Manner(narrow[0], ROUNDS if error <= _NEAR_IN_BINARY else "")
+    if narrow and (error <= NEAR_IN_BINARY or is_single) and (narrow[0] == "float32" or isinstance(read, float)):
+        return Manner(narrow[0], ROUNDS if error <= NEAR_IN_BINARY else "")
     if isinstance(read, int) and not isinstance(wrote, int) and read == int(wrote):
         return Manner("truncated")
     if isinstance(wrote, float) and isinstance(read, float):
@@ -149,7 +149,7 @@ def _of_numbers(wrote: Any, read: Any, is_single: bool) -> Manner:
             return Manner("10 digits", ROUNDS if error < _NEAR else "")
     if not isinstance(wrote, int) and (error < 1e-15 or (error < _NEAR and _is_coarser(wrote, read))):
         return Manner("rounded", ROUNDS)
-    if isinstance(read, float) and error <= _NEAR_IN_BINARY and (math.frexp(other)[0] * 256).is_integer():
+    if isinstance(read, float) and error <= NEAR_IN_BINARY and (math.frexp(other)[0] * 256).is_integer():
         return Manner("bfloat16", ROUNDS)
     return Manner("zeroed" if read == 0 else "")
 
