@@ -35,6 +35,14 @@ def test_a_ragged_fault_shrinks_to_two_short_rows():
     assert shrunk(rows, longer_than_the_first) == [{"x": [1]}, {"x": [1, 1]}]
 
 
+def test_long_lists_shrink_in_few_tries():
+    def has_a_long_list(case):
+        return len(case.samples) == 2 and all(type(row["x"]) is list and len(row["x"]) > 3 for row in rows_of(case))
+
+    small = shrink(case_of([{"x": list(range(length))} for length in (400, 300)]), has_a_long_list, 100, math.inf)
+    assert [len(row["x"]) for row in rows_of(small)] == [4, 4]
+
+
 def test_rows_that_must_stay_alike_shrink_together():
     def none_after_a_value(rows):
         return (

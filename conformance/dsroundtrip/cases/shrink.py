@@ -16,6 +16,7 @@ from dsroundtrip.values.tagged import Node, decode, encode
 _FEW_ROWS = 6
 _SECONDS_FOR_FEW_ROWS = 4
 _LARGE_ARRAY = 1000
+_LONG_LIST = 16
 _SIMPLEST: dict[str, list[Node]] = {
     "int": [1, 2],
     "float": [0.5, 0.1],
@@ -124,6 +125,8 @@ def _simpler_together(nodes: list[Node], unwraps: bool, is_row: bool = True) -> 
                 yield [{**node, key: item} for node, item in zip(nodes, simpler, strict=True)]
     elif not is_row and all(items(node) for node in nodes):
         yield from [[node[1] for node in nodes]] * unwraps
+        if (longest := max(map(len, nodes))) > _LONG_LIST:  # Item by item, it would use up the tries.
+            yield from ([node[: 1 + kept] for node in nodes] for kept in (2, longest // 2))
         if all(len(node) > 2 for node in nodes):
             yield [node[:-1] for node in nodes]
             yield [[node[0], *node[2:]] for node in nodes]
