@@ -9,7 +9,7 @@ from dsroundtrip.cases import user_data
 from dsroundtrip.environments.building import CellSpec, prepare
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.sources.locating import locate
-from dsroundtrip.sources.samples import load_samples
+from dsroundtrip.sources.samples import SampleLoader
 from verify.datasets_on_disk import differences, stored, table
 
 CHECK = ("check", "--adapter", "store.py", "--samples")
@@ -18,9 +18,8 @@ NONE_TO_ZERO = "def after(rows):\n    return [{k: 0 if v is None else v for k, v
 
 
 def loaded(path):
-    return load_samples(
-        locate(str(path), path.parent), prepare(CellSpec("local", interpreter=Path(sys.executable)), print), print
-    )[0]
+    with SampleLoader(prepare(CellSpec("local", interpreter=Path(sys.executable)), print), print) as loader:
+        return loader.load(locate(str(path), path.parent))[0]
 
 
 @pytest.mark.parametrize(
@@ -94,6 +93,13 @@ def test_past_its_limit_it_picks_rows_of_every_layout(project):
     output = project.run(*CHECK, "rows.jsonl", status=1)
     assert "Of its 1,000,007 rows, 101 were picked" in output and "dsroundtrip verify" in output
     assert "in 1 of 101 picked rows" in output and differences(project.out) == [(1_000_005, "n", "value")]
+
+
+def test_one_python_source_does_not_see_what_another_did(project):
+    project.store()
+    for name in "ab":
+        project.file(f"{name}.py", "import os\nassert 'SEEN' not in os.environ\nos.environ['SEEN'] = ''\nsamples = [1]")
+    project.run(*CHECK, "a.py", "--samples", "b.py", status=0)
 
 
 def test_each_layout_goes_first(project):

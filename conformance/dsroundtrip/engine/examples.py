@@ -16,7 +16,7 @@ from dsroundtrip.model import Example
 from dsroundtrip.pool.target import Target
 from dsroundtrip.sources.live import LIVE_NAME, LiveSamples
 from dsroundtrip.sources.locating import locate
-from dsroundtrip.sources.samples import load_samples, own_files
+from dsroundtrip.sources.samples import SampleLoader, own_files
 from dsroundtrip.values.structure import holds
 from dsroundtrip_reports.record import Run
 from dsroundtrip_strategies._families import FAMILIES
@@ -29,7 +29,8 @@ def planned_examples(engine: Engine, run: Run, targets: Sequence[Target]) -> lis
     """Samples that need a cell to load them load in the first target's, and then go to every cell alike."""
     plan = engine.plan
     if plan.samples:
-        examples = [example for text in plan.samples for example in _user_examples(engine, run, targets[0], text)]
+        with SampleLoader(targets[0].environment, plan.progress.say) as loader:
+            examples = [example for text in plan.samples for example in _user_examples(engine, run, loader, text)]
     else:
         names = frozen_families()
         for family in plan.families or ():
@@ -67,7 +68,8 @@ def planned_likenesses(engine: Engine, run: Run, target: Target) -> list[Likenes
                 )
             rows = case.samples
         else:
-            picked, modules = load_samples(locate(given, plan.root), target.environment, plan.progress.say)
+            with SampleLoader(target.environment, plan.progress.say) as loader:
+                picked, modules = loader.load(locate(given, plan.root))
             engine.pool.terms.imports.extend(modules)
             rows = picked.rows
         likenesses.append(likeness := Likeness(rows, given))
@@ -93,7 +95,7 @@ def planned_like_examples(engine: Engine, run: Run, target: Target) -> tuple[lis
     return [example for likeness in likenesses for example in likeness.fixed()], fresh
 
 
-def _user_examples(engine: Engine, run: Run, target: Target, given: str | LiveSamples) -> list[Example]:
+def _user_examples(engine: Engine, run: Run, loader: SampleLoader, given: str | LiveSamples) -> list[Example]:
     plan, files = engine.plan, None
     if isinstance(given, LiveSamples):
         name, picked, modules = LIVE_NAME, given.picked, given.modules
@@ -104,7 +106,7 @@ def _user_examples(engine: Engine, run: Run, target: Target, given: str | LiveSa
         return [user_data.example_of(case, given)]
     else:
         source = locate(given, plan.root)
-        name, (picked, modules) = given, load_samples(source, target.environment, plan.progress.say)
+        name, (picked, modules) = given, loader.load(source)
         files = own_files(source, picked)
     engine.pool.terms.imports.extend(modules)
     examples, notes = user_data.examples_of(picked.rows, name, picked.numbers, files)

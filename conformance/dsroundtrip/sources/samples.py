@@ -1,5 +1,6 @@
 """The rows that `check` runs, from any source, in one pass."""
 
+import contextlib
 import os
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +12,7 @@ from dsroundtrip.cell.verifying import looks
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.model import FILE_FORMATS, OwnFiles
-from dsroundtrip.pool.line import Died
+from dsroundtrip.pool.line import Died, Line
 from dsroundtrip.sources.formats import JSON, JSON_LINES
 from dsroundtrip.sources.locating import Source
 from dsroundtrip.sources.readers import Readers, Setup, look, shortened_paths
@@ -20,29 +21,48 @@ from dsroundtrip.values.structure import holds
 _SECONDS = 600
 
 
-def load_samples(
-    source: Source, environment: Environment, say: Callable[[str], None]
-) -> tuple[Picked, list[dict[str, Any]]]:
-    """Also the modules that define their classes."""
-    is_large = sum(os.path.getsize(path) for path in source.paths if os.path.isfile(path)) > MOST_BYTES
-    arguments = {"reader": source.format.reader, "paths": source.paths, "options": source.options, "is_large": is_large}
-    needs_a_cell = source.is_code or bool(source.requires)
-    setup = Setup.of(environment, [source])
-    if needs_a_cell or is_large:
-        say(f"Loading {source.name}")
-    try:
-        if source.gaps:
-            raise SetupError(source.gaps[0])
-        if needs_a_cell:
-            with Readers(setup) as readers:
-                found = readers.do(lambda line: look("samples", _SECONDS, arguments, line))
-        else:
-            found = looks.samples(lambda row, phase: None, **arguments)  # type: ignore[arg-type]
-    except (DsroundtripError, SetupError, Died) as error:
-        cause = f"loading ended in {error}" if isinstance(error, Died) else shortened_paths(str(error))
-        raise DsroundtripError(cause if cause.startswith(source.name) else f"{source.name}: {cause}") from None
-    picked = Picked(*found["picked"])
-    return picked, [source.options["source"]] if source.is_code and holds(picked.rows, "pickle") else []
+class SampleLoader(contextlib.ExitStack):
+    """Sources that need the same libraries share a worker, and each is read in a new process of it."""
+
+    def __init__(self, environment: Environment, say: Callable[[str], None]) -> None:
+        super().__init__()
+        self._environment, self._say = environment, say
+        self._readers: dict[tuple[object, ...], Readers] = {}
+
+    def load(self, source: Source) -> tuple[Picked, list[dict[str, Any]]]:
+        """Also the modules that define their classes."""
+        is_large = sum(os.path.getsize(path) for path in source.paths if os.path.isfile(path)) > MOST_BYTES
+        arguments = {
+            "reader": source.format.reader,
+            "paths": source.paths,
+            "options": source.options,
+            "is_large": is_large,
+        }
+        needs_a_cell = source.is_code or bool(source.requires)
+        setup = Setup.of(self._environment, [source])
+        if needs_a_cell or is_large:
+            self._say(f"Loading {source.name}")
+        try:
+            if source.gaps:
+                raise SetupError(source.gaps[0])
+            if needs_a_cell:
+                found = self._in_cell(setup, arguments)
+            else:
+                found = looks.samples(lambda row, phase: None, **arguments)  # type: ignore[arg-type]
+        except (DsroundtripError, SetupError, Died) as error:
+            cause = f"loading ended in {error}" if isinstance(error, Died) else shortened_paths(str(error))
+            raise DsroundtripError(cause if cause.startswith(source.name) else f"{source.name}: {cause}") from None
+        picked = Picked(*found["picked"])
+        return picked, [source.options["source"]] if source.is_code and holds(picked.rows, "pickle") else []
+
+    def _in_cell(self, setup: Setup, arguments: dict[str, Any]) -> dict[str, Any]:
+        def read(line: Line) -> dict[str, Any]:
+            line.restart()
+            return look("samples", _SECONDS, arguments, line)
+
+        if (key := (setup.is_sealed, *setup.modules)) not in self._readers:
+            self._readers[key] = self.enter_context(Readers(setup))
+        return self._readers[key].do(read)
 
 
 def own_files(source: Source, picked: Picked) -> OwnFiles | None:
