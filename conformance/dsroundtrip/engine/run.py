@@ -52,7 +52,7 @@ class Engine:
         self.pool = Pool(Terms(plan.deadline), self._modules, plan.keep_warm)
         self.pool.returning = plan.cells if plan.writers else ()
         # A user's samples may be large, and a user's store may depend on its file system.
-        if plan.matrix and not plan.samples and all(adapter.is_builtin for adapter in plan.adapters):
+        if not plan.samples and all(adapter.is_builtin for adapter in plan.adapters):
             self.pool.scratch = room.folder_in_memory()
         self._needs_torch = False
         # Those that run, or none for all. A baseline can need more than the user chose.
