@@ -98,7 +98,8 @@ def explore(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Test the tool itself, and run the conformance properties on the newest libraries."""
     install(session, "--group", "test", *LIBRARIES)
-    session.run("pytest", *(session.posargs or ["--numprocesses=2", "--dist=worksteal", "tests", "conformance"]))
+    # One process more than two cores, since many tests wait for a deadline.
+    session.run("pytest", *(session.posargs or ["--numprocesses=3", "--dist=worksteal", "tests", "conformance"]))
 
 
 @nox.session

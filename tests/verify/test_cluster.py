@@ -76,4 +76,4 @@ def test_no_scheduler_is_an_error(project, monkeypatch):
         unused.bind(("127.0.0.1", 0))
         address = "tcp://{}:{}".format(*unused.getsockname())
         with pytest.raises(dsroundtrip.DsroundtripError, match="no Dask scheduler"):
-            dsroundtrip.verify(project.rows([1]), scheduler=address)
+            dsroundtrip.verify(project.rows([1]), scheduler=address, out=project.out)
