@@ -1,4 +1,4 @@
-"""Runs a command in a fork of a process that has imported dsroundtrip, which saves each of a thousand runs a second.
+"""Runs a command in a fork of a process that has imported dsroundtrip, which saves most of a second each time.
 
 The fork has the command's own arguments, variables, folder and output, and exits as a new interpreter would.
 """

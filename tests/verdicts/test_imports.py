@@ -52,3 +52,4 @@ def test_torch_is_imported_only_for_a_store_that_takes_tensors(project, family, 
     project.store(f"open({str(seen)!r}, 'w').write(str('torch' in sys.modules).lower())", [family])
     project.run(*CHECK, "--examples", 0, status=0)
     assert json.loads(seen.read_text()) is has_torch
+    assert ("torch" in project.record["cells"][0]["packages"]) is has_torch

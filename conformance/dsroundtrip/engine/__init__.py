@@ -3,6 +3,7 @@
 plan       what to run
 examples   the corpus, or the user's samples
 targets    each adapter on each set of versions
+preloading what each cell's worker imports
 select     the cases and routes that a target takes
 run        the one runner: it yields outcomes, a family at a time, which `examine` has run and confirmed
 early      a first word on a user's rows, while the rest is still running

@@ -72,6 +72,7 @@ class Engine:
         """Have each worker import torch once for all its runners. Call it while no job is open."""
         self._needs_torch = True
         self.pool.preload("torch")
+        self._loading.clear()  # So that the record gets torch's version too.
 
     def taken(self, targets: Sequence[Target], families: Sequence[str]) -> list[str]:
         """The families that some adapter takes. All of them in a matrix, where asking would start every cell."""

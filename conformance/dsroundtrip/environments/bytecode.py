@@ -17,7 +17,7 @@ _BORROWED = "bytecode-borrowed"
 
 def borrow_bytecode(environment: Environment) -> None:
     """Call it before each use. It acts before the first, by when a matrix's earlier cells have compiled theirs."""
-    folder = environment.interpreter.parents[1]
+    folder = environment.interpreter.parent.parent
     if not environment.resolution or (folder / _BORROWED).exists():
         return
     with contextlib.suppress(OSError):
