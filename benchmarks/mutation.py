@@ -21,8 +21,17 @@ from types import ModuleType
 import pytest
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
-_OF_VALUES = ["compare", "compare_arrays", "rows", "compare_libraries", "wrongness", "objects", "bulk", "manner"]
-_OF_VALUES += ["many_numbers"]
+_OF_VALUES = [
+    "compare",
+    "compare_arrays",
+    "compare_libraries",
+    "many_numbers",
+    "rows",
+    "wrongness",
+    "objects",
+    "bulk",
+    "manner",
+]
 _VALUES = ["compare", "long_lists", "rows", "scalars", "differences", "wrongness", "likeness", "bulk"]
 # Groups of modules, each with the tests that must notice a fault in them.
 GROUPS = {

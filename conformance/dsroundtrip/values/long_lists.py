@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
-from dsroundtrip.values.manner import NEAR_IN_BINARY
+from dsroundtrip.values.manner import of_far_int
 from dsroundtrip.values.scalars import elements
 
 PLAIN = frozenset({str, int, bool, bytes, type(None)})
@@ -55,8 +55,7 @@ def runs_of_wrong_ints(wrote: Any, read: Any) -> Iterator[tuple[list[int], list[
     """The indices and distances of small ints that differ, in runs that share their manner."""
 
     def manner(item: tuple[int, float]) -> Any:
-        """One that is near may be rounded in any of several ways, so it stands alone."""
-        return read[item[0]] == 0 if item[1] > NEAR_IN_BINARY else item
+        return of_far_int(read[item[0]], item[1]) or item  # One that is near stands alone.
 
     pairs = enumerate(zip(wrote, read))
     wrong = [(index, min(abs(a - b) / max(abs(a), abs(b)), 1)) for index, (a, b) in pairs if a != b]

@@ -114,6 +114,11 @@ def _of_times(wrote: Any, read: Any) -> Manner:
     return Manner("rounded", ROUNDS) if is_rounded else Manner()
 
 
+def of_far_int(read: int, error: float) -> Manner | None:
+    """For an int that came back as another. None where it is so near that it may be rounded, in one of several ways."""
+    return Manner("zeroed" if read == 0 else "") if error > NEAR_IN_BINARY else None
+
+
 def _of_numbers(wrote: Any, read: Any, is_single: bool) -> Manner:
     """`is_single` says that `read` came as a float32."""
     if isinstance(read, bool):
@@ -134,8 +139,9 @@ def _of_numbers(wrote: Any, read: Any, is_single: bool) -> Manner:
             if _is_coarser(wrote, read)
             else Manner()
         )
-    is_far = isinstance(wrote, int) and isinstance(read, int) and error > NEAR_IN_BINARY and not is_single
-    if is_far or not math.isfinite(exact) or exact == other:
+    if isinstance(wrote, int) and isinstance(read, int) and not is_single and (far := of_far_int(read, error)):
+        return far
+    if not math.isfinite(exact) or exact == other:
         return Manner("zeroed" if read == 0 else "")
     with np.errstate(all="ignore"):
         narrow = [name for name in _NARROW_FLOATS if float(np.dtype(name).type(exact)) == other]
