@@ -11,7 +11,8 @@ from dsroundtrip.cases.user_data import examples_of
 from dsroundtrip.cell.reading.picking import Picked
 from dsroundtrip.commands.planning import Request
 from dsroundtrip.engine.select import cases_of
-from dsroundtrip.model import Case, Offer, OwnFiles, RouteOffer
+from dsroundtrip.model import Case, OwnFiles
+from dsroundtrip.offer import Offer, RouteOffer
 from dsroundtrip.sources.locating import locate
 from dsroundtrip.sources.samples import own_files
 from dsroundtrip.values.tagged import encode

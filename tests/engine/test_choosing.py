@@ -7,7 +7,8 @@ from dsroundtrip.cases.chosen import Choice
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.commands.choosing import behaviour, choose
 from dsroundtrip.engine.select import cases_of
-from dsroundtrip.model import Difference, Offer, RouteOffer
+from dsroundtrip.model import Difference
+from dsroundtrip.offer import Offer, RouteOffer
 from dsroundtrip.registry import BUILTIN
 
 EXAMPLES = {(example.family, example.id): example for example in frozen_corpus()}

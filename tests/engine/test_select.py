@@ -6,7 +6,8 @@ import pytest
 
 from dsroundtrip.cases.orders import IN_CHUNKS
 from dsroundtrip.engine.select import cases_of, selects, why_not
-from dsroundtrip.model import Case, Example, Offer, RouteOffer
+from dsroundtrip.model import Case, Example
+from dsroundtrip.offer import Offer, RouteOffer
 
 PROBES = ["pickle", "edit-row", "edit-array", "reuse"]
 

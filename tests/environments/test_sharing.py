@@ -4,7 +4,7 @@ import pytest
 
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.targets import find_targets
-from dsroundtrip.environments.building import CellSpec, Environment
+from dsroundtrip.environments.building import CellSpec, Environment, packages_in
 from dsroundtrip.libraries import LIBRARIES, Library
 from dsroundtrip.registry import AdapterRef
 
@@ -18,7 +18,8 @@ def cell(folder, source, helper_version, lists_files=True):
         (info / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
         (info / "RECORD").write_text(f"{name}.py,,\n" if lists_files else "")
         (site / f"{name}.py").write_text(source if name == "store" else "")
-    return Environment(CellSpec(helper_version), folder / helper_version / "bin" / "python", "3.11.0", packages)
+    versions, distributions = packages_in([str(site)])
+    return Environment(CellSpec(helper_version), folder / "python", "3.11.0", versions, distributions=distributions)
 
 
 @pytest.mark.parametrize(

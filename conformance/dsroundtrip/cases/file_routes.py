@@ -4,7 +4,8 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dsroundtrip.model import AS_GIVEN, DEFAULT_ROUTE, SOURCE_FILES, USER_FAMILY, Case, Offer, RouteOffer
+from dsroundtrip.model import AS_GIVEN, DEFAULT_ROUTE, SOURCE_FILES, USER_FAMILY, Case
+from dsroundtrip.offer import Offer, RouteOffer
 from dsroundtrip.values.structure import columns, items, tag
 from dsroundtrip.values.tagged import Node, decode
 

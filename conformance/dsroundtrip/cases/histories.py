@@ -4,16 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dsroundtrip.cell.histories.steps import DERIVATIONS, KILLED, Step, route_of
-from dsroundtrip.model import (
-    AS_GIVEN,
-    DEFAULT_ROUTE,
-    HISTORY_EDITION,
-    HISTORY_PREFIX,
-    Case,
-    Example,
-    HistoryOffer,
-    digest,
-)
+from dsroundtrip.model import AS_GIVEN, DEFAULT_ROUTE, HISTORY_EDITION, HISTORY_PREFIX, Case, Example, digest
+from dsroundtrip.offer import HistoryOffer
 from dsroundtrip.values.structure import holds
 
 AFTER_LOAD = ("take", "resume", "finish", "restart")

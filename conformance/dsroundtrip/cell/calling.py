@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 import importlib.metadata
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
@@ -24,7 +25,8 @@ def packages_called(adapter: ModuleType, loaded_with_it: Iterable[ModuleType]) -
         name, file = str(vars(module).get("__name__")), _file(module)
         is_tool = name.partition(".")[0] in _TOOLS and not name.startswith("dsroundtrip.adapters.")
         if file.endswith(".py") and not is_tool and not _INSTALLED.search(file):
-            names.update(_imports(Path(file)))
+            with contextlib.suppress(OSError):
+                names.update(one.partition(".")[0] for one, level in imports_in(Path(file).read_bytes()) if not level)
     names -= _TOOLS
     return sorted({one.metadata["Name"] for one in importlib.metadata.distributions() if provides(one, names)} - {None})
 
@@ -33,13 +35,16 @@ def _file(module: ModuleType) -> str:
     return str(vars(module).get("__file__") or "")
 
 
-def _imports(file: Path) -> Iterator[str]:
-    with contextlib.suppress(OSError, SyntaxError, ValueError):
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
+@functools.lru_cache(maxsize=4096)
+def imports_in(code: bytes) -> list[tuple[str, int]]:
+    """Each name that it imports, with the number of dots before it."""
+    found = []
+    with contextlib.suppress(SyntaxError, ValueError):  # Whoever imports it meets the error again, and reports it.
+        for node in ast.walk(ast.parse(code)):
+            if isinstance(node, (ast.Import, ast.ImportFrom)):
+                start, level = getattr(node, "module", None), getattr(node, "level", 0)
+                found += [(f"{start}.{alias.name}" if start else alias.name, level) for alias in node.names]
+    return found
 
 
 def provides(package: importlib.metadata.Distribution, modules: set[str]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dsroundtrip.cell.adapter import Adapter, settings_taken, tolerance_of
-from dsroundtrip.model import Offer, RouteOffer
+from dsroundtrip.offer import Offer, RouteOffer
 
 
 def describe(adapter: Adapter, imported: list[str], calls: list[str], sample_modules: list[dict[str, Any]]) -> Offer:

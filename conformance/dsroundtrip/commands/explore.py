@@ -32,7 +32,8 @@ from dsroundtrip.known.gate import ANY_CELL, Gate
 from dsroundtrip.known.triggers import Trigger, trigger_of
 from dsroundtrip.known.ways import broadly
 from dsroundtrip.libraries import module_of
-from dsroundtrip.model import Case, Example, Hit, Offer, Witness, split
+from dsroundtrip.model import Case, Example, Hit, Witness, split
+from dsroundtrip.offer import Offer
 from dsroundtrip.pool.schedule import Job, lane_count
 from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.record import Run

@@ -12,17 +12,8 @@ from dsroundtrip.engine.select import cases_of, why_not
 from dsroundtrip.engine.vitals import Vitals
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.known.compare import Known, Place
-from dsroundtrip.model import (
-    INDEXING,
-    NEW_PROCESS,
-    Case,
-    Difference,
-    Example,
-    Hit,
-    Offer,
-    Outcome,
-    hits_of,
-)
+from dsroundtrip.model import INDEXING, NEW_PROCESS, Case, Difference, Example, Hit, Outcome, hits_of
+from dsroundtrip.offer import Offer
 from dsroundtrip.pool.lane import Lane
 from dsroundtrip.pool.line import Stopped
 from dsroundtrip.pool.target import Target

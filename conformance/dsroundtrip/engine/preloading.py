@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.environments.imports import importable_first, libraries_named
+from dsroundtrip.environments.users_code import UsersCode
 from dsroundtrip.libraries import HEAVY, LIBRARIES, UNSAFE_TO_FORK, module_of, package_of
 from dsroundtrip.registry import AdapterRef
 
@@ -31,6 +31,7 @@ def _of_users(adapters: list[AdapterRef]) -> list[str]:
     """Only what all of them import, since each one's scripts ask for every library that its runner holds."""
     shared = [name for name in HEAVY if name not in UNSAFE_TO_FORK] if adapters else []
     for adapter in adapters:
-        imported = libraries_named(adapter.source) if shared else ()
-        shared = importable_first(adapter.source, [name for name in shared if name in imported])
+        if shared:
+            code = UsersCode(adapter.source)
+            shared = code.importable_first([name for name in shared if name in code.libraries])
     return shared

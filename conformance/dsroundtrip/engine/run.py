@@ -23,7 +23,8 @@ from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known.catalogue import entries
 from dsroundtrip.known.compare import Known
 from dsroundtrip.libraries import module_of
-from dsroundtrip.model import Example, Offer
+from dsroundtrip.model import Example
+from dsroundtrip.offer import Offer
 from dsroundtrip.pool import room
 from dsroundtrip.pool.lane import Lane, Terms
 from dsroundtrip.pool.line import Stopped

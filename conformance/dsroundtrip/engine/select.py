@@ -24,9 +24,8 @@ from dsroundtrip.model import (
     USES,
     Case,
     Example,
-    HistoryOffer,
-    Offer,
 )
+from dsroundtrip.offer import HistoryOffer, Offer
 from dsroundtrip.values.schemas import first_pyarrow
 from dsroundtrip.values.structure import holds
 

@@ -7,7 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -58,6 +58,8 @@ class Environment:
     resolution: str = ""
     # The requirements as they were resolved, with any source tree as its cached wheel.
     requirements: tuple[Requirement, ...] = ()
+    # Of each of its packages.
+    distributions: Mapping[str, importlib.metadata.Distribution] = field(default_factory=dict, repr=False)
 
     @property
     def name(self) -> str:
@@ -165,7 +167,7 @@ def _inspected(
             timeout=60,
         )
         version, path = ast.literal_eval(done.stdout.splitlines()[-1].decode())
-        packages = _packages_in(list(filter(None, path)))
+        packages, distributions = packages_in(list(filter(None, path)))
     except (OSError, ValueError, TypeError, SyntaxError, IndexError, subprocess.TimeoutExpired) as error:
         cause = error.strerror if isinstance(error, OSError) else "it did not answer as Python 3.9 or later does"
         raise DsroundtripError(f"{interpreter} cannot be used as a Python interpreter: {cause}") from None
@@ -174,15 +176,15 @@ def _inspected(
         raise DsroundtripError(f"{interpreter} is Python {python}, and a cell needs 3.9 or later")
     if "numpy" not in packages:
         raise DsroundtripError(f"{interpreter} has no numpy, which a cell needs. Install it there, or use --with.")
-    return Environment(spec, interpreter, python, packages, resolution, wanted)
+    return Environment(spec, interpreter, python, packages, resolution, wanted, distributions)
 
 
-def _packages_in(path: list[str]) -> dict[str, str]:
-    """To parse each one's whole description, as `Distribution.metadata` does, would take ten times as long."""
-    packages: dict[str, str] = {}
+def packages_in(path: list[str]) -> tuple[dict[str, str], dict[str, importlib.metadata.Distribution]]:
+    """Their versions, and themselves. `Distribution.name` parses a whole description, which is ten times as slow."""
+    versions, distributions = {}, {}
     for one in importlib.metadata.distributions(path=path):
         text = one.read_text("METADATA") or one.read_text("PKG-INFO") or one.read_text("") or ""
         name, version = (pattern.search(text) for pattern in _NAME_AND_VERSION)
-        if name and version:
-            packages.setdefault(canonicalize_name(name[1]), version[1])
-    return packages
+        if name and version and (package := str(canonicalize_name(name[1]))) not in versions:
+            versions[package], distributions[package] = version[1], one
+    return versions, distributions

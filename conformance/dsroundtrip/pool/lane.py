@@ -10,18 +10,8 @@ from typing import Any
 from dsroundtrip.cell.stage import OWN, Stage
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.libraries import HEAVY
-from dsroundtrip.model import (
-    DEFAULT_ROUTE,
-    NEW_PROCESS,
-    Case,
-    Change,
-    Difference,
-    HistoryOffer,
-    Offer,
-    Outcome,
-    RouteOffer,
-    beyond,
-)
+from dsroundtrip.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Change, Difference, Outcome, beyond
+from dsroundtrip.offer import HistoryOffer, Offer, RouteOffer
 from dsroundtrip.pool.line import Died, Line
 from dsroundtrip.pool.target import Target
 from dsroundtrip.pool.worker import Worker

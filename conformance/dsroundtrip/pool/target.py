@@ -7,9 +7,9 @@ from functools import cached_property
 from packaging.specifiers import SpecifierSet
 
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.environments.imports import importable_first
+from dsroundtrip.environments.users_code import UsersCode
 from dsroundtrip.libraries import LIBRARIES, UNSAFE_TO_FORK
-from dsroundtrip.model import Offer
+from dsroundtrip.offer import Offer
 from dsroundtrip.registry import AdapterRef
 
 
@@ -37,14 +37,12 @@ class Target:
 
     def shareable(self, modules: Sequence[str]) -> list[str]:
         """Those that its runners can inherit from the process that forks them."""
-        if (key := tuple(modules)) not in self._shareable:
-            safe = [name for name in modules if name not in UNSAFE_TO_FORK]
-            self._shareable[key] = safe if self.adapter.is_builtin else importable_first(self.adapter.source, safe)
-        return self._shareable[key]
+        safe = [name for name in modules if name not in UNSAFE_TO_FORK]
+        return self._code.importable_first(safe) if safe and not self.adapter.is_builtin else safe
 
     @cached_property
-    def _shareable(self) -> dict[tuple[str, ...], list[str]]:
-        return {}
+    def _code(self) -> UsersCode:
+        return UsersCode(self.adapter.source)
 
     def phrases(self, offer: Offer) -> dict[str, str]:
         """For each of its own routes that says so: what a person does to take it."""

@@ -10,7 +10,8 @@ from typing import Any
 
 from dsroundtrip.cell.trial import PROBED_ROWS, SPARE_ROWS
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, Case, Offer, Witness
+from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, Case, Witness
+from dsroundtrip.offer import Offer
 from dsroundtrip.registry import AdapterRef
 from dsroundtrip.scripts.calls import Calls
 from dsroundtrip.scripts.checks import PICTURES, image_lines, verdict_lines

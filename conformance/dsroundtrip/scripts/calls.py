@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dsroundtrip.model import DEFAULT_ROUTE, Offer
+from dsroundtrip.model import DEFAULT_ROUTE
+from dsroundtrip.offer import Offer
 from dsroundtrip.registry import AdapterRef
 from dsroundtrip.scripts.slicing import Excerpt
 from dsroundtrip.values.literal import literal

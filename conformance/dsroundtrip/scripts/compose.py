@@ -2,7 +2,8 @@
 
 import textwrap
 
-from dsroundtrip.model import Offer, Witness
+from dsroundtrip.model import Witness
+from dsroundtrip.offer import Offer
 from dsroundtrip.pool.target import Target
 from dsroundtrip.scripts.body import Body, Foreign, indented
 from dsroundtrip.scripts.header import header, pins

@@ -1,7 +1,8 @@
 """The part of a script that takes a history's steps and looks for the fault."""
 
 from dsroundtrip.cell.histories.steps import DERIVATIONS, WRITES, Step
-from dsroundtrip.model import DEFAULT_DEADLINE, Offer, Witness
+from dsroundtrip.model import DEFAULT_DEADLINE, Witness
+from dsroundtrip.offer import Offer
 from dsroundtrip.registry import AdapterRef
 from dsroundtrip.scripts.body import KIT, indented
 from dsroundtrip.scripts.calls import Calls

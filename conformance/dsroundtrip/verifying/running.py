@@ -10,7 +10,8 @@ from dsroundtrip.cell.verifying.tally import DATASET, SOURCE
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.record_parts import give_readable_ids, recorded_cell
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.environments.imports import imported_packages
+from dsroundtrip.environments.imports import packages_of
+from dsroundtrip.environments.users_code import UsersCode
 from dsroundtrip.known import catalogue
 from dsroundtrip.libraries import LIBRARIES
 from dsroundtrip.model import USER_FAMILY
@@ -102,9 +103,8 @@ def _describe(run: Run, order: Order, subject: Subject, found: Found, how: str) 
     counted = stored.get(SOURCE, stored[DATASET])
     run.sources[counted.name] = found.totals.rows["compared"] if counted.rows is None else counted.rows
     used = [name for side in sides.values() for name in (LIBRARIES if side.source.is_code else side.source.requires)]
-    if "adapter" in order.dataset.options and (
-        calls := imported_packages(environment, order.dataset.options["adapter"])
-    ):
+    adapter = order.dataset.options.get("adapter")
+    if adapter and (calls := packages_of(environment, UsersCode(adapter).outside_modules - {"dsroundtrip"})):
         run.calls[order.adapter] = calls
         used += calls
     versions = {name: environment.packages[name] for name in used if name in environment.packages}

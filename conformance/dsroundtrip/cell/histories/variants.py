@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
 
-from dsroundtrip.model import HistoryOffer
+from dsroundtrip.offer import HistoryOffer
 
 # What a user's adapter may define, each with the arguments that it is given by position.
 FUNCTIONS = {"append": "samples, path", "overwrite": "samples, path", "merge": "paths, path", "loader": "path"}
