@@ -1,11 +1,10 @@
-"""Which installed packages a user's adapter calls, so that reports can give their versions."""
+"""Which modules a user's adapter calls, so that reports can give their packages' versions."""
 
 from __future__ import annotations
 
 import ast
 import contextlib
 import functools
-import importlib.metadata
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,12 +13,10 @@ from types import ModuleType
 _INSTALLED = re.compile(r"/lib/python|/(site|dist)-packages/")
 # An adapter may live in a file of tests.
 _TOOLS = {"dsroundtrip", "dsroundtrip_reports", "dsroundtrip_strategies", "hypothesis", "pytest"}
-# In a package's RECORD. A folder without an `__init__.py` is a namespace, which many packages share.
-_TOP_LEVEL = re.compile(r"^(\w+)(?:/__init__\.py|\.py|\.[\w.-]*so),", re.MULTILINE)
 
 
-def packages_called(adapter: ModuleType, loaded_with_it: Iterable[ModuleType]) -> list[str]:
-    """Those that the user's own files import, inside functions too. An installed adapter counts as its package."""
+def modules_called(adapter: ModuleType, loaded_with_it: Iterable[ModuleType]) -> list[str]:
+    """Those that the user's own files import, inside functions too. An installed adapter counts itself."""
     names = {adapter.__name__.partition(".")[0]} if _INSTALLED.search(_file(adapter)) else set()
     for module in (adapter, *loaded_with_it):
         name, file = str(vars(module).get("__name__")), _file(module)
@@ -27,8 +24,7 @@ def packages_called(adapter: ModuleType, loaded_with_it: Iterable[ModuleType]) -
         if file.endswith(".py") and not is_tool and not _INSTALLED.search(file):
             with contextlib.suppress(OSError):
                 names.update(one.partition(".")[0] for one, level in imports_in(Path(file).read_bytes()) if not level)
-    names -= _TOOLS
-    return sorted({one.metadata["Name"] for one in importlib.metadata.distributions() if provides(one, names)} - {None})
+    return sorted(names - _TOOLS)
 
 
 def _file(module: ModuleType) -> str:
@@ -45,11 +41,3 @@ def imports_in(code: bytes) -> list[tuple[str, int]]:
                 start, level = getattr(node, "module", None), getattr(node, "level", 0)
                 found += [(f"{start}.{alias.name}" if start else alias.name, level) for alias in node.names]
     return found
-
-
-def provides(package: importlib.metadata.Distribution, modules: set[str]) -> bool:
-    record = package.read_text("RECORD") or ""
-    listed = set(_TOP_LEVEL.findall(record)) if any(module in record for module in modules) else set()
-    if not record or ".pth," in record:  # An editable install lists none of its modules, and neither does a system's.
-        listed |= {*(package.read_text("top_level.txt") or "").split(), str(package.metadata["Name"]).replace("-", "_")}
-    return not modules.isdisjoint(listed)

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import functools
-import importlib.metadata
 import itertools
 import os
-import platform
 import shutil
 import socket
 import sys
@@ -21,7 +18,7 @@ from typing import Any
 
 from dsroundtrip.cell import processes, user_samples, wire
 from dsroundtrip.cell.adapter import Adapter, load
-from dsroundtrip.cell.calling import packages_called
+from dsroundtrip.cell.calling import modules_called
 from dsroundtrip.cell.description import describe
 from dsroundtrip.cell.guard import Guard
 from dsroundtrip.cell.histories.trial import HistoryTrial
@@ -51,7 +48,6 @@ class Runner:
         self._loaded_at = time.time()
         self._memory_at_load = 0
         self._modules: list[ModuleType] = []
-        self._called: list[str] | None = None
 
     def load(self, source: dict[str, Any], imports: list[dict[str, Any]], heavy: list[str]) -> dict[str, Any]:
         """`imports` are the modules that define the classes in a user's samples. `heavy` ones are slow to import."""
@@ -59,7 +55,7 @@ class Runner:
         try:
             self._adapter = adapter = load(source)
             own = [it for name, it in list(sys.modules.items()) if name not in before and type(it) is ModuleType]
-            self._modules, self._called = own, None
+            self._modules = own
             for module in imports:
                 import_source(module)
         except SetupError:
@@ -72,20 +68,13 @@ class Runner:
         return dataclasses.asdict(describe(adapter, imported, named_by(own, heavy), imports))
 
     def versions(self, modules: dict[str, str]) -> dict[str, Any]:
-        """The version of each package that has been imported, as the module itself gives it."""
-        imported = {}
-        for package, name in modules.items():
-            if name in sys.modules:
-                with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-                    version = getattr(sys.modules[name], "__version__", None)
-                    imported[package] = str(version or importlib.metadata.version(package))
-        return {"imported": imported, "python": platform.python_version()}
+        """The version of each package that has been imported, where the module itself gives one."""
+        found = {package: sys.modules[name] for package, name in modules.items() if name in sys.modules}
+        return {"imported": {package: str(getattr(it, "__version__", None) or "") for package, it in found.items()}}
 
     def called(self, module: str) -> dict[str, Any]:
-        """The installed packages that the adapter in this module calls."""
-        if self._called is None:
-            self._called = packages_called(sys.modules[module], self._modules) if module in sys.modules else []
-        return {"packages": self._called}
+        """The modules that the adapter in this module calls."""
+        return {"modules": modules_called(sys.modules[module], self._modules) if module in sys.modules else []}
 
     def sources(self, modules: list[str]) -> dict[str, Any]:
         """The file of each module, or its folder if it is a package."""

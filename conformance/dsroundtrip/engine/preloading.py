@@ -14,8 +14,10 @@ def modules_for(plan: Plan, environment: Environment, needs_torch: bool) -> list
     for adapter in plan.adapters:
         if adapter.is_builtin and all(package in environment.packages for package in adapter.requires):
             packages = [name for name in (*adapter.requires, *adapter.uses) if name in environment.packages]
-            own = [*map(module_of, packages), adapter.source["module"]]
-            modules += own if UNSAFE_TO_FORK.isdisjoint(own) else [it for it in own[:-1] if it not in UNSAFE_TO_FORK]
+            used = list(map(module_of, packages))
+            modules += [name for name in used if name not in UNSAFE_TO_FORK]
+            if UNSAFE_TO_FORK.isdisjoint(used):
+                modules += [adapter.source[part] for part in ("module", "histories") if part in adapter.source]
             modules += _late(packages)
     shared = _of_users([adapter for adapter in plan.adapters if not adapter.is_builtin])
     packages = [name for name in map(package_of, shared) if name in environment.packages]

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from dsroundtrip.engine.attribute import named, namer
@@ -18,6 +17,7 @@ from dsroundtrip.engine.preloading import modules_for
 from dsroundtrip.engine.select import takes
 from dsroundtrip.engine.vitals import Vitals
 from dsroundtrip.environments.building import Environment
+from dsroundtrip.environments.imports import packages_of
 from dsroundtrip.environments.requirements import name_of
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known.catalogue import entries
@@ -175,14 +175,15 @@ def _load(lane: Lane) -> Loaded:
     environment, adapter = lane.target.environment, lane.target.adapter
     watched = [*_WATCHED, *adapter.requires, *adapter.uses]
     names = [name for name in (*watched, *map(name_of, environment.requirements)) if name in environment.packages]
-    versions: dict[str, str] = lane.ask("versions", 60, modules={name: module_of(name) for name in names})["imported"]
+    imported = lane.ask("versions", 60, modules={name: module_of(name) for name in names})["imported"]
+    versions = {name: version or environment.packages[name] for name, version in imported.items()}
     for name, version in versions.items():
         pinned = environment.packages[name]
         is_pinned = environment.resolution and environment.identity(name) == pinned and name in watched
         if is_pinned and _differ(version, pinned):
             raise DsroundtripError(f"{environment.name} pins {name} {pinned}, but its worker imported {version}")
-    called = [] if adapter.is_builtin else lane.ask("called", 60, module=adapter.source["module"])["packages"]
-    calls: list[str] = [name for name in map(canonicalize_name, called) if name in environment.packages]
+    called = [] if adapter.is_builtin else lane.ask("called", 60, module=adapter.source["module"])["modules"]
+    calls = packages_of(environment, frozenset(called))
     return Loaded(
         lane.offer, versions | {name: versions.get(name, environment.packages[name]) for name in calls}, calls
     )

@@ -3,12 +3,14 @@
 import functools
 import importlib.metadata
 import re
+import sys
 from collections.abc import Collection, Iterable
 
-from dsroundtrip.cell.calling import provides
 from dsroundtrip.environments.building import Environment
 
 _IMPORT = re.compile(rb"""(?:\bimport|\bfrom|import_module\(|find_spec\()[ "']+(\w+)""")
+# In a package's RECORD. A folder without an `__init__.py` is a namespace, which many packages share.
+_TOP_LEVEL = re.compile(r"^(\w+)(?:/__init__\.py|\.py|\.[\w.-]*so),", re.MULTILINE)
 
 
 def imports_none(environment: Environment, importers: Collection[str], packages: Iterable[str]) -> bool:
@@ -21,8 +23,19 @@ def imports_none(environment: Environment, importers: Collection[str], packages:
     return is_listed and not any(modules & _imported(environment, name) for name in importers)
 
 
-def packages_of(environment: Environment, modules: set[str]) -> list[str]:
-    return sorted(name for name, one in environment.distributions.items() if provides(one, modules))
+@functools.lru_cache(maxsize=64)
+def packages_of(environment: Environment, modules: frozenset[str]) -> list[str]:
+    """The packages that hold these modules."""
+    outside = modules - sys.stdlib_module_names
+    return sorted(name for name, one in environment.distributions.items() if outside and _provides(one, outside))
+
+
+def _provides(package: importlib.metadata.Distribution, modules: frozenset[str]) -> bool:
+    record = package.read_text("RECORD") or ""
+    listed = set(_TOP_LEVEL.findall(record)) if any(module in record for module in modules) else set()
+    if not record or ".pth," in record:  # An editable install lists none of its modules, and neither does a system's.
+        listed |= {*(package.read_text("top_level.txt") or "").split(), package.name.replace("-", "_")}
+    return not modules.isdisjoint(listed)
 
 
 def _files(environment: Environment, package: str) -> list[importlib.metadata.PackagePath]:

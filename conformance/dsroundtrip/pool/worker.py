@@ -19,7 +19,8 @@ from dsroundtrip.libraries import LIBRARIES, PLUGINS
 
 # Only dsroundtrip's own package and its plug-ins are shown to the cell, through links in a folder of their own.
 _BOOT = """
-import json, sys
+import gc, json, sys
+gc.disable()
 sys.path[0] = sys.argv[2] + "/path"
 from dsroundtrip.cell.worker import main
 main(int(sys.argv[1]), sys.argv[2], *json.loads(sys.argv[3]))

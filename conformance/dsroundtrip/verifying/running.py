@@ -104,7 +104,7 @@ def _describe(run: Run, order: Order, subject: Subject, found: Found, how: str) 
     run.sources[counted.name] = found.totals.rows["compared"] if counted.rows is None else counted.rows
     used = [name for side in sides.values() for name in (LIBRARIES if side.source.is_code else side.source.requires)]
     adapter = order.dataset.options.get("adapter")
-    if adapter and (calls := packages_of(environment, UsersCode(adapter).outside_modules - {"dsroundtrip"})):
+    if adapter and (calls := packages_of(environment, frozenset(UsersCode(adapter).outside_modules - {"dsroundtrip"}))):
         run.calls[order.adapter] = calls
         used += calls
     versions = {name: environment.packages[name] for name in used if name in environment.packages}
