@@ -3,6 +3,7 @@ import tempfile
 import pytest
 
 import toy_package as toy
+import warm_workers
 from dsroundtrip.pool import room
 from projects import Project
 
@@ -16,9 +17,22 @@ def _temporary_files_in_memory(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _warm_workers(_temporary_files_in_memory):
+    with warm_workers.serving():
+        yield
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def watched(project):
+    """Its workers start as a user's do, so that `processes` can find them."""
+    del project.variables[warm_workers.VARIABLE]
+    return project
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ import textwrap
 from pathlib import Path
 
 import warm_start
+import warm_workers
 from dsroundtrip.environments import uv
 
 ROOT = Path(__file__).parents[1]
@@ -97,6 +98,7 @@ class Project:
 
     def processes(self):
         """The living processes that this project's commands started."""
+        assert warm_workers.VARIABLE not in self.variables, "use the fixture `watched`"
         found = []
         for environ in Path("/proc").glob("[0-9]*/environ"):
             try:

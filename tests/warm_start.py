@@ -22,7 +22,7 @@ MOST_SECONDS = 900
 
 
 def can_run(variables):
-    return _at_start(variables) == _at_start(_VARIABLES)
+    return at_start(variables) == at_start(_VARIABLES)
 
 
 def run(arguments, folder, variables):
@@ -35,7 +35,7 @@ def run(arguments, folder, variables):
     return wire.receive(_server()), printed
 
 
-def _at_start(variables):
+def at_start(variables):
     return {name: value for name, value in variables.items() if name.startswith(AT_START)}
 
 
@@ -53,12 +53,14 @@ def _server():
 
 
 def _warm_up():
+    import warm_workers
     from dsroundtrip.cases import corpus, generate
     from dsroundtrip.known import catalogue
     from dsroundtrip_reports import page, record
 
     for name in ("cli.running", "commands.conformance", "commands.bump", "commands.explore", "commands.verify"):
         importlib.import_module(f"dsroundtrip.{name}")
+    warm_workers.install()
     corpus.frozen_corpus()
     catalogue.entries()
     generate.start_hypothesis()

@@ -62,6 +62,7 @@ def test_schema_is_noticed(project):
     project.run_script(project.finding("schema"), status=1)
 
 
+@pytest.mark.usefixtures("watched")
 def test_an_honest_store_has_no_finding_on_the_whole_corpus(project):
     project.file("store_kit.py", (ROOT / "benchmarks/stores/store_kit.py").read_bytes())
     project.store("from store_kit import dumps\nwrite = lambda rows, path: (path / 'data').write_bytes(dumps(rows))")

@@ -15,6 +15,7 @@ APPENDS = (*MINE, "--family", "history-append")
 KILLS = (*MINE, "--family", "history-rerun", "--examples", "0")
 
 
+@pytest.mark.usefixtures("watched")
 def test_an_honest_store_passes_every_history(project):
     project.store(STORE)
     output = project.run("check", *MINE, "--family", "history-*", "--seed", "0", status=0)
@@ -139,6 +140,7 @@ def test_a_kill_after_a_change_never_strikes_a_worker(project):
     assert_history(project.folder / "store.py", history)
 
 
+@pytest.mark.usefixtures("watched")
 def test_a_writer_that_waits_for_its_dead_worker_is_ended_and_leaves_no_process(project):
     project.store(STORE + FORKS + "PAUSES, FAILED = (0, 0), lambda: time.sleep(600)\n")
     project.run("check", *KILLS, "--deadline", "3", status=0)

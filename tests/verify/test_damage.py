@@ -106,6 +106,7 @@ def test_allowing_unreadable_rows_does_not_hide_lost_ones(tmp_path):
 @pytest.mark.parametrize(
     ("fault", "kind"), [("os.abort()", "crash"), ("1 / 0", "unreadable"), ("time.sleep(99)", "hang")]
 )
+@pytest.mark.usefixtures("watched")
 def test_a_deadly_row_is_named_and_the_rest_is_checked(project, fault, kind, pairing):
     adapter(project, f"def look(row):\n    return {fault} if row['id'] == 120 else row", edited(ROWS, 200, score=-1.0))
     assert "row 120 of the dataset" in project.run(*VERIFY, *pairing, "--deadline", 1, status=1)
@@ -152,6 +153,7 @@ def test_expected_is_what_must_be_there_and_write_is_never_called(project):
     project.run(*VERIFY, status=1)
 
 
+@pytest.mark.usefixtures("watched")
 def test_ctrl_c_keeps_what_was_found(project):
     slow = "def look(row):\n    time.sleep(0.2 * (row['id'] > 9))\n    return row"
     adapter(project, slow, edited(ROWS, 3, score=-1.0))

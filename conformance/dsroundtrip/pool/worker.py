@@ -10,6 +10,7 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from dsroundtrip.cell import processes, wire
 from dsroundtrip.environments import cache
@@ -54,6 +55,23 @@ def cell_variables(environment: Environment, folder: Path, is_sealed: bool = Tru
     return variables
 
 
+def start(
+    interpreter: Path, channel: socket.socket, folder: Path, arguments: list[Any], variables: dict[str, str]
+) -> subprocess.Popen[bytes]:
+    """`arguments` are the last ones of `cell.worker.main`."""
+    with (folder / "output").open("ab") as output:
+        return subprocess.Popen(
+            [interpreter, "-c", _BOOT, str(channel.fileno()), folder, json.dumps(arguments)],
+            cwd=folder,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=[channel.fileno()],
+            start_new_session=True,
+        )
+
+
 class Worker:
     def __init__(
         self, environment: Environment, modules: Sequence[str], is_sealed: bool = True, scratch: str | None = None
@@ -67,24 +85,9 @@ class Worker:
             (self.folder / "path" / "dsroundtrip").symlink_to(Path(__file__).parents[1])
             for plugin in PLUGINS:
                 (self.folder / "path" / plugin.module).symlink_to(plugin.folder)
-            with theirs, (self.folder / "output").open("ab") as output:
-                self._process = subprocess.Popen(
-                    [
-                        environment.interpreter,
-                        "-c",
-                        _BOOT,
-                        str(theirs.fileno()),
-                        self.folder,
-                        json.dumps([modules, _SETUPS]),
-                    ],
-                    cwd=self.folder,
-                    env=cell_variables(environment, self.folder, is_sealed),
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    pass_fds=[theirs.fileno()],
-                    start_new_session=True,
-                )
+            variables = cell_variables(environment, self.folder, is_sealed)
+            with theirs:
+                self._process = start(environment.interpreter, theirs, self.folder, [modules, _SETUPS], variables)
         except BaseException:
             shutil.rmtree(self.folder, ignore_errors=True)
             raise
