@@ -2,10 +2,13 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from dsroundtrip.environments import uv
+from dsroundtrip.environments.building import CellSpec, Environment
+from dsroundtrip.environments.bytecode import borrow_bytecode
 from projects import ROOT
 
 
@@ -29,8 +32,9 @@ def git_url(folder):
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_an_installed_copy_works(project, tmp_path_factory, source):
     venv = tmp_path_factory.mktemp("venv")
-    uv.run(["venv", "--no-project", str(venv)], "no environment")
+    uv.run(["venv", "--no-project", "--python", sys.executable, str(venv)], "no environment")
     uv.run(["pip", "install", "--python", str(venv), source(tmp_path_factory.mktemp("source"))], "not installed")
+    borrow_bytecode(Environment(CellSpec("installed"), venv / "bin" / "python", "", {}, resolution="dsroundtrip"))
     project.file("strategies.py", "raise ImportError('the project has its own')")
     project.file("reports/__init__.py", "raise ImportError('the project has its own')")
     project.store(families=["ragged-*"])

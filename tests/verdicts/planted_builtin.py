@@ -6,12 +6,10 @@ from pathlib import Path
 
 from planting import FAULTS, kit
 
-from dsroundtrip.registry import BUILTIN
-
 
 class PlantedBuiltin:
-    def __init__(self, name):
-        self._real = importlib.import_module(BUILTIN[name].source["module"])
+    def __init__(self, module):
+        self._real = importlib.import_module(module)
         self.coercions = getattr(self._real, "coercions", ())
         self.stored_schema = getattr(self._real, "stored_schema", None)
 

@@ -30,7 +30,8 @@ def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch,
     monkeypatch.setenv("PLANTED_FAULT_FILE", str(chosen))
     plan = plan_check(Request("explore", adapters=[adapter]))
     (real,) = find_targets([prepare(plan.cells[0], print)], plan)[0]
-    project.file("plant.py", f"from planted_builtin import PlantedBuiltin\nstore = PlantedBuiltin({adapter!r})\n")
+    module = real.adapter.source["module"]
+    project.file("plant.py", f"from planted_builtin import PlantedBuiltin\nstore = PlantedBuiltin({module!r})\n")
     source = {"module": "plant", "object": "store", "paths": [str(project.folder), str(Path(__file__).parent)]}
     target = replace(real, adapter=replace(real.adapter, source=source))
     familiar = familiar_to(target, None)
