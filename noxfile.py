@@ -98,6 +98,8 @@ def explore(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Test the tool itself, and run the conformance properties on the newest libraries."""
     install(session, "--group", "test", *LIBRARIES)
+    # Each test process would otherwise compile them, all at the same time.
+    session.run_install("python", "-c", "import datasets, litdata, dsroundtrip.api, dsroundtrip.engine.drawing")
     # One process more than two cores, since many tests wait for a deadline.
     session.run("pytest", *(session.posargs or ["--numprocesses=3", "--dist=worksteal", "tests", "conformance"]))
 
