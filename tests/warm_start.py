@@ -58,7 +58,8 @@ def _warm_up():
     from dsroundtrip.known import catalogue
     from dsroundtrip_reports import page, record
 
-    for name in ("cli.running", "commands.conformance", "commands.bump", "commands.explore", "commands.verify"):
+    commands = [f"commands.{name}" for name in ("conformance", "bump", "sweep", "explore", "verify")]
+    for name in ("cli.running", "verifying.running", *commands):
         importlib.import_module(f"dsroundtrip.{name}")
     warm_workers.install()
     corpus.frozen_corpus()

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from hypothesis.strategies import SearchStrategy
 
 from dsroundtrip_strategies._recipes import Recipe
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ class Example:
 @dataclass(frozen=True)
 class Family:
     summary: str
-    examples: Callable[[], SearchStrategy[Example]]
+    examples: Callable[[], "SearchStrategy[Example]"]
     # How many examples the frozen corpus holds at most. Each costs about 1 s of CPU in the default matrix.
     frozen: int
     # The edition of the checks that first had it.

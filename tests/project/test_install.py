@@ -7,8 +7,7 @@ import sys
 import pytest
 
 from dsroundtrip.environments import uv
-from dsroundtrip.environments.building import CellSpec, Environment
-from dsroundtrip.environments.bytecode import borrow_bytecode
+from dsroundtrip.environments.bytecode import borrow_for
 from projects import ROOT
 
 
@@ -34,7 +33,7 @@ def test_an_installed_copy_works(project, tmp_path_factory, source):
     venv = tmp_path_factory.mktemp("venv")
     uv.run(["venv", "--no-project", "--python", sys.executable, str(venv)], "no environment")
     uv.run(["pip", "install", "--python", str(venv), source(tmp_path_factory.mktemp("source"))], "not installed")
-    borrow_bytecode(Environment(CellSpec("installed"), venv / "bin" / "python", "", {}, resolution="dsroundtrip"))
+    borrow_for(venv)
     project.file("strategies.py", "raise ImportError('the project has its own')")
     project.file("reports/__init__.py", "raise ImportError('the project has its own')")
     project.store(families=["ragged-*"])

@@ -1,33 +1,22 @@
 """Examples in the shape of a user's samples, for `--like`."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from dsroundtrip.cases.generate import WARM_UP, values_of
 from dsroundtrip.cases.thawing import freeze, thaw
+from dsroundtrip.cases.user_data import VARIED_FIRST, Generated
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.model import REACH, USER_FAMILY, Case, Example, digest
+from dsroundtrip.model import REACH, USER_FAMILY, Case, digest
 from dsroundtrip.values.differences import field_name
 from dsroundtrip.values.structure import array_part, columns, dtype, holds, items, layout, pairs, tag
 from dsroundtrip.values.tagged import Node
 from dsroundtrip_strategies._like import ITEM, Change, Field, Shape, replaced
 
 MOST_ALONE = 400
-VARIED_FIRST = "varied row first"
 # The shape is taken from the first rows, and from one more of each layout.
 _FIRST_ROWS = 200
 _MOST_LAYOUTS = 1000
-
-
-@dataclass(frozen=True, eq=False)
-class Generated(Example):
-    """Its `source` also names the varied field, so that each field has findings of its own."""
-
-    # Each as a field and what it holds. With none, its rows are one of the user's, twice.
-    changes: Sequence[tuple[str, str]] = ()
-    # Hypothesis drew it, so another seed would give another.
-    is_fresh: bool = False
 
 
 class Likeness:

@@ -1,7 +1,7 @@
 """A user's own samples: choosing the orders worth running."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.model import DEFAULT_ONLY, REACH, USER_FAMILY, Case, Example, OwnFiles, digest
@@ -13,6 +13,17 @@ MOST_ROWS_ON_EVERY_ROUTE = 2000
 MOST_LAYOUTS = 200
 # Below this many rows over all orders, each order holds all the rows and not only one of each layout.
 _ROWS_IN_ALL_ORDERS = 20_000
+VARIED_FIRST = "varied row first"
+
+
+@dataclass(frozen=True, eq=False)
+class Generated(Example):
+    """In the shape of a user's rows. Its `source` also names the varied field, which so has findings of its own."""
+
+    # Each as a field and what it holds. With none, its rows are one of the user's, twice.
+    changes: Sequence[tuple[str, str]] = ()
+    # Hypothesis drew it, so another seed would give another.
+    is_fresh: bool = False
 
 
 def examples_of(

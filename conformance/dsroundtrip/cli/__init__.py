@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 import traceback
@@ -47,6 +48,7 @@ for command in (
 
 def main() -> None:
     gc.set_threshold(100_000)  # A run keeps all its outcomes, and each collection of them stops every lane.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, to no use.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     try:
@@ -63,6 +65,8 @@ def main() -> None:
         _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception:  # Exit status 1 would pass for a finding.
         _complain(f"dsroundtrip itself failed; please report this:\n{traceback.format_exc()}")
+    finally:
+        gc.freeze()  # Python would look through all that the run kept, several times, as it exits.
     sys.exit(2)
 
 

@@ -9,7 +9,7 @@ from dsroundtrip.commands import table
 from dsroundtrip.commands.audit import Audit
 from dsroundtrip.commands.gating import Gating
 from dsroundtrip.engine import cross
-from dsroundtrip.engine.examples import planned_examples, planned_fresh_examples, planned_like_examples
+from dsroundtrip.engine.examples import planned_examples
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
@@ -18,7 +18,7 @@ from dsroundtrip.engine.targets import find_targets, require_installed, require_
 from dsroundtrip.engine.variations import Blame
 from dsroundtrip.environments.building import Environment, prepare
 from dsroundtrip.known.compare import Known
-from dsroundtrip.model import EDITION
+from dsroundtrip.model import EDITION, Example
 from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.record import Run
 
@@ -47,11 +47,7 @@ def run_conformance(plan: Plan) -> Run:
                     gating.add(examined)
 
         engine.pool.stock(environments[0])  # It imports its libraries while the examples are read or drawn.
-        if plan.like:
-            examples, fresh = planned_like_examples(engine, run, targets[0])
-        else:
-            examples = planned_examples(engine, run, targets)
-            fresh = planned_fresh_examples(engine, run, targets)
+        examples, fresh = _examples(engine, run, targets)
         if plan.routes:
             own = [target for target in targets if not target.adapter.is_builtin]
             engine.load(own)
@@ -88,6 +84,17 @@ def run_conformance(plan: Plan) -> Run:
         is_judged = gating is None or gating.gate.baseline.edition == EDITION
         table.keep_current(run, plan.published, plan.update, is_judged)
     return run
+
+
+def _examples(engine: Engine, run: Run, targets: Sequence[Target]) -> tuple[list[Example], list[Example]]:
+    """Those that are the same in every run, and the fresh ones."""
+    if engine.plan.samples and not engine.plan.like:
+        return planned_examples(engine, run, targets), []
+    from dsroundtrip.engine import drawing  # It imports Hypothesis, which is slow.
+
+    if engine.plan.like:
+        return drawing.planned_like_examples(engine, run, targets[0])
+    return planned_examples(engine, run, targets), drawing.planned_fresh_examples(engine, run, targets)
 
 
 def _reads(reader: Target, writer: Target) -> bool:

@@ -14,8 +14,9 @@ from dsroundtrip.cases.constants import Constants, read_constants
 from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.cases.search import WILD, LikeSearch, Search
 from dsroundtrip.config import default_matrix
+from dsroundtrip.engine.drawing import planned_likenesses
 from dsroundtrip.engine.examine import Examined
-from dsroundtrip.engine.examples import planned_examples, planned_likenesses
+from dsroundtrip.engine.examples import planned_examples
 from dsroundtrip.engine.familiar import Familiar
 from dsroundtrip.engine.findings import draft
 from dsroundtrip.engine.plan import Plan

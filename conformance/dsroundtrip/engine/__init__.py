@@ -2,6 +2,7 @@
 
 plan       what to run
 examples   the corpus, or the user's samples
+drawing    the examples that Hypothesis draws for this run
 targets    each adapter on each set of versions
 preloading what each cell's worker imports
 select     the cases and routes that a target takes

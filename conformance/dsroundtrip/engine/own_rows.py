@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dsroundtrip.cases.like import Generated
+from dsroundtrip.cases.user_data import Generated
 from dsroundtrip.engine import variations, wording
 from dsroundtrip.engine.examine import Examined
 from dsroundtrip.model import AS_GIVEN, Hit, split

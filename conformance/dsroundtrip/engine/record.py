@@ -10,7 +10,7 @@ from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.findings import LARGEST_SCRIPT, Draft
 from dsroundtrip.engine.own_rows import harmed
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.engine.record_parts import give_readable_ids, new_run, recorded_cell
+from dsroundtrip.engine.record_parts import family_summaries, give_readable_ids, new_run, recorded_cell
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.unchecked import Unchecked
 from dsroundtrip.environments.building import Environment
@@ -20,8 +20,6 @@ from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import Coercion, CrossRead, NotRun, Result, Run
 from dsroundtrip_reports.text import listed
-from dsroundtrip_strategies._families import FAMILIES
-from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 
 
 class Recorder:
@@ -121,8 +119,7 @@ class Recorder:
             give_readable_ids(run)
         names = {one.regression for one in (*run.findings, *run.discoveries)}
         run.regressions = {name: one.for_record() for name, one in catalogue.entries().items() if name in names}
-        ran = {result.family for result in run.results}
-        run.families = {name: family.summary for name, family in (FAMILIES | HISTORY_FAMILIES).items() if name in ran}
+        run.families = family_summaries({result.family for result in run.results} - {USER_FAMILY})
         if run.like:
             run.families[USER_FAMILY] = f"generated rows in the shape of {listed(run.like)}"
         for target, one in loaded.items():

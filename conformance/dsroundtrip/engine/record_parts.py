@@ -43,3 +43,12 @@ def recorded_cell(environment: Environment, imported: dict[str, str]) -> Cell:
     ]
     interpreter = str(spec.interpreter) if spec.interpreter else None
     return Cell(spec.name, packages, environment.python, requirements, spec.as_of, interpreter)
+
+
+def family_summaries(names: set[str]) -> dict[str, str]:
+    if not names:  # The families import Hypothesis, which is slow.
+        return {}
+    from dsroundtrip_strategies._families import FAMILIES
+    from dsroundtrip_strategies._histories import HISTORY_FAMILIES
+
+    return {name: family.summary for name, family in (FAMILIES | HISTORY_FAMILIES).items() if name in names}

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from dsroundtrip.cases.like import VARIED_FIRST, Generated
+from dsroundtrip.cases.user_data import VARIED_FIRST, Generated
 from dsroundtrip.engine.examine import Examined
 from dsroundtrip.known.causes import cause_of, severity_of, symptom
 from dsroundtrip.model import Hit, split

@@ -22,13 +22,18 @@ def borrow_bytecode(environment: Environment) -> None:
         return
     with contextlib.suppress(OSError):
         (folder / _BORROWED).touch()
-        lenders = [Path(sysconfig.get_path("purelib")), *cache.folder("environments").glob(f"*/{_SITE}")]
-        for first in folder.glob(f"{_SITE}/*/__init__.py"):
-            package = first.parent
-            twins = (lender / package.name for lender in lenders if lender != package.parent)
-            used = (one for one in twins if (one / "__pycache__").is_dir() and _are_one(one / first.name, first))
-            if twin := next(used, None):
-                _link(twin, package)
+        borrow_for(folder)
+
+
+def borrow_for(folder: Path) -> None:
+    """For any virtual environment, from the cells and from the environment that is running."""
+    lenders = [Path(sysconfig.get_path("purelib")), *cache.folder("environments").glob(f"*/{_SITE}")]
+    for first in folder.glob(f"{_SITE}/*/__init__.py"):
+        package = first.parent
+        twins = (lender / package.name for lender in lenders if lender != package.parent)
+        used = (one for one in twins if (one / "__pycache__").is_dir() and _are_one(one / first.name, first))
+        if twin := next(used, None):
+            _link(twin, package)
 
 
 def _link(lender: Path, package: Path) -> None:

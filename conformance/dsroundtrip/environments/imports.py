@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable
 from dsroundtrip.environments.building import Environment
 
 _IMPORT = re.compile(rb"""(?:\bimport|\bfrom|import_module\(|find_spec\()[ "']+(\w+)""")
-# In a package's RECORD. A folder without an `__init__.py` is a namespace, which many packages share.
-_TOP_LEVEL = re.compile(r"^(\w+)(?:/__init__\.py|\.py|\.[\w.-]*so),", re.MULTILINE)
+# After a module's name in a package's RECORD. A folder without an `__init__.py` is a namespace, which many share.
+_TOP_LEVEL = r"(?:/__init__\.py|\.py|\.[\w.-]*so),"
 
 
 def imports_none(environment: Environment, importers: Collection[str], packages: Iterable[str]) -> bool:
@@ -32,7 +32,7 @@ def packages_of(environment: Environment, modules: frozenset[str]) -> list[str]:
 
 def _provides(package: importlib.metadata.Distribution, modules: frozenset[str]) -> bool:
     record = package.read_text("RECORD") or ""
-    listed = set(_TOP_LEVEL.findall(record)) if any(module in record for module in modules) else set()
+    listed = {module for module in modules if re.search(f"\n{re.escape(module)}{_TOP_LEVEL}", f"\n{record}")}
     if not record or ".pth," in record:  # An editable install lists none of its modules, and neither does a system's.
         listed |= {*(package.read_text("top_level.txt") or "").split(), package.name.replace("-", "_")}
     return not modules.isdisjoint(listed)

@@ -25,6 +25,7 @@ from dsroundtrip.registry import BUILTIN, when_of
 from dsroundtrip.values.tagged import encode, encode_drawn
 from dsroundtrip_reports import record
 from dsroundtrip_reports.kinds import KINDS, SEVERITIES
+from dsroundtrip_strategies._example import TensorSpec
 
 Packages = Mapping[str, str]
 
@@ -275,8 +276,6 @@ def _spoken(clause: str) -> str:
 
 
 def _tensor(values: Any, dtype: str | None = None) -> Any:
-    from dsroundtrip_strategies._example import TensorSpec  # It brings Hypothesis, which `faults` has no time for.
-
     array = np.array(values, dtype="float32" if dtype == "bfloat16" else dtype)
     array = array.astype("float32") if dtype is None and array.dtype == "float64" else array  # As torch.tensor does.
     return TensorSpec(dtype or array.dtype.name, array)
@@ -286,7 +285,7 @@ def _evaluated(source: str) -> Any:
     # An entry ships with the package or with a plug-in, so its expressions are trusted as that code is.
     names = {"np": np, "datetime": datetime, "decimal": decimal, "zoneinfo": zoneinfo, "tensor": _tensor}
     if "image(" in source:
-        from dsroundtrip_strategies._images import as_opened, image  # As in `_tensor`.
+        from dsroundtrip_strategies._images import as_opened, image  # It brings Hypothesis, which is slow.
 
         names |= {"image": image, "opened": as_opened}
     return eval(source, names)
