@@ -97,25 +97,35 @@ def _best(run: Run, source: str, standings: list[Standing]) -> str:
     if source in run.picked_from:
         rows = f"{number:,} rows picked from your {run.picked_from[source]:,} are"
     best, total = standings[0], sum(len(one.adapters) for one in standings)
-    who = listed(best.adapters) if len(best.adapters) <= 4 else f"{len(best.adapters)} of {total} adapters"
     if best.state in ("intact", "declared"):
-        who = f"all {total} adapters" if len(best.adapters) == total > 4 else who
         at_risk = [one.adapter for one in run.findings if one.ordinary and one.rows_affected == 0]
         at_risk = [name for name in best.adapters if name in at_risk]
-        return f"{rows} {best.words}, in {who}." + f" Another first row would change that in {some(at_risk)}." * bool(
-            at_risk
-        )
-    if not best.findings or best.state == "not checked":
+        caveat = f" Another first row would change that in {some(at_risk)}." if at_risk else ""
+        return f"{rows} {best.words}, in {_who(best, total)}.{caveat}"
+    known = [one for one in standings if one.findings and one.state != "not checked"]
+    unknown = [name for one in standings if one not in known for name in one.adapters]
+    if not known:
         return "What a plain write and read does to your rows could not all be checked."
-    first, *others = dict.fromkeys(field_line(run, one) for one in best.findings)
+    who, verb = _who(known[0], total), known[0].state.removesuffix("s" * (len(known[0].adapters) > 1))
+    harm = f"{who} {verb} your data"
+    if len(known) > 1:
+        harm = f"no adapter {'is known to return' if unknown else 'returns'} your rows exactly"
+        harm += f". Best: {who}, which {verb} them"
+    caveat = f" In {some(unknown)}, not all could be checked." if unknown else ""
+    return f"With a plain write and read, {harm}. {_effects(run, known[0])}.{caveat}"
+
+
+def _who(standing: Standing, total: int) -> str:
+    number = len(standing.adapters)
+    if number <= 4:
+        return listed(standing.adapters)
+    return f"all {total} adapters" if number == total else f"{number} of {total} adapters"
+
+
+def _effects(run: Run, standing: Standing) -> str:
+    first, *others = dict.fromkeys(field_line(run, one) for one in standing.findings)
     effects = some([first, *others], 2, "; ")
-    if others and len(effects) > _MOST_TOLD:
-        effects = f"{first}, and {len(others):,} more below"
-    if total == 1:
-        return f"With a plain write and read, {who} {best.state} your data. {effects}."
-    verb = best.state.removesuffix("s" * (len(best.adapters) > 1))
-    exactly = "With a plain write and read, no adapter returns your rows exactly."
-    return f"{exactly} Best: {who}, which {verb} them. {effects}."
+    return f"{first}, and {len(others):,} more below" if others and len(effects) > _MOST_TOLD else effects
 
 
 def sections(run: Run) -> tuple[list[Cause], list[Cause], list[Cause]]:
