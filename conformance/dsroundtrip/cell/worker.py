@@ -103,7 +103,7 @@ def _keep(host: socket.socket, folder: Path, setups: dict[str, str]) -> None:
 
 def _watch(pid: int, host: socket.socket, output: int) -> int | None:
     """Wait for the runner's exit status, or return None when the host asks for a stop or goes away."""
-    with _end_of(pid) as end:
+    with _ends_of_children() as ends:
         while True:
             ended, status = os.waitpid(pid, os.WNOHANG)
             if ended:
@@ -111,22 +111,25 @@ def _watch(pid: int, host: socket.socket, output: int) -> int | None:
             is_flooded = os.fstat(output).st_size > _MOST_OUTPUT
             if is_flooded:
                 os.ftruncate(output, 0)
-            seconds = 0.1 if end and not is_flooded else 0.03
-            if host.fileno() in select.select([host.fileno(), *end], [], [], seconds)[0]:
+            ready = select.select([host, ends], [], [], 0.03 if is_flooded else 0.25)[0]
+            if host in ready:
                 return None
+            if ready:
+                ends.recv(4096)
 
 
 @contextlib.contextmanager
-def _end_of(pid: int) -> Iterator[list[int]]:
-    """A descriptor that becomes ready when the process ends, where the platform has them."""
-    descriptors = []
-    with contextlib.suppress(AttributeError, OSError):
-        descriptors.append(os.pidfd_open(pid))
-    try:
-        yield descriptors
-    finally:
-        for descriptor in descriptors:
-            os.close(descriptor)
+def _ends_of_children() -> Iterator[socket.socket]:
+    """A socket that gets a byte whenever a child ends."""
+    ends, bell = socket.socketpair()
+    with ends, bell:
+        bell.setblocking(False)
+        earlier = signal.set_wakeup_fd(bell.fileno()), signal.signal(signal.SIGCHLD, lambda *_: None)
+        try:
+            yield ends
+        finally:
+            signal.set_wakeup_fd(earlier[0])
+            signal.signal(signal.SIGCHLD, earlier[1] or signal.SIG_DFL)
 
 
 def _run(channel: socket.socket, folder: Path) -> None:
