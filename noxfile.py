@@ -100,6 +100,7 @@ def tests(session: nox.Session) -> None:
     install(session, "--group", "test", *LIBRARIES)
     # Each test process would otherwise compile them, all at the same time.
     session.run_install("python", "-c", "import datasets, litdata, dsroundtrip.api, dsroundtrip.engine.drawing")
+    session.env["OPENBLAS_NUM_THREADS"] = "1"  # Each import of numpy would start a thread for each core.
     # One process more than two cores, since many tests wait for a deadline.
     session.run("pytest", *(session.posargs or ["--numprocesses=3", "--dist=worksteal", "tests", "conformance"]))
 

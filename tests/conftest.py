@@ -1,3 +1,4 @@
+import gc
 import tempfile
 
 import pytest
@@ -6,6 +7,14 @@ import toy_package as toy
 import warm_workers
 from dsroundtrip.pool import room
 from projects import Project
+
+
+def pytest_configure():
+    gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The libraries and the corpus stay to the end, and every full collection would look through them.
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -54,5 +63,6 @@ def releases(project, _toy_index):
         "XDG_CACHE_HOME": str(_toy_index / "cache"),
         "PIP_FIND_LINKS": str(_toy_index / "wheels"),
         "PIP_NO_INDEX": "1",
+        warm_workers.ALSO_IN: str(_toy_index),
     }
     return f"{toy.NAME}==1", f"{toy.NAME}==2"

@@ -21,10 +21,13 @@ from dsroundtrip.scripts.compose import FAULT_LINE
 from dsroundtrip_reports.storage import load
 
 FORK_EACH = """
-import contextlib, importlib, json, os, runpy, signal, sys
+import contextlib, gc, importlib, json, os, runpy, signal, sys
+gc.disable()
 for name in ("numpy", "torch", "pyarrow.parquet", "pyarrow.dataset", "pandas", "polars", "litdata", "datasets"):
     with contextlib.suppress(ImportError):
         importlib.import_module(name)
+gc.freeze()
+gc.enable()
 statuses, running = {}, {}
 
 def collect():
@@ -54,7 +57,8 @@ for script in json.load(sys.stdin):
         collect()
 while running:
     collect()
-print(json.dumps(statuses))
+print(json.dumps(statuses), flush=True)
+os._exit(0)
 """
 
 
@@ -94,7 +98,8 @@ def main(record, *options):
     for found in chosen.values():
         by_cell[found.cell][found.id] = run.scripts[found.id]
     cells = [cell for cell in run.cells if cell.name in by_cell]
-    with ThreadPoolExecutor(2) as pool:
+    cells.sort(key=lambda cell: -len(by_cell[cell.name]))
+    with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(lambda cell: failures_in(cell, by_cell[cell.name]), cells))
     for cell, failures in zip(cells, results, strict=True):
         for name, output in failures.items():

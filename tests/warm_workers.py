@@ -1,7 +1,7 @@
-"""Starts a worker of the tests' own interpreter as a fork of a process that has imported numpy, or torch too.
+"""Starts a worker as a fork of a server that has imported numpy, or torch too. That saves 0.2 to 2 s for each.
 
-That saves 0.2 to 2 s for each. The fork has the worker's own variables and folder, and imports all else itself.
-Workers of other interpreters, and those of commands that start a new interpreter, start as a user's do.
+The fork has the worker's own variables and folder, and imports all else itself. Only the tests' own interpreter and
+those of the toy releases have servers. A command that starts a new interpreter starts its workers as a user's does.
 """
 
 import contextlib
@@ -12,25 +12,33 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
+import dsroundtrip
 from dsroundtrip.cell import wire
 from dsroundtrip.environments.building import CellSpec, Environment
+from dsroundtrip.model import digest
 from dsroundtrip.pool import worker
 from warm_start import at_start
 
 # The folder of the servers' sockets. Where it is not set, no worker is forked.
 VARIABLE = "TESTS_WARM_WORKERS"
+# The folder of the other interpreters that have servers.
+ALSO_IN = "TESTS_WARM_INTERPRETERS"
 # A worker that imports one of these gets torch too.
 WITH_TORCH = {"torch", "litdata", "dsroundtrip.adapters.litdata.chunks"}
 SERVER = """
-import gc, importlib, os, signal, socket, sys, tempfile
+import gc, importlib, os, select, signal, socket, sys, tempfile
 gc.disable()
+sys.path[0] = os.getcwd()
 from dsroundtrip.cell import wire, worker
 importlib.import_module(sys.argv[2])
 listener = socket.socket(fileno=int(sys.argv[1]))
 signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 while True:
+    while not select.select([listener], [], [], 1)[0]:
+        os.path.exists("tests") or os._exit(0)
     caller = listener.accept()[0]
     channel, (folder, arguments, variables) = wire.receive_socket(caller)
     if os.fork() == 0:
@@ -49,7 +57,7 @@ os.environ.update(variables)
 sys.path[0], tempfile.tempdir = folder + "/path", None
 worker.main(channel.detach(), folder, *arguments)
 """
-_start_anew = worker.start
+_start_anew, _servers, _lock = worker.start, [], threading.Lock()
 _VARIABLES = worker.cell_variables(Environment(CellSpec(""), Path(sys.executable), "", {}), Path(tempfile.gettempdir()))
 
 
@@ -77,13 +85,29 @@ class Fork:
 
 
 def start(interpreter, channel, folder, arguments, variables):
-    is_alike = interpreter == Path(sys.executable) and at_start(variables) == at_start(_VARIABLES)
-    if not is_alike or VARIABLE not in variables:
+    has_server = interpreter == Path(sys.executable) or interpreter.is_relative_to(variables.get(ALSO_IN, folder))
+    if VARIABLE not in variables or not has_server or at_start(variables) != at_start(_VARIABLES):
         return _start_anew(interpreter, channel, folder, arguments, variables)
     line = socket.socket(socket.AF_UNIX)
-    line.connect(f"{variables[VARIABLE]}/{'numpy' if WITH_TORCH.isdisjoint(arguments[0]) else 'torch'}")
+    line.connect(
+        _address(variables[VARIABLE], interpreter, "numpy" if WITH_TORCH.isdisjoint(arguments[0]) else "torch")
+    )
     wire.send_socket(line, channel, [str(folder), arguments, variables])
     return Fork(line)
+
+
+def _address(folder, interpreter, module):
+    """The first to ask starts the server, which then outlives that command."""
+    address = f"{folder}/{digest([str(interpreter), module], 8)}"
+    with _lock:
+        if not os.path.exists(address):
+            with socket.create_server(address, family=socket.AF_UNIX) as listener:
+                command = [interpreter, "-c", SERVER, str(listener.fileno()), module]
+                quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+                _servers.append(
+                    subprocess.Popen(command, cwd=folder, env=_VARIABLES, pass_fds=[listener.fileno()], **quiet)
+                )
+    return address
 
 
 def install():
@@ -92,15 +116,10 @@ def install():
 
 @contextlib.contextmanager
 def serving():
-    with contextlib.ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
-        for module in ("numpy", "torch"):
-            with socket.create_server(f"{folder}/{module}", family=socket.AF_UNIX) as listener:
-                command = [sys.executable, "-c", SERVER, str(listener.fileno()), module]
-                options = {"env": _VARIABLES, "cwd": folder, "stdin": subprocess.DEVNULL}
-                server = stack.enter_context(subprocess.Popen(command, pass_fds=[listener.fileno()], **options))
-            stack.callback(server.kill)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "dsroundtrip").symlink_to(Path(dsroundtrip.__file__).parent)
+        Path(folder, "tests").symlink_to(f"/proc/{os.getpid()}")  # The servers end once this leads nowhere.
         install()
         os.environ[VARIABLE] = folder
-        stack.callback(os.environ.pop, VARIABLE)
         yield
+        del os.environ[VARIABLE]

@@ -87,7 +87,7 @@ def started_on_a_slow_store(project):
             time.sleep(1000 if os.path.getsize(log.name) > 300 else 0)
             return rows[1:]
     """
-    project.store(changes)
+    project.store(changes, families=["edge-*", "keys-*", "mixed-*", "!*-tensor"])
     host = project.start("check", "--adapter", "store.py", "--deadline", 500)
     while not (project.folder / "reads").exists() or (project.folder / "reads").stat().st_size <= 300:
         assert host.poll() is None, host.stdout.read()

@@ -52,6 +52,7 @@ def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch,
         return hit_named(lane, added[0]).difference.regression or "taken for a fault of the baseline"
 
     with Engine(plan) as engine:
+        engine.expect_tensors()
         fates = engine.call(target, lambda lane: {fault: fate(lane, fault) for fault in FAULTS})
     hidden = {fault: why for fault, why in fates.items() if why not in ("reported", "adds nothing")}
     assert hidden == THE_SAME_CAUSE.get(adapter, {})
