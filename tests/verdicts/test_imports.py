@@ -1,6 +1,7 @@
 """Importing a library once for many processes must not change which library a user's store gets, or its settings."""
 
 import json
+import sys
 
 import pytest
 
@@ -53,3 +54,10 @@ def test_torch_is_imported_only_for_a_store_that_takes_tensors(project, family, 
     project.run(*CHECK, "--examples", 0, status=0)
     assert json.loads(seen.read_text()) is has_torch
     assert ("torch" in project.record["cells"][0]["packages"]) is has_torch
+
+
+def test_a_run_on_a_users_rows_does_not_wait_for_hypothesis(project):
+    project.store()
+    check = ("check", "--adapter", "store.py", "--samples", project.rows([{"x": 1}]))
+    imported = project.run(*check, status=0, command=[sys.executable, "-X", "importtime", "-m", "dsroundtrip"])
+    assert "dsroundtrip.engine.run" in imported and "hypothesis" not in imported.replace(str(project.folder), "")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
 import itertools
@@ -68,9 +69,13 @@ class Runner:
         return dataclasses.asdict(describe(adapter, imported, named_by(own, heavy), imports))
 
     def versions(self, modules: dict[str, str]) -> dict[str, Any]:
-        """The version of each package that has been imported, where the module itself gives one."""
-        found = {package: sys.modules[name] for package, name in modules.items() if name in sys.modules}
-        return {"imported": {package: str(getattr(it, "__version__", None) or "") for package, it in found.items()}}
+        """The version of each package that has been imported, as the module itself gives it."""
+        imported = {}
+        for package, name in modules.items():
+            if name in sys.modules:
+                with contextlib.suppress(ModuleNotFoundError):
+                    imported[package] = str(getattr(sys.modules[name], "__version__", None) or _listed_version(package))
+        return {"imported": imported}
 
     def called(self, module: str) -> dict[str, Any]:
         """The modules that the adapter in this module calls."""
@@ -120,6 +125,12 @@ class Runner:
             shutil.rmtree(folder, ignore_errors=True)
         notebook.littered |= processes.memory_in_use(os.getpid()) > self._memory_at_load + _MEMORY_MARGIN // 2
         return notebook.reply()
+
+
+def _listed_version(package: str) -> str:
+    import importlib.metadata  # It takes a tenth of a worker's start, and few packages need it.
+
+    return importlib.metadata.version(package)
 
 
 def serve(channel: socket.socket, folder: Path) -> None:

@@ -175,8 +175,7 @@ def _load(lane: Lane) -> Loaded:
     environment, adapter = lane.target.environment, lane.target.adapter
     watched = [*_WATCHED, *adapter.requires, *adapter.uses]
     names = [name for name in (*watched, *map(name_of, environment.requirements)) if name in environment.packages]
-    imported = lane.ask("versions", 60, modules={name: module_of(name) for name in names})["imported"]
-    versions = {name: version or environment.packages[name] for name, version in imported.items()}
+    versions: dict[str, str] = lane.ask("versions", 60, modules={name: module_of(name) for name in names})["imported"]
     for name, version in versions.items():
         pinned = environment.packages[name]
         is_pinned = environment.resolution and environment.identity(name) == pinned and name in watched
