@@ -7,6 +7,8 @@ import pytest
 
 ROWS = [{"n": 1}, {"n": "odd"}]
 CHECK = ("check", "--adapter", "store.py", "--samples", "bad.jsonl", "--samples", "good.jsonl", "--deadline", 3)
+# Several hundred cases.
+WITHOUT_TORCH = ["edge-*", "keys-*", "mixed-*", "!*-tensor"]
 
 MISDEEDS = {
     "segfault": ("import ctypes; ctypes.string_at(0)", "crash", "SIGSEGV"),
@@ -55,7 +57,7 @@ def test_a_flood_of_output_that_ends_is_no_finding(project):
 
 @pytest.mark.parametrize(("statement", "words"), [("os.abort()", "crashed"), ("time.sleep(1000)", "hung")])
 def test_a_store_that_dies_on_every_case_ends_the_run_early(project, statement, words):
-    project.store(f"def before(samples):\n    {statement}")
+    project.store(f"def before(samples):\n    {statement}", families=WITHOUT_TORCH)
     output = project.run("check", "--adapter", "store.py", "--deadline", 0.5, status=1)
     assert f"stopped early, since the adapter {words} on every case" in output
     assert not project.record["complete"]
@@ -87,7 +89,7 @@ def started_on_a_slow_store(project):
             time.sleep(1000 if os.path.getsize(log.name) > 300 else 0)
             return rows[1:]
     """
-    project.store(changes, families=["edge-*", "keys-*", "mixed-*", "!*-tensor"])
+    project.store(changes, families=WITHOUT_TORCH)
     host = project.start("check", "--adapter", "store.py", "--deadline", 500)
     while not (project.folder / "reads").exists() or (project.folder / "reads").stat().st_size <= 300:
         assert host.poll() is None, host.stdout.read()

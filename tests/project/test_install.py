@@ -42,8 +42,11 @@ def test_an_installed_copy_works(project, tmp_path_factory, source):
     stored = project.rows([{"x": 1}])
     project.run("verify", stored, "--against", project.rows([{"x": 1}], "same.jsonl"), status=0, command=installed)
     project.run("verify", stored, "--against", project.rows([{"x": 2}], "other.jsonl"), status=1, command=installed)
-    matrix = ("matrix", "--cell", "datasets-5.2.0-pyarrow-27", "--no-cross", "--family", "keys-missing")
-    project.run(*matrix, "--adapter", "parquet", status=0, command=installed)
-    assert "lost" in project.kinds
-    assert "behaves as recorded" in project.run("repro", "arrow-late-key-dropped", status=0, command=installed)
     assert "--baseline" in project.run("matrix", "--update", status=2, command=installed)
+    # Between them, these two read each sort of data file. The installs differ only in where their source is from.
+    if source is wheel:
+        assert "behaves as recorded" in project.run("repro", "arrow-late-key-dropped", status=0, command=installed)
+    else:
+        matrix = ("matrix", "--cell", "datasets-5.2.0-pyarrow-27", "--no-cross", "--family", "keys-missing")
+        project.run(*matrix, "--adapter", "parquet", status=0, command=installed)
+        assert "lost" in project.kinds

@@ -4,7 +4,7 @@ import importlib
 import os
 from pathlib import Path
 
-from planting import FAULTS, kit
+from planting import fault_named, kit
 
 
 class PlantedBuiltin:
@@ -14,7 +14,8 @@ class PlantedBuiltin:
         self.stored_schema = getattr(self._real, "stored_schema", None)
 
     def _fault(self):
-        return FAULTS.get(Path(os.environ["PLANTED_FAULT_FILE"]).read_text())
+        name = Path(os.environ["PLANTED_FAULT_FILE"]).read_text()
+        return fault_named(name) if name else None
 
     def write(self, samples, path):
         fault = self._fault()

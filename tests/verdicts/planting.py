@@ -1,5 +1,6 @@
 """Stores made of the faults in `benchmarks/stores`. Cells import this, so it needs numpy alone."""
 
+import functools
 import importlib
 import sys
 from pathlib import Path
@@ -8,14 +9,20 @@ FOLDER = Path(__file__).resolve().parents[2] / "benchmarks" / "stores"
 sys.path.insert(0, str(FOLDER))
 kit = importlib.import_module("store_kit")
 
-FAULTS = {
-    name: item
-    for file in sorted(FOLDER.glob("faulty_*.py"))
-    for name, item in vars(importlib.import_module(file.stem)).items()
-    if isinstance(item, kit.Store)
-}
+FILES = sorted(FOLDER.glob("faulty_*.py"))
 # A fault whose kind is always `extra`, so that it can be allowed by kind.
 PADDING = "padding"
+
+
+def faults_in(files):
+    items = (item for file in files for item in vars(importlib.import_module(file.stem)).items())
+    return {name: item for name, item in items if isinstance(item, kit.Store)}
+
+
+@functools.cache
+def fault_named(name):
+    """Thousands of runners load a planted store, so each imports only its own fault's file."""
+    return faults_in(file for file in FILES if name.encode() in file.read_bytes())[name]
 
 
 class Planted(kit.Store):
@@ -34,11 +41,11 @@ class Planted(kit.Store):
 
     def read(self, path):
         rows = kit.loads((path / "data").read_bytes())
-        return FAULTS[self.fault]._after(rows) if self.fault else rows
+        return fault_named(self.fault)._after(rows) if self.fault else rows
 
     def _damaged(self, rows):
         for name in (self.known, self.fault):
-            rows = FAULTS[name]._before(rows) if name in FAULTS else rows
+            rows = rows if name in (None, PADDING) else fault_named(name)._before(rows)
         return [self._padded(row) for row in rows] if self.known == PADDING else rows
 
     def _with_damaged_field(self, row):

@@ -14,8 +14,9 @@ from dsroundtrip.engine.targets import find_targets
 from dsroundtrip.environments.building import prepare
 from dsroundtrip.model import Case, hits_of, split
 from dsroundtrip.values.tagged import encode
-from verdicts.planting import FAULTS
+from verdicts.planting import FILES, faults_in
 
+FAULTS = faults_in(FILES)
 THE_SAME_CAUSE = {
     # The planted fault drops the keys that the first row lacks, as the regression does.
     "litdata": {"schema_from_first_row": "litdata-late-key-dropped"},
@@ -52,7 +53,6 @@ def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch,
         return hit_named(lane, added[0]).difference.regression or "taken for a fault of the baseline"
 
     with Engine(plan) as engine:
-        engine.expect_tensors()
         fates = engine.call(target, lambda lane: {fault: fate(lane, fault) for fault in FAULTS})
     hidden = {fault: why for fault, why in fates.items() if why not in ("reported", "adds nothing")}
     assert hidden == THE_SAME_CAUSE.get(adapter, {})

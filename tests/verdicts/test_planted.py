@@ -17,9 +17,10 @@ import pytest
 
 import dsroundtrip
 from project.test_detection_stores import describe
-from verdicts.planting import FAULTS, PADDING, Planted, kit
+from verdicts.planting import FILES, PADDING, Planted, faults_in, kit
 from verdicts.stores import IS_NEW
 
+FAULTS = faults_in(FILES)
 SEED = 1
 # The cheapest family that shows each fault.
 SHOWN_BY = {
