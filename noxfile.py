@@ -15,13 +15,6 @@ REPORTS = "reports/latest"
 # What the tests of the remedies and of the Python API import. All other tests build cells of their own.
 LIBRARIES = ["torch==2.13.0", "litdata==0.2.76", "pyarrow==27.0.0", "datasets==5.2.0", "pandas==3.1.2", "polars==2.2.0"]
 LIBRARIES += ["pillow", "zstd"]
-# Takes what bytecode the cells have, and compiles the rest once. Each test process would do so at the same time.
-COMPILE = """
-import pathlib, sys
-from dsroundtrip.environments.bytecode import borrow_for
-borrow_for(pathlib.Path(sys.prefix))
-import datasets, litdata, dsroundtrip.api, dsroundtrip.engine.drawing
-"""
 
 
 def install(session: nox.Session, *arguments: str) -> None:
@@ -105,7 +98,8 @@ def explore(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Test the tool itself, and run the conformance properties on the newest libraries."""
     install(session, "--group", "test", *LIBRARIES)
-    session.run_install("python", "-c", COMPILE)
+    # Each test process would otherwise compile them, all at the same time.
+    session.run_install("python", "-c", "import datasets, litdata, dsroundtrip.api, dsroundtrip.engine.drawing")
     session.env["OPENBLAS_NUM_THREADS"] = "1"  # Each import of numpy would start a thread for each core.
     # One process more than two cores, since many tests wait for a deadline.
     session.run("pytest", *(session.posargs or ["--numprocesses=3", "--dist=worksteal", "tests", "conformance"]))
