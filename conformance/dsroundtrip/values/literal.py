@@ -154,8 +154,8 @@ def _abridged_images(node: Node) -> Node:
         return ["shown", summary(facts_of(steps_of(node)))]
     if type(node) is list and node[0] in MAPPINGS:
         return [node[0], *([key, _abridged_images(item)] for key, item in node[1:])]
-    is_container = type(node) is list and node[0] in ("list", "tuple")
-    return [node[0], *map(_abridged_images, node[1:])] if is_container else node
+    is_nested = type(node) is list and node[0] in ("list", "tuple") and not {list, dict}.isdisjoint(map(type, node))
+    return [node[0], *map(_abridged_images, node[1:])] if is_nested else node
 
 
 def shortened(text: str, width: int) -> str:

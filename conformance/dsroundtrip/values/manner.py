@@ -27,6 +27,9 @@ class Manner(NamedTuple):
     severity: str = ""
 
 
+_ZEROED, _NO_WORDS = Manner("zeroed"), Manner()
+
+
 def of_presence(value: Any) -> Manner:
     """For a key that only one side has."""
     return Manner("empty", CONVERTS) if _is_missing(bare(value)) else Manner()
@@ -48,7 +51,7 @@ def of_change(wrote: Any, read: Any) -> Manner:
         return _of_numbers(wrote, read, is_single)
     if isinstance(wrote, (int, float)) and isinstance(read, str) and _spells(read, wrote):
         return Manner("spelled out")
-    return Manner("zeroed" if isinstance(read, (int, float)) and read == 0 else "")
+    return _of_far_number(read) if isinstance(read, (int, float)) else Manner()
 
 
 def of_elements(wrote: Any, read: Any) -> Manner:
@@ -72,7 +75,7 @@ def _of_many_numbers(wrote: Any, read: Any) -> Manner:
             if (wrote.astype(name) == read).all():
                 return Manner(name, ROUNDS if (error <= NEAR_IN_BINARY).all() else "")
     if not read.any():
-        return Manner("zeroed")
+        return _ZEROED
     sample = slice(None, None, len(wrote) // _MOST_ELEMENTS + 1)
     sampled = of_elements(wrote[sample], read[sample])
     return sampled if sampled.severity == ROUNDS and (error <= NEAR_IN_BINARY).all() else Manner()
@@ -114,9 +117,14 @@ def _of_times(wrote: Any, read: Any) -> Manner:
     return Manner("rounded", ROUNDS) if is_rounded else Manner()
 
 
+def _of_far_number(read: Any) -> Manner:
+    """It builds nothing, since a long list may have thousands of them."""
+    return _ZEROED if read == 0 else _NO_WORDS
+
+
 def of_far_int(read: int, error: float) -> Manner | None:
     """For an int that came back as another. None where it is so near that it may be rounded, in one of several ways."""
-    return Manner("zeroed" if read == 0 else "") if error > NEAR_IN_BINARY else None
+    return _of_far_number(read) if error > NEAR_IN_BINARY else None
 
 
 def _of_numbers(wrote: Any, read: Any, is_single: bool) -> Manner:
@@ -142,7 +150,7 @@ def _of_numbers(wrote: Any, read: Any, is_single: bool) -> Manner:
     if isinstance(wrote, int) and isinstance(read, int) and not is_single and (far := of_far_int(read, error)):
         return far
     if not math.isfinite(exact) or exact == other:
-        return Manner("zeroed" if read == 0 else "")
+        return _of_far_number(read)
     with np.errstate(all="ignore"):
         narrow = [name for name in _NARROW_FLOATS if float(np.dtype(name).type(exact)) == other]
     if narrow and (error <= NEAR_IN_BINARY or is_single) and (narrow[0] == "float32" or isinstance(read, float)):
@@ -157,7 +165,7 @@ def _of_numbers(wrote: Any, read: Any, is_single: bool) -> Manner:
         return Manner("rounded", ROUNDS)
     if isinstance(read, float) and error <= NEAR_IN_BINARY and (math.frexp(other)[0] * 256).is_integer():
         return Manner("bfloat16", ROUNDS)
-    return Manner("zeroed" if read == 0 else "")
+    return _of_far_number(read)
 
 
 def _is_coarser(wrote: Any, read: Any) -> bool:
