@@ -9,6 +9,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,6 +19,7 @@ from packaging.utils import canonicalize_name
 
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.libraries import LIBRARIES, Library, module_of
+from dsroundtrip.users_code import UsersCode
 from dsroundtrip_reports.sentences import phrase_of
 
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
@@ -57,6 +59,11 @@ class AdapterRef:
     @property
     def is_plugged_in(self) -> bool:
         return self.library in LIBRARIES and LIBRARIES[self.library].plugin is not None
+
+    @cached_property
+    def code(self) -> UsersCode:
+        """For a user's adapter."""
+        return UsersCode(self.source)
 
     def deciding_packages(self, versions: Mapping[str, str]) -> list[str]:
         """Those of the installed packages that can change its results. A user's adapter may use any."""

@@ -11,10 +11,10 @@ from dsroundtrip.engine.plan import Plan
 from dsroundtrip.environments import indexes, pinning, requirements
 from dsroundtrip.environments.building import CellSpec
 from dsroundtrip.environments.credentials import redact
-from dsroundtrip.environments.users_code import UsersCode
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.libraries import LIBRARIES, module_of
 from dsroundtrip.registry import BUILTIN, AdapterRef, python_source
+from dsroundtrip.users_code import UsersCode
 
 
 def plan_bump(request: Request, old: str, new: str) -> Plan:
@@ -71,9 +71,9 @@ def _needed(plan: Plan, side: pinning.Pins) -> list[str]:
         for name in one.uses
         if one.is_builtin and name not in LIBRARIES[one.library].on_demand
     ]
-    sources = [one.source for one in plan.adapters if not one.is_builtin]
-    sources += [source for text in plan.samples if (source := python_source(str(text), plan.root))]
-    modules = {name.lower() for source in sources for name in UsersCode(source).outside_modules}
+    users = [one.code for one in plan.adapters if not one.is_builtin]
+    users += [UsersCode(source) for text in plan.samples if (source := python_source(str(text), plan.root))]
+    modules = {name.lower() for code in users for name in code.outside_modules}
     imported = [name for name in side.lines if module_of(name) in modules]
     companions = [name for library in imported if library in LIBRARIES for name in LIBRARIES[library].companions]
     return [*required, *imported, *(name for name in (*optional, *companions) if name in side.lines)]

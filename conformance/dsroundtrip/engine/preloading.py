@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.environments.users_code import UsersCode
 from dsroundtrip.libraries import HEAVY, LIBRARIES, UNSAFE_TO_FORK, module_of, package_of
 from dsroundtrip.registry import AdapterRef
 
@@ -34,6 +33,5 @@ def _of_users(adapters: list[AdapterRef]) -> list[str]:
     shared = [name for name in HEAVY if name not in UNSAFE_TO_FORK] if adapters else []
     for adapter in adapters:
         if shared:
-            code = UsersCode(adapter.source)
-            shared = code.importable_first([name for name in shared if name in code.libraries])
+            shared = adapter.code.importable_first([name for name in shared if name in adapter.code.libraries])
     return shared

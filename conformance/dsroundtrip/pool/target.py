@@ -7,7 +7,6 @@ from functools import cached_property
 from packaging.specifiers import SpecifierSet
 
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.environments.users_code import UsersCode
 from dsroundtrip.libraries import LIBRARIES, UNSAFE_TO_FORK
 from dsroundtrip.offer import Offer
 from dsroundtrip.registry import AdapterRef
@@ -38,11 +37,7 @@ class Target:
     def shareable(self, modules: Sequence[str]) -> list[str]:
         """Those that its runners can inherit from the process that forks them."""
         safe = [name for name in modules if name not in UNSAFE_TO_FORK]
-        return self._code.importable_first(safe) if safe and not self.adapter.is_builtin else safe
-
-    @cached_property
-    def _code(self) -> UsersCode:
-        return UsersCode(self.adapter.source)
+        return self.adapter.code.importable_first(safe) if safe and not self.adapter.is_builtin else safe
 
     def phrases(self, offer: Offer) -> dict[str, str]:
         """For each of its own routes that says so: what a person does to take it."""

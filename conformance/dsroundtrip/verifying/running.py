@@ -11,13 +11,13 @@ from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.record_parts import give_readable_ids, recorded_cell
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.environments.imports import packages_of
-from dsroundtrip.environments.users_code import UsersCode
 from dsroundtrip.known import catalogue
 from dsroundtrip.libraries import LIBRARIES
 from dsroundtrip.model import USER_FAMILY
 from dsroundtrip.registry import BUILTIN
 from dsroundtrip.sources.locating import Source
 from dsroundtrip.sources.readers import Readers, shortened_paths
+from dsroundtrip.users_code import UsersCode
 from dsroundtrip.verifying import recording
 from dsroundtrip.verifying.comparing import compare, read_alone
 from dsroundtrip.verifying.passes import Found, Passes, content

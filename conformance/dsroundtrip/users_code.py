@@ -21,6 +21,7 @@ class UsersCode:
         self._names = {source["module"]}
         # Whether it sets a variable or a search path, which a library that it imports may read.
         self._prepares = False
+        self._looked_for: dict[str, bool] = {}
         pending = [Path(source["file"])] if "file" in source else _files_of(source["module"], self._paths)
         seen = set()
         while pending:
@@ -36,7 +37,7 @@ class UsersCode:
 
     @property
     def outside_modules(self) -> set[str]:
-        return {name.partition(".")[0] for name in self._names if not _files_of(name, self._paths)}
+        return {name.partition(".")[0] for name in self._names if not self._has_module(name)}
 
     @property
     def libraries(self) -> set[str]:
@@ -45,7 +46,12 @@ class UsersCode:
 
     def importable_first(self, modules: Sequence[str]) -> list[str]:
         """Those that are the same when they are imported before this code as when it imports them."""
-        return [] if self._prepares else [name for name in modules if not _files_of(name, self._paths)]
+        return [] if self._prepares else [name for name in modules if not self._has_module(name)]
+
+    def _has_module(self, name: str) -> bool:
+        if name not in self._looked_for:
+            self._looked_for[name] = bool(_files_of(name, self._paths))
+        return self._looked_for[name]
 
 
 def _files_of(module: str, folders: Iterable[str | Path]) -> list[Path]:
