@@ -98,8 +98,7 @@ def main(record, *options):
     for found in chosen.values():
         by_cell[found.cell][found.id] = run.scripts[found.id]
     cells = [cell for cell in run.cells if cell.name in by_cell]
-    cells.sort(key=lambda cell: -len(by_cell[cell.name]))
-    with ThreadPoolExecutor(3) as pool:
+    with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(lambda cell: failures_in(cell, by_cell[cell.name]), cells))
     for cell, failures in zip(cells, results, strict=True):
         for name, output in failures.items():
