@@ -16,9 +16,9 @@ from dsroundtrip.known.rules import fits, rules_for
 from dsroundtrip.model import Case, Outcome
 from dsroundtrip.values.rows import compare_rows
 from dsroundtrip.values.tagged import decode, encode
-from verdicts.planting import FILES, faults_in, kit
+from verdicts.faults import FAULTS
+from verdicts.planting import kit
 
-FAULTS = faults_in(FILES)
 CELLS = [
     {wanted.name: pin.version for wanted in map(Requirement, cell.requirements) for pin in wanted.specifier}
     for cell in default_matrix().cells

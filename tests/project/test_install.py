@@ -4,8 +4,6 @@ import shutil
 import subprocess
 import sys
 
-import pytest
-
 from dsroundtrip.environments import uv
 from dsroundtrip.environments.bytecode import borrow_for
 from projects import ROOT
@@ -28,11 +26,10 @@ def git_url(folder):
     return f"dsroundtrip @ git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_works(project, tmp_path_factory, source):
-    venv = tmp_path_factory.mktemp("venv")
+def checks_and_verifies(project, requirement, venv):
+    """Installs it, runs both commands, and gives the installed command."""
     uv.run(["venv", "--no-project", "--python", sys.executable, str(venv)], "no environment")
-    uv.run(["pip", "install", "--python", str(venv), source(tmp_path_factory.mktemp("source"))], "not installed")
+    uv.run(["pip", "install", "--python", str(venv), requirement], "not installed")
     borrow_for(venv)
     project.file("strategies.py", "raise ImportError('the project has its own')")
     project.file("reports/__init__.py", "raise ImportError('the project has its own')")
@@ -43,10 +40,16 @@ def test_an_installed_copy_works(project, tmp_path_factory, source):
     project.run("verify", stored, "--against", project.rows([{"x": 1}], "same.jsonl"), status=0, command=installed)
     project.run("verify", stored, "--against", project.rows([{"x": 2}], "other.jsonl"), status=1, command=installed)
     assert "--baseline" in project.run("matrix", "--update", status=2, command=installed)
-    # Between them, these two read each sort of data file. The installs differ only in where their source is from.
-    if source is wheel:
-        assert "behaves as recorded" in project.run("repro", "arrow-late-key-dropped", status=0, command=installed)
-    else:
-        matrix = ("matrix", "--cell", "datasets-5.2.0-pyarrow-27", "--no-cross", "--family", "keys-missing")
-        project.run(*matrix, "--adapter", "parquet", status=0, command=installed)
-        assert "lost" in project.kinds
+    return installed
+
+
+def test_a_wheel_works_and_holds_the_catalogue(project, tmp_path_factory):
+    installed = checks_and_verifies(project, wheel(tmp_path_factory.mktemp("wheel")), tmp_path_factory.mktemp("venv"))
+    assert "behaves as recorded" in project.run("repro", "arrow-late-key-dropped", status=0, command=installed)
+
+
+def test_a_git_url_works_and_holds_the_matrix_and_its_baseline(project, tmp_path_factory):
+    installed = checks_and_verifies(project, git_url(tmp_path_factory.mktemp("git")), tmp_path_factory.mktemp("venv"))
+    matrix = ("matrix", "--cell", "datasets-5.2.0-pyarrow-27", "--no-cross", "--family", "keys-missing")
+    project.run(*matrix, "--adapter", "parquet", status=0, command=installed)
+    assert "lost" in project.kinds

@@ -14,9 +14,8 @@ from dsroundtrip.engine.targets import find_targets
 from dsroundtrip.environments.building import prepare
 from dsroundtrip.model import Case, hits_of, split
 from dsroundtrip.values.tagged import encode
-from verdicts.planting import FILES, faults_in
+from verdicts.faults import FAULTS
 
-FAULTS = faults_in(FILES)
 THE_SAME_CAUSE = {
     # The planted fault drops the keys that the first row lacks, as the regression does.
     "litdata": {"schema_from_first_row": "litdata-late-key-dropped"},

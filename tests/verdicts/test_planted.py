@@ -17,10 +17,10 @@ import pytest
 
 import dsroundtrip
 from project.test_detection_stores import describe
-from verdicts.planting import FILES, PADDING, Planted, faults_in, kit
+from verdicts.faults import FAULTS
+from verdicts.planting import PADDING, Planted, kit
 from verdicts.stores import IS_NEW
 
-FAULTS = faults_in(FILES)
 SEED = 1
 # The cheapest family that shows each fault.
 SHOWN_BY = {
