@@ -43,6 +43,24 @@ def test_long_lists_shrink_in_few_tries():
     assert [len(row["x"]) for row in rows_of(small)] == [4, 4]
 
 
+@pytest.mark.parametrize(
+    ("lengths", "fails", "smallest"),
+    [
+        ((300, 400), lambda first, later: later > first > 0, [1, 2]),
+        ((400, 300), lambda first, later: first - later > 60 and later > 0, [62, 1]),
+        ((400, 400), lambda first, later: first == later > 256, [257, 257]),
+    ],
+    ids=["longer", "much shorter", "alike"],
+)
+def test_long_lists_whose_lengths_matter_are_not_cut_item_by_item(lengths, fails, smallest):
+    def lengths_fail(case):
+        return len(case.samples) == 2 and fails(*(len(row["x"]) for row in rows_of(case)))
+
+    case = case_of([{"x": list(range(length))} for length in lengths])
+    small = shrink(case, lengths_fail, 150, math.inf, keeps_structure=True)
+    assert [len(row["x"]) for row in rows_of(small)] == smallest
+
+
 def test_rows_that_must_stay_alike_shrink_together():
     def none_after_a_value(rows):
         return (

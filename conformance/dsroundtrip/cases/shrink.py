@@ -127,15 +127,25 @@ def _simpler_together(nodes: list[Node], unwraps: bool, is_row: bool = True) -> 
         yield from [[node[1] for node in nodes]] * unwraps
         if (longest := max(map(len, nodes))) > _LONG_LIST:  # Item by item, it would use up the tries.
             yield from ([node[: 1 + kept] for node in nodes] for kept in (2, longest // 2))
+            # The same number from each, which keeps the differences between their lengths.
+            yield from ([node[:-cut] for node in nodes] for cut in _halving(min(map(len, nodes)) - 2))
         if all(len(node) > 2 for node in nodes):
             yield [node[:-1] for node in nodes]
             yield [[node[0], *node[2:]] for node in nodes]
+
+
+def _halving(count: int) -> Iterator[int]:
+    while count > 1:
+        yield count
+        count //= 2
 
 
 def _parts_to_drop(parts: list[Node]) -> Iterator[list[Node]]:
     if len(parts) > 3:
         yield parts[len(parts) // 2 :]
         yield parts[: len(parts) // 2]
+    if len(parts) > _LONG_LIST:
+        yield from (parts[-count:] for count in _halving(len(parts) // 4))
     yield from ([part] for part in reversed(parts[:12]))
 
 
