@@ -14,6 +14,7 @@ NAN_WITH_A_SIGN = -float("nan")
 VALUES = [0, 1, True, 1.0, 0.0, -0.0, float("nan"), NAN_WITH_A_SIGN, float("inf"), 0.1, np.float32(0.1), np.int8(1)]
 VALUES += [2**53, 2**53 + 1, 2.0**53, -(2**63) + 1, -(2.0**63), 2**64 - 1, 2**64 - 2, 2**64, 2**64 + 1, 2.0**64]
 VALUES += [2**64 + 4097, 10**400, decimal.Decimal(1), decimal.Decimal("0.1"), 1 + 0j, 1j, "1", None, [1], np.ones(1)]
+VALUES += [255, np.uint8(255), 255.0, 255.5, 256, 257, -1, np.int8(-1)]
 
 
 def forms(value):
@@ -29,8 +30,11 @@ def test_large_values_are_alike_just_where_their_elements_are():
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "int64", "complex64", "longdouble", "object"])
-def test_a_grid_has_one_digest_however_it_is_held(dtype):
+@pytest.mark.parametrize("fits_bytes", [True, False])
+def test_a_grid_has_one_digest_however_it_is_held(dtype, fits_bytes):
     grid = (np.arange(12_000) % 100).reshape(3, 20, 200)
+    if not fits_bytes:
+        grid[2, 0, 0], dtype = 300, dtype.replace("uint8", "uint16")
     held = grid.astype(dtype)
     boxed = np.fromiter(list(held), object)
     digests = {bulk_digest(form) for form in (grid, np.asfortranarray(held), list(held), boxed, grid.tolist())}

@@ -28,18 +28,37 @@ def bulk_digest(value: Any) -> Hashable | None:
     shape = _shape(value)
     if math.prod(shape) <= _LARGE:
         return None
-    rounded, last_bits = hashlib.sha256(), hashlib.sha256()
     try:
-        for block in _blocks(value, shape):
-            floats = np.array(block, "float64")
-            floats[np.isnan(floats)] = np.nan
-            rounded.update(floats.tobytes())
-            inexact = np.flatnonzero((abs(floats) >= _EXACT_UP_TO) & np.isfinite(floats))
-            large = block[inexact] if isinstance(block, np.ndarray) else np.array(block, object)[inexact]
-            last_bits.update((large % _LAST_BITS).astype("uint16").tobytes() if len(inexact) else b"")
+        blocks = list(_blocks(value, shape))
     except _NoGrid:
         return None
-    return shape, rounded.digest(), last_bits.digest()
+    return shape, _of_bytes(blocks) or _of_numbers(blocks)
+
+
+def _of_bytes(blocks: list[Any]) -> bytes | None:
+    """None unless every number is a whole one from 0 to 255. Pixels are, and as floats they are eight times as long."""
+    digest = hashlib.sha256()
+    for block in blocks:
+        if getattr(block, "dtype", None) != "uint8":
+            floats = np.array(block, "float64")
+            with np.errstate(invalid="ignore"):
+                block = floats.astype("uint8")
+            if block.astype("float64").tobytes() != floats.tobytes():
+                return None
+        digest.update(block.tobytes())
+    return digest.digest()
+
+
+def _of_numbers(blocks: list[Any]) -> bytes:
+    rounded, last_bits = hashlib.sha256(), hashlib.sha256()
+    for block in blocks:
+        floats = np.array(block, "float64")
+        floats[np.isnan(floats)] = np.nan
+        rounded.update(floats.tobytes())
+        inexact = np.flatnonzero((abs(floats) >= _EXACT_UP_TO) & np.isfinite(floats))
+        large = block[inexact] if isinstance(block, np.ndarray) else np.array(block, object)[inexact]
+        last_bits.update((large % _LAST_BITS).astype("uint16").tobytes() if len(inexact) else b"")
+    return rounded.digest() + last_bits.digest()
 
 
 def _shape(value: Any) -> tuple[int, ...]:

@@ -59,8 +59,12 @@ def compare_rows(
 
 def same_rows(some: list[Any], others: list[Any], subset: bool = False) -> bool:
     """Whether `some` holds the values of `others`, or a part of them, in any order."""
-    left, right = (collections.Counter(likeness(row, False) for row in rows) for rows in (some, others))
-    return not left - right if subset else left == right
+    unpaired = collections.Counter(likeness(row, False) for row in others)
+    for key in (likeness(row, False) for row in some):
+        if not unpaired[key]:
+            return False
+        unpaired[key] -= 1
+    return subset or len(some) == len(others)
 
 
 def _compare_pairs(
