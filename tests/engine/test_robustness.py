@@ -127,3 +127,37 @@ def test_a_full_disk_is_not_the_stores_fault(project):
     )
     project.rows(ROWS)
     assert "the disk is full" in project.run("check", "--adapter", "store.py", "--samples", "rows.jsonl", status=2)
+
+
+FAILS_LIKE_A_DATALOADER = """
+import gc
+class Workers:
+    def __del__(self):
+        open({stopped!r}, "w").close()
+def fail():
+    gc.disable()
+    workers, error = Workers(), ValueError("a worker failed")
+    raise error
+def fail_in_other_words():
+    try:
+        fail()
+    except ValueError as error:
+        raise RuntimeError("the read failed") from error
+"""
+
+
+@pytest.mark.parametrize(
+    ("function", "options"),
+    [
+        ("def after(rows):\n    fail()", ("--samples", "rows.jsonl")),
+        ("def after(rows):\n    fail_in_other_words()", ("--samples", "rows.jsonl")),
+        ("def loader(path):\n    fail()", ("--family", "history-epochs", "--examples", 0)),
+    ],
+    ids=["read", "chained", "history"],
+)
+def test_what_a_failed_call_held_is_freed_without_the_garbage_collector(project, function, options):
+    stopped = project.folder / "stopped"
+    project.store(FAILS_LIKE_A_DATALOADER.format(stopped=str(stopped)) + function)
+    project.rows(ROWS)
+    project.run("check", "--adapter", "store.py", *options, status=1)
+    assert stopped.exists()

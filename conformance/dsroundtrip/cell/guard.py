@@ -27,6 +27,18 @@ def _absent_decoder(error: str) -> str | None:
     return asked[1] if asked and not importlib.util.find_spec(asked[1]) else None
 
 
+def release_frames(error: BaseException | None) -> None:
+    """Free what the failed call held, in order.
+
+    torch's errors refer to themselves. The garbage collector would close a failed DataLoader's queues first, and then
+    wait 5 s for each of its workers, within the deadline of whichever call is running by then.
+    """
+    if error is not None and error.__traceback__ is not None:
+        error.__traceback__ = None
+        release_frames(error.__cause__)
+        release_frames(error.__context__)
+
+
 class Guard:
     def __init__(
         self, notebook: Notebook, stage: StageFile, seconds: float, extra_seconds: float, resident: set[int]
@@ -52,6 +64,7 @@ class Guard:
             self._notebook.fail("crash", "exit", name, "crash", f"the {phase} called sys.exit({error.code!r})")
         except BaseException as error:  # A Rust panic is not an Exception.
             text = self.last_error = error_text(error)
+            release_frames(error)
             if any(phrase in f"{error} {text}" for phrase in _DISK_FULL):
                 raise SetupError(f"the disk is full ({text}); free some space, or point TMPDIR elsewhere") from None
             if decoder := _absent_decoder(text):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cell.adapter import Adapter
-from dsroundtrip.cell.guard import FAILED, Guard
+from dsroundtrip.cell.guard import FAILED, Guard, release_frames
 from dsroundtrip.cell.histories import playing, restarting
 from dsroundtrip.cell.histories.steps import DERIVATIONS, KILLED, Rows, Wrong, with_like
 from dsroundtrip.cell.histories.writing import Writing
@@ -111,6 +111,7 @@ class HistoryTrial:
     def _note(self, number: int, wrong: Wrong) -> None:
         """The first stands for all of its sort, such as the same loss in each epoch."""
         message = f"{wrong.message} {error_text(wrong.error)}" if wrong.error else wrong.message
+        release_frames(wrong.error)
         key = wrong.route, wrong.kind, wrong.detail
         first = self._wrongs.get(key) or Difference(*key[1:], "history", [wrong.route], message, step=number)
         if wrong.rows is None or first.where is None:
