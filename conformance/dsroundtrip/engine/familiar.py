@@ -55,7 +55,9 @@ class Familiar:
     def _as_recorded(self, lane: Lane, gate: Gate, place: Place, example: Example) -> list[Hit]:
         """Where the example now fails in another way, it may hold the very fault that is being asked about."""
         if place not in self._hits:
-            examined = examine(lane, [example], None, Vitals())
+            vitals = Vitals()
+            vitals.came_back = True  # Or each example that is refused would have plain samples tried after it.
+            examined = examine(lane, [example], None, vitals)
             changed = {one.signature.kind for one in gate.judge(place, example, examined.outcomes.get(example, []))}
             self._hits[place] = [
                 it for it in split(examined.hits) if it.kind not in changed and not gate.is_newer(place, it)

@@ -83,8 +83,6 @@ class Differences:
         self.read_row: int | None = None
         self._fields: dict[tuple[str, str], set[str]] = {}
         self._last: tuple[Mismatch, ...] = ()
-        self._holder: Path = ()
-        self._names = ("", "")
 
     def add(
         self,
@@ -99,7 +97,9 @@ class Differences:
         told: Told | None = None,
     ) -> None:
         """`whole` has two arrays that the place stands for: of a `value`, all the wrong elements of each side."""
-        key, how = (kind, detail, self._field(kind, detail, path)), manner_of(kind, detail, wrote, read, whole, told)
+        subscripts, plain_name = _names_of(path)
+        key = kind, detail, self._field(kind, detail, subscripts)
+        how = manner_of(kind, detail, wrote, read, whole, told)
         found = self.found.get(key)
         if found is None or how not in found.parts:
             lists = tuple(show(side, _WIDTH) for side in around)
@@ -121,7 +121,7 @@ class Differences:
             one.count += wrote.size if whole and kind == "value" else 1
             one.distance += far
             one.where, one.read = zlib.crc32(place, one.where), zlib.crc32(held, one.read)
-        rows = found.parts[how].harmed.setdefault(self._names_of(path)[1], [])
+        rows = found.parts[how].harmed.setdefault(plain_name, [])
         rows += [path[0]] if rows[-1:] != [path[0]] else []
         self.checksums[kind, detail] = zlib.crc32(place, self.checksums.get((kind, detail), 0))
 
@@ -143,15 +143,8 @@ class Differences:
         key = self._last[0].kind, self._last[0].detail
         self.checksums[key] = zlib.crc32(places, self.checksums[key])
 
-    def _names_of(self, path: Path) -> tuple[str, str]:
-        """The items of one list share them, and a long list may have thousands that are wrong."""
-        holder = path[:-1] if path and type(path[-1]) is int else path
-        if len(holder) != len(self._holder) or not all(map(operator.is_, holder, self._holder)):
-            self._holder, self._names = holder, (field_of(holder), field_name(holder))
-        return self._names
-
-    def _field(self, kind: str, detail: str, path: Path) -> str:
-        name, names = self._names_of(path)[0], self._fields.setdefault((kind, detail), set())
+    def _field(self, kind: str, detail: str, name: str) -> str:
+        names = self._fields.setdefault((kind, detail), set())
         if len(names) < MOST_FIELDS:
             names.add(name)
         return name if name in names else OTHER_FIELDS
@@ -192,6 +185,19 @@ def _checksummed(path: Path) -> bytes:
         return ascii(path).encode()
     except ValueError:  # Python refuses to print a very long int, which a key may be.
         return content(path)
+
+
+def _names_of(path: Path) -> tuple[str, str]:
+    """Thousands of wrong values may share a field. Only text keys are cached, since (1,) == (True,)."""
+    keys = (0, *[step for step in path[1:] if type(step) is not int])
+    return (_cached_names if set(map(type, keys)) <= {int, str} else _names)(keys)
+
+
+def _names(path: Path) -> tuple[str, str]:
+    return field_of(path), field_name(path)
+
+
+_cached_names = functools.lru_cache(maxsize=256)(_names)
 
 
 def field_of(path: Path) -> str:

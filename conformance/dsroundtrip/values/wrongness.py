@@ -29,6 +29,8 @@ def content(value: Any, levels: int = 2) -> bytes:
     """The value without its types, in bytes that are the same in every process, to so many `levels` of objects."""
     if type(value) is int:
         return hex(value).encode()
+    if value is None or type(value) is str:
+        return ascii(value).encode()
     value = pixels_of(value) if is_image(value) else bare(value)
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "biufcMmSU" and value.dtype.char not in "gG":  # The others hold padding or pointers.
