@@ -18,9 +18,11 @@ def send(channel: socket.socket, message: Any) -> None:
     send_json(channel, json.dumps(message, separators=(",", ":")))
 
 
-def send_json(channel: socket.socket, text: str) -> None:
-    body = text.encode()
-    channel.sendall(HEADER.pack(len(body)) + body)
+def send_json(channel: socket.socket, *pieces: str) -> None:
+    """The pieces of one message. Samples may be hundreds of megabytes, so they are not joined to the rest."""
+    body = [piece.encode() for piece in pieces]
+    with channel.makefile("wb") as stream:
+        stream.writelines([HEADER.pack(sum(map(len, body))), *body])
 
 
 def receive(channel: socket.socket) -> Any:

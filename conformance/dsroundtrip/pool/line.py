@@ -58,11 +58,11 @@ class Line:
     def ask(self, action: str, wait: float, encoded: Mapping[str, str] = {}, /, **arguments: Any) -> dict[str, Any]:
         """`encoded` has further arguments, which are JSON text already."""
         texts = {name: json.dumps(value) for name, value in arguments.items()} | dict(encoded)
-        fields = ",".join(f'"{name}":{text}' for name, text in texts.items())
+        fields = [piece for name, text in texts.items() for piece in (",", f'"{name}":', text)][1:]
         runner = self._runner or self._start()
         self._stage.enter("", OWN, wait)
         with contextlib.suppress(OSError):  # The keeper reports a runner that has gone.
-            wire.send_json(runner, f'["{action}",{{{fields}}}]')
+            wire.send_json(runner, f'["{action}",{{', *fields, "}]")
         reply: dict[str, Any] = self._receive(runner)
         if "problem" in reply:
             raise DsroundtripError(reply["problem"])
