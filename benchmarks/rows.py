@@ -38,8 +38,8 @@ def one_element() -> None:
             file.write_text(FLIPS_ONE_ELEMENT.format(size=size, place=place))
             cost = measure([*DSROUNDTRIP, "check", "--adapter", file, "--samples", file, "--out", out])
             report = sum(path.stat().st_size for path in out.rglob("*") if path.is_file()) >> 10
-        named = "named" if f'["x"][{place}]' in cost.output else "NOT NAMED"
-        print(f"{megabytes} MB: {named}, {cost.seconds:.1f} s, {cost.peak_megabytes} MB, reports of {report} kB")
+        assert f'["x"][{place}]' in cost.output, cost.output
+        print(f"{megabytes} MB: {cost.seconds:.1f} s, {cost.peak_megabytes} MB, reports of {report} kB")
 
 
 def one_row() -> None:
@@ -52,8 +52,8 @@ def one_row() -> None:
                 file.write_text("".join(json.dumps(row | oddity if row["id"] == odd else row) + "\n" for row in rows))
                 options = ["--adapter", adapter, "--samples", file, *(f"--with={pin}" for pin in pins)]
                 cost = measure([*DSROUNDTRIP, "check", *options])
-            named = "named" if f"row {odd} (from 0)" in cost.output else "NOT NAMED"
-            print(f"{adapter}, {count:,} rows: {named}, {cost.seconds:.1f} s, {cost.peak_megabytes} MB", flush=True)
+            assert f'row {odd}, ["{next(iter(oddity))}"]' in cost.output, cost.output
+            print(f"{adapter}, {count:,} rows: {cost.seconds:.1f} s, {cost.peak_megabytes} MB", flush=True)
 
 
 if __name__ == "__main__":
