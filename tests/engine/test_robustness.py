@@ -130,7 +130,7 @@ def test_a_full_disk_is_not_the_stores_fault(project):
 
 
 FAILS_LIKE_A_DATALOADER = """
-import gc
+import dataclasses, gc
 class Workers:
     def __del__(self):
         open({stopped!r}, "w").close()
@@ -143,6 +143,20 @@ def fail_in_other_words():
         fail()
     except ValueError as error:
         raise RuntimeError("the read failed") from error
+@dataclasses.dataclass(frozen=True)
+class Frozen(Exception):
+    pass
+def fail_after_many_tries():
+    try:
+        fail()
+    except ValueError as error:
+        last = error
+    for _ in range(2000):
+        try:
+            raise Frozen from last
+        except Frozen as error:
+            last = error
+    raise last
 """
 
 
@@ -151,9 +165,10 @@ def fail_in_other_words():
     [
         ("def after(rows):\n    fail()", ("--samples", "rows.jsonl")),
         ("def after(rows):\n    fail_in_other_words()", ("--samples", "rows.jsonl")),
+        ("def after(rows):\n    fail_after_many_tries()", ("--samples", "rows.jsonl")),
         ("def loader(path):\n    fail()", ("--family", "history-epochs", "--examples", 0)),
     ],
-    ids=["read", "chained", "history"],
+    ids=["read", "chained", "long and frozen", "history"],
 )
 def test_what_a_failed_call_held_is_freed_without_the_garbage_collector(project, function, options):
     stopped = project.folder / "stopped"

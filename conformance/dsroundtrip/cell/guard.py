@@ -33,10 +33,11 @@ def release_frames(error: BaseException | None) -> None:
     torch's errors refer to themselves. The garbage collector would close a failed DataLoader's queues first, and then
     wait 5 s for each of its workers, within the deadline of whichever call is running by then.
     """
-    if error is not None and error.__traceback__ is not None:
-        error.__traceback__ = None
-        release_frames(error.__cause__)
-        release_frames(error.__context__)
+    pending = [error]
+    while pending:
+        if (error := pending.pop()) is not None and error.__traceback__ is not None:
+            error.with_traceback(None)  # A frozen dataclass would refuse an assignment.
+            pending += [error.__cause__, error.__context__]
 
 
 class Guard:

@@ -306,8 +306,8 @@ class Comparison:
             self._dtype(dtype_name(wrote), stored, path, "stored dtype")
 
     def _bare(self, wrote: Any, read: Any, path: Path) -> None:
-        if type(wrote) is type(read) and type(wrote) in (int, float) and wrote and wrote == read:  # 0.0 == -0.0
-            return
+        if type(wrote) is type(read) and type(wrote) in (int, float) and wrote and wrote == read:
+            return  # Not for zeros, since == does not see their sign.
         if likeness(wrote, False) != likeness(read, False):
             self._changed(wrote, read, path)
 
