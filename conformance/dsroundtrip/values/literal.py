@@ -15,7 +15,17 @@ import numpy as np
 from dsroundtrip.values.image_recipes import Facts, facts_of, summary
 from dsroundtrip.values.image_steps import STEPS
 from dsroundtrip.values.pictures import is_image
-from dsroundtrip.values.tagged import MAPPINGS, SEQUENCES, DescriptionError, Node, decode, encode, steps_of, type_name
+from dsroundtrip.values.tagged import (
+    MAPPINGS,
+    SEQUENCES,
+    DescriptionError,
+    Node,
+    are_leaves,
+    decode,
+    encode,
+    steps_of,
+    type_name,
+)
 
 _IMPORTS = {name: f"import {name}" for name in ("collections", "datetime", "decimal", "pickle", "torch", "zoneinfo")}
 _IMPORTS["np"] = "import numpy as np"
@@ -154,7 +164,7 @@ def _abridged_images(node: Node) -> Node:
         return ["shown", summary(facts_of(steps_of(node)))]
     if type(node) is list and node[0] in MAPPINGS:
         return [node[0], *([key, _abridged_images(item)] for key, item in node[1:])]
-    is_nested = type(node) is list and node[0] in ("list", "tuple") and not {list, dict}.isdisjoint(map(type, node))
+    is_nested = type(node) is list and node[0] in ("list", "tuple") and not are_leaves(node)
     return [node[0], *map(_abridged_images, node[1:])] if is_nested else node
 
 
