@@ -112,3 +112,26 @@ def test_a_statement_that_does_not_fit_gets_more_memory(tmp_path):
         )
         assert database.value("SELECT sum(rows) FROM counts") == 1_000_000
         assert database.megabytes > 4
+
+
+TOKENS = [{"id": row, "tokens": list(range(1000 + row, 1030 + row))} for row in range(20)]
+
+
+@every_mode
+def test_wrong_ints_in_a_long_list_are_named(tmp_path, mode):
+    damaged = edited(TOKENS, 7, tokens=[*TOKENS[7]["tokens"][:-4], 0, 0, 5, 6])
+    run, lines = verified(tmp_path, damaged, TOKENS, mode)
+    assert (lines, run.exit_status) == ([(7, "tokens", "value")], 1)
+
+
+@pytest.mark.parametrize("mode", ["key", "unordered"])
+def test_shuffled_long_lists_pass(tmp_path, mode):
+    assert verified(tmp_path, shuffled(TOKENS), TOKENS, mode)[0].ok
+
+
+def test_a_long_list_that_is_stored_as_a_narrower_array_is_named(project):
+    project.file(
+        "data.py", f"import numpy as np\nsamples = [{{**r, 'tokens': np.int32(r['tokens'])}} for r in {TOKENS}]"
+    )
+    project.run("verify", "data.py", "--against", project.rows(TOKENS), status=1)
+    assert set(project.kinds) == {"type", "dtype"}

@@ -73,6 +73,9 @@ class _Ways(Differences):
         way = Way(kind, detail, field_name(path), *manner_of(kind, detail, wrote, read, whole, told))
         self.ways.setdefault(way, (kind, detail, aspect, path, wrote, read, whole, around, told))
 
+    def add_alike(self, path: Path, indices: Sequence[int], held: bytes, distances: Sequence[float]) -> None:
+        """They differ in the way that the last `add` has noted."""
+
 
 class _Pattern:
     """The ways in which a row differs, with all that follows from them, and the rows that differ just so."""
