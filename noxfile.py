@@ -13,7 +13,7 @@ nox.options.reuse_venv = "yes"
 
 REPORTS = "reports/latest"
 # What the tests of the remedies and of the Python API import. All other tests build cells of their own.
-LIBRARIES = ["torch==2.13.0", "litdata==0.2.76", "pyarrow==27.0.0", "datasets==5.2.0", "pandas==3.1.2", "polars==2.2.0"]
+LIBRARIES = ["torch==2.13.0", "litdata==0.2.78", "pyarrow==27.0.0", "datasets==5.2.0", "pandas==3.1.2", "polars==2.2.0"]
 LIBRARIES += ["pillow", "zstd"]
 
 
