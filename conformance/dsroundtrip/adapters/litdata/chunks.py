@@ -1,7 +1,7 @@
 """Reads a litdata folder that exists already. A shard is a chunk.
 
-litdata unpacks a compressed chunk beside it, and keeps lock files there. So StreamingDataset is shown each chunk
-through a link, in a folder of our own.
+litdata unpacks a compressed chunk beside it, and keeps lock files there. So StreamingDataset is shown a copy of
+each chunk, in a folder of our own. From 0.2.78 it refuses a link that leads out of that folder.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import contextlib
 import functools
 import json
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -74,7 +75,7 @@ def batches(shard: Shard) -> Iterator[Batch]:
     if not config.get("compression") and size < chunk["chunk_bytes"]:  # litdata would wait minutes for the rest.
         raise EOFError(f"it has {size:,} bytes, and index.json says {chunk['chunk_bytes']:,}")
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, file.name).symlink_to(file)
+        shutil.copyfile(file, Path(folder, file.name))
         Path(folder, "index.json").write_text(json.dumps({"chunks": [chunk], "config": config}))
         rows = _Rows(_opener(config)(folder))
         step = min(rows_per_batch(chunk["chunk_bytes"], chunk["chunk_size"]), 512)
