@@ -1,90 +1,65 @@
-"""Reads a litdata folder that exists already. A shard is a chunk.
-
-litdata unpacks a compressed chunk beside it, and keeps lock files there. So StreamingDataset is shown a copy of
-each chunk, in a folder of our own. From 0.2.78 it refuses a link that leads out of that folder.
-"""
+"""Reads a litdata folder that exists already. A shard is a chunk, which StreamingDataset is shown by itself."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
+import io
 import json
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from litdata import StreamingDataset
-from litdata.streaming.compression import _COMPRESSORS
 
-from dsroundtrip.cell.importing import SetupError
+from dsroundtrip.adapters.litdata import flaws
+from dsroundtrip.adapters.litdata.folder import INDEX, Chunk, Config, chunks_in
 from dsroundtrip.cell.reading.batches import Batch, Shard, Unreadable, rows_per_batch
 
 _ARROW_FOOTER = b"LDARW01\0"
 
 
-@functools.lru_cache(maxsize=2)
-def _index(folder: Path) -> Any:
-    return json.loads((folder / "index.json").read_bytes())
-
-
 def shards(path: str) -> list[Shard]:
-    folder = Path(path)
-    index = _index(folder)
-    if not (isinstance(index, dict) and "chunks" in index):
-        raise SetupError(f"{folder / 'index.json'} is not litdata's. To read other files, name them with a glob")
-    config = index["config"] or {}
-    if config.get("encryption") or config.get("item_loader", "PyTreeLoader") != "PyTreeLoader":
-        need = "a key" if config.get("encryption") else f"a {config['item_loader']}"
-        raise SetupError(f"reading {path} takes {need}. Give an --adapter whose read(path) opens it as you do")
-    if (compression := config.get("compression")) and compression not in _COMPRESSORS:
-        raise SetupError(f"{path} is compressed with {compression}, for which litdata has no package here. Install it")
-    found = [
-        Shard(
-            __name__, str(folder / chunk["filename"]), chunk, chunk["chunk_size"], flaws=_flaws(folder, chunk, config)
-        )
-        for chunk in index["chunks"]
-    ]
-    listed = {chunk["filename"].partition(".")[0] for chunk in index["chunks"]}
-    strays = sorted(file.name for file in folder.glob("chunk-*.bin") if file.name.partition(".")[0] not in listed)
-    if found and strays:
-        note = f"index.json does not list {len(strays):,} of its chunks, such as {strays[0]}, so no reader sees them."
-        found[0] = replace(found[0], notes=[f"{note} An earlier or an unfinished write left them."])
-    return found
+    return list(_shards(path))
 
 
-def _is_raw(file: Path, config: Any) -> bool:
-    return not config.get("compression") and file.is_file()
+def _shards(path: str) -> Iterator[Shard]:
+    folder = Path(path).absolute()
+    chunks = chunks_in(folder)
+    for number, chunk in enumerate(chunks):
+        found, notes = flaws.of_chunk(chunk)
+        if number == 0:
+            of_folder, more_notes = flaws.of_folder(folder, chunks)
+            found, notes = of_folder + found, more_notes + notes
+        place = [str(folder), number]
+        yield Shard(__name__, str(chunk.served), place, chunk.entry["chunk_size"], flaws=found, notes=notes)
 
 
-def _flaws(folder: Path, chunk: Any, config: Any) -> list[str]:
-    file = folder / chunk["filename"]
-    if not _is_raw(file, config) or file.stat().st_size < max(chunk["chunk_bytes"], 4):
-        return []
-    rows = int(np.fromfile(file, "<u4", 1)[0])
-    return [f"{file} holds {rows:,} rows, and index.json says {chunk['chunk_size']:,}"] * (rows != chunk["chunk_size"])
+def _chunk(shard: Shard) -> Chunk:
+    folder, number = shard.part
+    chunk: Chunk = chunks_in(Path(folder))[number]
+    return chunk
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
-    file, chunk = Path(shard.file).absolute(), shard.part
-    config, size = _index(file.parent)["config"], file.stat().st_size
-    if not config.get("compression") and size < chunk["chunk_bytes"]:  # litdata would wait minutes for the rest.
-        raise EOFError(f"it has {size:,} bytes, and index.json says {chunk['chunk_bytes']:,}")
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copyfile(file, Path(folder, file.name))
-        Path(folder, "index.json").write_text(json.dumps({"chunks": [chunk], "config": config}))
-        rows = _Rows(_opener(config)(folder))
-        step = min(rows_per_batch(chunk["chunk_bytes"], chunk["chunk_size"]), 512)
-        with contextlib.closing(rows):
-            for start in range(0, chunk["chunk_size"], step):
-                yield Batch(range(start, min(start + step, chunk["chunk_size"])), rows.at)
+    chunk = _chunk(shard)
+    count, listed_size = chunk.entry["chunk_size"], chunk.entry["chunk_bytes"]
+    # litdata would wait minutes for a chunk that is missing, cannot be unpacked or is too short.
+    if (size := _size(chunk)) < listed_size:
+        raise EOFError(f"it has {size:,} bytes, and {INDEX} says {listed_size:,}")
+    step = min(rows_per_batch(listed_size, count), 512)
+    with chunk.alone() as folder, contextlib.closing(_Rows(_opener(chunk.config)(folder))) as rows:
+        for start in range(0, count, step):
+            yield Batch(range(start, min(start + step, count)), rows.at)
 
 
-def _opener(config: Any) -> Any:
+def _size(chunk: Chunk) -> int:
+    with chunk.open() as stream:
+        return stream.seek(0, io.SEEK_END)
+
+
+def _opener(config: Config) -> Any:
     if not re.search(r"envelope=\d+ ", config.get("data_spec") or ""):
         return StreamingDataset
     from dsroundtrip.adapters.litdata.envelope import EnvelopeDataset
@@ -115,27 +90,27 @@ class _Rows:
             self._dataset.cache._reader._item_loader.close(0)
 
 
-def _holds_arrow(file: Path) -> bool:
-    with file.open("rb") as stream:
-        stream.seek(max(file.stat().st_size - len(_ARROW_FOOTER), 0))
-        return stream.read() == _ARROW_FOOTER
+def _holds_arrow(stream: BinaryIO) -> bool:
+    stream.seek(max(stream.seek(0, io.SEEK_END) - len(_ARROW_FOOTER), 0))
+    return stream.read() == _ARROW_FOOTER
 
 
 def misfits(shard: Shard) -> list[int]:
     """A row is the size of each value and then the values. One with fewer than the first row does not add up."""
-    file = Path(shard.file)
-    config = _index(file.parent)["config"]
-    if (
-        not _is_raw(file, config)
-        or shard.flaws
-        or file.stat().st_size < shard.part["chunk_bytes"]
-        or _holds_arrow(file)
-    ):
+    chunk = _chunk(shard)
+    if shard.flaws or chunk.config.get("compression_level") in ("batch", "sample"):
         return []
-    head, found = 4 * len(config["data_format"]), []
-    offsets = np.fromfile(file, "<u4", shard.part["chunk_size"] + 1, offset=4).tolist()
-    with file.open("rb") as stream:
-        for row, (start, stop) in enumerate(zip(offsets, offsets[1:])):
+    try:
+        stream = chunk.open()
+    except Exception:  # Reading its rows has said why.
+        return []
+    with stream:
+        if _holds_arrow(stream) or stream.tell() < chunk.entry["chunk_bytes"]:
+            return []
+        head, found = 4 * len(chunk.config["data_format"]), []
+        stream.seek(0)
+        count, *offsets = np.frombuffer(stream.read(4 * (chunk.entry["chunk_size"] + 2)), "<u4").tolist()
+        for row, (start, stop) in enumerate(zip(offsets[:count], offsets[1:])):
             stream.seek(start)
             sizes = stream.read(head)
             if len(sizes) < head or head + sum(memoryview(sizes).cast("I")) != stop - start:
@@ -145,17 +120,18 @@ def misfits(shard: Shard) -> list[int]:
 
 def layout(shard: Shard) -> dict[str, list[str]]:
     """What the first sample fixed for all rows. Chunks that hold an Arrow table take nothing from it."""
-    file = Path(shard.file)
-    config = _index(file.parent)["config"]
-    if _opener(config) is not StreamingDataset or not config.get("data_spec"):
+    chunk = _chunk(shard)
+    config, spec = chunk.config, chunk.config.get("data_spec")
+    if _opener(config) is not StreamingDataset or not spec:
         return {}
+    with contextlib.suppress(OSError), chunk.served.open("rb") as stream:
+        if _holds_arrow(stream):
+            return {"Arrow rows": []}
     found: dict[str, list[str]] = {}
-    if file.is_file() and _holds_arrow(file):
-        return {"Arrow rows": []}
-    formats = iter(config["data_format"])
-    for mark, name in _marks(json.loads(config["data_spec"])[1], "", formats, "types" in config):
-        found.setdefault(mark, [])
-        found[mark] += [name] * (bool(name) and name not in found[mark])
+    for mark, name in _marks(json.loads(spec)[1], "", iter(config["data_format"]), "types" in config):
+        names = found.setdefault(mark, [])
+        if name and name not in names:
+            names.append(name)
     return found
 
 
