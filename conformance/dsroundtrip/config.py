@@ -17,6 +17,7 @@ from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.files import DATA, check_format, check_table, read_toml, texts
 from dsroundtrip.known.catalogue import entries
+from dsroundtrip.model import EDITION
 from dsroundtrip_reports.kinds import KINDS, SEVERITIES
 
 FORMAT = 1
@@ -32,7 +33,17 @@ _KEYS: dict[str, Any] = {
     "deadline": (int, float),
     **_SHARED,
 }
-_CELL_KEYS: dict[str, Any] = {"name": str, "quick": bool, "full_only": bool, **_SHARED}
+_CELL_KEYS: dict[str, Any] = {"name": str, "quick": bool, "full_only": bool, "edition": int, "replaces": str, **_SHARED}
+
+
+@dataclass(frozen=True)
+class AddedCell:
+    """A cell that joined its matrix in a later edition than the first, so an older baseline has none of its results."""
+
+    name: str
+    edition: int
+    # The cell that ran in its place before then.
+    replaces: str | None
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,7 @@ class Settings:
     adapters: tuple[str, ...] = ()
     samples: tuple[str, ...] = ()
     cells: tuple[CellSpec, ...] = ()
+    added_cells: tuple[AddedCell, ...] = ()
     # What `check` builds, where `with` stands alone, with no cells to share it.
     own_cell: CellSpec | None = None
     # For the cells that a command builds from its arguments.
@@ -111,6 +123,16 @@ def _settings(table: Any, path: Path, where: str) -> Settings:
     for name in names:
         if names.count(name) > 1:
             raise DsroundtripError(f"{where}: two cells are named {name!r}")
+    added = [
+        AddedCell(name, cell.get("edition", 1), cell.get("replaces"))
+        for name, cell in zip(names, table.get("cells", ()), strict=True)
+        if cell.keys() & {"edition", "replaces"}
+    ]
+    for cell in added:
+        if not 1 < cell.edition <= EDITION:
+            raise DsroundtripError(f"{where}, cell {cell.name}: `edition` must be from 2 to {EDITION}")
+        if cell.replaces is not None and cell.replaces not in names:
+            raise unknown("cell", cell.replaces, names, f"{where}, `replaces` of {cell.name}: ")
     if not table.get("deadline", 1) > 0:
         raise DsroundtripError(f"{where}: `deadline` must be more than 0 seconds")
     return Settings(
@@ -118,6 +140,7 @@ def _settings(table: Any, path: Path, where: str) -> Settings:
         adapters=texts(table, "adapters", where),
         samples=texts(table, "samples", where),
         cells=tuple(cells),
+        added_cells=tuple(added),
         own_cell=_cell({"with": []}, table, path, where) if "with" in table and not cells else None,
         python=_python(table.get("python"), where),
         as_of=checked_date(table.get("as_of"), f"{where}: `as_of`"),

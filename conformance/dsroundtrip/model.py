@@ -37,7 +37,7 @@ REACH = {"all": 0, "some": 1, "few": 2}
 DEFAULT_ONLY = -1
 DEFAULT_DEADLINE = 10.0
 # Each release that adds checks has a new edition. A baseline names its own, and newer checks cannot fail it.
-EDITION = 4
+EDITION = 5
 HISTORY_EDITION = 3
 # These kinds leave no rows to compare, and so hide what else the case would have shown.
 STOPS = ("refused", "unreadable", "crash", "hang")

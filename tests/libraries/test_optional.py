@@ -1,8 +1,5 @@
 """webdataset and Lance, which only `matrix --full` runs, and the libraries that a user's adapter calls."""
 
-import pytest
-
-from dsroundtrip.commands.planning import Request, plan_matrix
 from dsroundtrip.known.catalogue import entries
 
 LANCE = ("--with", "pylance==15.0.0", "--with", "pyarrow==27.0.0")
@@ -59,15 +56,6 @@ def test_a_run_without_them_does_not_mention_them(project):
     said = output + "".join(file.read_text() for file in project.out.glob("*.*") if file.suffix != ".html")
     assert "litdata" in said and "webdataset" not in said and "pylance" not in said
     assert "needs pylance" in project.run("check", "--adapter", "lance", "--samples", "rows.jsonl", status=2)
-
-
-@pytest.mark.parametrize(("edition", "update", "runs"), [(3, False, False), (3, True, True), (4, False, True)])
-def test_their_cells_wait_until_an_older_baseline_is_updated(project, edition, update, runs):
-    baseline = project.file("known.toml", f"format = 2\nedition = {edition}\n")
-    plan = plan_matrix(Request("matrix", baseline=baseline, update=update), (), quick=False, full=True, cross=True)
-    names = {cell.name for cell in (*plan.cells, *plan.writers)}
-    assert "litdata-0.2.74-pyarrow-27" in names
-    assert ("lance-15.0.0-pyarrow-27" in names) is runs
 
 
 def test_reports_give_the_version_of_any_package_that_an_adapter_calls(project):

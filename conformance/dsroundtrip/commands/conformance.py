@@ -21,6 +21,7 @@ from dsroundtrip.known.compare import Known
 from dsroundtrip.model import EDITION, Example
 from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.record import Run
+from dsroundtrip_reports.text import listed
 
 
 def run_conformance(plan: Plan) -> Run:
@@ -80,6 +81,11 @@ def run_conformance(plan: Plan) -> Run:
     run.matrix_cells = [spec.name for spec in plan.matrix if not spec.full_only or spec in plan.cells]
     if gating:
         gating.settle(run, examples)
+    if plan.newer_cells:
+        run.notes.append(
+            f"Not run, since the baseline is older than these cells: {listed(plan.newer_cells)}. "
+            f"To add them, run: {plan.update_command}"
+        )
     if plan.published is not None and run.complete and not run.errors and not run.unchecked:
         is_judged = gating is None or gating.gate.baseline.edition == EDITION
         table.keep_current(run, plan.published, plan.update, is_judged)

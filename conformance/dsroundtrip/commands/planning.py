@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cases.corpus import frozen_families
-from dsroundtrip.config import Settings, cell_name, checked_allow, checked_date, default_matrix
+from dsroundtrip.config import AddedCell, Settings, cell_name, checked_allow, checked_date, default_matrix
 from dsroundtrip.engine.plan import Plan, Progress
 from dsroundtrip.engine.select import selects
 from dsroundtrip.environments import requirements
@@ -181,10 +181,6 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
     for name in names:
         if name not in matrix:
             raise unknown("cell", name, matrix)
-    usual = [cell for cell in matrix.values() if full or not cell.full_only or cell.name in names]
-    cells = [cell for cell in usual if cell.name in names] or [cell for cell in usual if quick and cell.quick] or usual
-    if not cells:
-        raise DsroundtripError("every cell of this matrix is marked full_only. Add --full, or name one with --cell.")
     # The published table lies in dsroundtrip's own checkout, and not in an installed copy.
     in_checkout = shipped.published is not None and (shipped.published.parent / "dsroundtrip_reports").is_dir()
     baseline = request.baseline or (shipped.baseline if is_shipped else settings.baseline or _baseline_beside(settings))
@@ -196,9 +192,16 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
         raise DsroundtripError(
             "--update with --allow would drop entries from the shipped baseline. Give one of the two."
         )
-    if not (settings.cells or request.update or baseline == shipped.baseline) and baseline and baseline.exists():
-        newer = [cell for cell in usual if cell.name not in names and _is_newer(cell, baseline)]
-        cells, usual = ([cell for cell in some if cell not in newer] for some in (cells, usual))
+    waiting = []
+    if baseline and baseline != shipped.baseline and baseline.exists() and not request.update:
+        added = (settings if settings.cells else shipped).added_cells
+        waiting = [cell for cell in _newer_than(baseline, added) if cell.name not in names]
+    left_out = [cell.name for cell in waiting if not names and (full or not matrix[cell.name].full_only)]
+    matrix = _without(matrix, waiting)
+    usual = [cell for cell in matrix.values() if full or not cell.full_only or cell.name in names]
+    cells = [cell for cell in usual if cell.name in names] or [cell for cell in usual if quick and cell.quick] or usual
+    if not cells:
+        raise DsroundtripError("every cell of this matrix is marked full_only. Add --full, or name one with --cell.")
     is_altered = request.adapters or request.baseline or request.allow or request.as_of or request.routes
     # A baseline does not say which family another cell's data came from, so those reads run for all or for none.
     cross = cross and not request.families
@@ -209,6 +212,7 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
         _gated(request.plan()),
         cells=cells,
         matrix=list(matrix.values()),
+        newer_cells=left_out,
         matrix_adapters=[one.name for one in whole.adapters if whole.adapters_named or not one.is_optional],
         writers=(cells if quick else usual) if cross else [],
         quick=quick,
@@ -218,12 +222,25 @@ def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool,
     )
 
 
-def _is_newer(cell: CellSpec, baseline: Path) -> bool:
-    """A shipped cell came with the library that it pins. An earlier baseline has none of its results."""
-    pinned = set(map(requirements.name_of, cell.requirements))
-    optional = (one for one in BUILTIN.values() if one.is_optional and not one.is_plugged_in)
-    editions = [one.edition for one in optional if one.library in pinned]
-    return bool(editions) and min(editions) > load_baseline(baseline).edition
+def _newer_than(path: Path, cells: Sequence[AddedCell]) -> list[AddedCell]:
+    if not cells:
+        return []
+    baseline = load_baseline(path)
+    # An update of some cells raises the edition of only their sections.
+    updated = {name: edition for (name, _), edition in baseline.editions.items()}
+    return [cell for cell in cells if cell.edition > updated.get(cell.name, baseline.edition)]
+
+
+def _without(matrix: dict[str, CellSpec], added: Sequence[AddedCell]) -> dict[str, CellSpec]:
+    """The matrix as it was before these cells, so that the gate still covers all that its baseline holds."""
+    earlier = dict(matrix)
+    for cell in added:
+        successor = earlier.pop(cell.name)
+        if cell.replaces in earlier:
+            earlier[cell.replaces] = replace(
+                earlier[cell.replaces], full_only=successor.full_only, quick=successor.quick
+            )
+    return earlier
 
 
 def _baseline_beside(settings: Settings) -> Path:

@@ -56,6 +56,8 @@ class Plan:
     matrix_adapters: Sequence[str] = ()
     writers: Sequence[CellSpec] = ()
     published: Path | None = None
+    # The cells that are left out until the baseline, which is older than they are, is updated.
+    newer_cells: Sequence[str] = ()
     # The baseline also holds adapters that this run leaves out.
     adapters_narrowed: bool = False
     # Leave the workers running for the next call from this process, as a test suite wants.
