@@ -214,6 +214,8 @@ class Difference:
     pictures: Sequence[str] = ()
     # Every wrong row, by the plain name of its field.
     harmed: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
+    # For each wrong row: its number, and a checksum of its wrong places and of what was read there.
+    by_row: Sequence[Sequence[int]] = ()
     # Where its places fared in several manners, a difference for each. Causes are sought for these.
     parts: Sequence[Difference] = ()
     # Some of the rows that were read, by number, and how many there were.
@@ -236,6 +238,8 @@ class Difference:
     twin: tuple[str, str] | None = None
     # In a history: the number of the step that showed it, where that is known.
     step: int | None = None
+    # Before edition 5 these rows were paired in another way. `Outcome.former` has the differences of that pairing.
+    is_paired_anew: bool = False
 
     @classmethod
     def of_message(cls, message: dict[str, Any]) -> Difference:
@@ -280,6 +284,12 @@ class Outcome:
     shuffled: Sequence[int] = ()
     # The routes that could not run on these samples, each with the decoder that is not installed.
     lacking: Sequence[tuple[str, str]] = ()
+    # What a baseline from before edition 5 holds in place of the differences that are paired anew.
+    former: Sequence[Difference] = ()
+
+    def as_formerly_paired(self) -> Outcome:
+        kept = [one for one in self.differences if not one.is_paired_anew]
+        return replace(self, differences=[*kept, *self.former], former=())
 
     def has(self, *kinds: str, route: str | None = None) -> bool:
         return any(one.kind in kinds and (route is None or route in one.routes) for one in self.differences)
