@@ -26,7 +26,7 @@ def main(kept, work):
     shutil.copytree(kept, work, ignore=shutil.ignore_patterns("*known.toml", "*.baseline.toml", "envelope"))
     toy_wheels(work / "matrix")
     variables = os.environ | {"XDG_CACHE_HOME": str(work / "cache"), "LITDATA_DISABLE_VERSION_CHECK": "1"}
-    variables["PIP_FIND_LINKS"] = str(work / "matrix/wheels")
+    variables["PIP_FIND_LINKS"] = f"{work / 'matrix/wheels'} {os.environ.get('PIP_FIND_LINKS', '')}".strip()
 
     def run(folder, *arguments, status=0):
         command = [sys.executable, "-m", "dsroundtrip", *arguments]
@@ -54,10 +54,24 @@ def main(kept, work):
     run("matrix", "bump", f"{toy.NAME}==1", f"{toy.NAME}==2", "--adapter", "store.py", status=1)
     keep("matrix/bump.json", "matrix/dsroundtrip-report/run.json")
 
-    for name, options in (LATER_CHECKS | OTHER_GATES).items():
-        run("later-checks", "check", *options, "--baseline", f"{name}.known.toml", "--update")
-        run("later-checks", "check", *options, "--baseline", f"{name}.known.toml")
-        keep(f"later-checks/{name}.known.toml")
+    if (kept / "history").exists():
+        run("history", "check", "--adapter", "store.py", "--baseline", "known.toml", "--update")
+        keep("history/known.toml")
+        run("history", "explore", "--adapter", "store.py", "--minutes", "0.1", "--seed", "1", status=1)
+        keep("history/case.json", min(work.glob("history/dsroundtrip-report/cases/*-lost-*.json")))
+
+    if (kept / "default-matrix").exists():
+        run("default-matrix", "matrix", "--update")
+        keep("default-matrix/known.toml")
+        (work / "samples/copy.jsonl").write_text((work / "samples/visits.jsonl").read_text().replace("[7, 8]", "[7]"))
+        run("samples", "verify", "copy.jsonl", "--against", "visits.jsonl", "--with", "numpy", status=1)
+        keep("samples/verify.json", "samples/dsroundtrip-report/run.json")
+
+    if (kept / "later-checks").exists():
+        for name, options in (LATER_CHECKS | OTHER_GATES).items():
+            run("later-checks", "check", *options, "--baseline", f"{name}.known.toml", "--update")
+            run("later-checks", "check", *options, "--baseline", f"{name}.known.toml")
+            keep(f"later-checks/{name}.known.toml")
 
     subprocess.run([sys.executable, "-c", ENVELOPE], cwd=work, env=variables, check=True)
     shutil.copytree(work / "envelope", kept / "envelope", dirs_exist_ok=True)
