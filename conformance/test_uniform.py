@@ -43,7 +43,7 @@ def test_uniform_scalars_survive(name, rows):
 @pytest.mark.needs("litdata", "torch")
 @pytest.mark.fault("litdata<0.2.65", "an int comes back as numpy.int64")
 @pytest.mark.fault("litdata>=0.2.70,<0.2.74", "bytes come back as a memoryview")
-@pytest.mark.fault("litdata>=0.2.74 !pyarrow", "bytes come back as a memoryview, unless Arrow stores the rows")
+@pytest.mark.fault("litdata>=0.2.74,<0.2.78 !pyarrow", "bytes come back as a memoryview, unless Arrow stores the rows")
 @settings(SEEDED, phases=[Phase.generate])  # Each step of shrinking would start optimize's processes.
 @given(samples("uniform-scalars"))
 def test_uniform_scalars_survive_optimize(rows):

@@ -99,7 +99,15 @@ def test_the_default_matrix_has_each_known_fault_of_the_datasets_releases_that_i
     assert faults(between) and faults([*between, *ends]) == faults(ends)
 
 
-OUTSIDE_THE_MATRIX = ["litdata-ragged-zero-padding", "litdata-jpeg-unreadable", "litdata-pickle-not-read"]
+OUTSIDE_THE_MATRIX = [
+    "litdata-ragged-zero-padding",
+    "litdata-jpeg-unreadable",
+    "litdata-bytes-list-refused",
+    "litdata-bytes-memoryview",
+    "litdata-json-keys",
+    "litdata-shared-rows",
+    "litdata-tensor-edit-crash",
+]
 
 
 def test_the_default_matrix_tries_every_remedy_that_no_test_below_does():
@@ -112,11 +120,7 @@ def test_the_default_matrix_tries_every_remedy_that_no_test_below_does():
     }
     optional = {entry.id for entry in entries().values() if LIBRARIES[entry.library].optional}  # Tried in --full.
     optional.add("datasets-jax-int32")
-    assert untried - optional == {*OUTSIDE_THE_MATRIX, "litdata-combined-second-resume"}
-
-
-def test_the_upgrade_to_a_release_after_the_matrixs_versions(project):
-    assert "0.2.78" in project.run("repro", "litdata-combined-second-resume", status=0)
+    assert untried - optional == set(OUTSIDE_THE_MATRIX)
 
 
 @pytest.mark.parametrize("name", OUTSIDE_THE_MATRIX)
