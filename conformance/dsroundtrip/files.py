@@ -1,12 +1,13 @@
 """Reading and writing the files that users keep."""
 
-import os
+import shutil
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from dsroundtrip.errors import DsroundtripError, unknown
+from dsroundtrip_reports.scratch import Scratch
 
 DATA = Path(__file__).parent / "data"
 _TYPE_NAMES = {str: "text", int: "a whole number", list: "a list", dict: "a table", bool: "true or false"}
@@ -30,14 +31,14 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def write_atomically(path: Path, text: str) -> None:
+    """A file that is there keeps its permissions, and a link to it stays a link."""
     path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with Scratch(path.parent, is_hidden=True) as folder:
+        (draft := folder / "draft").write_text(text, encoding="utf-8")
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def check_format(table: Mapping[str, Any], newest: int, where: str) -> None:

@@ -56,6 +56,7 @@ def render(run: Run) -> str:
         suite.extend(cases)
         _count(suite)
     _count(root)
+    del root.attrib["skipped"]  # Jenkins's schema has it only on a suite.
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 

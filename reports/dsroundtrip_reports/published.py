@@ -13,6 +13,8 @@ from .text import natural
 
 # Only a table that an earlier dsroundtrip wrote has this heading.
 EARLIER_LAYOUT = "## Families by worst outcome"
+# Every release says so in its table.
+SIGNATURE = "Written by `dsroundtrip matrix --update`; do not edit."
 
 
 def render(run: Run) -> str:
@@ -24,7 +26,7 @@ def _sections(run: Run) -> Iterator[str]:
     yield "# Results of the matrix"
     yield from (prose(text, 1000) for text in opening(run))
     yield (
-        "Written by `dsroundtrip matrix --update`; do not edit. A family is a kind of sample, and it is safe where"
+        f"{SIGNATURE} A family is a kind of sample, and it is safe where"
         " all of its values come back, converted at most. The families are made to find faults, so the counts do not"
         " say how often real data is harmed. `dsroundtrip repro ID` shows a cause, and tries its remedies."
     )

@@ -50,9 +50,26 @@ def test_junit_is_well_formed_and_agrees_with_the_exit_status(make):
     run = records.hostile(make())
     root = ElementTree.fromstring(junit.render(run).encode())
     assert int(root.get("failures")) == sum(finding.status == "new" for finding in run.findings) + len(run.gate)
-    assert int(root.get("skipped")) == sum(finding.status != "new" for finding in run.findings) + len(run.not_run)
+    skipped = sum(int(suite.get("skipped")) for suite in root)
+    assert skipped == sum(finding.status != "new" for finding in run.findings) + len(run.not_run)
     assert int(root.get("errors")) == len(run.errors)
     assert r"\x00\ud800" in root.find("testsuite").get("name")
+
+
+@pytest.mark.parametrize("make", records.ALL)
+def test_junit_has_only_what_the_schema_of_jenkins_allows(make):
+    counts, outcomes = {"name", "tests", "failures", "errors"}, {"failure", "error", "skipped"}
+    # For each element: the attributes that it needs, those that it may have, and its children.
+    allowed = {
+        "testsuites": (set(), {*counts, "time"}, {"testsuite"}),
+        "testsuite": (counts, {*counts, "time", "skipped"}, {"testcase"}),
+        "testcase": ({"name"}, {"name", "classname", "time"}, outcomes),
+        **dict.fromkeys(outcomes, (set(), {"message", "type"}, set())),
+    }
+    for element in ElementTree.fromstring(junit.render(make()).encode()).iter():
+        needed, possible, children = allowed[element.tag]
+        assert needed <= set(element.attrib) <= possible
+        assert {child.tag for child in element} <= children
 
 
 @pytest.mark.parametrize("run", [Run("check"), replace(records.matrix(), complete=False)])

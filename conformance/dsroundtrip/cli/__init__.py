@@ -1,5 +1,6 @@
 """The command line. Each command imports the engine only when it runs, so that `--help` answers at once."""
 
+import contextlib
 import gc
 import io
 import os
@@ -10,7 +11,7 @@ import traceback
 import click
 
 import dsroundtrip
-from dsroundtrip.cli import cache, check, explore, faults, matrix, report, repro, verify, versions
+from dsroundtrip.cli import cache, check, explore, failing, faults, matrix, report, repro, verify, versions
 from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip_reports.text import visible
@@ -52,7 +53,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     try:
-        sys.exit(commands.main(prog_name="dsroundtrip", standalone_mode=False) or 0)
+        sys.exit(_run())
     except click.ClickException as error:
         shown = io.StringIO()
         error.show(shown)
@@ -68,6 +69,15 @@ def main() -> None:
     finally:
         gc.freeze()  # Python would look through all that the run kept, several times, as it exits.
     sys.exit(2)
+
+
+def _run() -> int:
+    try:
+        return commands.main(prog_name="dsroundtrip", standalone_mode=False) or 0
+    except Exception:
+        with contextlib.suppress(OSError):  # On a full disk it removes the reports, and cannot write others.
+            failing.withdraw_reports(sys.argv[1:], commands)
+        raise
 
 
 def _complain(message: str) -> None:

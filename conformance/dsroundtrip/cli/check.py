@@ -23,6 +23,8 @@ def check(out: Path, python: str | None, **given: Any) -> int:
     from dsroundtrip.commands.conformance import run_conformance
     from dsroundtrip.commands.planning import plan_check
 
-    with running.progress(out) as shown:
-        run = run_conformance(plan_check(running.request("check", shown, **given), python))
-    return running.finish(run, out)
+    with running.progress() as shown:
+        request = running.request("check", shown, **given)
+        folder = running.take(out, request)
+        run = run_conformance(plan_check(request, python))
+    return running.finish(run, folder)

@@ -29,12 +29,11 @@ def explore(minutes: float, out: Path, python: str | None, **given: Any) -> int:
     from dsroundtrip.cli import running
     from dsroundtrip.commands.explore import run_explore
     from dsroundtrip.commands.planning import plan_check
-    from dsroundtrip.files import write_atomically
 
-    with running.progress(out) as shown:
-        found = run_explore(plan_check(running.request("explore", shown, **given), python), 60 * minutes)
-    for name, case in found.cases.items():
-        write_atomically(out / "cases" / f"{name}.json", saved.dumps(case))
+    with running.progress() as shown:
+        request = running.request("explore", shown, **given)
+        folder = running.take(out, request)
+        found = run_explore(plan_check(request, python), 60 * minutes)
     if found.cases:
         found.run.notes.append(f"Each discovery is saved in {out / 'cases'}. Replay one with `check --samples FILE`.")
-    return running.finish(found.run, out)
+    return running.finish(found.run, folder, {name: saved.dumps(case) for name, case in found.cases.items()})

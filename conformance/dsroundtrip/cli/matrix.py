@@ -55,8 +55,8 @@ def matrix(
         lines = [f"{cell.name:32} {' '.join(cell.requirements)}" for cell in cells]
         click.echo(json.dumps([cell.name for cell in cells]) if as_json else "\n".join(lines))
         return 0
-    with running.progress(out) as shown:
-        run = run_conformance(
-            plan_matrix(running.request("matrix", shown, settings, **given), names, quick, full, not no_cross)
-        )
-    return running.finish(run, out)
+    with running.progress() as shown:
+        request = running.request("matrix", shown, settings, **given)
+        folder = running.take(out, request)
+        run = run_conformance(plan_matrix(request, names, quick, full, not no_cross))
+    return running.finish(run, folder)

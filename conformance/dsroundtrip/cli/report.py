@@ -1,4 +1,3 @@
-import contextlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,21 +16,20 @@ def report(records: tuple[Path, ...], whole_matrix: bool, published: Path | None
     """Render run records again, merging several into one. Exits as the merged run would."""
     from dsroundtrip.cli import running
     from dsroundtrip.commands import table
+    from dsroundtrip.commands.report_folder import ReportFolder
     from dsroundtrip_reports.merge import merge, missing_from_the_matrix
-    from dsroundtrip_reports.output import withdrawing
     from dsroundtrip_reports.storage import RecordError, load
 
     files = [path / "run.json" if path.is_dir() else path for path in records]
-    reads_out = any(file.resolve().parent == out.resolve() for file in files)
-    with contextlib.nullcontext() if reads_out else withdrawing(out, "report"):
-        try:
-            # A record of format 1 may show only in its arguments that it was quick.
-            run = merge([replace(one, quick=one.quick or "--quick" in one.arguments) for one in map(load, files)])
-        except RecordError as error:
-            raise DsroundtripError(str(error)) from None
+    folder = ReportFolder.take(out, "report", files)
+    try:
+        # A record of format 1 may show only in its arguments that it was quick.
+        run = merge([replace(one, quick=one.quick or "--quick" in one.arguments) for one in map(load, files)])
+    except RecordError as error:
+        raise DsroundtripError(str(error)) from None
     if whole_matrix and (gap := missing_from_the_matrix(run)):
         run.complete = False
         run.errors.append(gap)
     elif published is not None:
         table.keep_current(run, published, update=False)
-    return running.finish(run, out)
+    return running.finish(run, folder)

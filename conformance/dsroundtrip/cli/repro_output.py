@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from dsroundtrip.cli import consoles, running
+from dsroundtrip.commands.report_folder import ReportFolder
 from dsroundtrip.commands.reproduce import Showing, reproduce_entry, rerun_script
 from dsroundtrip.config import checked_date
 from dsroundtrip.environments import requirements
@@ -19,7 +20,6 @@ from dsroundtrip.errors import DsroundtripError, unknown
 from dsroundtrip.known.catalogue import Entry, entries
 from dsroundtrip.values.literal import rows_literal, shortened
 from dsroundtrip_reports.bug_report import bug_report
-from dsroundtrip_reports.output import write_reports
 from dsroundtrip_reports.storage import RecordError, load
 from dsroundtrip_reports.text import visible
 
@@ -49,9 +49,10 @@ def catalogue_list() -> int:
 
 
 def regression(entry: Entry, as_of: str | None, out: Path, as_bug_report: bool) -> int:
-    with running.progress(out) as shown:
+    folder = ReportFolder.take(out, "repro")
+    with running.progress() as shown:
         run, showings = reproduce_entry(entry, as_of, sys.argv[1:], shown)
-    write_reports(run, out)
+    folder.write(run)
     if as_bug_report and showings[0].finding:
         return finding(showings[0].finding.id, (), as_of, out, as_bug_report)
     console, about = consoles.console(), entry.for_record()
@@ -120,7 +121,7 @@ def finding(name: str, pins: Sequence[str], as_of: str | None, out: Path, as_bug
     cell = next(cell for cell in run.cells if cell.name == found.cell)
     date = checked_date(as_of or cell.as_of, "--as-of")
     cell = replace(cell, requirements=_given_again(cell.requirements, pins), as_of=date)
-    with running.progress(None) as shown:
+    with running.progress() as shown:
         is_there, output = rerun_script(run.scripts[name], cell, shown)
     if as_bug_report and is_there:
         click.echo(redact(bug_report(run, found, cell, output)))

@@ -5,20 +5,19 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import click
 import rich.progress
 from rich.text import Text
 
 from dsroundtrip.cli.consoles import console
 from dsroundtrip.commands.planning import Request
+from dsroundtrip.commands.report_folder import ReportFolder
 from dsroundtrip.config import Settings, project_settings
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.environments.credentials import redact
-from dsroundtrip_reports.output import withdrawing, write_reports
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.terminal import print_run
 from dsroundtrip_reports.text import duration
@@ -56,11 +55,7 @@ class _Shown(Progress):
 
 
 @contextlib.contextmanager
-def progress(out: Path | None) -> Iterator[Progress]:
-    """`out` is where the run's reports will go, if it has any."""
-    if out is not None:
-        out.mkdir(parents=True, exist_ok=True)  # Fail now, not after the run.
-    reports = withdrawing(out, click.get_current_context().info_name or "") if out else contextlib.nullcontext()
+def progress(_: None = None) -> Iterator[Progress]:
     errors = console(stderr=True)
     columns = (
         rich.progress.TextColumn("{task.description}", markup=False),
@@ -69,7 +64,7 @@ def progress(out: Path | None) -> Iterator[Progress]:
         rich.progress.TimeElapsedColumn(),
     )
     bar = rich.progress.Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
-    with reports, contextlib.nullcontext() if bar.disable else bar:
+    with contextlib.nullcontext() if bar.disable else bar:
         yield _Shown(bar)
 
 
@@ -84,11 +79,16 @@ def request(command: str, shown: Progress, settings: Settings | None = None, **o
     )
 
 
-def finish(run: Run, out: Path) -> int:
+def take(out: Path, request: Request) -> ReportFolder:
+    given = [*request.adapters, *request.samples, *request.like, request.baseline]
+    return ReportFolder.take(out, request.command, given, request.settings)
+
+
+def finish(run: Run, folder: ReportFolder, cases: Mapping[str, str] = {}) -> int:
     if run.seed is not None and not any(word.startswith("--seed") for word in run.arguments):
         run.arguments += ["--seed", str(run.seed)]
-    write_reports(run, out)
-    return show(run, out)
+    folder.write(run, cases=cases)
+    return show(run, folder.path)
 
 
 def show(run: Run, out: Path) -> int:

@@ -20,9 +20,11 @@ def bump(old: str, new: str, out: Path, **given: Any) -> int:
     from dsroundtrip.commands.bump import run_bump
     from dsroundtrip.commands.planning_versions import plan_bump
 
-    with running.progress(out) as shown:
-        run = run_bump(plan_bump(running.request("bump", shown, **given), old, new))
-    return running.finish(run, out)
+    with running.progress() as shown:
+        request = running.request("bump", shown, **given)
+        folder = running.take(out, request)
+        run = run_bump(plan_bump(request, old, new))
+    return running.finish(run, folder)
 
 
 @click.command()
@@ -39,6 +41,8 @@ def sweep(package: str, span: str, out: Path, **given: Any) -> int:
     from dsroundtrip.commands.planning_versions import plan_sweep
     from dsroundtrip.commands.sweep import run_sweep
 
-    with running.progress(out) as shown:
-        run = run_sweep(*plan_sweep(running.request("sweep", shown, **given), package, span))
-    return running.finish(run, out)
+    with running.progress() as shown:
+        request = running.request("sweep", shown, **given)
+        folder = running.take(out, request)
+        run = run_sweep(*plan_sweep(request, package, span))
+    return running.finish(run, folder)

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,6 +25,7 @@ from dsroundtrip.registry import BUILTIN
 from dsroundtrip.scripts.body import Foreign
 from dsroundtrip.scripts.compose import FAULT_LINE
 from dsroundtrip_reports.record import Cell, Finding, GateFailure, Run
+from dsroundtrip_reports.scratch import Scratch
 
 _SCRIPT_SECONDS = 300
 
@@ -63,8 +63,8 @@ def reproduce_entry(
         role: find_targets([environments[spec]], plan)[0][0] for role, spec in zip(roles, plan.cells, strict=True)
     }
     example = Example("catalogue", entry.id, [entry.case])
-    with Engine(plan) as engine, tempfile.TemporaryDirectory(prefix="dsrt-") as name:
-        folder, writer = Path(name), targets.get("writer")
+    with Engine(plan) as engine, Scratch() as folder:
+        writer = targets.get("writer")
 
         def examine(lane: Lane) -> Examined:
             variant = lane.offer.histories.get(entry.case.variant) if entry.case.history else None
@@ -110,14 +110,14 @@ def environment_of(cell: Cell, progress: Progress) -> Environment:
 def rerun_script(script: str, cell: Cell, progress: Progress) -> tuple[bool, str]:
     """Whether the script shows its fault in its cell, and what it printed."""
     environment = environment_of(cell, progress)
-    with tempfile.TemporaryDirectory(prefix="dsrt-") as folder:
-        file, output = Path(folder, "script.py"), Path(folder, "output")
+    with Scratch() as folder:
+        file, output = folder / "script.py", folder / "output"
         file.write_text(script, encoding="utf-8")
         with output.open("wb") as sink, contextlib.suppress(subprocess.TimeoutExpired):
             subprocess.run(
                 [environment.interpreter, "-u", file],
                 cwd=folder,
-                env=cell_variables(environment, Path(folder)),
+                env=cell_variables(environment, folder),
                 stdin=subprocess.DEVNULL,
                 stdout=sink,
                 stderr=sink,

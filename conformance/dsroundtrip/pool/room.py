@@ -5,7 +5,9 @@ import os
 import shutil
 from pathlib import Path
 
-_MEMORY_FOLDER = "/dev/shm"
+from dsroundtrip_reports import scratch
+
+_MEMORY_FOLDER = str(scratch.MEMORY_FOLDER)
 # A run goes without these savings where they could take memory that a case needs.
 _AMPLE = 6 << 30
 _LEAST_FREE_FOLDER = 2 << 30

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import shutil
 import socket
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from dsroundtrip.environments import cache
 from dsroundtrip.environments.building import Environment, inherited_variables
 from dsroundtrip.environments.bytecode import borrow_bytecode
 from dsroundtrip.libraries import LIBRARIES, PLUGINS
+from dsroundtrip_reports.scratch import Scratch
 
 # Only dsroundtrip's own package and its plug-ins are shown to the cell, through links in a folder of their own.
 _BOOT = """
@@ -77,7 +77,8 @@ class Worker:
         self, environment: Environment, modules: Sequence[str], is_sealed: bool = True, scratch: str | None = None
     ) -> None:
         borrow_bytecode(environment)
-        self.folder = Path(tempfile.mkdtemp(prefix="dsrt-", dir=scratch))
+        self._scratch = Scratch(scratch)
+        self.folder = self._scratch.path
         self._lock = threading.Lock()
         self._channel, theirs = socket.socketpair()
         try:
@@ -89,7 +90,7 @@ class Worker:
             with theirs:
                 self._process = start(environment.interpreter, theirs, self.folder, [modules, _SETUPS], variables)
         except BaseException:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            self._scratch.close()
             raise
 
     @property
@@ -116,4 +117,4 @@ class Worker:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        self._scratch.close()

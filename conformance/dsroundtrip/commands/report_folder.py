@@ -1,0 +1,64 @@
+"""The folder of a run's reports. It is taken before the run starts, so that a refusal costs no work."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from dsroundtrip.config import Settings
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip_reports import output
+from dsroundtrip_reports.ownership import NAMES
+from dsroundtrip_reports.record import Run
+from dsroundtrip_reports.scratch import Scratch
+
+
+@dataclass(frozen=True)
+class ReportFolder:
+    path: Path
+    # The names in it of the files that the run reads.
+    inputs: frozenset[str]
+
+    @classmethod
+    def take(
+        cls, path: str | os.PathLike[str], command: str, given: Iterable[object] = (), settings: Settings | None = None
+    ) -> "ReportFolder":
+        """From now on no earlier report passes for this run's. `given` is all that may name one of its inputs."""
+        out = Path(path)
+        inputs = inputs_in(out, given, settings)
+        output.withdraw(out, command, inputs)
+        # `report` has read its records whole before it writes any.
+        if command != "report" and (read := sorted(inputs.intersection(NAMES))):
+            raise DsroundtripError(
+                f"the reports would replace {out / read[0]}, which this run uses. Name another folder with --out."
+            )
+        try:
+            output.require_free(out, inputs, saves_cases=command == "explore")
+        except output.InTheWay as error:
+            raise DsroundtripError(str(error)) from None
+        out.mkdir(parents=True, exist_ok=True)
+        # This shows that the folder can be written to, and clears up after killed runs.
+        Scratch(out, is_hidden=True).close()
+        return cls(out, inputs)
+
+    def write(self, run: Run, differences: Iterator[bytes] | None = None, cases: Mapping[str, str] = {}) -> None:
+        try:
+            output.write_reports(run, self.path, differences, cases, self.inputs)
+        except output.InTheWay as error:
+            raise DsroundtripError(str(error)) from None
+
+
+def inputs_in(out: Path, given: Iterable[object], settings: Settings | None = None) -> frozenset[str]:
+    """The names within `out` of the files that these paths, globs and `FILE.py:name`s stand for."""
+    named = [(Path.cwd(), one) for one in given]
+    if settings:
+        own = (*settings.adapters, *settings.samples, settings.baseline, settings.published)
+        named += [(settings.root, one) for one in own]
+    folder, found = Path(os.path.realpath(out)), set()
+    for root, one in named:
+        if isinstance(one, (str, os.PathLike)) and "\0" not in (text := os.path.expanduser(one)):
+            for name in (text, text.rpartition(":")[0], *glob.glob(text, root_dir=root, recursive=True)):
+                if (path := Path(os.path.realpath(root / name))).is_relative_to(folder):
+                    found.add(str(path.relative_to(folder)))
+    return frozenset(found)
