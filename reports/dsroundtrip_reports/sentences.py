@@ -94,6 +94,16 @@ _PRESENCE = {
     ("order", "rows"): Words("Rows come back in another order", "out of order"),
     ("dtype", "time zone"): Words("A datetime comes back in another time zone", "moved to another time zone"),
     ("dtype", "decimal scale"): Words("A decimal comes back with other trailing zeros", "given other trailing zeros"),
+    ("value", "label names"): Words("The numbers of labels stand for other names", "given other label names"),
+    ("type", "label"): Words(
+        "A label's name and its number take each other's place", "label names and numbers exchanged"
+    ),
+    ("schema", "label numbers"): Words("Labels keep their names, and have other numbers", "labels renumbered"),
+    ("schema", "no label names"): Words("Labels lose their names", "label names dropped"),
+    ("schema", "more label names"): Words("There are more labels than were written", "given more label names"),
+    ("schema", "category order"): Words("Ordered categories lose or change their order", "categories reordered"),
+    ("value", "type parameters"): Words("The stored type gives values another meaning", "given another meaning"),
+    ("schema", "field metadata"): Words("A field's metadata says something else", "given other metadata"),
     ("unusable", "index"): Words("The dataset's own count of its rows is wrong", "miscounted"),
     ("unusable", "edit-row"): Words("Editing a row changes a later read", "an edit changes a later read"),
     ("unusable", "edit-array"): Words("Editing an array changes a later read", "an edit changes a later read"),

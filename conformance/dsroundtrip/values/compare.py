@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array as arrays
 import collections
 import dataclasses
 import datetime as dt
@@ -24,11 +25,13 @@ from dsroundtrip.values.long_lists import (
     runs_of_wrong_ints,
 )
 from dsroundtrip.values.manner import of_presence
+from dsroundtrip.values.meanings import NO_MEANINGS, Meanings
 from dsroundtrip.values.objects import equality, has_equality, is_table
 from dsroundtrip.values.pictures import is_image
 from dsroundtrip.values.scalars import SEQUENCES, as_array, elements, essence, is_scalar
 from dsroundtrip.values.schemas import dtype_at, is_map_at
 from dsroundtrip.values.tagged import type_name
+from dsroundtrip.values.times import ExactTime, kind_of_time
 from dsroundtrip.values.views import dtype_name, zone
 from dsroundtrip.values.wrongness import content
 
@@ -50,6 +53,8 @@ class Expectations:
     stored: Callable[[], Any] = lambda: None
     # How far a lossy codec that the adapter declares may move any band of any pixel.
     tolerance: float = 0
+    # What the schemas of two stored datasets say.
+    meanings: Meanings = NO_MEANINGS
 
 
 class Comparison:
@@ -71,7 +76,8 @@ class Comparison:
             elif kind is dict:
                 return self._mappings(wrote, read, path)
             elif kind is list:
-                return self._sequences(wrote, read, path)
+                return self._sequences(*self.expectations.meanings.shaped(wrote, read, path), path)
+        wrote, read = self.expectations.meanings.shaped(wrote, read, path)
         if is_image(wrote) or is_image(read):
             return self._images(wrote, read, path)
         if _has_mask(wrote) and not _is_masked(read):
@@ -99,6 +105,8 @@ class Comparison:
             self._changed(wrote, read, path)
 
     def _changed(self, wrote: Any, read: Any, path: Path) -> None:
+        if self.expectations.meanings.are_one_label(wrote, read, path):
+            return self.found.add("type", "label", "value", path, wrote, read)
         self.found.add("value", f"{type_name(wrote)} -> {type_name(read)}", "value", path, wrote, read)
 
     def _type(self, wrote: Any, read: Any, path: Path, inside: bool = False) -> None:
@@ -116,6 +124,8 @@ class Comparison:
             if not (is_scalar(left) and is_scalar(right)) or essence(left) != essence(right):
                 return self._changed(wrote, read, path)
             self._same_scalars(left, right, path)
+            if self._are_times_of_one_kind(left, right):
+                return None
         elif isinstance(left, Mapping) and isinstance(right, Mapping) and not is_table(left):
             self._mappings(left, right, path)
         elif isinstance(left, SEQUENCES) and isinstance(right, SEQUENCES):
@@ -136,11 +146,16 @@ class Comparison:
         return list(read.values()) if is_pair and is_map_at(self.expectations.declared, path[1:-1]) else None
 
     def _same_scalars(self, wrote: Any, read: Any, path: Path) -> None:
-        if isinstance(wrote, dt.datetime) and isinstance(read, dt.datetime) and wrote.tzinfo and read.tzinfo:
-            if zone(wrote) != zone(read):
+        if (one := _zone(wrote)) and (other := _zone(read)):
+            if one != other:
                 self.found.add("dtype", "time zone", "zone", path, wrote, read)
         elif isinstance(wrote, decimal.Decimal) and isinstance(read, decimal.Decimal) and str(wrote) != str(read):
             self.found.add("dtype", "decimal scale", "text", path, wrote, read)
+
+    def _are_times_of_one_kind(self, wrote: Any, read: Any) -> bool:
+        """Where their classes say nothing: one is ours, or they follow from two schemas' units, which are compared."""
+        is_ours = ExactTime in (type(wrote), type(read))
+        return (is_ours or all(self.expectations.meanings)) and kind_of_time(wrote) == (kind_of_time(read) or "")
 
     def _mappings(self, wrote: Mapping[Any, Any], read: Mapping[Any, Any], path: Path) -> None:
         if not wrote.keys() <= read.keys():
@@ -356,6 +371,11 @@ class Comparison:
             if type(wrote) is not type(read):
                 return False
             equal = equality(wrote, read)
+            if equal and isinstance(wrote, (arrays.array, collections.UserList)):  # Their == takes -0.0 for 0.0.
+                self._sequences(wrote, read, path)
+                if isinstance(wrote, arrays.array):
+                    self._dtype(dtype_name(wrote), dtype_name(read), path)
+                return True
             if wrote is read or (equal and not equality(wrote, object())):
                 return True
             if equal is False and has_equality(wrote) and has_equality(read):
@@ -406,6 +426,12 @@ def _wrong_elements(left: Any, right: Any) -> Any:
             pairs = () if identical_flat(ones, others) else enumerate(zip(ones, others), start)
             wrong += [index for index, (a, b) in pairs if likeness(a, False) != likeness(b, False)]
     return wrong
+
+
+def _zone(value: Any) -> str | None:
+    if isinstance(value, ExactTime):
+        return value.zone
+    return zone(value) if isinstance(value, dt.datetime) and value.tzinfo else None
 
 
 def _have_opaque(keys: Any) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dsroundtrip.values.scalars import as_array, elements, essence, is_scalar
+from dsroundtrip.values.times import ExactTime, kind_of_time, since_midnight
 from dsroundtrip.values.wrongness import bare, distance
 
 ROUNDS, CONVERTS = "rounds", "converts"
@@ -47,6 +48,9 @@ def of_change(wrote: Any, read: Any) -> Manner:
         return Manner("boxed", CONVERTS)
     if isinstance(wrote, (dt.datetime, dt.timedelta)) and isinstance(read, (dt.datetime, dt.timedelta)):
         return _of_times(wrote, read)
+    if isinstance(wrote, ExactTime) and wrote.kind == kind_of_time(read):
+        is_clock = isinstance(read, dt.time) and read.tzinfo is None
+        return _of_times(wrote, ExactTime("time", since_midnight(read)) if is_clock else read)
     if isinstance(wrote, (int, float, decimal.Decimal)) and isinstance(read, (int, float, decimal.Decimal)):
         return _of_numbers(wrote, read, is_single)
     if isinstance(wrote, (int, float)) and isinstance(read, str) and _spells(read, wrote):
@@ -110,7 +114,7 @@ def _of_text(wrote: Any, read: Any) -> Manner:
 def _of_times(wrote: Any, read: Any) -> Manner:
     """Rounded means to a coarser fraction of a second, or to the second."""
     moments: list[Any] = [essence(wrote), essence(read)]
-    if None in moments:
+    if any(one is None or len(one) != 2 for one in moments):
         return Manner()
     (label, one), (other_label, other) = moments
     is_rounded = label == other_label and any(other % 10**n == 0 and abs(one - other) < 10**n for n in (3, 6, 9))

@@ -12,12 +12,14 @@ from typing import Any
 
 import numpy as np
 
+from dsroundtrip.values.times import ExactTime
+
 SEQUENCES = (list, tuple, collections.deque)
 BINARY = (bytes, bytearray, memoryview)
 _MOMENTS = (dt.date, np.datetime64)
 _DURATIONS = (dt.timedelta, np.timedelta64)
 _NUMBERS = (numbers.Number, decimal.Decimal)
-_KNOWN = (str, type(None), dt.time, *BINARY, *_MOMENTS, *_DURATIONS, *_NUMBERS)
+_KNOWN = (str, type(None), dt.time, ExactTime, *BINARY, *_MOMENTS, *_DURATIONS, *_NUMBERS)
 _TENSOR_PACKAGES = ("jax", "jaxlib", "tensorflow")
 _NANOSECONDS = {"W": 604_800 * 10**9, "D": 86_400 * 10**9, "h": 3600 * 10**9, "m": 60 * 10**9, "s": 10**9}
 _NANOSECONDS.update(ms=10**6, us=10**3, ns=1)
@@ -58,7 +60,8 @@ def essence(value: Any) -> Hashable:
     if value is None or _is_pandas_null(value):
         return None
     if isinstance(value, (np.datetime64, np.timedelta64)):
-        return _numpy_time(value)
+        time: Hashable = _numpy_time(value)
+        return time
     if isinstance(value, (complex, np.clongdouble)):
         return (essence(value.real), essence(value.imag)) if essence(value.imag) != 0 else essence(value.real)
     if isinstance(value, np.longdouble):
@@ -74,9 +77,16 @@ def essence(value: Any) -> Hashable:
     if isinstance(value, dt.date):
         return _moment(value)
     if isinstance(value, dt.time):
-        return ("time", value.replace(tzinfo=None), value.utcoffset())
+        return ("repeated time" if _is_repeated(value) else "time", value.replace(tzinfo=None), value.utcoffset())
+    if isinstance(value, ExactTime):
+        return value.essence
     plain: Hashable = value
     return plain
+
+
+def _is_repeated(value: Any) -> bool:
+    """Without a zone, only `fold` tells apart the two times that a clock shows when it is put back."""
+    return bool(getattr(value, "fold", 0)) and value.utcoffset() is None
 
 
 def _count(duration: dt.timedelta) -> int:
@@ -85,14 +95,19 @@ def _count(duration: dt.timedelta) -> int:
 
 
 def _moment(value: dt.date) -> Hashable:
+    if not dt.MINYEAR <= value.year <= dt.MAXYEAR:  # Only pandas has such.
+        stamp: Any = value
+        return ("instant" if stamp.tzinfo else "moment", _numpy_time(stamp.asm8)[1])
     clock = value.time() if isinstance(value, dt.datetime) else dt.time()
     naive = dt.datetime.combine(dt.date(value.year, value.month, value.day), clock)
     count = _count(naive - dt.datetime(1970, 1, 1)) + getattr(value, "nanosecond", 0)
     offset = value.utcoffset() if isinstance(value, dt.datetime) else None
-    return ("moment", count) if offset is None else ("instant", count - _count(offset))
+    if offset is not None:
+        return ("instant", count - _count(offset))
+    return ("repeated moment" if _is_repeated(value) else "moment", count)
 
 
-def _numpy_time(value: Any) -> Hashable:
+def _numpy_time(value: Any) -> Any:
     if np.isnat(value):
         return None
     label = "moment" if isinstance(value, np.datetime64) else "duration"

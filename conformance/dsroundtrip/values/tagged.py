@@ -23,6 +23,7 @@ import numpy as np
 from dsroundtrip.values.image_recipes import recipe_of
 from dsroundtrip.values.image_steps import built
 from dsroundtrip.values.pictures import is_image
+from dsroundtrip.values.times import ExactTime
 
 Node = Any
 
@@ -45,12 +46,18 @@ def type_name(value: Any) -> str:
     package = kind.__module__.partition(".")[0]
     if value is None:
         return "None"
+    if isinstance(value, ExactTime):
+        return value.kind
     if package == "PIL" and is_image(value):  # Its class only says which file format it came from.
         return "Image"
     return f"{package}.{kind.__name__}" if package in ("numpy", "torch", "pandas") else kind.__name__
 
 
 def pickled(value: Any) -> Node:
+    if isinstance(value, ExactTime):  # No library could write our own class.
+        if (held := value.as_numpy()) is None:
+            raise DescriptionError(f"no Python value holds {value!r}, so it cannot be written. `verify` can compare it")
+        return _leaf(held)
     try:
         return ["pickle", type_name(value), base64.b64encode(pickle.dumps(value, 5)).decode()]
     except Exception as error:

@@ -22,6 +22,8 @@ def plain(value: Any) -> Any:
     """The bare values, whatever holds them."""
     if isinstance(value, (bytearray, memoryview)):
         return bytes(value)
+    if getattr(type(value), "fold", None) and value.fold and value.utcoffset() is None:  # == does not see it.
+        return repr(value)
     if "64[" in str(getattr(value, "dtype", "")):  # tolist() can turn a datetime64 into an int.
         return str(value)
     if hasattr(value, "tolist") or hasattr(value, "numpy"):

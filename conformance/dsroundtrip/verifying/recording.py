@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from dsroundtrip.cell.verifying.tally import DATASET, EXTRA, FAILURES, LOST, MOVED, REPEATED, Way
+from dsroundtrip.cell.verifying.tally import DATASET, EXTRA, FAILURES, LOST, MOVED, REPEATED, SOURCE, Way
 from dsroundtrip.model import USER_FAMILY
 from dsroundtrip.sources.sides import Side
+from dsroundtrip.values.field_types import OTHER_LABELS, between_files
+from dsroundtrip.verifying.subject import Subject
 from dsroundtrip.verifying.totals import Totals
 from dsroundtrip_reports.record import Coercion, Run, Verification
 from dsroundtrip_reports.text import count
@@ -13,11 +15,16 @@ WRONG_INDEX = Way("unusable", "index", "")
 LOST_FILE = Way("lost", "file", "")
 
 
-def add_damage(run: Run, totals: Totals, name: str, side: Side) -> None:
+def add_damage(run: Run, totals: Totals, name: str, side: Side, has_source: bool = False) -> None:
     """What is wrong with a side's files as a whole. In the source that is no finding, but leaves rows unchecked."""
     damage = [(Way(kind, detail, ""), message) for kind, detail, message in side.breaks]
     damage += [(WRONG_INDEX, flaw) for shard in side.shards for flaw in shard.flaws]
     damage += [(LOST_FILE, gap) for gap in side.source.gaps]
+    doubts = [doubt for shard in side.shards for doubt in shard.doubts]
+    if name == DATASET and has_source:
+        run.notes += [f"{doubt}." for doubt in doubts[:1]]
+    else:
+        damage += [(WRONG_INDEX, doubt) for doubt in doubts]
     length = side.claim("length")
     if None not in (length, side.rows) and length != side.rows and not side.breaks:
         damage.append((WRONG_INDEX, f"len() of {side.source.name} is {length:,}, and it gave {side.rows:,} rows"))
@@ -31,6 +38,20 @@ def add_damage(run: Run, totals: Totals, name: str, side: Side) -> None:
         which = f"{count(rows, 'row')} of the {name} could not be read"
         run.unchecked.insert(0, f"{which}, from row {first} on: {message.rstrip('.')}.")
     run.notes += [*side.source.notes, *(note for shard in side.shards for note in shard.notes)]
+
+
+def add_type_changes(run: Run, totals: Totals, subject: Subject) -> None:
+    """What the schemas say of the values. It holds of whole files, so it has no rows."""
+    source, dataset = (subject.typed_files.get(side, []) for side in (SOURCE, DATASET))
+    shown = {way.field for way in totals.ways}
+    for field, change, wrote_in, read_in in between_files(source, dataset):
+        way = Way(change.kind, change.detail, field)
+        if change.detail == OTHER_LABELS and run.complete and shown.isdisjoint((field, "")):  # Each row kept its name.
+            way = Way("schema", "label numbers", field)
+        totals.note(way, f"{field}: {change.wrote} in {wrote_in}, and {change.read} in {read_in}")
+    if subject.untyped:
+        which = count(len(subject.untyped), "file")
+        run.unchecked.append(f"The schema of {which} could not be compared: {subject.untyped[0].rstrip('.')}.")
 
 
 def add_counts(run: Run, totals: Totals, checked: Verification) -> Verification:

@@ -6,16 +6,19 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from dsroundtrip.cell.reading.batches import Batch, rows_per_batch
+from dsroundtrip.adapters.pyarrow.exact_values import to_rows as to_rows
+from dsroundtrip.adapters.pyarrow.sizes import row_sizes
+from dsroundtrip.cell.reading.batches import BATCH_BYTES, BATCH_ROWS, Batch
 
 _FEW_ROWS = 64
 _INTS = {16: pa.int16(), 32: pa.int32(), 64: pa.int64()}
 
 
 class ArrowBatch(Batch):
-    """Its rows are what `to_pylist` gives."""
+    """Its rows are what `to_rows` gives. What a schema says beyond the rows is compared apart from them."""
 
     def doubtful(self, other: Batch) -> list[range]:
         everything = [range(len(self))]
@@ -78,20 +81,15 @@ def _floats(kind: Any) -> list[bool]:
     return [pa.types.is_floating(leaf) for _, leaf in leaves(kind)]
 
 
-def to_rows(batch: Any) -> list[Any]:
-    rows: list[Any] = batch.to_pylist()
-    return rows
-
-
 def pieces(batch: Any, kind: type[Batch] = ArrowBatch, decode: Callable[[Any], list[Any]] = to_rows) -> Iterator[Batch]:
-    step = rows_per_batch(batch.get_total_buffer_size(), len(batch))
-    return (kind(batch.slice(start, step), decode) for start in range(0, len(batch), step))
-
-
-def number_types(schema: Any) -> dict[str, str]:
-    found = leaves(pa.struct(list(schema)))
-    numbers = [(name, kind) for name, kind in found if pa.types.is_floating(kind) or pa.types.is_integer(kind)]
-    return {name: f"float{kind.bit_width}" if pa.types.is_floating(kind) else str(kind) for name, kind in numbers}
+    """Each is of a batch's size once it is decoded."""
+    for first in range(0, len(batch), BATCH_ROWS):
+        sizes = row_sizes(batch.slice(first, BATCH_ROWS))
+        ends, start = np.cumsum(sizes), 0
+        while start < len(ends):
+            stop = max(int(np.searchsorted(ends, ends[start] - sizes[start] + BATCH_BYTES, "right")), start + 1)
+            yield kind(batch.slice(first + start, stop - start), decode)
+            start = stop
 
 
 def layout_of(schema: Any) -> dict[str, list[str]]:

@@ -8,9 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from dsroundtrip.adapters.pyarrow.batches import layout_of, number_types, pieces
+from dsroundtrip.adapters.pyarrow.batches import layout_of, pieces
+from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.cell.reading.batches import Batch, Shard, Unreadable
+from dsroundtrip.values.field_types import FieldTypes
 
 coercions = COERCIONS
 _SHARD_ROWS = 16_384
@@ -69,5 +71,5 @@ def layout(shard: Shard) -> dict[str, list[str]]:
     return layout_of(stored_schema(shard))
 
 
-def types(shard: Shard) -> dict[str, str]:
-    return number_types(stored_schema(shard))
+def types(shard: Shard) -> FieldTypes:
+    return field_types(stored_schema(shard), lambda: next(_Mapped(shard.file).batches(), None))

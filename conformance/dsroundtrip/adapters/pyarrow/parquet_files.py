@@ -7,21 +7,35 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dsroundtrip.adapters.pyarrow.batches import layout_of, number_types, pieces
+from dsroundtrip.adapters.pyarrow.batches import layout_of, pieces
+from dsroundtrip.adapters.pyarrow.exact_values import inner_types, items_of
+from dsroundtrip.adapters.pyarrow.field_types import field_types
+from dsroundtrip.adapters.pyarrow.int96 import with_both_reads
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
+from dsroundtrip.adapters.pyarrow.sizes import row_sizes
 from dsroundtrip.cell.reading.batches import Batch, Shard, rows_per_batch
+from dsroundtrip.values.field_types import FieldTypes
+from dsroundtrip.values.times import NANOSECONDS
 
 coercions = COERCIONS
+# What one read may take if each of its texts is as long as the longest.
+_WORST_READ = 32 << 20
+_WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "INT64": 8, "DOUBLE": 8, "INT96": 12}
+_SAMPLED_ROWS = 16
 
 
-@functools.lru_cache(maxsize=2)
-def _open(path: str) -> Any:
+def _opened(path: str, **options: Any) -> Any:
     # Without a buffer, pyarrow holds a row group's whole column in memory.
-    options = {"buffer_size": 1 << 18, "pre_buffer": False, "page_checksum_verification": True}
+    options |= {"buffer_size": 1 << 18, "pre_buffer": False, "page_checksum_verification": True}
     known = inspect.signature(pq.ParquetFile).parameters
     return pq.ParquetFile(path, **{name: value for name, value in options.items() if name in known})
+
+
+_open = functools.lru_cache(maxsize=2)(_opened)
 
 
 def shards(path: str) -> list[Shard]:
@@ -33,11 +47,66 @@ def shards(path: str) -> list[Shard]:
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
+    step = _rows_per_read(shard)
+
+    def read(file: Any) -> Any:
+        return file.iter_batches(step, row_groups=[shard.part], use_threads=False)
+
+    found = read(_open(shard.file))
+    if coarse := _in_milliseconds(shard.file):
+        found = map(with_both_reads, found, read(coarse))
+    for batch in found:
+        yield from pieces(batch)
+
+
+def _in_milliseconds(path: str) -> Any:
+    """The file once more, if it has INT96 timestamps."""
+    schema = _open(path).schema
+    if any(schema.column(number).physical_type == "INT96" for number in range(len(schema))):
+        return _opened(path, metadata=_open(path).metadata, coerce_int96_timestamp_unit="ms")
+    return None
+
+
+def _rows_per_read(shard: Shard) -> int:
+    """A row group only tells its encoded size, in which a value that is repeated counts once."""
     file = _open(shard.file)
     group = file.metadata.row_group(shard.part)
-    step = rows_per_batch(group.total_byte_size, group.num_rows)
-    for batch in file.iter_batches(step, row_groups=[shard.part], use_threads=False):
-        yield from pieces(batch)
+    size, repeating = 0, {}
+    for number in range(group.num_columns):
+        column = group.column(number)
+        width = _WIDTHS.get(column.physical_type) or max(file.schema.column(number).length, 0)
+        size += max(column.total_uncompressed_size, column.num_values * width)
+        if column.physical_type == "BYTE_ARRAY" and any("DICT" in it or "DELTA_BYTE" in it for it in column.encodings):
+            repeating[number] = column
+    step = rows_per_batch(size, group.num_rows)
+    # No text is longer than its whole column, which spares a look into the small ones.
+    worst = sum(it.num_values * it.total_uncompressed_size for it in repeating.values())
+    if worst * step > _WORST_READ * group.num_rows:
+        worst = sum(it.num_values * _longest(shard, number, it.encodings) for number, it in repeating.items())
+    return max(1, min(step, _WORST_READ * group.num_rows // max(worst, 1)))
+
+
+def _longest(shard: Shard, column: int, encodings: tuple[str, ...]) -> int:
+    """Of the texts in a column's dictionary, which comes whole with any row. Without one, of its first texts."""
+    has_dictionary = "DELTA_BYTE_ARRAY" not in encodings
+    file = _opened(
+        shard.file, metadata=_open(shard.file).metadata, read_dictionary=[column] if has_dictionary else None
+    )
+    for batch in file.reader.iter_batches(_SAMPLED_ROWS, [shard.part], column_indices=[column], use_threads=False):
+        array = batch.column(0)
+        while inner_types(array.type):
+            array = _inside(array)
+        if len(array) > array.null_count:
+            return int(np.max(row_sizes(pa.record_batch([array], ["text"]))))
+    return 0
+
+
+def _inside(array: Any) -> Any:
+    if pa.types.is_struct(array.type):
+        return array.field(array.type.num_fields - 1)
+    if pa.types.is_dictionary(array.type):
+        return array.dictionary
+    return array.storage if isinstance(array.type, pa.BaseExtensionType) else items_of(array)[0]
 
 
 def stored_schema(shard: Shard) -> Any:
@@ -48,5 +117,13 @@ def layout(shard: Shard) -> dict[str, list[str]]:
     return layout_of(stored_schema(shard))
 
 
-def types(shard: Shard) -> dict[str, str]:
-    return number_types(stored_schema(shard))
+def types(shard: Shard) -> FieldTypes:
+    file, in_milliseconds = _open(shard.file), _in_milliseconds(shard.file)
+    found = field_types(file.schema_arrow, lambda: next(file.iter_batches(1, use_threads=False), None))
+    coarse = field_types(in_milliseconds.schema_arrow) if in_milliseconds else found
+    for field, kind in found.items():
+        if kind.names != coarse[field].names:  # INT96 stands for any unit.
+            found[field] = kind._replace(names=[f"timestamp[{unit}]" for unit in reversed(NANOSECONDS)])
+        elif kind.family in ("timestamp", "time") and kind.names[0].endswith("[ms]"):  # Parquet has no seconds.
+            found[field] = kind._replace(names=[*kind.names, f"{kind.family}[s]"])
+    return found

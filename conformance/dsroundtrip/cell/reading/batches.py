@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import importlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,10 +15,18 @@ from dsroundtrip.cell.notebook import error_text
 # A batch holds about this much, and as Python values several times more.
 BATCH_BYTES = 2 << 20
 BATCH_ROWS = 2048
+NO_MEMORY = "the reader ran out of memory, which says nothing of the data. Give it more"
+TOO_DEEP = "it is nested too deep for Python to compare"
+# How libraries in C and C++ say it.
+_NO_MEMORY = re.compile(r"bad_alloc|[Oo]ut of memory|[Cc]annot allocate memory|not enough memory|can't allocate memory")
 
 
 class BadText(Exception):
     """A file is not what its name says. The message gives the line, and is fit to print."""
+
+
+class TooDeep(Exception):
+    """The row at this place may be sound."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +44,22 @@ class Unreadable:
             raise error
         if isinstance(error, BadText):
             return cls("unreadable", "a parsing error", str(error))
-        message = f"{place}: " * bool(place) + error_text(error)
+        if isinstance(error, TooDeep):
+            return cls("skipped", "nested too deep", f"{error}: {TOO_DEEP}")
+        start = f"{place}: " if place else ""
+        if isinstance(error, RecursionError):
+            return cls("skipped", "nested too deep", start + TOO_DEEP)
+        if is_lack_of_memory(error):
+            return cls("skipped", "out of memory", start + NO_MEMORY)
+        message = start + error_text(error)
         if isinstance(error, ImportError):  # It says nothing of the data.
             return cls("skipped", type(error).__name__, f"{message.rstrip('.')}. Install what the reader lacks")
         return cls("unreadable", type(error).__name__, message)
+
+
+def is_lack_of_memory(error: BaseException) -> bool:
+    is_refused = isinstance(error, OSError) and error.errno == errno.ENOMEM
+    return is_refused or isinstance(error, MemoryError) or bool(_NO_MEMORY.search(error_text(error)))
 
 
 @dataclass(frozen=True)
@@ -62,6 +84,10 @@ class Shard:
     # Where it disagrees with the dataset's index, and what else a person should know.
     flaws: Sequence[str] = ()
     notes: Sequence[str] = ()
+    # Signs that its rows are another version's. They are flaws, unless a source shows which rows are right.
+    doubts: Sequence[str] = ()
+    # The fields whose labels are read by name, each with its names.
+    labels: dict[str, Sequence[str]] = field(default_factory=dict)
     # What a Python source or an adapter says of itself.
     claims: dict[str, Any] = field(default_factory=dict)
 

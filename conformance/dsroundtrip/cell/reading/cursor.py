@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dsroundtrip.cell.reading.batches import BATCH_ROWS, Batch, Shard, Unreadable
+from dsroundtrip.cell.reading.labels import with_names
 from dsroundtrip.cell.user_samples import place_of
 
 # What a reader is doing: opening a shard, fetching its next batch, or decoding rows.
@@ -115,6 +116,7 @@ class Cursor:
             batches = iter(()) if row == last else shard.module.batches(shard, *[True] * by_number)
             while row < last and (batch := next(batches, None)) is not None:
                 self.lines += batch.lines
+                batch = with_names(batch, shard.labels) if shard.labels else batch
                 yield batch.part(0, last - row)
                 row = min(row + len(batch), last)
         except GeneratorExit:

@@ -30,7 +30,10 @@ def shards(watch: Watcher, reader: str, path: str, options: dict[str, Any]) -> d
     watch(0, OPEN)
     module = importlib.import_module(reader)
     try:
-        found = module.shards(path, **options)
+        found = []
+        for shard in module.shards(path, **options):
+            found.append(shard)
+            watch(len(found), OPEN)  # The deadline is for each shard, since a reader may have to look into it.
     except BaseException as error:
         found = [Shard(reader, path, rows=0, broken=list(vars(Unreadable.of(error, path)).values()))]
     return {"shards": [vars(shard) for shard in found]}
@@ -79,13 +82,29 @@ def head(watch: Watcher, shards: list[dict[str, Any]], key: str | None, has_text
 
 
 def stored(watch: Watcher, shard: dict[str, Any]) -> dict[str, Any]:
-    """How the rows are laid out, and for Arrow data the type of each field."""
+    """How the rows are laid out."""
     own = Shard(**shard)
     watch(0, OPEN)
     try:
-        return {name: getattr(own.module, name, lambda _: {})(own) for name in ("layout", "types")}
+        return {"layout": getattr(own.module, "layout", lambda _: {})(own)}
     except Exception:  # Reading its rows will say why.
-        return {"layout": {}, "types": {}}
+        return {"layout": {}}
+
+
+def types(watch: Watcher, shards: list[dict[str, Any]]) -> dict[str, Any]:
+    """The distinct `FieldTypes` of these shards, and for each shard the number of its own, or why it has none."""
+    distinct: dict[str, int] = {}
+    answers: list[int | str] = []
+    for shard in shards:
+        own = Shard(**shard)
+        watch(0, OPEN)
+        try:
+            text = json.dumps(getattr(own.module, "types", lambda _: {})(own))
+        except Exception as error:
+            answers.append(Unreadable.of(error, own.file).message)
+        else:
+            answers.append(distinct.setdefault(text, len(distinct)))
+    return {"distinct": list(map(json.loads, distinct)), "shards": answers}
 
 
 def samples(watch: Watcher, reader: str, paths: list[str], options: dict[str, Any], is_large: bool) -> dict[str, Any]:

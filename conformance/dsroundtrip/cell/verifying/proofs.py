@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from dsroundtrip.values.times import ExactTime
 from dsroundtrip.values.views import zone
 
 # Two dicts at one field whose keys differ: the field's keys, the keys written, and the keys read.
@@ -36,7 +37,10 @@ class _Speller(pickle.Pickler):
         if (kind is np.ndarray or isinstance(value, np.generic)) and value.dtype.kind in "biufcmMSU":
             return _stands_for, (kind.__name__, value.dtype.str, value.shape, value.tobytes())
         if kind in _TIMES or kind is decimal.Decimal:
-            return _stands_for, (kind.__name__, str(value), zone(value) if getattr(value, "tzinfo", None) else None)
+            place = zone(value) if getattr(value, "tzinfo", None) else getattr(value, "fold", None)
+            return _stands_for, (kind.__name__, str(value), place)
+        if kind is ExactTime:
+            return _stands_for, (kind.__name__, value.kind, value.nanoseconds, value.zone)
         raise pickle.PicklingError
 
 

@@ -1,0 +1,218 @@
+"""Arrow arrays as Python values. They are what `to_pylist` gives, except where that would raise or drop something."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import datetime as dt
+import functools
+import itertools
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dsroundtrip.adapters.pyarrow.int96 import BOTH_READS, unwrapped
+from dsroundtrip.values.times import DAY, NANOSECONDS, ExactTime
+
+_MONTHS, _DAYS_AND_MILLISECONDS = pa.lib.Type_INTERVAL_MONTHS, pa.lib.Type_INTERVAL_DAY_TIME
+_LISTS = ("LIST", "LARGE_LIST", "FIXED_SIZE_LIST", "LIST_VIEW", "LARGE_LIST_VIEW", "MAP")
+_LIST_IDS = {getattr(pa.lib, f"Type_{name}", None) for name in _LISTS}
+# The last is for a time zone that this machine does not know.
+_CANNOT_HOLD = (OverflowError, ValueError, NotImplementedError, KeyError)
+
+
+def to_rows(batch: Any) -> list[Any]:
+    names = batch.schema.names
+    if len(set(names)) == len(names) and not any(map(_needs_care, batch.schema.types)):
+        rows: list[Any] = batch.to_pylist()
+        return rows
+    return _records(names, batch.columns)
+
+
+def keys_of(names: Sequence[str]) -> list[Hashable]:
+    """The second field named x has the key ("x", 2), which no name can be."""
+    seen: collections.Counter[str] = collections.Counter()
+    keys: list[Hashable] = []
+    for name in names:
+        seen[name] += 1
+        keys.append(name if seen[name] == 1 else (name, seen[name]))
+    return keys
+
+
+def is_list(kind: Any) -> bool:
+    """A map is a list of pairs."""
+    return kind.id in _LIST_IDS
+
+
+def inner_types(kind: Any) -> list[Any]:
+    if isinstance(kind, pa.BaseExtensionType):
+        return [kind.storage_type]
+    if pa.types.is_dictionary(kind):
+        return [kind.value_type]
+    return [kind.field(number).type for number in range(kind.num_fields)]
+
+
+def within(kind: Any) -> Iterator[Any]:
+    """The type, and all that lie in it."""
+    yield kind
+    for inner in inner_types(kind):
+        yield from within(inner)
+
+
+def items_of(array: Any) -> tuple[Any, Any]:
+    """The items of all its lists, and how many each row has. A null has none."""
+    if pa.types.is_map(array.type):
+        array = array.view(pa.list_(array.type.field(0)))
+    if pa.types.is_fixed_size_list(array.type):
+        return array.flatten(), array.is_valid().to_numpy(zero_copy_only=False) * array.type.list_size
+    return array.flatten(), np.nan_to_num(array.value_lengths().to_numpy(zero_copy_only=False)).astype("int64")
+
+
+def _needs_care(kind: Any) -> bool:
+    for one in within(kind):
+        if pa.types.is_temporal(one) or pa.types.is_union(one) or one.id in (_MONTHS, _DAYS_AND_MILLISECONDS):
+            return True
+        if isinstance(one, pa.ExtensionType) or getattr(one, "permutation", None):
+            return True
+        if pa.types.is_struct(one) and len({field.name for field in one}) < one.num_fields:
+            return True
+    return False
+
+
+def values_of(array: Any) -> list[Any]:
+    kind, types = array.type, pa.types
+    if not _needs_care(kind) or kind == pa.month_day_nano_interval():
+        values: list[Any] = array.to_pylist()
+        return values
+    if isinstance(kind, pa.BaseExtensionType):  # Or the values would depend on what has been imported.
+        return _in_logical_order(values_of(array.storage), kind)
+    if types.is_dictionary(kind):
+        return values_of(array.dictionary_decode())
+    if types.is_struct(kind):
+        if (names := [field.name for field in kind]) == BOTH_READS:
+            return list(map(unwrapped, *map(values_of, array.flatten())))
+        return _with_nulls(_records(names, array.flatten()), array)
+    if is_list(kind):
+        return _lists(array)
+    if types.is_union(kind):
+        return _members(array)
+    if kind.num_fields:
+        return _runs(array)
+    counts = array.view(pa.int32() if kind.bit_width == 32 else pa.int64()).to_pylist()
+    if kind.id in (_MONTHS, _DAYS_AND_MILLISECONDS):
+        return [None if count is None else _interval(count, kind) for count in counts]
+    return _times(array, counts)
+
+
+def _records(names: Sequence[str], columns: Sequence[Any]) -> list[Any]:
+    keys = keys_of(names)
+    return [dict(zip(keys, values)) for values in zip(*map(values_of, columns))]
+
+
+def _with_nulls(values: list[Any], array: Any) -> list[Any]:
+    if not array.null_count:
+        return values
+    return [value if is_valid else None for value, is_valid in zip(values, array.is_valid().to_pylist())]
+
+
+def _lists(array: Any) -> list[Any]:
+    flat, lengths = items_of(array)
+    items = iter(zip(*map(values_of, flat.flatten())) if pa.types.is_map(array.type) else values_of(flat))
+    return _with_nulls([list(itertools.islice(items, length)) for length in lengths.tolist()], array)
+
+
+def _in_logical_order(tensors: list[Any], kind: Any) -> list[Any]:
+    if not getattr(kind, "permutation", None):
+        return tensors
+    order = np.arange(kind.storage_type.list_size).reshape(kind.shape).transpose(kind.permutation).ravel().tolist()
+    return [flat and [flat[index] for index in order] for flat in tensors]
+
+
+def _members(array: Any) -> list[Any]:
+    """Where a value's Python type does not tell its member of the union, it comes in a dict under that one's name."""
+    kind, start = array.type, array.offset
+    codes = np.frombuffer(array.buffers()[1], "int8", len(array), start).tolist()
+    places: Sequence[int] = range(len(array))
+    if kind.mode == "dense":
+        places = np.frombuffer(array.buffers()[2], "int32", len(array), 4 * start).tolist()
+    keys = keys_of([field.name for field in kind])
+    members = {code: (keys[number], array.field(number)) for number, code in enumerate(kind.type_codes)}
+    is_plain = len({family_of(field.type) for field in kind}) == kind.num_fields
+    values = []
+    for code, place in zip(codes, places):
+        key, member = members[code]
+        (value,) = values_of(member.slice(place, 1))
+        values.append(value if is_plain or value is None else {key: value})
+    return values
+
+
+def family_of(kind: Any) -> str:
+    """The types of one family have values of one Python type."""
+    if isinstance(kind, pa.BaseExtensionType) or pa.types.is_dictionary(kind) or is_run_end_encoded(kind):
+        return "bool" if getattr(kind, "extension_name", "") == "arrow.bool8" else family_of(inner_types(kind)[-1])
+    if is_list(kind):
+        return "list"
+    word = re.sub(r"^(large_|fixed_size_|half|u(?=int))|(_view|\d*)([(\[<].*)?$", "", str(kind), flags=re.DOTALL)
+    return {"double": "float", "string": "text"}.get(word, word)
+
+
+def is_run_end_encoded(kind: Any) -> bool:
+    return bool(kind.id == getattr(pa.lib, "Type_RUN_END_ENCODED", None))
+
+
+def runs_of(array: Any) -> tuple[Any, Any]:
+    """The value of each run of a run-end encoded array, and how many rows it fills."""
+    first, count = array.find_physical_offset(), array.find_physical_length()
+    ends = np.minimum(array.run_ends.slice(first, count).to_numpy().astype("int64") - array.offset, len(array))
+    return array.values.slice(first, count), np.diff(ends, prepend=0)
+
+
+def _runs(array: Any) -> list[Any]:
+    values, lengths = runs_of(array)
+    return [value for value, length in zip(values_of(values), lengths.tolist()) for _ in range(length)]
+
+
+def _interval(count: int, kind: Any) -> Any:
+    if kind.id == _MONTHS:
+        return pa.MonthDayNano([count, 0, 0])
+    days, milliseconds = np.array([count], "int64").view("int32").tolist()
+    return pa.MonthDayNano([0, days, milliseconds * NANOSECONDS["ms"]])
+
+
+def _times(array: Any, counts: list[int | None]) -> list[Any]:
+    kind = array.type
+    name = {"timestamp": "datetime", "duration": "timedelta"}.get(family_of(kind), family_of(kind))
+    step = DAY if kind == pa.date32() else NANOSECONDS[getattr(kind, "unit", "ms")]
+
+    def is_kept(count: int | None) -> bool:
+        """For the others, `as_py` gives another value and no error."""
+        if count is not None and name == "time":
+            return 0 <= count * step < DAY and not count * step % 1000
+        if count is not None and name == "date":
+            return not count * step % DAY
+        return count != -(2**63)  # pandas takes it for NaT.
+
+    with contextlib.suppress(*_CANNOT_HOLD):
+        if all(map(is_kept, counts)):
+            values: list[Any] = array.to_pylist()
+            return values
+
+    def time(scalar: Any, count: int) -> Any:
+        with contextlib.suppress(*_CANNOT_HOLD):
+            if is_kept(count):
+                return scalar.as_py()
+        return ExactTime(name, count * step, _zone(getattr(kind, "tz", None)))
+
+    return [None if count is None else time(scalar, count) for scalar, count in zip(array, counts)]
+
+
+@functools.lru_cache(maxsize=64)
+def _zone(name: str | None) -> str | None:
+    """As `views.zone` names it."""
+    offset = re.fullmatch(r"([-+])(\d\d):?(\d\d)", "+00:00" if name == "UTC" else name or "")
+    if not offset:
+        return name
+    return str(int(f"{offset[1]}1") * dt.timedelta(hours=int(offset[2]), minutes=int(offset[3])))
