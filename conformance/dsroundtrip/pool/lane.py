@@ -182,7 +182,8 @@ class Lane:
                 self._line.restart()
             differences = [*map(Difference.of_message, reply.pop("differences")), *deaths]
             ran = [*reply.pop("routes"), *(one.routes[0] for one in deaths)]
-            return Outcome(case, differences, ran, earlier=earlier, **reply)
+            former = [*map(Difference.of_message, reply.pop("former", ()))]
+            return Outcome(case, differences, ran, earlier=earlier, former=former, **reply)
 
     def restart(self) -> None:
         """The next case gets a process that has run none."""
