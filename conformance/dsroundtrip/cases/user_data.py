@@ -1,10 +1,15 @@
 """A user's own samples: choosing the orders worth running."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from packaging.version import Version
 
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.model import DEFAULT_ONLY, REACH, USER_FAMILY, Case, Example, OwnFiles, digest
+from dsroundtrip.offer import Offer
+from dsroundtrip.values.schemas import first_pyarrow
 from dsroundtrip.values.structure import holds, layout
 from dsroundtrip.values.tagged import Node
 
@@ -13,6 +18,8 @@ MOST_ROWS_ON_EVERY_ROUTE = 2000
 MOST_LAYOUTS = 200
 # Below this many rows over all orders, each order holds all the rows and not only one of each layout.
 _ROWS_IN_ALL_ORDERS = 20_000
+# Baselines before this edition hold what a write without the file's types did.
+FILE_TYPES_EDITION = 5
 VARIED_FIRST = "varied row first"
 
 
@@ -24,6 +31,23 @@ class Generated(Example):
     changes: Sequence[tuple[str, str]] = ()
     # Hypothesis drew it, so another seed would give another.
     is_fresh: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Typed(Example):
+    """Rows from a file whose types a writer would not infer from them, such as a map or an int8."""
+
+    schema: dict[str, Any] = field(default_factory=dict)
+
+
+def with_file_types(example: Example, offer: Offer, packages: Mapping[str, str]) -> Example:
+    """For an adapter whose write takes a schema. The others get the bare rows, as they would from the user."""
+    if not isinstance(example, Typed) or "schema" not in offer.default.settings:
+        return example
+    if Version(packages.get("pyarrow", "0")).major < max(first_pyarrow(example.schema), 1):
+        return example
+    cases = [replace(case, settings={**case.settings, "schema": example.schema}) for case in example.cases]
+    return replace(example, cases=cases)
 
 
 def examples_of(

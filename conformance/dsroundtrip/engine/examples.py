@@ -53,6 +53,8 @@ def _user_examples(engine: Engine, run: Run, loader: SampleLoader, given: str | 
         files = own_files(source, picked)
     engine.pool.terms.imports.extend(modules)
     examples, notes = user_data.examples_of(picked.rows, name, picked.numbers, files)
+    if picked.schema is not None:
+        examples = [user_data.Typed(**vars(example), schema=picked.schema) for example in examples]
     run.sources[name] = len(picked.rows)
     if picked.numbers is not None:
         run.picked_from[name] = picked.total

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 _NUMPY_NAMES = {"halffloat": "float16", "float": "float32", "double": "float64"}
-_LISTS = {"list": "list_", "large_list": "large_list", "list_view": "list_view"}
+_LISTS = {"list": "list_", "large_list": "large_list", "list_view": "list_view", "large_list_view": "large_list_view"}
 # The types that take plain parameters, each with pyarrow's function for it.
-_WITH_PARAMETERS = {name: name for name in ("timestamp", "time32", "time64", "duration", "decimal128", "decimal256")}
+_WITH_PARAMETERS = {name: name for name in ("timestamp", "time32", "time64", "duration")}
+_WITH_PARAMETERS |= {f"decimal{bits}": f"decimal{bits}" for bits in (32, 64, 128, 256)}
 _WITH_PARAMETERS["fixed_size_binary"] = "binary"
 _FIRST_PYARROW = {"decimal256": 3, "fixed_shape_tensor": 12, "string_view": 16, "binary_view": 16, "list_view": 16}
+_FIRST_PYARROW |= {"large_list_view": 16, "uuid": 18, "bool8": 18, "json_": 19, "decimal32": 19, "decimal64": 19}
+_EXTENSIONS = {"arrow.uuid": "uuid", "arrow.bool8": "bool8", "arrow.json": "json_"}
 
 
 def schema_source(schema: dict[str, Any]) -> str:
@@ -33,6 +36,8 @@ def _type_source(declared: Any) -> str:
         if not all(type(one) in (int, str) for one in (inner, *size)):
             raise ValueError(f"{declared!r} is not an Arrow type")
         return f"pa.{_WITH_PARAMETERS[kind]}({', '.join(map(repr, (inner, *size)))})"
+    if kind == "ordered_dictionary":
+        return f"pa.dictionary({_type_source(inner)}, {_type_source(size[0])}, ordered=True)"
     if kind in ("dictionary", "map"):
         return f"pa.{'map_' if kind == 'map' else kind}({_type_source(inner)}, {_type_source(size[0])})"
     if kind == "struct":
@@ -42,6 +47,36 @@ def _type_source(declared: Any) -> str:
     if kind == "fixed_size_list":
         return f"pa.list_({_type_source(inner)}, {int(size[0])})"
     return f"pa.{_LISTS[kind]}({_type_source(inner)})"
+
+
+def declared_of(fields: Any) -> dict[str, Any]:
+    """An Arrow schema or struct as `schema_source` takes it. Raises ValueError for a type that rows cannot be given."""
+    return {field.name: _declared(field.type) for field in fields}
+
+
+def _declared(kind: Any) -> Any:
+    name = re.split(r"[<\[(]", str(kind))[0]
+    if name == "extension":
+        if kind.extension_name != "arrow.fixed_shape_tensor":
+            return _EXTENSIONS.get(kind.extension_name) or _declared(kind.storage_type)
+        order = kind.permutation or range(len(kind.shape))  # Rows hold its elements in this order.
+        return ["fixed_shape_tensor", _declared(kind.value_type), [kind.shape[axis] for axis in order]]
+    if name == "struct":
+        return [name, declared_of(kind)]
+    if name == "map":
+        return [name, _declared(kind.key_type), _declared(kind.item_type)]
+    if name == "dictionary":
+        return ["ordered_dictionary" if kind.ordered else name, _declared(kind.index_type), _declared(kind.value_type)]
+    if name == "run_end_encoded":
+        return _declared(kind.value_type)
+    if name in (*_LISTS, "fixed_size_list"):
+        return [name, _declared(kind.value_type), *([kind.list_size] if name == "fixed_size_list" else [])]
+    if name in _WITH_PARAMETERS:
+        parameters = ("byte_width",) if name == "fixed_size_binary" else ("unit", "tz", "precision", "scale")
+        return [name, *(value for one in parameters if (value := getattr(kind, one, None)) is not None)]
+    if name.endswith("_union") or name in ("month_interval", "day_time_interval"):
+        raise ValueError(f"rows cannot be written as {name}")
+    return _NUMPY_NAMES.get(name, name)
 
 
 def first_pyarrow(schema: dict[str, Any]) -> int:

@@ -43,12 +43,10 @@ def field_types(schema: Any, first_batch: Callable[[], Any] = lambda: None) -> F
             decoding = {name: str(feature[name]) for name in _DECODING if name in feature}
             labels = [str(name) for name in feature["names"]] if isinstance(feature.get("names"), list) else None
             types[keys] = types[keys]._replace(labels=labels, metadata={**types[keys].metadata, **decoding})
-    ordered = [number for number, kind in enumerate(schema.types) if getattr(kind, "ordered", False)]
-    if ordered and (batch := first_batch()) is not None:
-        for number in ordered:
-            keys, column = (keys_of(schema.names)[number],), batch.column(number)
-            if keys in types and getattr(column.type, "ordered", False):
-                types[keys] = types[keys]._replace(categories=list(map(str, values_of(column.dictionary))))
+    if any(kind.categories is not None for kind in types.values()) and (batch := first_batch()) is not None:
+        for key, column in zip(keys_of(batch.schema.names), batch.columns):
+            if (key,) in types and getattr(column.type, "ordered", False):
+                types[key,] = types[key,]._replace(categories=list(map(str, values_of(column.dictionary))))
     return {field_name((0, *keys)): kind for keys, kind in types.items()}
 
 

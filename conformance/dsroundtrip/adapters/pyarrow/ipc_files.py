@@ -71,5 +71,6 @@ def layout(shard: Shard) -> dict[str, list[str]]:
     return layout_of(stored_schema(shard))
 
 
-def types(shard: Shard) -> FieldTypes:
-    return field_types(stored_schema(shard), lambda: next(_Mapped(shard.file).batches(), None))
+def types(shard: Shard, schema: Any = None) -> FieldTypes:
+    """`schema` is the one that a library reads the file with, in place of its own."""
+    return field_types(schema or stored_schema(shard), lambda: next(_Mapped(shard.file).batches(), None))

@@ -117,12 +117,15 @@ def layout(shard: Shard) -> dict[str, list[str]]:
     return layout_of(stored_schema(shard))
 
 
-def types(shard: Shard) -> FieldTypes:
-    file, in_milliseconds = _open(shard.file), _in_milliseconds(shard.file)
-    found = field_types(file.schema_arrow, lambda: next(file.iter_batches(1, use_threads=False), None))
-    coarse = field_types(in_milliseconds.schema_arrow) if in_milliseconds else found
+def types(shard: Shard, schema: Any = None) -> FieldTypes:
+    """`schema` is the one that a library reads the file with, in place of its own."""
+    file, int96 = _open(shard.file), set()
+    if coarse := _in_milliseconds(shard.file):
+        fine = field_types(file.schema_arrow)
+        int96 = {field for field, kind in field_types(coarse.schema_arrow).items() if kind != fine[field]}
+    found = field_types(schema or file.schema_arrow, lambda: next(file.iter_batches(1, use_threads=False), None))
     for field, kind in found.items():
-        if kind.names != coarse[field].names:  # INT96 stands for any unit.
+        if field in int96:  # It stands for any unit.
             found[field] = kind._replace(names=[f"timestamp[{unit}]" for unit in reversed(NANOSECONDS)])
         elif kind.family in ("timestamp", "time") and kind.names[0].endswith("[ms]"):  # Parquet has no seconds.
             found[field] = kind._replace(names=[*kind.names, f"{kind.family}[s]"])

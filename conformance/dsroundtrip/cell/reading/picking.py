@@ -22,6 +22,8 @@ class Picked(NamedTuple):
     total: int
     # The rows of layouts for which there was no room.
     left_out: int = 0
+    # The types of their file, as a case declares them.
+    schema: dict[str, Any] | None = None
 
 
 def pick(rows: Iterable[tuple[Node, str]], is_large: bool = False) -> Picked:

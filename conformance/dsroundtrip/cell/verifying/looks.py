@@ -12,6 +12,7 @@ from typing import Any
 from dsroundtrip.cell.importing import SetupError
 from dsroundtrip.cell.reading.batches import Shard, Unreadable
 from dsroundtrip.cell.reading.cursor import FETCH, OPEN, Cursor
+from dsroundtrip.cell.reading.declaring import declared_schema, require_distinct_names
 from dsroundtrip.cell.reading.picking import MOST_ROWS, pick
 from dsroundtrip.cell.user_samples import described_rows
 from dsroundtrip.cell.verifying.prints import NO_PRINT, field_print, identifying_fields, without_types
@@ -114,7 +115,12 @@ def samples(watch: Watcher, reader: str, paths: list[str], options: dict[str, An
         if shard.broken or shard.flaws:
             raise SetupError((shard.broken or shard.flaws)[-1])
     is_large |= sum(shard.rows or shard.claims.get("length") or 0 for shard in own) > MOST_ROWS
-    return {"picked": pick(described_rows(_rows(watch, own), pickled), is_large)}
+    first = next((shard for shard in own if shard.rows), None)
+    stored = getattr(first.module, "stored_schema", lambda _: None)(first) if first else None
+    if stored is not None:
+        require_distinct_names(stored)
+    picked = pick(described_rows(_rows(watch, own), pickled), is_large)
+    return {"picked": picked if stored is None else picked._replace(schema=declared_schema(stored, picked.rows))}
 
 
 def _rows(watch: Watcher, shards: list[Shard]) -> Iterator[Any]:
