@@ -8,8 +8,8 @@ from dsroundtrip.errors import DsroundtripError
 def faults(pins: str | None) -> int:
     """List the known faults of your versions, without running anything.
 
-    PINS is a requirements file, a uv.lock, a pylock.toml or a virtual environment. By default it is the environment
-    that dsroundtrip is installed in.
+    PINS is a requirements file, a uv.lock, a poetry.lock, a pylock.toml or a virtual environment. By default it is the
+    environment that dsroundtrip is installed in.
     """
     from dsroundtrip.cli.consoles import console
     from dsroundtrip.commands.faults import list_faults

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from packaging.version import InvalidVersion, Version
 
 from dsroundtrip.config import tested_versions
-from dsroundtrip.environments.pinning import Pins
+from dsroundtrip.environments.pins import Pins
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known.catalogue import Entry, Packages, any_holds, either, entries
 from dsroundtrip.libraries import LIBRARIES
@@ -44,8 +44,9 @@ def list_faults(pins: Pins) -> Listing:
             else f"{pins.path} has none of {', '.join(LIBRARIES)}. Name your project's requirements or environment."
         )
     caveats = [f"{name} is not pinned to one release, so its faults are left out." for name in loose]
+    caveats += [f"{one.where} does not name its package, so its faults are left out." for one in pins.unnamed]
     unsaid = {other for name in versions for other in (*LIBRARIES[name].companions, *LIBRARIES[name].uses[:1])}
-    if pins.interpreter is None and pins.path.suffix not in (".lock", ".toml"):
+    if pins.interpreter is None and not pins.is_locked:
         caveats += [
             f"{pins.path.name} does not name {name}. If it is installed, more faults apply; a lock file would say."
             for name in LIBRARIES

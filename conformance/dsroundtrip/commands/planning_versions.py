@@ -1,5 +1,6 @@
 """The plans of `bump` and `sweep`, whose cells come from their arguments."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,9 +9,10 @@ from packaging.version import InvalidVersion, Version
 from dsroundtrip.commands.planning import Request, completed
 from dsroundtrip.config import cell_name
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.environments import indexes, pinning, requirements
+from dsroundtrip.environments import indexes, pinning, requirements, sides
 from dsroundtrip.environments.building import CellSpec
 from dsroundtrip.environments.credentials import redact
+from dsroundtrip.environments.pins import Pins
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.libraries import LIBRARIES, module_of
 from dsroundtrip.registry import BUILTIN, AdapterRef, python_source
@@ -18,12 +20,12 @@ from dsroundtrip.users_code import UsersCode
 
 
 def plan_bump(request: Request, old: str, new: str) -> Plan:
-    sides = [pinning.locate(text) for text in (old, new)]
-    if sides[0] and sides[1]:
-        return _plan_between(request, sides[0], sides[1])
-    if any(sides):
+    paths = [pinning.locate(text) for text in (old, new)]
+    if paths[0] and paths[1]:
+        return _plan_between(request, paths[0], paths[1])
+    if any(paths):
         raise DsroundtripError(
-            f"{old if sides[0] else new} pins a whole project, and {redact(new if sides[0] else old)} is one package. "
+            f"{old if paths[0] else new} pins a whole project, and {redact(new if paths[0] else old)} is one package. "
             "Give two requirements files, lock files or environments, or two versions of one package."
         )
     parsed = [requirements.parse(text) for text in (old, new)]
@@ -39,31 +41,51 @@ def plan_bump(request: Request, old: str, new: str) -> Plan:
 
 def _plan_between(request: Request, *paths: Path) -> Plan:
     """The files only limit the versions. What is installed is what the adapters and the samples need."""
-    plan, sides = request.plan(), [pinning.read(path) for path in paths]
-    if not plan.adapters_named:
-        shared = [one for one in BUILTIN.values() if all(one.library in side.lines for side in sides)]
-        if not shared:
-            raise DsroundtripError(
-                f"{paths[0]} and {paths[1]} share none of {', '.join(LIBRARIES)}. Name a store with --adapter."
-            )
-        plan = replace(plan, adapters=shared)
-    names = [cell_name((path.resolve().name,)) for path in paths]
+    plan, files = request.plan(), [pinning.read(path, request.settings.python) for path in paths]
+    given = [requirements.parse(pin) for pin in request.pins]
+    # A version that --with names takes the place of the file's.
+    replaced = {requirements.name_of(one) for one in given if one.specifier or one.url}
+    for file in files:
+        if file.interpreter and given:
+            raise DsroundtripError(f"{file.path} is used as it is, so --with cannot add to it.")
+        sides.name_all(file)
+
+    def needs(plan: Plan, side: Pins) -> tuple[str, ...]:
+        return completed(list(map(str, given)), plan, _needed(plan, side))
+
+    def limited(plan: Plan, own: Sequence[Pins]) -> list[str]:
+        names = (requirements.name_of(text) for side in own for text in needs(plan, side))
+        return sorted({"numpy", *names} - replaced)
+
+    chosen = sides.choose(files[0], files[1], limited(_with_shared_adapters(plan, files), files))
+    (_, old), (_, new) = chosen
+    plan = _with_shared_adapters(plan, [old, new])
+    sides.check_usable(old, new, limited(plan, [old, new]))
     cells = []
-    for name, side in zip((f"old-{names[0]}", f"new-{names[1]}"), sides, strict=True):
-        if side.interpreter and request.pins:
-            raise DsroundtripError(f"{side.path} is used as it is, so --with cannot add to it.")
-        given = [requirements.parse(pin) for pin in request.pins]
-        # A version that --with names takes the place of the file's.
-        replaced = {requirements.name_of(one) for one in given if one.specifier or one.url}
-        needed = completed(list(map(str, given)), plan, _needed(plan, side))
-        cell = replace(request.cell(name, needed), constraints=side.constraints(replaced))
-        cells.append(
-            CellSpec(name, interpreter=side.interpreter) if side.interpreter else side.with_sources(cell, replaced)
-        )
+    for word, (choice, side) in zip(("old", "new"), chosen, strict=True):
+        name = f"{word}-{cell_name((side.path.resolve().name, choice))}"
+        if choice:
+            plan.progress.say(
+                f"{side.path} has extras or groups that exclude each other. The {word} side takes {choice}."
+            )
+        cell = replace(request.cell(name, needs(plan, side)), constraints=side.constraints(replaced))
+        cells.append(CellSpec(name, interpreter=side.interpreter) if side.interpreter else cell)
     return replace(plan, cells=cells)
 
 
-def _needed(plan: Plan, side: pinning.Pins) -> list[str]:
+def _with_shared_adapters(plan: Plan, both: Sequence[Pins]) -> Plan:
+    """Where none is named, those of each library that both sides have."""
+    if plan.adapters_named:
+        return plan
+    shared = [one for one in BUILTIN.values() if all(one.library in side.lines for side in both)]
+    if not shared:
+        raise DsroundtripError(
+            f"{both[0].path} and {both[1].path} share none of {', '.join(LIBRARIES)}. Name a store with --adapter."
+        )
+    return replace(plan, adapters=shared)
+
+
+def _needed(plan: Plan, side: Pins) -> list[str]:
     required = [name for one in plan.adapters for name in one.requires]
     optional = [
         name
@@ -76,7 +98,7 @@ def _needed(plan: Plan, side: pinning.Pins) -> list[str]:
     modules = {name.lower() for code in users for name in code.outside_modules}
     imported = [name for name in side.lines if module_of(name) in modules]
     companions = [name for library in imported if library in LIBRARIES for name in LIBRARIES[library].companions]
-    return [*required, *imported, *(name for name in (*optional, *companions) if name in side.lines)]
+    return [*required, *imported, *(name for name in (*optional, *companions) if side.lines.get(name))]
 
 
 def plan_sweep(request: Request, package: str, span: str) -> tuple[Plan, str, list[Version]]:

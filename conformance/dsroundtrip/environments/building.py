@@ -1,22 +1,23 @@
 """One real uv environment for each cell, cached per user and keyed by what it resolves to."""
 
 import ast
+import contextlib
 import importlib.metadata
 import os
 import re
 import shutil
 import subprocess
-import sys
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from dsroundtrip.environments import cache, indexes, requirements, uv
-from dsroundtrip.environments.credentials import MASK, redact
-from dsroundtrip.environments.resolving import index_strategy, resolve
+from dsroundtrip.environments import cache, departures, indexes, pythons, requirements, uv
+from dsroundtrip.environments.cpu_torch import preferring_cpu
+from dsroundtrip.environments.credentials import MASK, redact, with_variables
+from dsroundtrip.environments.resolving import Order, index_strategy, resolve
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import write_atomically
 
@@ -47,6 +48,10 @@ class CellSpec:
         object.__setattr__(self, "_private", (*self._private, *private))
         object.__setattr__(self, "requirements", tuple(map(redact, self.requirements)))
 
+    def differing_lines(self, other: "CellSpec") -> set[str]:
+        """The requirements and constraints that only one of the two has."""
+        return {*self.requirements, *self.constraints} ^ {*other.requirements, *other.constraints}
+
 
 @dataclass(frozen=True, eq=False)
 class Environment:
@@ -68,45 +73,90 @@ class Environment:
     def identity(self, package: str) -> str:
         """The version, and the origin where a version alone does not tell the code."""
         urls = [item.url for item in self.requirements if item.url and requirements.name_of(item) == package]
-        # What is hidden of a query may be what picks the file, so such a URL is no evidence that two cells agree.
-        cell = [self.name for url in urls if MASK in url.partition("?")[2]]
-        return " ".join([self.packages[package], *(url.split("/wheels/")[-1] for url in urls), *cell])
+        # What is hidden of a path or a query may be what picks the file, so it is no evidence that two cells agree.
+        cell = [self.name for url in urls if MASK in url.replace(f"://{MASK}@", "")]
+        origins = (url.split("/wheels/")[-1] if url.startswith("file:") else url for url in urls)
+        return " ".join([self.packages[package], *origins, *cell])
 
 
 def prepare(spec: CellSpec, say: Callable[[str], None], like: Environment | None = None) -> Environment:
     """With `like`, keep that environment's versions wherever the requirements allow."""
     if spec.interpreter is not None:
         return _inspected(spec, spec.interpreter)
-    wanted = _with_credentials(spec)
-    python = _find_python(spec.python)
+    try:
+        return _prepared(spec, spec.python, _kept(like, spec) if like else "", say)
+    except uv.UvError as error:
+        if spec.python or pythons.HOST == pythons.USUAL or not pythons.is_too_new(error):
+            raise
+    say(f"{spec.name} uses Python {pythons.USUAL}, since its torch has no wheel for Python {pythons.HOST}.")
+    return _prepared(spec, pythons.USUAL, _kept(like, spec) if like else "", say)
+
+
+def _prepared(spec: CellSpec, version: str | None, preferred: str, say: Callable[[str], None]) -> Environment:
+    places = tuple(line for line in spec.constraints if line.startswith("-"))
+    limits = tuple(Requirement(line) for line in spec.constraints if line not in places)
+    wanted = tuple(one for one in _with_credentials(spec) if pythons.holds(one.marker, version))
+    order = _with_sources(Order(wanted, limits, places, pythons.find(version, say), spec.as_of, preferred, ()))
+
+    def attempt(options: Sequence[str]) -> Environment:
+        return _built(spec, replace(order, options=tuple(options)), say)
+
+    return attempt([]) if set(places) - {"--pre"} else preferring_cpu(attempt, say)
+
+
+def _with_sources(order: Order) -> Order:
+    """A wanted package takes the URL that a limit gives it, and each local one becomes a cached wheel."""
+    urls = {requirements.name_of(one): one.url for one in order.limits if one.url}
+    wanted = [requirements.at(one, urls[name]) if (name := _bare(one)) in urls else one for one in order.wanted]
+    limits = [one for one in order.limits if not (one.url and requirements.name_of(one) in map(_bare, order.wanted))]
+    return replace(order, wanted=tuple(map(requirements.frozen, wanted)), limits=tuple(limits))
+
+
+def _bare(requirement: Requirement) -> str:
+    """Its name, if it says no more than that."""
+    return "" if requirement.specifier or requirement.url else requirements.name_of(requirement)
+
+
+def _built(spec: CellSpec, order: Order, say: Callable[[str], None]) -> Environment:
     failure = f"{' '.join(spec.requirements)} cannot be resolved"
-    resolution = resolve(wanted, python, spec.as_of, _kept(like, spec) if like else "", failure, spec.constraints)
+    resolution = resolve(order, failure)
+    # A dependency that a limit takes from a URL is no release either, so it is recorded as the wanted ones are.
+    needed = departures.resolved(resolution)
+    if forks := [Requirement(one.name) for one in order.limits if one.url and requirements.name_of(one) in needed]:
+        order = _with_sources(replace(order, wanted=(*order.wanted, *forks)))
+        resolution = resolve(order, failure)
     # Two indexes can hold different code under one name and version.
-    folder = cache.folder("environments", cache.key(resolution, python, indexes.settings()))
-    interpreter = folder / "bin" / "python"
+    folder = cache.folder("environments", cache.key(os.path.expandvars(resolution), order.python, indexes.settings()))
+
+    def inspected() -> Environment:
+        wanted = tuple(Requirement(redact(str(item))) for item in order.wanted)
+        environment = _inspected(spec, folder / "bin" / "python", redact(resolution), wanted)
+        found = departures.installed(environment.packages, environment.distributions)
+        if wrong := departures.from_resolution(found, resolution) or order.departures_of(found):
+            raise DsroundtripError(f"{spec.name} is not what was asked for: it has {'; '.join(wrong)}.")
+        return environment
+
     with cache.locked(folder.name):
-        if not ((folder / cache.READY).exists() and interpreter.exists()):
-            say(f"Building the environment for {spec.name}")
-            if re.search(r"^(nvidia-|cuda-)", resolution, re.MULTILINE):
-                say("This downloads several GB of CUDA packages. To avoid that, set UV_TORCH_BACKEND=cpu.")
-            shutil.rmtree(folder, ignore_errors=True)
-            uv.run(
-                ["venv", "--no-project", "--python", python, str(folder)], f"{spec.name}: no environment can be made"
-            )
-            _install(resolution, folder, f"{spec.name}: its packages cannot be installed")
-            write_atomically(folder / cache.READY, " ".join(spec.requirements))
-    return _inspected(spec, interpreter, redact(resolution), tuple(Requirement(redact(str(item))) for item in wanted))
+        if (folder / cache.READY).exists():
+            with contextlib.suppress(DsroundtripError):  # It was changed, or built under a project's overrides.
+                return inspected()
+        say(f"Building the environment for {spec.name}")
+        if re.search(r"^(nvidia-|cuda-)", resolution, re.MULTILINE):
+            say("This downloads several GB of CUDA packages. UV_TORCH_BACKEND=cpu asks for the CPU torch.")
+        shutil.rmtree(folder, ignore_errors=True)
+        venv = ["venv", "--no-project", "--python", order.python, str(folder)]
+        uv.run(venv, f"{spec.name}: no environment can be made")
+        _install(resolution, order.options, folder, f"{spec.name}: its packages cannot be installed")
+        environment = inspected()
+        write_atomically(folder / cache.READY, " ".join(spec.requirements))
+        return environment
 
 
 def _kept(like: Environment, spec: CellSpec) -> str:
     """Its pins, but for the packages that the two ask for differently: a lifted cap must take the newer release."""
-    before, after = ({*one.requirements, *one.constraints} for one in (like.spec, spec))
-    moved = {_leading_name(line) for line in before ^ after}
-    return "".join(line for line in like.resolution.splitlines(keepends=True) if _leading_name(line) not in moved)
-
-
-def _leading_name(line: str) -> str:
-    return canonicalize_name(re.split(r"[^\w.-]", line, maxsplit=1)[0])
+    moved = set(map(requirements.leading_name, spec.differing_lines(like.spec)))
+    lines = like.resolution.splitlines(keepends=True)
+    return "".join(line for line in lines if requirements.leading_name(line) not in moved)
 
 
 def _with_credentials(spec: CellSpec) -> tuple[Requirement, ...]:
@@ -121,27 +171,15 @@ def _with_credentials(spec: CellSpec) -> tuple[Requirement, ...]:
     return wanted
 
 
-def _install(resolution: str, folder: Path, failure: str) -> None:
+def _install(resolution: str, options: Sequence[str], folder: Path, failure: str) -> None:
     install = ["pip", "install", "--no-deps", "--python", str(folder / "bin" / "python"), "--requirements", "-"]
     try:
-        uv.run([*install, *index_strategy(resolution)], failure, resolution)
+        uv.run([*install, *options, *index_strategy(resolution)], failure, resolution)
     finally:
         for origin in folder.glob("lib/*/site-packages/*.dist-info/direct_url.json"):
-            if (text := origin.read_text(encoding="utf-8")) != redact(text):
-                write_atomically(origin, redact(text))
-
-
-def _find_python(version: str | None) -> str:
-    if version is None or version == "{}.{}".format(*sys.version_info):
-        return os.path.realpath(sys.executable)
-    # uv sees only pyenv's shims, which refuse a version that is not the active one.
-    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"), "versions")
-    for found in sorted(pyenv.glob(f"{version}.*/bin/python")):
-        return str(found)
-    missing = (
-        f"Python {version} is needed, and was not found. Install it, for example with `uv python install {version}`"
-    )
-    return uv.run(["python", "find", "--no-project", "--system", version], missing).strip()
+            text = origin.read_text(encoding="utf-8")
+            if (hidden := redact(with_variables(text, resolution))) != text:
+                write_atomically(origin, hidden)
 
 
 def inherited_variables(built: bool) -> dict[str, str]:

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
+from dsroundtrip.environments import uv_settings
 from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError
 
@@ -17,7 +18,7 @@ _PLACES = ("UV_FIND_LINKS", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_DEFAULT_IN
 
 
 def for_uv() -> dict[str, str]:
-    variables = {name: value for name, value in os.environ.items() if value or name not in _PLACES}
+    variables = {name: value for name, value in uv_settings.variables().items() if value or name not in _PLACES}
     if links := variables.get("PIP_FIND_LINKS"):  # uv separates these with commas, and pip with spaces.
         places = re.split(r"[,\s]+", f"{links} {variables.get('UV_FIND_LINKS', '')}".strip())
         variables["UV_FIND_LINKS"] = ",".join(dict.fromkeys(places))
@@ -34,7 +35,29 @@ def settings() -> list[str]:
     """What, beside the requirements, decides a resolution."""
     variables = for_uv()
     strategy = variables.get("UV_INDEX_STRATEGY", "").split()
-    return [*(variables.get(name, "") for name in (*_PLACES, "UV_TORCH_BACKEND")), *strategy]
+    links, *others = (variables.get(name, "") for name in (*_PLACES, "UV_TORCH_BACKEND"))
+    # Each project has its own ./wheels.
+    links = ",".join(one if ":/" in one else os.path.join(os.getcwd(), one) for one in links.split(",") if one)
+    return [links, *others, *strategy, *_in_files((*uv_settings.PLACES, "index-strategy"))]
+
+
+def are_set() -> bool:
+    """Whether the user has said where packages, or torch, come from."""
+    names = (*_PLACES, "UV_PROXY_INDEX", "UV_TORCH_BACKEND")
+    return any(map(for_uv().get, names)) or bool(_in_files(uv_settings.PLACES))
+
+
+def _in_files(keys: tuple[str, ...]) -> list[str]:
+    table = uv_settings.from_files()
+    if isinstance(listed := table.get("index"), list):
+        # An explicit index serves only the project's own `sources`.
+        table["index"] = [one for one in listed if not _is_explicit(one)]
+    tables = [one for one in (table, table.get("pip")) if isinstance(one, dict)]
+    return [uv_settings.as_toml({key: one[key]}) for one in tables for key in keys if one.get(key)]
+
+
+def _is_explicit(index: uv_settings.Value) -> bool:
+    return isinstance(index, dict) and bool(index.get("explicit")) and not index.get("default")
 
 
 def _for_pip() -> dict[str, str]:
@@ -62,7 +85,7 @@ def _address(index: str) -> str:
 def releases(package: str) -> list[Version]:
     """Every release on the user's index, oldest first, whether or not it can be installed here."""
     command = [sys.executable, "-m", "pip", "index", "versions", "-vv", "--ignore-requires-python", package]
-    variables = _for_pip() | {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_QUIET": "0"}
+    variables = _for_pip() | {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_QUIET": "0", "PIP_NO_CACHE_DIR": "1"}
     done = subprocess.run(
         command, env=variables, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL
     )

@@ -1,10 +1,12 @@
 """What a user may name as a package: a requirement, a wheel or a source tree."""
 
 import hashlib
+import os
+import re
 import shutil
-import tempfile
 import zipfile
 from pathlib import Path
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
@@ -12,6 +14,7 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 from dsroundtrip.environments import cache, uv
 from dsroundtrip.environments.credentials import redact
 from dsroundtrip.errors import DsroundtripError
+from dsroundtrip_reports.scratch import Scratch
 
 _NOT_SOURCE = ("build", "dist", ".venv*", "venv", ".nox", ".tox", "node_modules", "__pycache__", "*.egg-info")
 
@@ -36,6 +39,28 @@ def parse(text: str) -> Requirement:
         ) from None
 
 
+def frozen(requirement: Requirement) -> Requirement:
+    """With a cached wheel in place of a `file:` URL, which would look the same after its code has changed."""
+    url = urlsplit(os.path.expandvars(requirement.url or ""))
+    if url.scheme != "file":
+        return requirement
+    path = Path(unquote(url.path))
+    if not path.is_dir() and "subdirectory" in url.fragment:  # Only uv finds its way in an archive.
+        return requirement
+    return at(requirement, _cached_wheel(path.joinpath(*parse_qs(url.fragment).get("subdirectory", ()))).as_uri())
+
+
+def at(requirement: Requirement, url: str) -> Requirement:
+    """The same package and extras, from there."""
+    extras = f"[{','.join(requirement.extras)}]" if requirement.extras else ""
+    return Requirement(f"{requirement.name}{extras} @ {url}")
+
+
+def leading_name(line: str) -> str:
+    """Of a requirement, without parsing it."""
+    return canonicalize_name(re.split(r"[^\w.-]", line, maxsplit=1)[0])
+
+
 def name_of(requirement: Requirement | str) -> str:
     parsed = Requirement(requirement) if isinstance(requirement, str) else requirement
     return canonicalize_name(parsed.name)
@@ -45,11 +70,21 @@ def is_exact(requirement: Requirement) -> bool:
     return any(part.operator in ("==", "===") and "*" not in part.version for part in requirement.specifier)
 
 
+def commit_of(url: str) -> str | None:
+    found = re.search(r"@([0-9a-f]{40})(?:[#?]|$)", url)
+    return found[1] if found else None
+
+
+def is_branch(requirement: Requirement) -> bool:
+    """Or a tag, which can move too."""
+    return requirement.url is not None and requirement.url.startswith("git+") and not commit_of(requirement.url)
+
+
 def _cached_wheel(source: Path) -> Path:
     if not source.exists():
         raise DsroundtripError(f"there is no wheel or source tree at {source}")
-    with tempfile.TemporaryDirectory() as scratch:
-        wheel = source if source.suffix == ".whl" else _build(source, Path(scratch))
+    with Scratch() as scratch:
+        wheel = source if source.suffix == ".whl" else _build(source, scratch)
         try:
             parse_wheel_filename(wheel.name)
             with zipfile.ZipFile(wheel) as archive:  # By content, since two builds differ in their timestamps.

@@ -1,10 +1,7 @@
 """What it means when the two sides of a bump come to one environment."""
 
-import re
-
-from packaging.utils import canonicalize_name
-
 from dsroundtrip.environments.building import Environment
+from dsroundtrip.environments.requirements import leading_name, name_of
 from dsroundtrip.errors import DsroundtripError
 
 
@@ -15,9 +12,9 @@ def sameness(old: Environment, new: Environment) -> str:
     """
     if old.interpreter != new.interpreter:
         return ""
-    before, after = ({*one.spec.requirements, *one.spec.constraints} for one in (old, new))
-    moved = sorted({canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in before ^ after if line[0] != "-"})
-    asked = {canonicalize_name(one.name) for one in old.requirements}
+    # Two checkouts of a project have its own packages at two paths.
+    lines = [line for line in old.spec.differing_lines(new.spec) if line[0] != "-" and "@ file:" not in line]
+    moved, asked = sorted(set(map(leading_name, lines))), set(map(name_of, old.requirements))
     if tested := [f"{name} {old.packages[name]}" for name in moved if name in asked and name in old.packages]:
         date = f" as of {new.spec.as_of}" if new.spec.as_of else ""
         raise DsroundtripError(
