@@ -7,6 +7,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,27 +19,34 @@ from dsroundtrip.adapters.litdata.folder import INDEX, Chunk, Config, chunks_in
 from dsroundtrip.cell.reading.batches import Batch, Shard, Unreadable, rows_per_batch
 
 _ARROW_FOOTER = b"LDARW01\0"
+# The first chunk of an envelope that was written without samples holds a placeholder, which is never served.
+_EMPTY_ENVELOPE = re.compile(r'(envelope=\d+ [^"\\]*) empty')
 
 
-def shards(path: str) -> list[Shard]:
-    return list(_shards(path))
-
-
-def _shards(path: str) -> Iterator[Shard]:
+def shards(path: str) -> Iterator[Shard]:
     folder = Path(path).absolute()
-    chunks = chunks_in(folder)
+    chunks, has_noted = chunks_in(folder), False
     for number, chunk in enumerate(chunks):
-        found, notes = flaws.of_chunk(chunk)
-        if number == 0:
-            of_folder, more_notes = flaws.of_folder(folder, chunks)
-            found, notes = of_folder + found, more_notes + notes
-        place = [str(folder), number]
-        yield Shard(__name__, str(chunk.served), place, chunk.entry["chunk_size"], flaws=found, notes=notes)
+        own = flaws.of_chunk(chunk)
+        found = flaws.of_folder(folder, chunks) if number == 0 else flaws.Remarks()
+        is_placeholder = number == 0 and _EMPTY_ENVELOPE.search(chunk.config.get("data_spec") or "")
+        yield Shard(
+            __name__,
+            str(chunk.served),
+            [str(folder), number],
+            rows=0 if is_placeholder else chunk.entry["chunk_size"],
+            flaws=[*found.flaws, *own.flaws],
+            doubts=[*found.doubts, *own.doubts],
+            notes=found.notes if has_noted else [*found.notes, *own.notes],
+        )
+        has_noted = has_noted or bool(own.notes)  # What is true of one chunk is mostly true of thousands.
 
 
 def _chunk(shard: Shard) -> Chunk:
     folder, number = shard.part
     chunk: Chunk = chunks_in(Path(folder))[number]
+    if number and (spec := chunk.config.get("data_spec")):  # Shown by itself, it would be taken for the placeholder.
+        return replace(chunk, config={**chunk.config, "data_spec": _EMPTY_ENVELOPE.sub(r"\1", spec)})
     return chunk
 
 
