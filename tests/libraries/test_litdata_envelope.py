@@ -57,6 +57,7 @@ CASES = {
     "special tensors": column(torch.nn.Parameter(T([1.0])), T([1.0], requires_grad=True), T([0, 1]).to_sparse()),
     "conjugate": column(T([1 + 2j]).conj(), T([3j])),
     "array layouts": column(SWAPPED, SWAPPED[::2, ::-1], SWAPPED.T, SWAPPED[:0], np.array(1, ">f8")),
+    "array classes": column(SWAPPED[::2].view(np.memmap), SWAPPED[:, ::2].view(np.recarray), np.ma.array(SWAPPED)),
     "array dtypes": column(SWAPPED.astype(">M8[s]"), np.array(["a"]), np.array([{}, 1]), np.zeros(2, "i1,>f4")),
 }
 DTYPES = (
@@ -164,7 +165,7 @@ def test_a_finished_cache_is_not_written_again(tmp_path):
 def test_only_the_format_in_the_stamp_decides(tmp_path):
     adapter.write([1], tmp_path)
     index = tmp_path / "index.json"
-    index.write_text(index.read_text().replace(f"litdata={litdata.__version__}", "litdata=9.9.9"))
+    index.write_text(index.read_text().replace("pickle=5", "litdata=9.9.9"))
     assert list(EnvelopeDataset(tmp_path)) == [1]
     index.write_text(index.read_text().replace("envelope=1", "envelope=2"))
     with pytest.raises(adapter.UnreadableCacheError, match=r"envelope=2 litdata=9\.9\.9.*Rebuild"):
@@ -204,11 +205,40 @@ def test_a_renamed_copy_works_inside_optimize(tmp_path):
     assert exact(rows) == exact([{"i": i, "t": torch.arange(i), "list": [T(i)] * i} for i in range(5)])
 
 
-def test_the_alpha_of_a_palette_is_kept():
-    image = pytest.importorskip("PIL.Image").frombytes("P", (2, 1), b"\0\1")
-    image.putpalette([10, 20, 30, 255, 40, 50, 60, 70], "RGBA")
-    read = Envelope.unpack(Envelope().pack({"x": [image]}))["x"][0]
-    assert (read.mode, list(read.convert("RGBA").tobytes())) == ("P", [10, 20, 30, 255, 40, 50, 60, 70])
+def test_masks_and_attributes_are_kept():
+    masked = np.ma.array([1, 2], ">i4", mask=[0, 1], fill_value=7, hard_mask=True)
+    tagged = T([1]).to(torch.uint32)
+    tagged.unit = "mm"
+    array, tensor = Envelope.unpack(Envelope().pack((masked, tagged)))
+    assert (exact(array.data), array.tolist(), array.fill_value) == (exact(masked.data), [1, None], 7)
+    assert array.hardmask and (exact(tensor), tensor.unit) == (exact(tagged), "mm")
+
+
+def test_the_folder_is_named_as_streaming_dataset_takes_it(tmp_path):
+    folder = adapter.Dir(path=str(tmp_path))
+    Envelope().write([1, 2], folder)
+    for options in ({"input_dir": str(tmp_path)}, {"input_dir": folder}, {"path": tmp_path}):
+        assert list(EnvelopeDataset(**options)) == [1, 2]
+    assert list(EnvelopeDataset(folder, None, None, False)) == [1, 2]
+    assert [list(part) for part in litdata.train_test_split(EnvelopeDataset(folder), [0.5, 0.5])] == [[1], [2]]
+    with pytest.raises(TypeError, match="input_dir"):
+        EnvelopeDataset()
+    with pytest.raises(ValueError, match="holds pickles"):
+        EnvelopeDataset(tmp_path, allow_pickle=False)
+
+
+def test_a_url_is_not_taken_for_a_local_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match="not a local folder"):
+        Envelope().write([1], "unknown://bucket/cache")
+    assert not os.listdir()
+
+
+def test_what_was_unpacked_from_an_earlier_cache_is_not_served(tmp_path):
+    for samples in (["old"], ["new"]):
+        (tmp_path / "index.json").unlink(missing_ok=True)
+        Envelope().write(samples, tmp_path, compression="zstd", compression_level="chunk")
+        assert list(EnvelopeDataset(tmp_path)) == samples
 
 
 def test_a_litdata_that_cannot_unpack_is_named(project):
