@@ -31,7 +31,8 @@ def verdict_of(run: Run, checked: Verification) -> tuple[str, str]:
         if harmful := [one for one in run.findings if one.severity in HARMFUL]:
             worst = min(harmful, key=lambda one: (one.status != "new", gravity(one.severity)))
             return "Not intact", f"{name}: {f'{counts}. ' * bool(counts)}{worst.title}.{rest}"
-        return "Converted", f"{name}: {counts}. No value is lost or wrong, but the form is not the source's.{rest}"
+        what = counts or finding_line(run, failing[0])
+        return "Converted", f"{name}: {what}. No value is lost or wrong, but the form is not the source's.{rest}"
     if run.unchecked and not checked.compared:
         return "Not checked", f"{name}: no row could be checked."
     if run.unchecked:

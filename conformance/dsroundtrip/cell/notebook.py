@@ -10,7 +10,7 @@ from typing import Any
 
 from dsroundtrip.cell import processes
 from dsroundtrip.cell.adapter import Adapter
-from dsroundtrip.model import DEFAULT_ROUTE, Difference
+from dsroundtrip.model import DEFAULT_ROUTE, INDEXING, Difference, beyond
 from dsroundtrip.values.differences import HARM, Differences, Mismatch, path_text
 from dsroundtrip.values.literal import shortened, show
 from dsroundtrip.values.tagged import encode
@@ -34,7 +34,7 @@ def merged(differences: Iterable[Difference], apart: Callable[[str], Any] = lamb
     """One difference for all the routes that agree, and that are not told `apart`."""
     found: dict[Any, Difference] = {}
     for one in differences:
-        key = (one.signature, one.checksum, one.count, one.read, apart(one.routes[0]))
+        key = (one.signature, one.checksum, one.count, one.read, one.is_paired_anew, apart(one.routes[0]))
         first = found.setdefault(key, one)
         if more := [route for route in one.routes if route not in first.routes]:
             found[key] = replace(first, routes=[*first.routes, *more])
@@ -45,6 +45,8 @@ class Notebook:
     def __init__(self, adapter: Adapter) -> None:
         self._adapter = adapter
         self.differences: list[Difference] = []
+        # As in `Outcome`.
+        self._former: list[Difference] = []
         self.declared: set[tuple[str, str, str]] = set()
         self.not_compared: set[str] = set()
         self.broken_hooks: dict[str, str] = {}
@@ -64,15 +66,24 @@ class Notebook:
 
     def add(self, route: str, found: Differences, read: list[Any]) -> None:
         self.not_compared |= found.not_compared
+        for kind, detail, _ in found.found:
+            self.ways.setdefault(route, set()).add((kind, detail))
+            if source := self._adapter.declared_source(kind, detail):
+                self.declared.add((kind, detail, source))
+        differences = self._undeclared(route, found, read)
+        if found.former is not None:
+            differences = [replace(one, is_paired_anew=one.aspect != "schema") for one in differences]
+            self._former += self._undeclared(route, found.former, read)
+        self.differences += differences
 
+    def _undeclared(self, route: str, found: Differences, read: list[Any]) -> list[Difference]:
         @functools.cache
         def shown(focus: int) -> list[tuple[int, str]]:
             return [(row, show(read[row])) for row in rows_to_show(len(read), focus)]
 
+        differences = []
         for (kind, detail, field), mismatch in found.found.items():
-            self.ways.setdefault(route, set()).add((kind, detail))
-            if source := self._adapter.declared_source(kind, detail):
-                self.declared.add((kind, detail, source))
+            if self._adapter.declared_source(kind, detail):
                 continue
             whole = {"field": field, "read_count": len(read), "checksum": found.checksums[kind, detail]}
             parts = [
@@ -83,7 +94,8 @@ class Notebook:
             ]
             is_mixed = len(parts) > 1
             mixed = described(mismatch, route, shown=parts[0].shown, parts=parts, **whole) if is_mixed else None
-            self.differences.append(mixed or parts[0])
+            differences.append(mixed or parts[0])
+        return differences
 
     def is_harmed(self, route: str) -> bool:
         return any(kind in HARM for kind, _ in self.ways.get(route, ()))
@@ -94,8 +106,15 @@ class Notebook:
         is_own = name in routes and routes[name].file_format and routes[name].write is not routes[DEFAULT_ROUTE].write
         return routes[name].write if is_own else None
 
+    def _as_before(self) -> list[Difference]:
+        """As in `differences`, reading by number counts only for what it adds to the default route."""
+        indexed = [one for one in self._former if INDEXING in one.routes]
+        others = [one for one in self._former if INDEXING not in one.routes]
+        return others + beyond(indexed, [*others, *(one for one in self.differences if not one.is_paired_anew)])
+
     def reply(self) -> dict[str, Any]:
         return {
+            "former": [one.as_message() for one in merged(self._as_before(), self._own_file)],
             "differences": [one.as_message() for one in merged(self.differences, self._own_file)],
             "routes": [route for route in self.routes if route not in self.lacking],
             "lacking": list(self.lacking.items()),

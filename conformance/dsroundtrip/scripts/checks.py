@@ -47,7 +47,8 @@ def verdict_lines(
         return [_rows(found.kind, excerpt)]
     if aspect == "row order":
         take("plain")
-        return [f"return plain(rows[{row}]) != plain(wrote[{row}])"]
+        end = max(row, found.read_row or 0) + 1
+        return [f"return [*map(plain, rows[:{end}])] != [*map(plain, wrote[:{end}])]"]
     if aspect == "schema":
         excerpt.take(SCHEMAS, "type_text")
         stored = f"type_text({stored_schema}(path).field({literal(steps[0])}).type)"

@@ -81,6 +81,8 @@ class Differences:
         self.checksums: dict[tuple[str, str], int] = {}
         self.not_compared: set[str] = set()
         self.read_row: int | None = None
+        # What earlier releases found in the same rows, where they paired them in another way.
+        self.former: Differences | None = None
         self._fields: dict[tuple[str, str], set[str]] = {}
         self._last: tuple[Mismatch, ...] = ()
 
@@ -142,6 +144,11 @@ class Differences:
             one.where, one.read = zlib.crc32(places, one.where), zlib.crc32(held, one.read)
         key = self._last[0].kind, self._last[0].detail
         self.checksums[key] = zlib.crc32(places, self.checksums[key])
+
+    def keep(self, is_wanted: Callable[[str, str], bool]) -> None:
+        """Only the differences with a wanted kind and detail."""
+        for one in filter(None, (self, self.former)):
+            one.found = {key: mismatch for key, mismatch in one.found.items() if is_wanted(*key[:2])}
 
     def _field(self, kind: str, detail: str, name: str) -> str:
         names = self._fields.setdefault((kind, detail), set())

@@ -2,59 +2,34 @@
 
 from __future__ import annotations
 
-import bisect
 import collections
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from dsroundtrip.values.compare import Comparison, Expectations
-from dsroundtrip.values.differences import Absent, Differences
-from dsroundtrip.values.likeness import Walk, likeness
-from dsroundtrip.values.pictures import is_image
-from dsroundtrip.values.tagged import DescriptionError, encode
+from dsroundtrip.values.differences import HARM, Absent, Differences
+from dsroundtrip.values.former_pairing import former_pairs
+from dsroundtrip.values.likeness import likeness
+from dsroundtrip.values.manner import CONVERTS
+from dsroundtrip.values.pairing import (
+    DATASET,
+    ENOUGH_STRANGERS,
+    LOOSE,
+    SOURCE,
+    moved_pairs,
+    pair_in_any_order,
+    pair_in_order,
+)
+from dsroundtrip.values.rows_in_memory import RowsInMemory
 
 ROW_PROMISES = ("ordered", "unordered", "subset")
-_MOST_CANDIDATES = 50
 
 
 def compare_rows(
     wrote: list[Any], read: list[Any], promise: str = "ordered", expectations: Expectations | None = None
 ) -> Differences:
     """`promise` says which rows the route returns: all in order, all in any order, or some, each at most once."""
-    expectations = expectations or Expectations()
-    if promise == "ordered" and len(wrote) == len(read):
-        found = _compare_pairs(wrote, read, ((row, row) for row in range(len(wrote))), expectations)
-        wrong_rows = {path[0] for one in found.found.values() for path in (one.paths[0], [one.last_row])}
-        # Rows that have only changed places make at least two places wrong.
-        if not found.harmed or len(wrong_rows) < 2 or not same_rows(wrote, read):
-            return found
-    pairs = (promise == "ordered" and _pair_in_order(wrote, read)) or _pair_equal_rows(wrote, read)
-    if len(pairs) < len(wrote) and any(_holds_an_image(wrote[row]) for row in range(len(wrote)) if row not in pairs):
-        pairs = _with_lookalikes(wrote, read, pairs, expectations)
-    in_order = list(pairs.values()) == sorted(pairs.values())
-    unread = [row for row in range(len(wrote)) if row not in pairs]
-    strangers = sorted(set(range(len(read))) - set(pairs.values()))
-    # A second copy of a true row was invented. Any other stranger is taken for a missing row, changed.
-    true_rows = {likeness(row, False) for row in wrote} if strangers else set()
-    pairs.update(zip(unread, (row for row in strangers if likeness(read[row], False) not in true_rows)))
-
-    found = _compare_pairs(wrote, read, sorted(pairs.items()), expectations)
-    found.read_row = None
-    if promise != "subset":
-        for row in unread:
-            if row not in pairs:
-                found.add("lost", "row", "rows", (row,), wrote[row])
-    for row in sorted(set(strangers) - set(pairs.values())):
-        found.read_row = row
-        found.add("extra", "row", "rows", (row,), Absent, read[row])
-    if promise == "ordered" and not in_order:
-        moved = next(row for row, place in pairs.items() if row != place)
-        found.read_row = pairs[moved]
-        found.add("order", "rows", "row order", (moved,), moved, pairs[moved])
-        ranked = zip(sorted(pairs.items()), sorted(pairs.values()))
-        for part in found.found["order", "rows", ""].parts.values():
-            part.harmed = {"": [row for (row, place), due in ranked if place != due]}
-    return found
+    return _Rows(wrote, read, promise, expectations or Expectations()).compare()
 
 
 def same_rows(some: list[Any], others: list[Any], subset: bool = False) -> bool:
@@ -67,98 +42,81 @@ def same_rows(some: list[Any], others: list[Any], subset: bool = False) -> bool:
     return subset or len(some) == len(others)
 
 
-def _compare_pairs(
-    wrote: list[Any], read: list[Any], pairs: Iterable[tuple[int, int]], expectations: Expectations
-) -> Differences:
-    found = Differences()
-    comparison = Comparison(expectations, found)
-    for row, read_row in pairs:
-        found.read_row = read_row
-        comparison.values(wrote[row], read[read_row], (row,))
-    return found
+class _Rows:
+    def __init__(self, wrote: list[Any], read: list[Any], promise: str, expectations: Expectations) -> None:
+        self._wrote, self._read, self._promise, self._expectations = wrote, read, promise, expectations
 
-
-def _description(row: Any) -> Hashable:
-    try:
-        return repr(encode(row))
-    except DescriptionError:
-        return likeness(row, True)
-
-
-# Closest twins first, so that 1 does not take the place of True, nor an empty array that of one of another shape.
-_TWIN_KEYS: tuple[Callable[[Any], Hashable], ...] = (
-    _description,
-    lambda row: likeness(row, True),
-    lambda row: likeness(row, False),
-)
-
-
-def _pair_in_order(wrote: list[Any], read: list[Any]) -> dict[int, int]:
-    """The pairs if rows were only left out, or only added. Among equal rows, another pairing looks like a move."""
-    shorter, longer = (read, wrote) if len(read) < len(wrote) else (wrote, read)
-    for key in _TWIN_KEYS:
-        rest = enumerate(map(key, longer))
-        places = []
-        for wanted in map(key, shorter):
-            place = next((place for place, candidate in rest if candidate == wanted), None)
-            if place is None:
-                break
-            places.append(place)
+    def compare(self) -> Differences:
+        wrote, read, is_ordered = self._wrote, self._read, self._promise == "ordered"
+        in_step = {row: row for row in range(len(wrote))}
+        by_position = self._compare_pairs(in_step) if is_ordered and len(wrote) == len(read) else None
+        if by_position is not None and len(_rows_with(by_position, is_any_harm=True)) < ENOUGH_STRANGERS:
+            return by_position
+        pairs = RowsInMemory(wrote, read, self._is_intact)
+        if by_position is not None and _are_in_step(pairs, _rows_with(by_position, is_any_harm=False)):
+            places, moved = in_step, []
         else:
-            return dict(enumerate(places)) if shorter is wrote else {row: place for place, row in enumerate(places)}
-    return {}
+            (pair_in_order if is_ordered else pair_in_any_order)(pairs)
+            places = pairs.places
+            moved = [row for rows, _ in moved_pairs(pairs) for row in rows.tolist()] if is_ordered else []
+        found = by_position if by_position is not None and places == in_step else self._account(places, moved)
+        if by_position is not None and not same_rows(wrote, read):
+            found.former = None if found is by_position else by_position
+        elif found.found:
+            former = former_pairs(wrote, read, is_ordered, self._is_intact)
+            if former != (places, _leading(places, moved)):
+                found.former = self._account(*former)
+        return found
+
+    def _is_intact(self, row: int, place: int) -> bool:
+        return not self._compare_pairs({row: place}).harmed
+
+    def _compare_pairs(self, places: dict[int, int]) -> Differences:
+        found = Differences()
+        comparison = Comparison(self._expectations, found)
+        for row, place in places.items():
+            found.read_row = place
+            comparison.values(self._wrote[row], self._read[place], (row,))
+        return found
+
+    def _account(self, places: dict[int, int], moved: Sequence[int]) -> Differences:
+        """For the pairs, for the rows that have no partner, and for the order."""
+        found = self._compare_pairs(places)
+        found.read_row = None
+        if self._promise != "subset":
+            for row, value in enumerate(self._wrote):
+                if row not in places:
+                    found.add("lost", "row", "rows", (row,), value)
+        for place in sorted(set(range(len(self._read))) - set(places.values())):
+            found.read_row = place
+            found.add("extra", "row", "rows", (place,), Absent, self._read[place])
+        for row in _leading(places, moved):
+            found.read_row = places[row]
+            found.add("order", "rows", "row order", (row,), row, places[row])
+            for part in found.found["order", "rows", ""].parts.values():
+                part.harmed = {"": list(moved)}
+        return found
 
 
-def _holds_an_image(value: Any) -> bool:
-    if isinstance(value, (dict, list, tuple)):
-        return any(map(_holds_an_image, value.values() if isinstance(value, dict) else value))
-    return is_image(value)
+def _leading(places: dict[int, int], moved: Sequence[int]) -> list[int]:
+    """The one row that stands for all that moved. Beside a missing row, one may have moved and kept its number."""
+    return sorted(moved, key=lambda row: places[row] == row)[:1]
 
 
-def _with_lookalikes(
-    wrote: list[Any], read: list[Any], pairs: dict[int, int], expectations: Expectations
-) -> dict[int, int]:
-    """An intact image may come back as an array, or through a lossy codec, and so under no key of its own.
-
-    Among the rows that agree in all else, those that are nearest in brightness are tried first.
-    """
-
-    def blurred(row: Any) -> tuple[Hashable, float]:
-        walk = Walk()
-        walk.brightness = []
-        return likeness(row, False, walk), sum(walk.brightness)
-
-    free: dict[Hashable, list[tuple[float, int]]] = collections.defaultdict(list)
-    for place in set(range(len(read))) - set(pairs.values()):
-        key, brightness = blurred(read[place])
-        bisect.insort(free[key], (brightness, place))
-    pairs, changed = dict(pairs), []
-    for row in [row for row in range(len(wrote)) if row not in pairs]:
-        key, own = blurred(wrote[row])
-        nearest = sorted((abs(brightness - own), place, brightness) for brightness, place in free[key])
-        for _, place, brightness in nearest[:_MOST_CANDIDATES]:
-            if not _compare_pairs(wrote, read, [(row, place)], expectations).harmed:
-                pairs[row] = place
-                free[key].remove((brightness, place))
-                break
-        else:
-            changed.append((row, key, own))
-    for row, key, own in changed:
-        if free[key]:
-            free[key].remove(twin := min(free[key], key=lambda one: abs(one[0] - own)))
-            pairs[row] = twin[1]
-    return dict(sorted(pairs.items()))
+def _rows_with(found: Differences, is_any_harm: bool) -> set[int]:
+    """The rows whose content changed. Without `is_any_harm`, not those in which it only took another form."""
+    parts = (part for one in found.found.values() if one.kind in HARM for part in one.parts.values())
+    counted = (part for part in parts if is_any_harm or part.severity != CONVERTS)
+    return {row for part in counted for rows in part.harmed.values() for row in rows}
 
 
-def _pair_equal_rows(wrote: list[Any], read: list[Any]) -> dict[int, int]:
-    pairs: dict[int, int] = {}
-    for key in _TWIN_KEYS:
-        taken = set(pairs.values())
-        places: dict[Hashable, collections.deque[int]] = collections.defaultdict(collections.deque)
-        for place, row in enumerate(read):
-            if place not in taken:
-                places[key(row)].append(place)
-        for number, row in enumerate(wrote):
-            if places and number not in pairs and (free := places.get(key(row))):
-                pairs[number] = free.popleft()
-    return dict(sorted(pairs.items()))
+def _are_in_step(pairs: RowsInMemory, harmed: set[int]) -> bool:
+    fields = [pairs.prints(column) for column in pairs.fields]
+    strangers = [row for row in harmed if not any(it[SOURCE][row] == it[DATASET][row] for it in fields)]
+    if len(strangers) < ENOUGH_STRANGERS:
+        return True
+    # A store that changes every row is common, and the rule would take long to find that none has a better partner.
+    for prints in (pairs.prints(LOOSE), *fields):
+        if not {*prints[SOURCE]}.isdisjoint(prints[DATASET][row] for row in strangers):
+            return False
+    return True

@@ -7,9 +7,8 @@ totals     what the jobs found, added up
 passes     divides a pass over all rows into jobs, and shows its progress
 comparing  which passes a run takes
 apart      the passes for rows that do not lie in step
-pairing    finds each row's partner by its prints, in DuckDB
+pairing    the rows' prints and pairs in DuckDB, for the rule in `values/pairing.py`
 database   DuckDB, in little memory
-aligning   the same by position, where rows were dropped or added
 leftovers  rows that have no partner, and rows that are out of order
 naming     the cause of a difference, by writing its row again
 risks      the known faults that a dataset's layout is open to

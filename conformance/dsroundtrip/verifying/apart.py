@@ -11,10 +11,11 @@ from dsroundtrip.cell.verifying.steps import NONE, UNSEEN
 from dsroundtrip.cell.verifying.tally import DATASET, EXTRA, FAILURES, LOST, REPEATED, SOURCE, Way
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.sources.sides import Side
-from dsroundtrip.verifying.aligning import align
+from dsroundtrip.values.aligning import ROWS_AT_ONCE, Numbers
+from dsroundtrip.values.pairing import pair_by_key, pair_in_any_order, pair_in_order
 from dsroundtrip.verifying.jobs import Done
 from dsroundtrip.verifying.leftovers import Leftovers
-from dsroundtrip.verifying.pairing import PRINT_BYTES, ROWS_AT_ONCE, Numbers, Pairing, pairing
+from dsroundtrip.verifying.pairing import PRINT_BYTES, Pairing, pairing
 from dsroundtrip.verifying.passes import Found, Job, Passes, content, take_ends, total_of
 from dsroundtrip.verifying.totals import Totals
 
@@ -35,7 +36,6 @@ class _Apart:
     def __init__(self, passes: Passes, sides: dict[str, Side], how: str, keeps: bool) -> None:
         self._passes, self._sides, self._how, self._keeps = passes, sides, how, keeps
         self._folder = passes.folder
-        self._fields = [f"field_{number}" for number in range(len(passes.shared["fields"]))]
         self._found = Found()
         # The dataset's rows that are on disk, and why its first unreadable row or file is so.
         self._spilled: list[Done] = []
@@ -44,7 +44,7 @@ class _Apart:
         self._loose: dict[str, str] = {}
 
     def run(self) -> Found:
-        with pairing(self._folder) as pairs:
+        with pairing(self._folder, len(self._passes.shared["fields"])) as pairs:
             self._take_prints(pairs)
             self._passes.say("Pairing the rows")
             lines = self._folder / "leftovers.lines"
@@ -103,18 +103,16 @@ class _Apart:
                 self._found.totals.note(way, place)
 
     def _pair(self, pairs: Pairing, leftovers: Leftovers) -> None:
-        if self._how == "position" and align(pairs, ["exact", "loose", *self._fields], self._folder):
-            return
-        if self._how == "key":
-            pairs.pair_sole("field_0")
-            if pairs.paired < pairs.rows[SOURCE] and pairs.has_repeats(SOURCE, "field_0"):
-                self._found.notes.append("The key is not unique in the source. Rows that share one pair by content.")
-        pairs.pair_in_turn("exact")
-        pairs.pair_in_turn("loose")
-        for column in self._fields:
-            (pairs.pair_in_turn if self._how == "key" else pairs.pair_sole)(column)
         if self._how == "position":
+            pair_in_order(pairs)
             leftovers.add_moved()
+        elif self._how == "key":
+            pair_by_key(pairs)
+            if pairs.has_repeats(SOURCE, pairs.fields[0]):
+                self._found.notes.append("The key is not unique in the source. Rows that share one pair by content.")
+        else:
+            is_damaged = any(side.breaks or pairs.unreadable(name) for name, side in self._sides.items())
+            pair_in_any_order(pairs, is_whole=not is_damaged)
 
     def _account_for_the_rest(self, pairs: Pairing, leftovers: Leftovers) -> None:
         """A source row without a partner is lost, unless it may be among the dataset's rows that cannot be read."""
@@ -131,7 +129,7 @@ class _Apart:
         kind, detail, _ = self._failure
         is_source_whole = not (source.breaks or unreadable[SOURCE])
         way = Way(kind if kind in FAILURES else "unreadable", detail, "")
-        leftovers.add_spare(["loose", *self._fields[: self._how == "key"]], way, unpaired, is_source_whole)
+        leftovers.add_spare(["loose", *pairs.fields[: self._how == "key"]], way, unpaired, is_source_whole)
         if leftovers.doubtful:
             self._found.unchecked.append(
                 f"{leftovers.doubtful:,} rows of the dataset have no partner, which may be for that reason alone."

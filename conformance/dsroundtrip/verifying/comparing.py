@@ -1,8 +1,8 @@
 """Which passes a run takes. One is enough, unless it shows that the two sides may be out of step."""
 
-from dsroundtrip.cell.verifying.steps import ENOUGH_STRANGERS
 from dsroundtrip.cell.verifying.tally import DATASET, SOURCE
 from dsroundtrip.sources.sides import Side
+from dsroundtrip.values.pairing import ENOUGH_STRANGERS
 from dsroundtrip.verifying.passes import Found, Passes, take_ends, total_of
 
 

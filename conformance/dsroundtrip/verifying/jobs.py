@@ -9,14 +9,14 @@ from typing import Any
 
 from dsroundtrip.cell.reading.cursor import GIVE_UP, Death
 from dsroundtrip.cell.stage import OWN
-from dsroundtrip.cell.verifying.steps import ENOUGH_STRANGERS
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.pool.line import Died, Line, Stopped
 from dsroundtrip.sources.sides import failure_of
+from dsroundtrip.values.pairing import ENOUGH_STRANGERS
 from dsroundtrip.verifying.totals import Totals
 
 # After so many deaths the rest of a shard is left unchecked, since each costs a process or a deadline.
-_MOST_DEATHS = {"crash": 10, "hang": 2}
+_MOST_DEATHS = {"crash": 10, "hang": 2, "skipped": 2}
 # A death that so many careful steps do not meet again was the machine's.
 _CAREFUL_STEPS = 40
 _MOST_UNEXPLAINED = 5

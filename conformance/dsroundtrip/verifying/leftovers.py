@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from dsroundtrip.cell.verifying.tally import EXTRA, MOVED, REPEATED, Way, line_of
+from dsroundtrip.values.pairing import moved_pairs
 from dsroundtrip.verifying.pairing import Pairing
 from dsroundtrip.verifying.totals import MOST_ROWS_KEPT, Totals
 
@@ -25,11 +26,16 @@ class Leftovers:
             file.writelines(f"{start}{row}{end}" for row in rows)
 
     def add_moved(self) -> None:
-        count, first = self._pairs.moved(MOST_ROWS_KEPT)
+        count = 0
+        first: list[tuple[int, int]] = []
+        for numbers, places in moved_pairs(self._pairs):
+            count, room = count + len(numbers), MOST_ROWS_KEPT - len(first)
+            first += zip(numbers[:room].tolist(), places[:room].tolist(), strict=True)
         if count:
             rows = [number for number, _ in first]
             self._write(MOVED, rows if count <= _MOST_MOVED_LINES else rows[:1])
-            self.totals.note(MOVED, "row {} of the source is row {} of the dataset".format(*first[0]), count, rows)
+            number, place = min(first, key=lambda pair: pair[0] == pair[1])
+            self.totals.note(MOVED, f"row {number} of the source is row {place} of the dataset", count, rows)
 
     def add_spare(self, columns: list[str], unreadable: Way, explained: int, is_source_whole: bool) -> None:
         """The first `explained` unreadable rows stand for source rows that were not found, and are counted there."""

@@ -1,4 +1,4 @@
-"""Finds each row's partner on the other side by its prints. DuckDB joins them, and spills what does not fit."""
+"""The prints and pairs of rows, as `values.pairing` takes them. DuckDB joins them, and spills what does not fit."""
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,30 +6,30 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dsroundtrip.cell.verifying.prints import COLUMNS
 from dsroundtrip.cell.verifying.steps import SAME
-from dsroundtrip.cell.verifying.tally import DATASET, SOURCE
+from dsroundtrip.values.aligning import ROWS_AT_ONCE, Numbers, Prints
+from dsroundtrip.values.pairing import DATASET, FREE, LOOSE, SOURCE
 from dsroundtrip.verifying.database import Database, spilling_database
 
-Numbers = NDArray[np.int64]
-
 PRINT_BYTES = 8 * len(COLUMNS)
-ROWS_AT_ONCE = 250_000
+_OTHER = {SOURCE: DATASET, DATASET: SOURCE}
 
 
 @contextlib.contextmanager
-def pairing(folder: Path) -> Iterator["Pairing"]:
+def pairing(folder: Path, fields: int) -> Iterator["Pairing"]:
     with spilling_database(folder / "spill") as database:
-        yield Pairing(database, folder)
+        yield Pairing(database, folder, fields)
 
 
 class Pairing:
     """The tables `source` and `dataset` hold each row's prints, and `pairs` the row numbers of partners."""
 
-    def __init__(self, database: Database, folder: Path) -> None:
+    def __init__(self, database: Database, folder: Path, fields: int) -> None:
         self._database, self._folder = database, folder
+        self.wholes: Sequence[str] = ("exact", LOOSE)
+        self.fields: Sequence[str] = [f"field_{number}" for number in range(fields)]
         self.rows = {SOURCE: 0, DATASET: 0}
         for side in self.rows:
             database.execute(f"CREATE TABLE {side} (n BIGINT, {', '.join(f'{name} BIGINT' for name in COLUMNS)})")
@@ -62,7 +62,6 @@ class Pairing:
         return f"(SELECT * FROM {side} ANTI JOIN pairs ON n = {side}_n)"
 
     def pair_sole(self, column: str, among_all: bool = False) -> None:
-        """Rows whose print no other row of either side has: no other unpaired row, or none `among_all`."""
         if self.paired == min(self.rows.values()):
             return
         for side in self.rows:
@@ -74,7 +73,6 @@ class Pairing:
         self._join("print")
 
     def pair_in_turn(self, column: str) -> None:
-        """Of the unpaired rows that share a print, the first of each side, then the second, and so on."""
         self.pair_sole(column)  # Most rows, without sorting.
         if self.paired == min(self.rows.values()):
             return
@@ -86,6 +84,25 @@ class Pairing:
                 "SELECT *, row_number() OVER (PARTITION BY print ORDER BY n) AS turn FROM previous",
             )
         self._join("print, turn")
+
+    def pair_in_groups(self, groups: dict[str, Iterator[Numbers]], with_copies: bool) -> None:
+        for side, blocks in groups.items():
+            self._database.execute("CREATE OR REPLACE TABLE labels (n BIGINT, print BIGINT)")
+            start = 0
+            for block in blocks:
+                self._database.insert("labels", {"n": np.arange(start, start + len(block)), "print": block})
+                start += len(block)
+            free = f"SELECT n FROM {self._unpaired(side)}"
+            if side == DATASET and not with_copies:
+                free += " WHERE loose = 0 OR loose NOT IN (SELECT loose FROM source)"
+            self._database.make(
+                f"{side}_free",
+                free,
+                "FROM labels SEMI JOIN previous USING (n)",
+                "SELECT *, row_number() OVER (PARTITION BY print ORDER BY n) AS turn FROM previous",
+            )
+        self._join("print, turn")
+        self._database.execute("DROP TABLE labels")
 
     def _join(self, on: str) -> None:
         self._database.execute(f"INSERT INTO pairs SELECT a.n, b.n FROM source_free a JOIN dataset_free b USING ({on})")
@@ -104,6 +121,11 @@ class Pairing:
             len({(self.rows[side], self._database.value(f"SELECT sum(loose) FROM {side}")) for side in self.rows}) == 1
         )
 
+    def with_a_twin(self, column: str) -> int:
+        wanted = f"{column} != 0 AND {column} IN (SELECT {column} FROM {{}})"
+        queries = (f"SELECT count(*) FROM {self._unpaired(it)} WHERE {wanted.format(_OTHER[it])}" for it in self.rows)
+        return sum(map(self._database.value, queries))
+
     def _in_blocks(self, query: str, side: str) -> Iterator[tuple[int, dict[str, Any]]]:
         """By its column `n`, which counts in this side: each block after the number at which it starts."""
         self._database.make("result", query, "FROM previous ORDER BY n")
@@ -111,9 +133,25 @@ class Pairing:
             block = f"FROM result WHERE n >= {start} AND n < {start + ROWS_AT_ONCE} ORDER BY n"
             yield start, self._database.execute(block).fetchnumpy()
 
-    def in_source_order(self) -> Iterator[tuple[Numbers, Numbers]]:
-        for _, block in self._in_blocks("SELECT source_n AS n, dataset_n AS place FROM pairs", SOURCE):
-            yield block["n"], block["place"]
+    def blocks(self, side: str, column: str) -> Iterator[tuple[Numbers, Numbers]]:
+        for start, found in self._in_blocks(f"SELECT {side}_n AS n, {_OTHER[side]}_n AS partner FROM pairs", side):
+            query = f"SELECT {column} FROM {side} WHERE n >= {start} AND n < {start + ROWS_AT_ONCE} ORDER BY n"
+            prints = np.asarray(self._database.execute(query).fetchnumpy()[column], np.int64)
+            partners = np.full(len(prints), FREE, np.int64)
+            partners[found["n"] - start] = found["partner"]
+            yield partners, prints
+
+    def ranks(self) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
+        query = "SELECT source_n AS n, dataset_n, row_number() OVER (ORDER BY dataset_n) - 1 AS rank FROM pairs"
+        for _, block in self._in_blocks(query, SOURCE):
+            yield block["n"], block["dataset_n"], block["rank"]
+
+    def keep(self, side: str, blocks: Iterable[Numbers]) -> Prints:
+        file = self._folder / f"{side}.kept"
+        with file.open("wb") as stream:
+            for block in blocks:
+                block.tofile(stream)
+        return _Kept(file, self.rows[side])
 
     def write_partners(self, file: Path, unpaired: int) -> None:
         """For each source row: its partner's number, SAME where the two are proven identical, or `unpaired`."""
@@ -150,12 +188,13 @@ class Pairing:
             query = f"SELECT n, loose = 0 AS is_unreadable, {repeats} AS is_repeat FROM {self._unpaired(DATASET)}"
             yield from (block for _, block in self._in_blocks(query, DATASET))
 
-    def moved(self, most: int) -> tuple[int, list[tuple[int, int]]]:
-        """How many pairs have another rank among the dataset's paired rows than among the source's, and the first."""
-        self._database.make(
-            "moved",
-            "SELECT *, row_number() OVER (ORDER BY source_n) AS turn FROM pairs",
-            "SELECT source_n, dataset_n FROM previous QUALIFY turn != row_number() OVER (ORDER BY dataset_n)",
-        )
-        first = self._database.execute(f"FROM moved ORDER BY source_n LIMIT {most}").fetchall()
-        return int(self._database.value("SELECT count(*) FROM moved")), [(number, place) for number, place in first]
+
+class _Kept:
+    def __init__(self, file: Path, rows: int) -> None:
+        self._file, self._rows = file, rows
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def between(self, start: int, stop: int) -> Numbers:
+        return np.fromfile(self._file, np.int64, stop - start, offset=8 * start)

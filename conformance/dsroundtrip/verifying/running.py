@@ -89,6 +89,7 @@ def _shared(order: Order, subject: Subject) -> dict[str, Any]:
         "adapter": order.adapter,
         "fields": subject.fields,
         "text_sides": subject.text_sides,
+        "meanings": subject.meanings,
         "like": next(readable, None),
         "deadline": order.deadline,
     }
@@ -112,8 +113,9 @@ def _describe(run: Run, order: Order, subject: Subject, found: Found, how: str) 
     library = BUILTIN[order.adapter].library if order.adapter in BUILTIN else ""
     run.results = [Result(environment.name, order.adapter, library, USER_FAMILY, 1)]
     run.notes += [*subject.notes, *found.notes]
+    recording.add_type_changes(run, found.totals, subject)
     for name, side in sides.items():
-        recording.add_damage(run, found.totals, name, side)
+        recording.add_damage(run, found.totals, name, side, SOURCE in sides)
     run.unchecked += found.unchecked
     open_to = [] if how else risks(subject.layout, order.writers, environment.packages)
     checked = Verification(stored[DATASET], stored.get(SOURCE), how, order.key, risks=open_to)

@@ -99,7 +99,7 @@ class HistoryTrial:
         self._guard.comparing(seen.route)
         found = compare_rows(seen.expected, seen.read, self._default.rows)
         if number == 0:  # How a plain write converts values is for the other families to say.
-            found.found = {key: mismatch for key, mismatch in found.found.items() if key[0] in HARM}
+            found.keep(lambda kind, _: kind in HARM)
         earlier, notebook.differences = notebook.differences, []
         notebook.add(seen.route, found, seen.read)
         numbered = (

@@ -22,11 +22,11 @@ from dsroundtrip.cell.verifying.prints import loose_print, prints
 from dsroundtrip.cell.verifying.proofs import spelled
 from dsroundtrip.cell.verifying.tally import DATASET, LOST, SOURCE, Tally, Way, touched
 from dsroundtrip.values.literal import show
+from dsroundtrip.values.meanings import Meanings
+from dsroundtrip.values.pairing import ENOUGH_STRANGERS
 
 # In place of a source row's partner in the dataset: it is proven identical, has none, or may be among unreadable rows.
 SAME, NONE, UNSEEN = -1, -2, -3
-# So many rows that seem to have met the wrong partner end a pass by position.
-ENOUGH_STRANGERS = 2
 MISFIT = Way("lost", "values", "")
 # Opening may take so many deadlines, since a user's code may first have to fetch its data.
 _DEADLINES_TO_OPEN = 20
@@ -107,6 +107,7 @@ class Steps:
         for side, (first, shards) in job["sides"].items():
             self._cursors[side].aim([Shard(**shard) for shard in shards], first)
         self._tally = Tally(job["adapter"], job["fields"], job["text_sides"])
+        self._tally.meanings = Meanings.of(job["meanings"])
         self._spill = spill.Spill(job.get("spilled") or [])
         if job["action"] in ("by_position", "pairs") and job["like"]:
             like = Shard(**job["like"])

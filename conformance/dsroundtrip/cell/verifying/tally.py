@@ -13,14 +13,17 @@ from dsroundtrip.cell.adapter import declared_source, tolerance_of
 from dsroundtrip.cell.notebook import described
 from dsroundtrip.cell.reading.batches import Unreadable
 from dsroundtrip.cell.verifying import proofs
-from dsroundtrip.cell.verifying.prints import Field, field_print, without_types
+from dsroundtrip.cell.verifying.prints import without_types
 from dsroundtrip.cell.verifying.text_cells import typed_like
 from dsroundtrip.values.compare import Comparison, Expectations
 from dsroundtrip.values.differences import HARM, OTHER_FIELDS, Absent, Differences, Path, Told, field_name, manner_of
 from dsroundtrip.values.literal import show
+from dsroundtrip.values.meanings import NO_MEANINGS
+from dsroundtrip.values.pairing import DATASET as DATASET
+from dsroundtrip.values.pairing import SOURCE as SOURCE
+from dsroundtrip.values.prints import Field, field_print
 from dsroundtrip.values.tagged import DescriptionError, encode
 
-SOURCE, DATASET = "source", "dataset"
 # The kinds in which a row of the dataset cannot be read.
 FAILURES = ("unreadable", "crash", "hang")
 # Keys can be data, so the fields past this many count as one.
@@ -103,6 +106,7 @@ class Tally:
         self._adapter, self._fields, self._text_sides = adapter, fields, text_sides
         self.coercions: Sequence[Mapping[str, str]] = ()
         self.stored: Callable[[], Any] = lambda: None
+        self.meanings = NO_MEANINGS
         self.lines: list[str] = []
         self._patterns: dict[Any, _Pattern] = {}
         self._shown: set[Way] = set()
@@ -152,8 +156,12 @@ class Tally:
                 return None
         found = _Ways()
         try:
-            expected = Expectations(stored=self.stored, tolerance=tolerance_of(self.coercions))
+            expected = Expectations(stored=self.stored, tolerance=tolerance_of(self.coercions), meanings=self.meanings)
             Comparison(expected, found).values(wrote, read, (number,))
+        except RecursionError as error:
+            self.compared -= 1
+            self.unreadable(DATASET, Unreadable.of(error), number, place)
+            return None
         except Exception:
             for side, row in ((DATASET, read), (SOURCE, wrote)):  # A lazy row may fail only once it is looked at.
                 if (failure := touched(row)) is not None:
