@@ -1,9 +1,7 @@
 """`check` and `matrix`: the corpus or the user's samples in each cell, held to a baseline if there is one."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from dsroundtrip.commands import table
 from dsroundtrip.commands.audit import Audit
@@ -21,10 +19,13 @@ from dsroundtrip.known.compare import Known
 from dsroundtrip.model import EDITION, Example
 from dsroundtrip.pool.target import Target
 from dsroundtrip_reports.record import Run
+from dsroundtrip_reports.scratch import Scratch
 from dsroundtrip_reports.text import listed
 
 
 def run_conformance(plan: Plan) -> Run:
+    if plan.published is not None and plan.update:
+        table.require_replaceable(plan.published)
     recorder = Recorder(plan)
     run, gating = recorder.run, Gating(plan) if plan.baseline else None
     known = gating.gate if gating else Known(plan.allow)
@@ -33,8 +34,8 @@ def run_conformance(plan: Plan) -> Run:
     targets, run.not_run = find_targets(environments, plan)
     require_installed(plan, targets, run.not_run)
     writers = _writers([built[spec] for spec in plan.writers], plan, targets)
-    with Engine(plan) as engine, tempfile.TemporaryDirectory(prefix="dsrt-") as folder:
-        survey, audit = Survey(engine, recorder, shrinks=not plan.update), Audit(engine, Path(folder))
+    with Engine(plan) as engine, Scratch() as folder:
+        survey, audit = Survey(engine, recorder, shrinks=not plan.update), Audit(engine, folder)
         blame = Blame()
 
         def consume() -> None:
@@ -61,7 +62,7 @@ def run_conformance(plan: Plan) -> Run:
         if gating:
             engine.submit(targets, fresh, None, aside=True)
         layouts = [example for example in examples if example.position == 0 and example.family in cross.LAYOUTS]
-        written = {writer: cross.submit_write(engine, writer, layouts, Path(folder)) for writer in writers}
+        written = {writer: cross.submit_write(engine, writer, layouts, folder) for writer in writers}
         if plan.matrix:
             audit.submit(targets, writers)
         consume()

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from dsroundtrip.cases.more_rows import LEADING_AND_EXTREME
 from dsroundtrip.cases.user_data import Generated
 from dsroundtrip.engine import variations, wording
 from dsroundtrip.engine.examine import Examined
@@ -68,7 +69,7 @@ def harmed(examined: Examined) -> Iterator[Harmed]:
     for hit in split(examined.hits):
         if isinstance(hit.example, Generated):
             continue
-        if hit.example.is_users and hit.is_ordinary and hit.case.order == AS_GIVEN:
+        if hit.example.is_users and hit.is_ordinary and hit.case.order in (AS_GIVEN, LEADING_AND_EXTREME):
             for field, numbers in _harmed_rows(hit).items():
                 rows[hit.example.source, field, hit.kind] += numbers
     for key, numbers in rows.items():

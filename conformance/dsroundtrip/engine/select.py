@@ -10,6 +10,7 @@ from packaging.version import Version
 from dsroundtrip.cases.chosen import routes_for
 from dsroundtrip.cases.file_routes import can_hold, with_file_routes
 from dsroundtrip.cases.histories import fitted
+from dsroundtrip.cases.more_rows import MORE_ROWS_SINCE
 from dsroundtrip.cases.orders import IN_CHUNKS
 from dsroundtrip.model import (
     AS_GIVEN,
@@ -20,6 +21,7 @@ from dsroundtrip.model import (
     INDEXING,
     NEW_PROCESS,
     REACH,
+    SOURCE_FILES,
     USER_FAMILY,
     USES,
     Case,
@@ -69,9 +71,22 @@ def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str 
 def cases_of(offer: Offer, example: Example, chosen: Sequence[str] = ()) -> list[Case]:
     """With `chosen`, only those routes, and only the cases that take one."""
     routed = (_of_history if example.is_history else _of_samples)(offer, example)
+    if example.is_users:
+        routed = [_with_named(offer, case, chosen) for case in routed]
     routed = routed if example.is_history else [with_file_routes(offer, case, chosen) for case in routed]
     narrowed = ((case, [route for route in case.routes if route in chosen]) for case in routed)
     return [replace(case, routes=routes) for case, routes in narrowed if routes] if chosen else routed
+
+
+def _with_named(offer: Offer, case: Case, named: Sequence[str]) -> Case:
+    """However many rows a user has, all of them take the routes that the user names."""
+    if case.reach != DEFAULT_ONLY:
+        return case
+    loading = [name for name, route in offer.routes.items() if SOURCE_FILES in route.settings]  # They always did.
+    possible = _routes(offer, replace(case, reach=REACH["few"]))
+    more = [name for name in possible if name in named and name not in (*case.routes, *loading)]
+    editions = {**case.editions, **{name: max(case.edition_of(name), MORE_ROWS_SINCE) for name in more}}
+    return replace(case, routes=[*case.routes, *more], editions=editions)
 
 
 def _of_history(offer: Offer, example: Example) -> list[Case]:
