@@ -1,6 +1,5 @@
 """The Python API."""
 
-import contextlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -14,12 +13,12 @@ from dsroundtrip.cell.histories.steps import with_like
 from dsroundtrip.commands.asserting import assert_example
 from dsroundtrip.commands.conformance import run_conformance
 from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.commands.report_folder import ReportFolder
 from dsroundtrip.commands.verify import Question, run_verify
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.model import USER_FAMILY
 from dsroundtrip.sources.live import LiveSamples
 from dsroundtrip.values.tagged import encode
-from dsroundtrip_reports.output import withdrawing, write_reports
 from dsroundtrip_reports.record import Run
 
 StrPath = str | os.PathLike[str]
@@ -45,6 +44,7 @@ def check(
     instance; None takes each built-in one that can run. `samples` are the samples themselves or where to find them.
     Reports are written only with `out`. Raises DsroundtripError where the command would exit 2 without a run.
     """
+    reports = None if out is None else ReportFolder.take(out, "check", [adapter, samples, baseline])
     sources: list[Any] = []
     if samples is not None:
         sources = [os.fspath(samples) if isinstance(samples, (str, os.PathLike)) else LiveSamples.of(samples)]
@@ -60,10 +60,9 @@ def check(
         update=update,
         update_command="dsroundtrip.check(..., update=True)",
     )
-    with contextlib.nullcontext() if out is None else withdrawing(Path(out), "check"):
-        run = run_conformance(replace(plan_check(request, python), families=families and several(families)))
-    if out is not None:
-        write_reports(run, Path(out))
+    run = run_conformance(replace(plan_check(request, python), families=families and several(families)))
+    if reports:
+        reports.write(run)
     return run
 
 
@@ -71,6 +70,7 @@ def verify(
     dataset: StrPath,
     against: StrPath | Iterable[Any] | None = None,
     *,
+    split: str | None = None,
     key: str | None = None,
     unordered: bool = False,
     adapter: Any = None,
@@ -83,11 +83,13 @@ def verify(
 ) -> Run:
     """Check every row of a stored dataset, as `dsroundtrip verify` does, and return the run.
 
-    `against` is where the rows are that it should hold, or those rows themselves. The counts are in the run's
-    `verification`. Reports are written only with `out`. Raises DsroundtripError where the command would exit 2 without
-    a run.
+    `against` is where the rows are that it should hold, or those rows themselves. `split` applies to each side that has
+    splits. The counts are in the run's `verification`. Reports are written only with `out`. Raises DsroundtripError
+    where the command would exit 2 without a run.
     """
     if not isinstance(dataset, (str, os.PathLike)):
+        if out is not None:  # An earlier run's pass must not stay.
+            ReportFolder.take(out, "verify", [against, adapter])
         raise DsroundtripError(
             f"the dataset must be a path or the name of a Python source, not a {type(dataset).__name__}"
         )
@@ -95,7 +97,7 @@ def verify(
     request = Request("verify", adapters=adapters, pins=several(requirements), allow=several(allow), deadline=deadline)
     source = os.fspath(against) if isinstance(against, (str, os.PathLike)) else against
     folder = None if out is None else Path(out)
-    return run_verify(request, Question(os.fspath(dataset), source, key, unordered, python, scheduler, folder))
+    return run_verify(request, Question(os.fspath(dataset), source, key, unordered, python, scheduler, folder, split))
 
 
 def assert_roundtrip(

@@ -9,6 +9,7 @@ from dsroundtrip.cli import options
 @click.command()
 @click.argument("dataset")
 @click.option("--against", metavar="SOURCE", help="The rows that the dataset should hold.")
+@click.option("--split", metavar="NAME", help="Read this split, on each side that has splits.")
 @click.option("--key", metavar="FIELD", help="Pair rows by this field, in place of their position.")
 @click.option("--unordered", is_flag=True, help="Pair rows by their content, in any order.")
 @click.option("--adapter", metavar="A", help="Open the dataset with this adapter's read(path).")
@@ -27,6 +28,7 @@ from dsroundtrip.cli import options
 def verify(
     dataset: str,
     against: str | None,
+    split: str | None,
     key: str | None,
     unordered: bool,
     adapter: str | None,
@@ -37,13 +39,13 @@ def verify(
 ) -> int:
     """Is a dataset that I already have intact, and which rows are not?
 
-    DATASET and SOURCE are each a litdata or save_to_disk folder; a JSON Lines, JSON, CSV, TSV, Parquet or Arrow file;
-    a folder or glob of such files; FILE.py[:name] or module:name. Neither is written to.
+    DATASET and SOURCE are each a litdata, save_to_disk or Hub folder; a JSON Lines, JSON, CSV, TSV, Parquet or Arrow
+    file; a folder or glob of such files; FILE.py[:name] or module:name. Neither is written to.
     """
     from dsroundtrip.cli import running
     from dsroundtrip.commands.verify import Question, run_verify
 
-    with running.progress(None) as shown:
+    with running.progress() as shown:
         request = running.request("verify", shown, adapters=[adapter] if adapter else [], **given)
-        run = run_verify(request, Question(dataset, against, key, unordered, python, scheduler, out))
+        run = run_verify(request, Question(dataset, against, key, unordered, python, scheduler, out, split))
     return running.show(run, out)

@@ -1,26 +1,24 @@
 """`verify`: is a dataset that exists already intact?"""
 
-import contextlib
 import os
-import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dsroundtrip.commands.planning import Request, chosen_cell
+from dsroundtrip.commands.report_folder import ReportFolder
+from dsroundtrip.commands.verify_sides import find_dataset, find_source, require_split
 from dsroundtrip.config import checked_allow
 from dsroundtrip.engine.record_parts import new_run
 from dsroundtrip.environments.building import prepare
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.registry import BUILTIN, resolve_all
 from dsroundtrip.sources.cluster import ClusterReaders
 from dsroundtrip.sources.live import written_down
-from dsroundtrip.sources.locating import Source, locate, read_by
 from dsroundtrip.sources.readers import DEFAULT_DEADLINE, Readers, Setup
-from dsroundtrip_reports.output import withdrawing, write_reports
 from dsroundtrip_reports.record import Run
+from dsroundtrip_reports.scratch import Scratch, for_cluster
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class Question:
     python: str | os.PathLike[str] | None = None
     scheduler: str | None = None
     out: Path | None = None
+    split: str | None = None
 
 
 def run_verify(request: Request, question: Question) -> Run:
@@ -40,39 +39,35 @@ def run_verify(request: Request, question: Question) -> Run:
     run, started = new_run(request.command, request.arguments), time.monotonic()
     out, against = question.out, question.against
     _require_apart(question)
-    with contextlib.nullcontext() if out is None else withdrawing(out, request.command), _scratch(out) as folder:
+    given = [question.dataset, against, *request.adapters]
+    reports = None if out is None else ReportFolder.take(out, request.command, given, request.settings)
+    # Beside the reports, which a cluster can reach, and which are on a disk where /tmp may be in memory.
+    with Scratch(out, is_hidden=out is not None) as scratch:
         _require_consistent(question)
+        folder = for_cluster(scratch) if question.scheduler else scratch
         allow = checked_allow(tuple(request.allow)) | request.settings.allow
-        dataset, adapter, writers = _dataset(question.dataset, request.adapters)
-        source = locate(against, Path.cwd()) if isinstance(against, str) else None
+        dataset, adapter, writers = find_dataset(question.dataset, request.adapters, question.split)
+        source = find_source(against, question.split) if isinstance(against, str) else None
         if source is None and against is not None:
             source = written_down(against, folder / "source.jsonl")
         sources = [dataset, *filter(None, [source])]
+        require_split(question.split, sources)
         needed = [name for one in sources for name in one.requires]
         environment = prepare(chosen_cell(request, question.python, needed), request.progress.say)
         setup, deadline = Setup.of(environment, sources), request.deadline or DEFAULT_DEADLINE
         with ClusterReaders(setup, question.scheduler) if question.scheduler else Readers(setup) as readers:
-            from dsroundtrip.verifying.running import Order, verify  # While the readers import their libraries.
+            # While the readers import their libraries.
+            from dsroundtrip.commands.file_orders import verify_in_best_order
+            from dsroundtrip.verifying.running import Order
 
             order = Order(
                 dataset, source, adapter, writers, question.key, question.unordered, allow, deadline, environment
             )
-            differences = verify(run, order, readers, folder, request.progress)
+            run, differences = verify_in_best_order(run, order, readers, folder, request.progress)
         run.seconds = round(time.monotonic() - started, 1)
-        if out is not None:
-            write_reports(run, out, differences)
+        if reports:
+            reports.write(run, differences)
     return run
-
-
-@contextlib.contextmanager
-def _scratch(out: Path | None) -> Iterator[Path]:
-    """Beside the reports, which a cluster can reach, and which are on a disk where /tmp may be in memory."""
-    if out is not None:
-        out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".dsrt-", dir=out, ignore_cleanup_errors=True) as name:
-        if out is not None:
-            os.chmod(name, out.stat().st_mode)  # A cluster's workers may be another user.
-        yield Path(name).absolute()
 
 
 def _require_consistent(question: Question) -> None:
@@ -92,24 +87,3 @@ def _require_apart(question: Question) -> None:
                 f"the reports would go to {question.out}, which is in {given}. Nothing is written there: "
                 "name another folder with --out."
             )
-
-
-def _dataset(text: str, adapters: Sequence[Any]) -> tuple[Source, str, list[str]]:
-    """Also its name in the reports, and the built-in adapters that may have written it."""
-    adapter = next(iter(resolve_all(adapters, Path.cwd())), None)
-    if adapter is None or adapter.is_builtin:
-        source = locate(text, Path.cwd())
-        writers = list(source.format.writers)
-        if adapter is not None:
-            if adapter.library not in (*source.requires, *(BUILTIN[name].library for name in writers)):
-                raise DsroundtripError(f"{text} is {source.format.name} data. Leave out --adapter {adapter.name}.")
-            writers.insert(0, adapter.name)
-        name = writers[0] if writers else source.format.suffixes[0][1:] if source.format.suffixes else "python"
-        return source, name, list(dict.fromkeys(writers))
-    path = Path(text).expanduser().absolute()
-    if not path.exists():
-        raise DsroundtripError(f"there is no file or folder {text}")
-    writers = []
-    with contextlib.suppress(DsroundtripError):  # Its files may be of any sort.
-        writers += locate(text, Path.cwd()).format.writers
-    return read_by(adapter.source, text, path), adapter.name, writers

@@ -25,6 +25,12 @@ class Format:
     requires: Sequence[str] = ()
     # The built-in adapters that write it, the plainest first.
     writers: Sequence[str] = ()
+    # It serves only where its library has to do the reading. It has the name of the format that it then stands in for.
+    stands_in: bool = False
+    # The reader for a dataset of several files. Its `shards` also takes the `first` file, whose columns count for all.
+    joined: str = ""
+    # The reader for a `_metadata` file beside them. It has only `shards`, which gives one with no rows.
+    summary: str = ""
 
 
 def _text(name: str, reader: str, *suffixes: str) -> Format:
@@ -33,25 +39,35 @@ def _text(name: str, reader: str, *suffixes: str) -> Format:
 
 def _declared(library: Library) -> list[Format]:
     try:
-        return msgspec.convert(library.formats, list[Format])
+        found = msgspec.convert(library.formats, list[Format])
     except msgspec.ValidationError as error:
         raise library.error(f"{library.folder / 'library.toml'}, formats: {error}") from None
+    return [
+        replace(
+            one,
+            reader=library.module(one.reader),
+            requires=[library.name, *one.requires],
+            joined=one.joined and library.module(one.joined),
+            summary=one.summary and library.module(one.summary),
+        )
+        for one in found
+    ]
 
 
 JSON_LINES = _text("JSON Lines", "json_lines", ".jsonl", ".ndjson")
 JSON = _text("JSON", "json_list", ".json")
 PYTHON = Format("Python", f"{_READING}.python_rows")
 DESCRIBED = Format("Python", f"{_READING}.described")
-FORMATS = [
-    JSON_LINES,
-    JSON,
-    _text("CSV", "tables", ".csv", ".tsv"),
-    *(
-        replace(one, reader=library.module(one.reader), requires=[library.name, *one.requires])
-        for library in LIBRARIES.values()
-        for one in _declared(library)
-    ),
-]
+# Of a split that is named, and of which no file is left.
+NO_FILES = Format("no files", JSON_LINES.reader)
+TEXT_FORMATS = [JSON_LINES, JSON, _text("CSV", "tables", ".csv", ".tsv")]
+_DECLARED = [one for library in LIBRARIES.values() for one in _declared(library)]
+FORMATS = [*TEXT_FORMATS, *(one for one in _DECLARED if not one.stands_in)]
+
+
+def read_with(name: str, library: str) -> Format | None:
+    """The format of that name, as this library reads it."""
+    return next((one for one in _DECLARED if one.name == name and one.requires[0] == library), None)
 
 
 def format_of(file: str) -> Format | None:

@@ -3,6 +3,7 @@
 import bisect
 import functools
 import itertools
+import signal
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +12,7 @@ from dsroundtrip.cell.reading.batches import Shard
 from dsroundtrip.pool.line import Died, Line
 from dsroundtrip.sources.locating import Source
 from dsroundtrip.sources.readers import Readers, look
+from dsroundtrip_reports.text import count
 
 
 @dataclass(eq=False)
@@ -54,6 +56,8 @@ class Side:
 
 def failure_of(death: Died, place: str) -> list[str]:
     """A kind, a detail and a message."""
+    if death.out_of_memory or death.status == -signal.SIGKILL:
+        return ["skipped", "out of memory", f"{place}: the reader was killed, as happens when memory runs out"]
     if death.status is None:
         return ["hang", "read", f"{place}: reading gave {death}"]
     return ["crash", str(death), f"{place}: reading ended the process with {death}"]
@@ -72,13 +76,32 @@ def _survey(readers: Readers, source: Source, deadline: float) -> Side:
     if readers.is_interrupted:
         raise KeyboardInterrupt
     lines: dict[str, int] = {}
-    for number, count in zip(uncounted, counts, strict=True):
+    for number, counted in zip(uncounted, counts, strict=True):
         shard = shards[number]
         before = lines.get(shard.file, 0)
-        shards[number] = replace(shard, rows=count["rows"], lines_before=before, broken=count["broken"])
-        lines[shard.file] = before + count["lines"]
+        shards[number] = replace(shard, rows=counted["rows"], lines_before=before, broken=counted["broken"])
+        lines[shard.file] = before + counted["lines"]
     rows = None if any(shard.rows is None for shard in shards) else sum(shard.rows or 0 for shard in shards)
-    return Side(source, shards, rows, [shard.broken for shard in shards if shard.broken])
+    breaks = [shard.broken for shard in shards if shard.broken]
+    flaws = list(source.flaws)
+    notes: list[str] = []
+    if source.summary:
+        reader, options = replace(source.format, reader=source.summary.reader), {"files": source.paths}
+        summary = Source(source.name, reader, [source.summary.file], options)
+        for shard in readers.do(functools.partial(_shards, summary, deadline)):
+            flaws += shard.flaws
+            notes += shard.notes
+    if (promised := source.promised) and rows != promised.rows and not breaks and not source.gaps:
+        flaws.append(f"{promised.file} counts {count(promised.rows, 'row')} in {source.split}, and there are {rows:,}")
+    return Side(source, _with_remarks(shards, source, flaws, notes), rows, breaks)
+
+
+def _with_remarks(shards: list[Shard], source: Source, flaws: list[str], notes: list[str]) -> list[Shard]:
+    """The first shard carries what is said of the whole."""
+    if not (flaws or notes):
+        return shards
+    first, *others = shards or [Shard(source.format.reader, source.name, rows=0)]
+    return [replace(first, flaws=[*first.flaws, *flaws], notes=[*first.notes, *notes]), *others]
 
 
 def _shards(source: Source, deadline: float, line: Line) -> list[Shard]:

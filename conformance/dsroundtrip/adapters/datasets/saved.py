@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import collections
+import contextlib
 import functools
 import json
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,66 +17,117 @@ from typing import Any
 import datasets
 import pyarrow as pa
 
+from dsroundtrip.adapters.datasets.decoding import Decoder
 from dsroundtrip.adapters.pyarrow import ipc_files
-from dsroundtrip.adapters.pyarrow.batches import ArrowBatch
+from dsroundtrip.adapters.pyarrow.batches import layout_of
+from dsroundtrip.adapters.pyarrow.joined import schema_of
 from dsroundtrip.cell.importing import SetupError
-from dsroundtrip.cell.reading.batches import Batch, Shard, Unreadable
+from dsroundtrip.cell.notebook import error_text
+from dsroundtrip.cell.reading.batches import BadText, Batch, Shard, Unreadable
+from dsroundtrip.values.field_types import FieldTypes
 
 coercions = ipc_files.coercions
-stored_schema = ipc_files.stored_schema
-layout = ipc_files.layout
-types = ipc_files.types
-# datasets returns these just as Arrow holds them.
-_PLAIN_FEATURES = {"Value", "List", "LargeList", "Sequence", "ClassLabel"}
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
+_NUMBERED = re.compile(r"data-(\d+)-of-(\d+)\.arrow")
+_NOT_INSTALLED = "needs to be installed"
 
 
 def shards(path: str) -> list[Shard]:
     folder = Path(path)
-    if (folder / "dataset_dict.json").exists():
-        splits = json.loads((folder / "dataset_dict.json").read_bytes())["splits"]
-        if len(splits) != 1:
-            raise SetupError(
-                f"{path} is a DatasetDict with the splits {', '.join(splits)}. Name one, as in {folder / splits[0]}"
-            )
-        folder /= splits[0]
-    state = json.loads((folder / "state.json").read_bytes())
-    _info(folder)
-    names = [entry["filename"] for entry in state["_data_files"]]
-    found = [shard for name in names for shard in _of_file(folder / name)]
-    notes = []
+    decoder = _decoder(folder)
+    names = _listed(_state(folder))
+    found = [replace(shard, claims={"folder": path}) for name in names for shard in _of_file(folder / name)]
+    flaws, notes = _against_files(folder, names)
+    if decoder.format:
+        kind, columns = decoder.format["type"], decoder.format["columns"]
+        what = [f"the {kind} format"] if kind else []
+        if columns is not None:
+            what.append(f"the columns {', '.join(columns)}")
+        notes.append(f"{folder} was saved with {' and '.join(what)}, and was read that way, as load_from_disk does.")
+    first, *others = found or [Shard(__name__, path, rows=0, claims={"folder": path})]
+    return [replace(first, flaws=flaws, notes=notes), *others]
+
+
+def _state(folder: Path) -> Any:
+    return json.loads((folder / "state.json").read_bytes())
+
+
+def _listed(state: Any) -> list[str]:
+    return [entry["filename"] for entry in state["_data_files"]]
+
+
+def _against_files(folder: Path, names: list[str]) -> tuple[list[str], list[str]]:
+    """Flaws and notes. Files of another series are left from an earlier save into the same folder."""
+    state, flaws, notes = folder / "state.json", [], []
+    if twice := [name for name, times in collections.Counter(names).items() if times > 1]:
+        flaws.append(f"{state} lists {twice[0]} more than once")
+    totals = {int(match[2]) for match in map(_NUMBERED.fullmatch, names) if match}
+    for total in sorted(totals):
+        own = {name for name in names if name.endswith(f"-of-{total:05}.arrow")}
+        if len(own) < total:
+            flaws.append(f"{state} lists only {len(own):,} of the {total:,} files data-*-of-{total:05}.arrow")
     if strays := sorted({file.name for file in folder.glob("data-*.arrow")} - set(names)):
         notes.append(f"state.json does not list {', '.join(strays[:3])}, so no reader sees the rows in there.")
-    if state.get("_format_type") or state.get("_format_columns"):
-        notes.append("It was saved with a format, which changes rows as they are read. The stored rows were checked.")
-    return [replace(shard, notes=notes * (not number)) for number, shard in enumerate(found)]
+    return flaws, notes
 
 
 def _of_file(file: Path) -> list[Shard]:
     try:
-        (shard,) = ipc_files.shards(str(file))
+        found = list(ipc_files.shards(str(file)))
         with file.open("rb") as stream:
             stream.seek(-len(_END_OF_STREAM), 2)
-            if not shard.broken and stream.read() != _END_OF_STREAM:
-                shard = replace(shard, broken=["unreadable", "too few rows", f"{file} is cut off"])
+            if not found[-1].broken and stream.read() != _END_OF_STREAM:
+                found[-1] = replace(found[-1], broken=["unreadable", "too few rows", f"{file} is cut off"])
     except (pa.ArrowException, OSError, ValueError) as error:
-        shard = Shard(__name__, str(file), rows=0, broken=list(vars(Unreadable.of(error, str(file))).values()))
-    return [replace(shard, reader=__name__)]
+        found = [Shard(__name__, str(file), rows=0, broken=list(vars(Unreadable.of(error, str(file))).values()))]
+    return [replace(shard, reader=__name__) for shard in found]
 
 
 @functools.lru_cache(maxsize=2)
-def _info(folder: Path) -> tuple[Any, bool]:
-    """Also whether its features leave the values as they are."""
-    text = (folder / "dataset_info.json").read_text(encoding="utf-8")
-    return datasets.DatasetInfo.from_dict(json.loads(text)), {*re.findall(r'"_type": "(\w+)"', text)} <= _PLAIN_FEATURES
+def _decoder(folder: Path) -> Decoder:
+    try:
+        dataset = _without_rows(folder)
+    except Exception as error:
+        if isinstance(error, ImportError) or _NOT_INSTALLED in str(error):
+            raise SetupError(f"{folder} was saved with a format whose package is absent: {error}") from None
+        raise BadText(f"{folder}: load_from_disk cannot open it: {error_text(error)}") from None
+    shown = dataset.format
+    columns = None if shown["columns"] == dataset.column_names else shown["columns"]
+    if not shown["type"] and (columns is None or shown["output_all_columns"]):
+        return Decoder(dataset.features)
+    options = {"type": shown["type"], "columns": columns, "output_all_columns": shown["output_all_columns"]}
+    return Decoder(dataset.features, {**options, **shown["format_kwargs"]})
+
+
+def _without_rows(folder: Path) -> Any:
+    """`load_from_disk` on a copy whose files are empty, since it would hold a part of every batch in memory."""
+    state = _state(folder)
+    schemas: list[Any] = []
+    for name in _listed(state):
+        with contextlib.suppress(pa.ArrowException, OSError, ValueError):  # Each such file is a finding of its own.
+            if (schema := schema_of(str(folder / name))) not in schemas:
+                schemas.append(schema)
+    with tempfile.TemporaryDirectory() as copy:
+        shutil.copyfile(folder / "dataset_info.json", Path(copy, "dataset_info.json"))
+        schemas = schemas or [datasets.DatasetInfo.from_directory(copy).features.arrow_schema]
+        files = [{"filename": f"{number}.arrow"} for number in range(len(schemas))]
+        for file, schema in zip(files, schemas):
+            pa.ipc.new_stream(str(Path(copy, file["filename"])), schema).close()
+        Path(copy, "state.json").write_text(json.dumps({**state, "_data_files": files}))
+        return datasets.load_from_disk(copy, keep_in_memory=True)
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
-    info, is_plain = _info(Path(shard.file).parent)
+    return _decoder(Path(shard.claims["folder"])).batches(ipc_files, shard)
 
-    def decode(batch: Any) -> list[Any]:
-        columns = datasets.Dataset(pa.Table.from_batches([batch]), info=info, fingerprint="unused")[:]
-        return [dict(zip(columns, values)) for values in zip(*columns.values())] or [{} for _ in range(len(batch))]
 
-    is_as_stored = is_plain and (not info.features or info.features.arrow_schema.equals(stored_schema(shard)))
-    return ipc_files.batches(shard, ArrowBatch if is_as_stored else Batch, decode)
+def stored_schema(shard: Shard) -> Any:
+    return _decoder(Path(shard.claims["folder"])).schema
+
+
+def layout(shard: Shard) -> dict[str, list[str]]:
+    return layout_of(stored_schema(shard))
+
+
+def types(shard: Shard) -> FieldTypes:
+    return ipc_files.types(shard, stored_schema(shard))

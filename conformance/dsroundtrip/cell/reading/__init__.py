@@ -7,6 +7,6 @@ A reader is a module, here or in a library's folder, with these names:
     coercions              optional, as an adapter's; or coercions_of(shard)
     stored_schema(shard)   optional: the Arrow schema
     layout(shard)          optional: for each layout that the catalogue names as a risk, the fields that have it
-    types(shard)           optional: the stored number type of each field
+    types(shard)           optional: what the schema says of each field, as `values.field_types` holds it
     misfits(shard)         optional: the rows that can be seen to be damaged without their source
 """

@@ -10,17 +10,21 @@ from typing import Any
 
 from dsroundtrip.cell.importing import SetupError
 from dsroundtrip.cell.reading import json_lines
-from dsroundtrip.cell.reading.batches import BATCH_BYTES, BATCH_ROWS, BadText, Batch, Shard
+from dsroundtrip.cell.reading.batches import BATCH_BYTES, BATCH_ROWS, BadText, Batch, Shard, TooDeep
 from dsroundtrip.cell.reading.text_files import NOT_UTF_8, has_bad_bytes, open_text, require_utf_8
 
 _BLOCK = 1 << 18
 # An error that is further than this from the end of what was read is not for lack of more.
 _LONGEST_TOKEN = 16
 _SPACE = re.compile(r"[ \t\r\n]*")
+_LINES_SUFFIX = re.compile(r"\.(jsonl|ndjson)(\.\w+)?$", re.IGNORECASE)
 _parse = json.JSONDecoder().raw_decode
 
 
-def shards(path: str) -> list[Shard]:
+def shards(path: str, is_shard: bool = False) -> list[Shard]:
+    """`is_shard` says that it is one of several files, of which some may be JSON Lines or hold a single sample."""
+    if _LINES_SUFFIX.search(path):
+        return json_lines.shards(path)
     require_utf_8(path)
     with open_text(path) as file:
         text = _Text(file, path)
@@ -28,8 +32,12 @@ def shards(path: str) -> list[Shard]:
             return [Shard(__name__, path)]
         with contextlib.suppress(BadText):
             text.value()
-            if text.peek():  # datasets and pandas write JSON Lines under this name too.
+            ends_first_line = text.line == 1 and text.is_at_line_end()
+            # datasets, pandas and Spark write JSON Lines under this name too, and end even a single line.
+            if text.peek() or ends_first_line:
                 return json_lines.shards(path)
+        if is_shard:
+            return [Shard(__name__, path)]
     raise SetupError(f"{path} must hold a list of samples. For one sample to a line, name the file .jsonl.")
 
 
@@ -43,7 +51,7 @@ def batches(shard: Shard) -> Iterator[Batch]:
             if size > BATCH_BYTES // 4 or len(rows) == BATCH_ROWS:
                 yield Batch(rows)
                 rows, size = [], 0
-    except BadText:
+    except Exception:  # The rows before it are whole.
         yield Batch(rows)
         raise
     yield Batch(rows)
@@ -53,6 +61,8 @@ def _items(path: str) -> Iterator[tuple[Any, int]]:
     with open_text(path) as file:
         text = _Text(file, path)
         if not text.take("["):
+            if text.peek():
+                yield text.value()
             return
         has_more = not text.take("]")
         while has_more:
@@ -99,8 +109,10 @@ class _Text:
                 if is_all or not is_cut:
                     self._at = error.pos
                     raise self.error(f"this is not valid JSON ({error.msg}).") from None
-            except (RecursionError, ValueError) as error:
-                raise self.error("it is nested too deep" if isinstance(error, RecursionError) else str(error)) from None
+            except RecursionError:
+                raise TooDeep(f"{self._path}, line {self.line}") from None
+            except ValueError as error:
+                raise self.error(str(error)) from None
             else:
                 if is_all or end < len(self._window) - _LONGEST_TOKEN:  # A number may go on.
                     if has_bad_bytes(self._window[self._at : end]):
@@ -109,6 +121,12 @@ class _Text:
                     return value, length
             is_all = not self._read_more()
 
+    @property
+    def line(self) -> int:
+        return self._lines + self._window.count("\n", 0, self._at) + 1
+
+    def is_at_line_end(self) -> bool:
+        return self._window.startswith(("\n", "\r\n"), self._at)
+
     def error(self, problem: str) -> BadText:
-        line = self._lines + self._window.count("\n", 0, self._at) + 1
-        return BadText(f"{self._path}, line {line}: {problem}")
+        return BadText(f"{self._path}, line {self.line}: {problem}")

@@ -1,0 +1,63 @@
+"""Reads Parquet and Arrow files as `load_dataset` does: with the features of their card, or else of the first file."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import datasets
+from datasets.info import DatasetInfosDict
+
+from dsroundtrip.adapters.datasets.decoding import Decoder
+from dsroundtrip.adapters.pyarrow.batches import layout_of
+from dsroundtrip.adapters.pyarrow.joined import first_schema, reader_of
+from dsroundtrip.adapters.pyarrow.rules import COERCIONS
+from dsroundtrip.cell.reading.batches import Batch, Shard
+from dsroundtrip.values.field_types import FieldTypes
+
+coercions = COERCIONS
+
+
+def shards(path: str, first: str | None = None, card: str | None = None, config: str = "default") -> list[Shard]:
+    """`card` is the folder of a card that declares the features of this `config`."""
+    claims = {"card": card, "config": config} if card else {"first": first or path}
+    return [replace(shard, reader=__name__, claims=claims) for shard in reader_of(path).shards(path)]
+
+
+def _decoder(shard: Shard) -> Decoder:
+    if "card" in shard.claims:
+        return _of_card(shard.claims["card"], shard.claims["config"])
+    return _of_file(shard.claims["first"], shard.file)
+
+
+@functools.lru_cache(maxsize=2)
+def _of_card(folder: str, config: str) -> Decoder:
+    infos = {str(name): info for name, info in DatasetInfosDict.from_directory(folder).items()}
+    return Decoder(infos[config].features)
+
+
+@functools.lru_cache(maxsize=2)
+def _of_file(first: str, path: str) -> Decoder:
+    return Decoder(datasets.Features.from_arrow_schema(first_schema(first, path)))
+
+
+def batches(shard: Shard) -> Iterator[Batch]:
+    return _decoder(shard).batches(reader_of(shard.file), shard)
+
+
+def stored_schema(shard: Shard) -> Any:
+    return _decoder(shard).schema
+
+
+def layout(shard: Shard) -> dict[str, list[str]]:
+    return layout_of(stored_schema(shard))
+
+
+def types(shard: Shard) -> FieldTypes:
+    """Without a card, a file's own label names say what its numbers were meant as."""
+    reader, schema = reader_of(shard.file), stored_schema(shard)
+    is_own = "card" not in shard.claims and schema.equals(reader.stored_schema(shard))
+    found: FieldTypes = reader.types(shard, None if is_own else schema)
+    return found

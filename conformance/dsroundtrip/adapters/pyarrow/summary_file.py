@@ -1,0 +1,39 @@
+"""Holds a Parquet folder's `_metadata` file, which lists every row group, against the files that are there."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import os
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dsroundtrip.cell.reading.batches import Shard
+
+
+def shards(path: str, files: list[str]) -> list[Shard]:
+    try:
+        listed = _rows_by_file(path)
+    except (pa.ArrowException, OSError):
+        return [Shard(__name__, path, rows=0, notes=[f"{path} cannot be read, so the files were not held against it."])]
+    flaws, notes = [], []
+    for file, rows in listed.items():
+        if not os.path.exists(file):
+            flaws.append(f"{path} lists {file}, which is not there")
+            continue
+        with contextlib.suppress(pa.ArrowException, OSError):  # Reading the file will say what is wrong with it.
+            if (found := pq.read_metadata(file).num_rows) != rows:
+                flaws.append(f"{path} counts {rows:,} rows in {file}, which has {found:,}")
+    if listed and (unlisted := [file for file in files if file not in listed]):
+        notes.append(f"{path} does not list {unlisted[0]}, so a reader that goes by it misses those rows.")
+    return [Shard(__name__, path, rows=0, flaws=flaws, notes=notes)]
+
+
+def _rows_by_file(path: str) -> dict[str, int]:
+    metadata = pq.read_metadata(path)
+    rows: collections.Counter[str] = collections.Counter()
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        if group.num_columns and (name := group.column(0).file_path):
+            rows[os.path.normpath(os.path.join(os.path.dirname(path), name))] += group.num_rows
+    return rows

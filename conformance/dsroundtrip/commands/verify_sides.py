@@ -1,0 +1,78 @@
+"""The two sides of `verify`. The dataset is what its library serves; the source is all that its files hold."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.registry import AdapterRef, resolve_all
+from dsroundtrip.sources.formats import read_with
+from dsroundtrip.sources.locating import Source, locate_split, read_by
+from dsroundtrip_reports.text import some
+
+
+class Dataset(NamedTuple):
+    source: Source
+    # Names its reader in the reports.
+    adapter: str
+    # The built-in adapters that may have written it, the likeliest first.
+    writers: list[str]
+
+
+def find_dataset(text: str, adapters: Sequence[Any], split: str | None) -> Dataset:
+    adapter = next(iter(resolve_all(adapters, Path.cwd())), None)
+    if adapter is not None and not adapter.is_builtin:
+        return _of_own_adapter(text, adapter, split)
+    source = locate_split(text, Path.cwd(), split)
+    writers = list(source.format.writers)
+    if adapter is not None:
+        source = _read_by_library(source, adapter)
+        writers.insert(0, adapter.name)
+    name = writers[0] if writers else source.format.suffixes[0][1:] if source.format.suffixes else "python"
+    return Dataset(_joined(source), name, list(dict.fromkeys(writers)))
+
+
+def find_source(text: str, split: str | None) -> Source:
+    source = locate_split(text, Path.cwd(), split)
+    gaps = list(source.gaps)
+    if source.skipped:
+        gaps.append(f"{some(source.skipped)} may hold rows too. Name the files of the source with a glob in quotes")
+    return replace(source, gaps=gaps, flaws=())
+
+
+def require_split(split: str | None, sides: Sequence[Source]) -> None:
+    """To load_dataset, what has no splits is all "train"."""
+    if split not in (None, "train") and not any(side.split for side in sides):
+        names = " and ".join(side.name for side in sides)
+        raise DsroundtripError(f"--split {split}: there are no splits in {names}. Leave it out.")
+
+
+def _of_own_adapter(text: str, adapter: AdapterRef, split: str | None) -> Dataset:
+    path = Path(text).expanduser().absolute()
+    if not path.exists():
+        raise DsroundtripError(f"there is no file or folder {text}")
+    writers: list[str] = []
+    with contextlib.suppress(DsroundtripError):  # Its files may be of any sort.
+        writers += locate_split(text, Path.cwd(), split).format.writers
+    return Dataset(read_by(adapter.source, text, path), adapter.name, writers)
+
+
+def _read_by_library(source: Source, adapter: AdapterRef) -> Source:
+    """The reports say that the adapter's library read the dataset, so it must."""
+    if source.format.requires[:1] == [adapter.library]:
+        return source
+    if found := read_with(source.format.name, adapter.library):
+        return replace(source, format=found, options={})
+    if adapter.library in source.requires:  # It opens the files, as pyarrow does those of save_to_disk.
+        return source
+    raise DsroundtripError(f"{source.name} is {source.format.name} data. Leave out --adapter {adapter.name}.")
+
+
+def _joined(source: Source) -> Source:
+    if not source.format.joined or len(source.paths) < 2:
+        return source
+    first = (source.library_orders[0].paths if source.library_orders else source.paths)[0]
+    found = replace(source.format, reader=source.format.joined)
+    return replace(source, format=found, options={**source.options, "first": first})

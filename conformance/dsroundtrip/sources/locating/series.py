@@ -1,0 +1,42 @@
+"""Names such as train-00001-of-00004.parquet say how many files there are."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from dsroundtrip_reports.text import listed
+
+_NUMBERED = re.compile(r"(.*\D|)(\d+)-of-(\d+)(\D.*)")
+
+
+def _series(files: Sequence[Path]) -> dict[tuple[Path, str, int], list[re.Match[str]]]:
+    """By folder, start and length."""
+    found = defaultdict(list)
+    for file in files:
+        if match := _NUMBERED.fullmatch(file.name):
+            found[file.parent, match[1], int(match[3])].append(match)
+    return found
+
+
+def gaps(files: Sequence[Path], is_meant: Callable[[Path], bool]) -> Iterator[str]:
+    """`is_meant` says whether a file would be among them if it were there. A glob may ask for only some."""
+    for (folder, start, total), matches in _series(files).items():
+        if len({match[2] for match in matches}) >= total:
+            continue
+        beside = _series(list(folder.iterdir()))[folder, start, total]
+        numbers = {int(match[2]) for match in beside}
+        first, like = int(total in numbers and 0 not in numbers), matches[0]
+        absent = (number for number in range(first, first + min(total, 1_000_000)) if number not in numbers)
+        names = (f"{start}{number:0{len(like[2])}}-of-{like[3]}{like[4]}" for number in absent)
+        if len(numbers) < total and any(is_meant(folder / name) for name in names):
+            yield f"of the {total:,} files {folder / start}*-of-*, only {len(numbers):,} are there"
+
+
+def notes(files: Sequence[Path]) -> Iterator[str]:
+    totals = defaultdict(list)
+    for folder, start, total in _series(files):
+        totals[folder / start].append(f"{total:,}")
+    for stem, own in totals.items():
+        if len(own) > 1:
+            yield f"{stem}* holds series of {listed(own)} files, as when one is copied over another. All are read."

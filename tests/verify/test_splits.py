@@ -1,0 +1,131 @@
+"""Folders that hold several splits, configs or revisions."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import dsroundtrip
+from dsroundtrip import DsroundtripError
+from dsroundtrip.sources.locating import locate_split
+from verify.datasets_on_disk import differences, edited, stored, table
+from verify.hub_folders import touch, write_card, write_parquet
+
+ROWS = table(30)
+TWO_CONFIGS = """
+    configs:
+    - config_name: en
+      default: true
+      data_files:
+      - {split: train, path: [en/z.csv, en/a*]}
+      - {split: held_out, path: en/h.csv}
+    - config_name: de
+      data_dir: de
+"""
+
+
+def files(folder, split=None):
+    return [Path(path).relative_to(folder).as_posix() for path in locate_split(str(folder), folder, split).paths]
+
+
+def test_a_split_is_taken_on_each_side_that_has_splits(project):
+    for split, rows in (("train", ROWS[:20]), ("test", ROWS[20:])):
+        write_parquet(rows, project.folder / f"hub/data/{split}-00000-of-00001.parquet")
+        project.rows(edited(rows, 3, text="other") if split == "test" else rows, f"source/{split}.jsonl")
+    output = " ".join(project.run("verify", "hub", "--against", "source", status=2).split())
+    assert "hub has the splits train, test. Name one, as in --split train" in output
+    project.run("verify", "hub", "--against", "source", "--split", "train", status=0)
+    project.run("verify", "hub", "--against", "source/train.jsonl", "--split", "train", status=0)
+    project.run("verify", "hub", "--against", "source", "--split", "test", status=1)
+    assert differences(project.out) == [(3, "text", "value")]
+    assert "Did you mean 'test'" in project.run("verify", "hub", "--split", "tset", status=2)
+    assert "there are no splits" in project.run("verify", "source/train.jsonl", "--split", "test", status=2)
+    output = " ".join(project.run("check", "--samples", "hub", status=2).split())
+    assert "'hub/data/train-00000-of-00001.parquet'" in output and "--split" not in output
+
+
+@pytest.mark.parametrize(
+    ("names", "split", "taken"),
+    [
+        ("data/train_sft-00000-of-00001.csv data/train_gen-00000-of-00001.csv", "train_gen", [1]),
+        ("train/a.csv dev/a.csv dev/test.csv", "validation", [1, 2]),
+        ("training.csv my-val2.csv", "val", [1]),
+        ("train-0.csv train-1.csv test_report.html", None, [0, 1]),
+        ("contest.csv pretrained.csv", None, [0, 1]),
+        ("train_and_test.csv", None, [0]),
+        ("train.csv more.csv", "train", [0]),
+    ],
+)
+def test_splits_by_name(tmp_path, names, split, taken):
+    assert files(touch(tmp_path, *names.split()), split) == [names.split()[number] for number in taken]
+
+
+def test_files_in_no_split_are_not_dropped_unasked(tmp_path):
+    with pytest.raises(DsroundtripError, match=r"the split validation, and files that are in no split: a\.csv"):
+        files(touch(tmp_path, "a.csv", "dev-notes.csv"))
+
+
+def test_a_cards_configs(tmp_path):
+    write_card(touch(tmp_path, "en/a.csv", "en/h.csv", "en/z.csv", "de/train.csv", "de/test.csv"), TWO_CONFIGS)
+    with pytest.raises(DsroundtripError, match="en/train, en/held_out, de/train, de/test"):
+        files(tmp_path)
+    assert files(tmp_path, "train") == ["en/z.csv", "en/a.csv"]
+    assert files(tmp_path, "de/train") == ["de/train.csv"]
+    assert files(tmp_path, "test") == ["de/test.csv"]
+    assert files(tmp_path / "de", "de/test") == ["test.csv"]
+    (tmp_path / "en/z.csv").unlink()
+    assert "z.csv, which is not there" in locate_split(".", tmp_path, "train").gaps[0]
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "configs: [",
+        "configs: 3",
+        "configs:\n- data_files: [{split: a}]",
+        "configs:\n- data_files: https://127.0.0.1/a.csv",
+        "dataset_info:\n  splits: [train]",
+        "configs: !!python/object/apply:os.getcwd []",
+    ],
+)
+def test_a_card_that_cannot_be_used_is_named(tmp_path, card):
+    write_card(touch(tmp_path, "a.csv"), card)
+    with pytest.raises(DsroundtripError, match="the dataset card in"):
+        files(tmp_path)
+
+
+def test_a_hub_cache_has_a_scope_for_each_snapshot(tmp_path):
+    old, new = (f"datasets--team--set/snapshots/{digit * 40}/train.csv" for digit in "ab")
+    touch(tmp_path, old, new, "datasets--team--set/refs/main")
+    (tmp_path / "datasets--team--set/refs/main").write_text("b" * 40)
+    with pytest.raises(DsroundtripError, match="the splits main/train, aaaaaaa/train"):
+        files(tmp_path)
+    assert (files(tmp_path, "train"), files(tmp_path, "aaaaaaa/train")) == ([new], [old])
+
+
+def test_the_cache_of_datasets_has_a_scope_for_each_dataset(tmp_path):
+    info = {"builder_name": "json", "dataset_name": "json", "splits": {"train": {"num_examples": 1}}}
+    for name in ("default-1", "default-2"):
+        folder = touch(tmp_path / "json" / name / "0.0.0" / "hash", "json-train.arrow", "cache-1f.arrow")
+        (folder / "dataset_info.json").write_text(json.dumps(info))
+    with pytest.raises(DsroundtripError, match="the splits default-1/train, default-2/train"):
+        files(tmp_path, "train")
+    assert files(tmp_path, "default-2/train") == ["json/default-2/0.0.0/hash/json-train.arrow"]
+
+
+def test_folders_of_a_folder_format_are_splits_by_their_names(tmp_path):
+    touch(tmp_path, "train/index.json", "val/index.json")
+    assert files(tmp_path, "validation") == ["val"]
+
+
+@pytest.mark.parametrize(("counted", "status"), [(30, 0), (31, 1), (29, 1)])
+def test_a_cards_count_is_held_against_the_files(tmp_path, counted, status):
+    write_card(tmp_path, f"dataset_info:\n  splits:\n  - name: train\n    num_examples: {counted}")
+    stored(ROWS, tmp_path / "data")
+    assert dsroundtrip.verify(tmp_path).exit_status == status
+
+
+def test_a_split_without_files_is_lost(tmp_path):
+    write_card(touch(tmp_path / "hub", "en/a.csv", "en/z.csv", "de/train.csv"), TWO_CONFIGS)
+    assert dsroundtrip.verify(tmp_path / "hub", split="held_out").exit_status == 1
+    assert dsroundtrip.verify(tmp_path / "hub", stored(ROWS, tmp_path), split="held_out").exit_status == 1
