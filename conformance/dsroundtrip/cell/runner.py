@@ -27,6 +27,7 @@ from dsroundtrip.cell.importing import SetupError, edited_since, import_source, 
 from dsroundtrip.cell.notebook import Notebook, error_text
 from dsroundtrip.cell.remedying import changed
 from dsroundtrip.cell.stage import OWN, StageFile
+from dsroundtrip.cell.tracing import noting_calls
 from dsroundtrip.cell.trial import Trial
 from dsroundtrip.cell.verifying import looks
 from dsroundtrip.cell.verifying.steps import Steps, Watch
@@ -116,7 +117,9 @@ class Runner:
             return used[-1]
 
         adapter = changed(self._adapter, Change(**request["change"])) if "change" in request else self._adapter
-        notebook = (HistoryTrial if "history" in request else Trial)(adapter, request, new_folder, guard).run()
+        trial = (HistoryTrial if "history" in request else Trial)(adapter, request, new_folder, guard)
+        with noting_calls(request["calls"]) if "calls" in request else contextlib.nullcontext():
+            notebook = trial.run()
         # A library can swallow a failed write, and must not be blamed for what it then reads.
         if notebook.differences and used and shutil.disk_usage(used[0].parent).free < _LEAST_FREE_DISK:
             raise SetupError("the disk is full; free some space, or point TMPDIR elsewhere")

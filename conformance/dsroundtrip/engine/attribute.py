@@ -1,15 +1,17 @@
 """Gives each difference the name of its cause, where that name is earned.
 
 A rule of the catalogue must fit at the failing field, and the difference must go once the rows no longer disagree as
-the rule says. A user's adapter gets a name only where the library that it calls shows the very same difference.
-So does a library that builds on another, for that one's faults.
+the rule says. A user's adapter gets a name only where it calls what the fault needs, and the library shows the very
+same difference. So does a library that builds on another, for that one's faults.
 """
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from dsroundtrip.cases.histories import fitted
+from dsroundtrip.engine.called import Called
 from dsroundtrip.known import rules
 from dsroundtrip.known.catalogue import Packages
 from dsroundtrip.known.causes import symptom
@@ -99,46 +101,63 @@ def _is_displaced(outcome: Outcome, part: Difference) -> bool:
     return part.kind == "value" and any(row == part.places[0][0] for one in resized for row, _ in one.places)
 
 
+class _Suspect(NamedTuple):
+    """A route of a twin, and the entries that fit there and whose calls the adapter makes."""
+
+    # When it had made the calls of the earliest.
+    moment: int
+    twin: AdapterRef
+    route: str
+    entries: set[str]
+
+
 class _Twins:
     """Names a difference after the same one in another adapter."""
 
     def __init__(self, lane: Lane, example: Example, thorough: bool, twins: Iterable[AdapterRef]) -> None:
         self._lane, self._example, self._thorough = lane, example, thorough
         self._packages = lane.target.environment.packages
+        self._called = Called(lane)
         self._names: dict[AdapterRef, Names] = {}
         self._outcomes: dict[tuple[AdapterRef, Case, str], Outcome] = {}
         self._twins = [one for one in twins if all(name in self._packages for name in one.requires)]
 
     def __call__(self, outcome: Outcome, part: Difference) -> Difference:
-        for twin in list(self._twins):
+        # Of two calls that do the same harm, the later one finds it done.
+        for suspect in sorted(self._suspects(outcome.case, part), key=lambda one: one.moment):
+            find = self._name_in_history if outcome.case.history else self._name
             try:
-                if outcome.case.history:
-                    if name := self._name_in_history(twin, outcome, part):
-                        return replace(part, regression=name, twin=(twin.name, part.routes[0]))
-                    continue
-                for route in self._routes(twin, outcome.case, part):
-                    if name := self._name(twin, route, outcome, part):
-                        return replace(part, regression=name, twin=(twin.name, route))
+                name = find(suspect.twin, suspect.route, outcome, part) if suspect.twin in self._twins else None
             except LoadError:
-                self._twins.remove(twin)
+                self._twins.remove(suspect.twin)
+                continue
+            if name in suspect.entries:
+                return replace(part, regression=name, twin=(suspect.twin.name, suspect.route))
         return part
 
-    def _routes(self, twin: AdapterRef, case: Case, part: Difference) -> list[str]:
-        """The twin's routes on which some rule would fit. What the user's read does may be any of them."""
-        own = [route for route in part.routes[:1] if route in PROBES]
+    def _suspects(self, case: Case, part: Difference) -> Iterator[_Suspect]:
+        for twin in self._twins:
+            for route in self._routes(twin, case, part):
+                fitting = rules.matches(twin.name, self._packages, case, part if case.history else part.on([route]))
+                moments = {one.entry.id: self._called.moment(one.entry, case, part.routes[0]) for one in fitting}
+                if made := {name: moment for name, moment in moments.items() if moment is not None}:
+                    yield _Suspect(min(made.values()), twin, route, set(made))
+
+    def _routes(self, twin: AdapterRef, case: Case, part: Difference) -> Iterable[str]:
+        """What the user's read does may be any of the twin's routes."""
+        if case.history or part.routes[0] in PROBES:
+            return part.routes[:1]
         rules_routes = (entry.route for entry, _, _ in rules.rules_for(twin.name, self._packages, part.kind))
-        routes = dict.fromkeys(own or [DEFAULT_ROUTE, *(route for route in rules_routes if route not in PROBES)])
-        fitting = (it for it in routes if rules.matches(twin.name, self._packages, case, replace(part, routes=[it])))
-        if not (found := list(fitting)):
-            return []
-        offer = self._lane.beside(twin).offer
-        is_too_slow = offer.default.cases == "few" and case.family != USER_FAMILY
-        return [] if is_too_slow else [route for route in found if route in PROBES or route in offer.routes]
+        return dict.fromkeys([DEFAULT_ROUTE, *(route for route in rules_routes if route not in PROBES)])
 
     def _name(self, twin: AdapterRef, route: str, outcome: Outcome, part: Difference) -> str | None:
         def run(case: Case) -> Outcome:
             return self._lane.beside(twin).run(case)
 
+        offer = self._lane.beside(twin).offer
+        is_too_slow = offer.default.cases == "few" and outcome.case.family != USER_FAMILY
+        if is_too_slow or (route not in PROBES and route not in offer.routes):
+            return None
         # The twin must not take a chunk size that the user's write did not.
         taken = {name: it for name, it in outcome.case.settings.items() if name in self._lane.offer.default.settings}
         if (key := (twin, outcome.case, route)) not in self._outcomes:
@@ -150,9 +169,7 @@ class _Twins:
         names = self._names.setdefault(twin, Names(twin.name, self._packages, run, self._thorough))
         return names(theirs, replace(same, routes=[route])).regression
 
-    def _name_in_history(self, twin: AdapterRef, outcome: Outcome, part: Difference) -> str | None:
-        if not (fitting := rules.matches(twin.name, self._packages, outcome.case, part)):
-            return None
+    def _name_in_history(self, twin: AdapterRef, route: str, outcome: Outcome, part: Difference) -> str | None:
         lane = self._lane.beside(twin)
         variant = lane.offer.histories.get("")
         if variant is None or (case := fitted(outcome.case, "", variant)) is None:
@@ -161,7 +178,7 @@ class _Twins:
             self._outcomes[key] = lane.run(case)
         theirs = (one for whole in self._outcomes[key].differences for one in whole.split())
         is_same = any((it.signature, it.step, it.where) == (part.signature, part.step, part.where) for it in theirs)
-        return fitting[0].entry.id if is_same else None
+        return rules.matches(twin.name, self._packages, outcome.case, part)[0].entry.id if is_same else None
 
     def _looks(self, outcome: Outcome, part: Difference) -> object:
         return symptom(Hit(self._example, outcome, part)), part.field, part.where, part.read or 0

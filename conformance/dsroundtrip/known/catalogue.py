@@ -113,6 +113,8 @@ class Table(_Table, frozen=True):
     history: str = ""
     variant: str = ""
     recognise: tuple[Rule, ...] = ()
+    # What a user's adapter must call to get its name: patterns for `MODULE.FUNCTION`. `a|b` is either.
+    calls: tuple[str, ...] = ()
     route: str = DEFAULT_ROUTE
     text: str = ""
     settings: str = "{}"
@@ -212,6 +214,11 @@ def entries() -> dict[str, Entry]:
             except DsroundtripError as error:
                 raise library.error(error) from None
     return dict(sorted(found.items(), key=lambda pair: f"{pair[0]}.toml"))
+
+
+def recorded_for(packages: Packages) -> list[Entry]:
+    """The faults that these versions have, if only for some samples."""
+    return [entry for entry in entries().values() if entry.affects(packages) or entry.remains_in(packages)]
 
 
 def _problems(entry: Entry) -> Iterator[object]:
