@@ -21,8 +21,12 @@ class Cause:
 
     @cached_property
     def lead(self) -> Finding:
-        """The one to show: harm before the rest, ordinary use before special, and then the quickest to read."""
-        return min(
+        return self.ranked[0]
+
+    @cached_property
+    def ranked(self) -> list[Finding]:
+        """The one to show first: harm before the rest, ordinary use before special, and then the quickest to read."""
+        return sorted(
             self.findings,
             key=lambda it: (
                 it.severity not in HARMFUL,

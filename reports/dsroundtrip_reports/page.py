@@ -21,10 +21,21 @@ from .own_data import field_line, tables
 from .page_data import LONGEST, findings_data, scripts_data
 from .record import Run
 from .text import count, duration, shown, some
-from .verdict import FATES, changes_by_fate, history, old_and_new_data, other_side, verdict, versions, why_not_run
+from .verdict import (
+    FATES,
+    changes_by_fate,
+    extent,
+    has_run,
+    history,
+    old_and_new_data,
+    other_side,
+    verdict,
+    versions,
+    why_not_run,
+)
 
 STYLES = ("base.css", "parts.css")
-SCRIPTS = ("dom.js", "filters.js", "finding.js", "panel.js", "grid.js", "causes.js", "main.js")
+SCRIPTS = ("dom.js", "filters.js", "versions.js", "finding.js", "panel.js", "grid.js", "causes.js", "main.js")
 
 
 class _Compiled(jinja2.BytecodeCache):
@@ -57,7 +68,9 @@ def render(run: Run) -> str:
         changes_by_fate,
         count,
         duration,
+        extent,
         field_line,
+        has_run,
         history,
         link,
         old_and_new_data,

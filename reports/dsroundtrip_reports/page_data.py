@@ -15,7 +15,7 @@ from .record import Finding, Run
 from .sentences import HISTORY_ROUTES, PROBES
 from .terminal_faults import remedy_of
 from .text import shown, some, visible
-from .verdict import versions
+from .verdict import has_run, versions
 
 # The longest text that the page shows. Scripts are whole.
 LONGEST = 1200
@@ -57,8 +57,7 @@ def findings_data(run: Run) -> str:
             "owner": "" if run.sources else cause.owner,
             "when": cause.when,
             "about": [in_fields(cause) if run.sources else some(cause.adapters, 2), cause.versions],
-            "lead": position[id(cause.lead)],
-            "all": [position[id(finding)] for finding in cause.findings],
+            "ranked": [position[id(finding)] for finding in cause.ranked],
         }
         for section, cause in _in_sections(run)
     ]
@@ -79,6 +78,8 @@ def findings_data(run: Run) -> str:
         "owners": owners(run),
         "libraries": sorted({(result.adapter, result.library) for result in run.results}),
         "releases": [(cell.name, [f"{name} {it}" for name, it in cell.packages.items()]) for cell in run.cells],
+        "knownFaults": [(cell.name, [it for it in cell.known_faults if it in run.regressions]) for cell in run.cells],
+        "ranPlainly": has_run(run, ordinary=True),
         "summaries": list(run.families.items()),
         "phrases": [(adapter, list(own.items())) for adapter, own in run.route_phrases.items()],
         "probes": list((PROBES | HISTORY_ROUTES).items()),

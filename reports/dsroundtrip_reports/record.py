@@ -8,6 +8,10 @@ from .kinds import Severity
 
 FORMAT = 1
 
+Fate = Literal["new", "spread", "moved", "instead", "hidden", "partly", "gone"]
+# A plain write and read, and any other route.
+Use = Literal["plain", "other"]
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -20,6 +24,8 @@ class Cell:
     as_of: str | None = None
     # The user's own interpreter, where no environment was built.
     interpreter: str | None = None
+    # The regressions that the catalogue records for these versions, whether or not this run's samples show them.
+    known_faults: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -158,7 +164,8 @@ class NotRun:
 class GateFailure:
     """A way in which a run departs from what is recorded: the baseline, the catalogue or the published table."""
 
-    change: Literal["new", "changed", "fixed", "unmatched", "catalogue", "stale"]
+    # "hidden": no longer seen, where another failure keeps the same samples from showing it.
+    change: Literal["new", "changed", "fixed", "hidden", "unmatched", "catalogue", "stale"]
     message: str
     cell: str = ""
     adapter: str = ""
@@ -211,14 +218,14 @@ class Harmed:
 
 @dataclass(frozen=True)
 class Change:
-    """A cause that one side of a bump has on cases where the other side does better."""
+    """A cause that one side of a bump has on cases where the other side does not."""
 
     title: str
     adapter: str
     kind: str
     cases: int
     families: list[str]
-    # What the other side does with those cases: "exact", or its worst kind.
+    # What the other side does with those cases: "exact", its worst kind, or "not run".
     other_side: str
     # One line on the smallest case, and that case.
     example: str
@@ -231,9 +238,16 @@ class Change:
     when: str = ""
     # "spread": both sides have it, and the new one in more cases. "moved": that, while other cases are fixed.
     # "partly": some cases are fixed, and it is still there for others.
-    fate: Literal["new", "spread", "moved", "partly", "gone"] = "new"
+    # "instead": only the new side has it, on cases that were no better before.
+    # "hidden": the new side does not get as far, with some of its cases, as to show whether it is still there.
+    fate: Fate = "new"
     # All that show the change. `adapter` is that of the finding.
     adapters: list[str] = field(default_factory=list)
+    # For a cause of the old side: the cases that the new side does better on, that it cannot show it on, and that
+    # still have it there. None in a record from before these were counted.
+    better_cases: int | None = None
+    hidden_cases: int = 0
+    remaining_cases: int = 0
 
 
 @dataclass(frozen=True)
@@ -241,9 +255,23 @@ class Bump:
     # Two cell names.
     old: str
     new: str
-    # Each worst first. A cause is in one of the two at most.
+    # Each worst first. A cause is in one of these lists at most, and only `worse` fails the run.
     worse: list[Change]
     fixed: list[Change]
+    instead: list[Change] = field(default_factory=list)
+    hidden: list[Change] = field(default_factory=list)
+    # Those that some case took on both sides. None in a record from before they were noted.
+    uses: list[Use] | None = None
+    # Why nothing could differ, where both sides are one environment.
+    same: str = ""
+
+    @property
+    def changes(self) -> list[Change]:
+        return [*self.worse, *self.instead, *self.hidden, *self.fixed]
+
+    def cell_of(self, change: Change) -> str:
+        """The side that has its finding."""
+        return self.new if change in self.worse or change in self.instead else self.old
 
 
 @dataclass(frozen=True)
@@ -252,6 +280,19 @@ class Release:
     cell: str
     # Against the first release of the sweep.
     verdict: Literal["first", "no worse", "worse", "not run"]
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """Why a release that does not show a fault cannot be said to have fixed it."""
+
+    # How many of the cases that last had it are now free of it, and how many do not get far enough to tell.
+    fixed_cases: int
+    hidden_cases: int = 0
+    # The worst kind that stops those, or "not run".
+    hidden_by: str = ""
+    # The catalogue records that the release has it, for these samples or for others.
+    is_known: bool = False
 
 
 @dataclass(frozen=True)
@@ -269,6 +310,8 @@ class Fault:
     severity: Severity = "corrupts"
     ordinary: bool = True
     when: str = ""
+    # By release.
+    unseen: dict[str, Unseen] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from .own_data import field_line, in_fields, sections, tables
 from .record import Bump, Change, Finding, Run, Sweep, Verification
 from .terminal_faults import evidence, remedy_of
 from .text import capital, count, some
-from .verdict import FATES, changes_by_fate, history, old_and_new_data, verdict, versions, why_not_run
+from .verdict import FATES, changes_by_fate, extent, history, old_and_new_data, verdict, versions, why_not_run
 
 # GitHub's limit is 65,536, in UTF-16 units or bytes as the case may be. Bytes are the stricter.
 LIMIT = 58_000
@@ -163,10 +163,11 @@ def _bump(run: Run, bump: Bump) -> Iterator[str]:
     findings = {(finding.id, finding.cell): finding for finding in run.findings}
 
     def row(change: Change) -> list[str]:
-        finding = findings.get((change.finding, bump.new)) if change in bump.worse else None
+        finding = findings.get((change.finding, bump.new)) if bump.cell_of(change) == bump.new else None
         example = field_line(run, finding) if finding and finding.source else change.example
         said = ": ".join(filter(None, (change.when, _named(change))))
-        return [FATES[change.fate][0], change.severity, said, example, remedy_of(run, finding) if finding else ""]
+        fate = FATES[change.fate][0] + (f" ({extent(change)})" if change.fate in ("partly", "hidden") else "")
+        return [fate, change.severity, said, example, remedy_of(run, finding) if finding else ""]
 
     for title, ordinary in ((PLAIN, True), ("Only if you ...", False)):
         rows = [row(change) for own in changes_by_fate(bump, ordinary).values() for change in own]

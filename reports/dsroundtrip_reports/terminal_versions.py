@@ -9,7 +9,7 @@ from .own_data import field_line
 from .record import Bump, Change, Fault, Run, Sweep
 from .terminal_faults import WIDTH, Lines, advice, cause_line, evidence, heading, line, quiet, style_of, table
 from .text import capital, count, shown, some
-from .verdict import FATES, changes_by_fate, history, old_and_new_data, other_side, why_not_run
+from .verdict import FATES, changes_by_fate, extent, has_run, history, old_and_new_data, other_side, why_not_run
 
 WORSE_IN_FULL = 5
 FIXED_SHOWN = 10
@@ -52,7 +52,7 @@ def bump_lines(run: Run, bump: Bump, out: Path | None) -> Lines:
         full = [change for change in bump.worse if change.ordinary == ordinary][: WORSE_IN_FULL if ordinary else 2]
         for fate, changes in fates.items():
             yield heading(f"{title}: {FATES[fate][0].lower()}" if ordinary else f"{title} ({FATES[fate][0].lower()})")
-            room = len(changes) if changes[0] in bump.worse else FIXED_SHOWN
+            room = len(changes) if bump.cell_of(changes[0]) == bump.new else FIXED_SHOWN
             for change in changes[:room]:
                 yield from _change(run, bump, change, change in full, out)
             yield from [quiet(f"  and {len(changes) - room:,} more in the report")] * (len(changes) > room)
@@ -64,9 +64,12 @@ def bump_lines(run: Run, bump: Bump, out: Path | None) -> Lines:
 
 
 def _change(run: Run, bump: Bump, change: Change, in_full: bool, out: Path | None) -> Lines:
-    cell = bump.new if change in bump.worse else bump.old
+    cell = bump.cell_of(change)
     finding = next((one for one in run.findings if (one.id, one.cell) == (change.finding, cell)), None)
-    where = field_line(run, finding) if finding and finding.source else count(change.cases, "case")
+    where = extent(change)
+    if finding and finding.source:
+        rows = field_line(run, finding)
+        where = f"before, {rows}; {where}" if change.fate in ("partly", "hidden") else rows
     fields = {one.field for one in run.findings if (one.cell, one.title, one.status) == (cell, change.title, "new")}
     where += f", and in {count(len(fields) - 1, 'more field')}" if len(fields) > 1 else ""
     adapters = some(change.adapters or [change.adapter], 2)
@@ -84,13 +87,14 @@ def sweep_lines(run: Run, sweep: Sweep) -> Lines:
         own = [fault for fault in sweep.faults if release.version in fault.findings]
         plain = [fault.severity for fault in own if fault.ordinary]
         note = f"{count(len(plain), 'cause')}; the worst {worst(plain)}" if plain else "no fault"
+        note = note if plain or has_run(run, ordinary=True) else "no plain write and read was run"
         note += f"; {len(own) - len(plain):,} only in other uses" if len(own) > len(plain) else ""
         note = why_not_run(run, release.cell) if release.verdict == "not run" else note
         yield line(f"  {shown(release.version):{width}}  ", (f"{release.verdict:10}", style), (shown(note), "dim"))
     yield line()
     for title, ordinary in ((PLAIN, True), ("Only if you ...", False)):
         if faults := [fault for fault in sweep.faults if fault.ordinary == ordinary]:
-            yield heading(title, "one mark a release: # has the fault, . does not, ? not run")
+            yield heading(title, "one mark a release: # has the fault, . does not, ? cannot tell")
             yield from (*_timeline(sweep, faults), line())
 
 
@@ -99,8 +103,9 @@ def _timeline(sweep: Sweep, faults: list[Fault]) -> Lines:
     changing = [fault for fault in faults if not all(version in fault.findings for version in ran)]
     constant, room = [fault for fault in faults if fault not in changing], max(OLD_FAULTS_SHOWN - len(changing), 0)
     for fault in changing + constant[:room]:
+        clear = [version for version in ran if version not in fault.unseen]
         marks = [
-            ("#", style_of(fault.severity)) if version in fault.findings else ("." if version in ran else "?", "dim")
+            ("#", style_of(fault.severity)) if version in fault.findings else ("." if version in clear else "?", "dim")
             for version in (release.version for release in sweep.releases)
         ]
         note = some(filter(None, [fault.adapter, fault.regression]))

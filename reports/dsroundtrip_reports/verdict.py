@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from .causes import Cause, group, worst
 from .kinds import KINDS
-from .record import Bump, Cell, Change, CrossRead, Fault, Run, Sweep
+from .record import Bump, Cell, Change, CrossRead, Fault, Run, Sweep, Unseen
+from .sentences import HISTORY_FAMILY
 from .text import count, some
 from .verified import verdict_of
 
@@ -17,8 +18,18 @@ FATES = {
     "new": ("New", "new"),
     "spread": ("In more cases than before", "in more cases"),
     "moved": ("Worse for some cases, fixed for others", "worse for some cases"),
+    "instead": ("New, for cases that were no better before", "new but no worse"),
+    "hidden": ("Hidden by another failure, and not fixed", "hidden"),
     "partly": ("Fixed for some cases, still there for others", "partly fixed"),
     "gone": ("Gone", "gone"),
+}
+# What keeps a case from showing a fault. Any other kind is harm, after which no probe runs.
+_HIDDEN_BY = {
+    "refused": "the write raises",
+    "unreadable": "the read raises",
+    "crash": "the process dies",
+    "hang": "a call hangs",
+    "not run": "that was not run",
 }
 
 
@@ -88,8 +99,37 @@ def _gate(run: Run) -> tuple[str, str]:
 
 
 def changes_by_fate(bump: Bump, ordinary: bool) -> dict[str, list[Change]]:
-    changes = [change for change in (*bump.worse, *bump.fixed) if change.ordinary == ordinary]
+    changes = [change for change in bump.changes if change.ordinary == ordinary]
     return {fate: own for fate in FATES if (own := [change for change in changes if change.fate == fate])}
+
+
+def has_run(run: Run, ordinary: bool) -> bool:
+    """Whether a plain write and read, or else any other use, was tried. Only then does no finding mean anything."""
+    if run.bump and run.bump.uses is not None:
+        return ("plain" if ordinary else "other") in run.bump.uses
+    if not ordinary:
+        return run.routes != ["default"]
+    families = (result.family for result in run.results if result.cases)
+    return "default" in (run.routes or ["default"]) and any(not it.startswith(HISTORY_FAMILY) for it in families)
+
+
+def extent(change: Change) -> str:
+    """How many cases it is about: `23 cases better; still there in 4 cases`."""
+    if change.better_cases is None or change.fate == "gone":
+        return count(change.cases, "case") + (" better" if change.fate == "partly" else "")
+    parts = [f"{count(change.better_cases, 'case')} better"] if change.better_cases else []
+    if change.hidden_cases:
+        why = f", where {_hidden_by(change.other_side)}" if change.fate == "hidden" else ""
+        parts.append(f"{count(change.hidden_cases, 'case')} hidden{why}")
+    if change.remaining_cases:
+        parts.append(f"still there in {count(change.remaining_cases, 'case')}")
+    elif change.fate == "partly":
+        parts.append("known to remain for samples that were not run")
+    return "; ".join(parts)
+
+
+def _hidden_by(kind: str) -> str:
+    return _HIDDEN_BY.get(kind, "the rows are harmed before")
 
 
 def _bump(run: Run, bump: Bump) -> tuple[str, str]:
@@ -100,19 +140,20 @@ def _bump(run: Run, bump: Bump) -> tuple[str, str]:
         return ", ".join(f"{number:,} {FATES[fate][1]}" for fate, number in fates.items())
 
     parts = []
-    if bump.worse or bump.fixed:
+    if bump.changes:
         severity = worst(change.severity for change in bump.worse if change.ordinary)
         plain = f"{counted(True)} (the worst {severity})" if severity else counted(True) or "no change"
-        if "default" in (run.routes or ["default"]):
+        if counted(True) or has_run(run, ordinary=True):
             parts.append(f"Causes with a plain write and read: {plain}.")
         parts += [f"Only in other uses: {counted(False)}."] if counted(False) else []
     if any(read.failed for read in crossing(run, bump.old, bump.new)):
         parts.append("Also, the new side cannot read all of the old side's data.")
     elif any(read.failed for read in crossing(run, bump.new, bump.old)):
         parts.append("Also, the old side cannot read all of the new side's data.")
-    if parts and not (bump.worse or bump.fixed):
+    if parts and not bump.changes:
         parts.insert(0, "Each side reads its own data alike.")
     word = "Worse" if not run.ok else "No worse" if parts else "No change"
+    parts += [bump.same] if bump.same else []
     return word, f"{old} -> {new}. {' '.join(parts) or 'Both sides do the same with every sample.'}"
 
 
@@ -152,23 +193,39 @@ def versions(cell: Cell) -> str:
 def history(sweep: Sweep, fault: Fault) -> str:
     """`came in 0.2.70, fixed in 0.2.73, back in 0.2.76`."""
     events: list[str] = []
-    had, skipped = None, False
+    # Whether the last release that ran showed it, and whether it is not yet known to be gone.
+    had, is_open, skipped = None, False, False
+    unseen: Unseen | None = None
     for release in sweep.releases:
         if release.verdict == "not run":
             skipped = True
             continue
-        has = release.version in fault.findings
+        has, was_unseen, unseen = release.version in fault.findings, unseen, fault.unseen.get(release.version)
         # Behind a release that did not run, the change may have come earlier.
         when = f"{'by' if skipped else 'in'} {release.version}"
         if has and had is None:
             events.append(f"already in {release.version}")
         elif has and not had:
-            events.append(f"{'back' if events else 'came'} {when}")
-        elif had and not has:
+            events.append(f"seen again in {release.version}" if is_open else f"{'back' if events else 'came'} {when}")
+        elif is_open and unseen:
+            events += [_unseen(unseen, when)] if unseen != was_unseen else []
+        elif is_open and not has:
+            when = f"by {release.version}" if was_unseen and was_unseen.hidden_by else when
             worse = KINDS.get(fault.gave_way_to.get(release.version, ""))
             events.append(f"gave way to a fault that {worse.severity} {when}" if worse else f"fixed {when}")
-        had, skipped = has, False
-    return ", ".join(events + ["not fixed"] * bool(had))
+        had, is_open, skipped = has, has or (is_open and unseen is not None), False
+    if is_open:
+        events.append("not fixed for all" if unseen and unseen.fixed_cases else "not fixed")
+    return ", ".join(events)
+
+
+def _unseen(unseen: Unseen, when: str) -> str:
+    if not unseen.hidden_by:
+        return f"gone from these samples {when} but known to remain for others"
+    if not unseen.fixed_cases:
+        return f"hidden {when} where {_hidden_by(unseen.hidden_by)}"
+    hidden = f"hidden for {unseen.hidden_cases:,} where {_hidden_by(unseen.hidden_by)}"
+    return f"gone from {count(unseen.fixed_cases, 'case')} {when} and {hidden}"
 
 
 def why_not_run(run: Run, cell: str) -> str:
@@ -200,4 +257,4 @@ def old_and_new_data(run: Run, bump: Bump) -> list[tuple[str, str]]:
 
 def other_side(change: Change) -> str:
     """What the side that does better does with those samples."""
-    return change.other_side if change.other_side in ("exact", "refused") else "wrong in another way"
+    return change.other_side if change.other_side in ("exact", "refused", "not run") else "wrong in another way"

@@ -69,7 +69,7 @@ def test_a_refusal_that_turns_into_corruption_is_not_called_fixed(project, relea
     project.rows([{"x": 1}, {"x": None}])
     output = project.run("sweep", toy.NAME, "1..4", *ADAPTER, "--samples", "rows.jsonl", status=1)
     assert "already in 1, gave way to a fault that corrupts in 2, back in 3, fixed in 4" in output
-    assert "came in 2, fixed in 3" in output
+    assert "came in 2, hidden in 3 where the write raises, fixed by 4" in output
 
 
 def test_each_release_shows_its_own_fault_though_an_earlier_one_shrank_the_same_case(project, releases):

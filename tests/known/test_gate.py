@@ -122,6 +122,44 @@ def test_format_1_is_judged_by_its_own_fingerprints():
     assert accepting(ONE_ZERO, known) == accepting(ONE_ZERO)
 
 
+@pytest.mark.parametrize(
+    ("known", "now", "allow", "can_tell"),
+    [
+        (ONE_ZERO, read(x=[5.0, 2.2]), (), False),
+        (ONE_ZERO, ONE_ZERO, (), False),
+        (ONE_ZERO, ONE_ZERO, ["value"], True),
+        (ONE_ZERO, [], (), True),
+        (LOST, LOST, (), True),
+        (failure("refused"), failure("refused"), (), True),
+    ],
+)
+def test_format_1_cannot_tell_where_a_wrong_value_is_read(known, now, allow, can_tell):
+    assert (not ran(in_format_1(known), now, allow=allow).unmeasured) == can_tell
+    assert not ran(accepting(known), now, allow=allow).unmeasured
+
+
+@pytest.mark.parametrize(
+    ("known", "now", "allow", "change"),
+    [
+        (ONE_ZERO, failure("refused"), (), "hidden"),
+        (ONE_ZERO, failure("refused"), ["refuses"], "hidden"),
+        (ONE_ZERO, failure("crash"), (), "hidden"),
+        (failure("unreadable"), failure("refused"), (), "hidden"),
+        (failure("refused"), failure("unreadable"), (), "fixed"),
+        (ONE_ZERO + failure("crash", route="side"), failure("crash", route="side"), (), "fixed"),
+    ],
+)
+def test_a_fault_behind_a_new_stop_is_hidden_and_not_fixed(known, now, allow, change):
+    assert {it for it, kind in changes(accepting(known), now, allow=allow) if kind == known[0].kind} == {change}
+
+
+def test_a_probe_that_new_harm_keeps_from_running_is_not_fixed():
+    case = replace(CASE, routes=["default", "pickle"])
+    gate = Gate(accepting(failure("unusable", route="pickle"), case=case), (), True)
+    gate.record(PLACE, EXAMPLE, [replace(outcome(ONE_ZERO, case), routes=["default"])])
+    assert {(one.change, one.kind) for one in gate.failures(WHOLE)} == {("new", "value"), ("hidden", "unusable")}
+
+
 def test_a_newer_check_fails_nothing_until_a_whole_update():
     old = Baseline(edition=1)
     (hit,) = hits_of(EXAMPLE, [outcome(ON_THE_SIDE, NEWER)])

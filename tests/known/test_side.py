@@ -80,10 +80,11 @@ def is_worse(before, after, allow=()):
 
 
 @pytest.mark.parametrize("name", RANKED)
-def test_one_is_worse_and_the_way_back_is_a_fix(name):
+def test_one_is_worse_and_the_way_back_is_a_fix_unless_the_case_stops(name):
     better, worse = RANKED[name]
     assert is_worse(better, worse) and not is_worse(worse, better)
-    assert side(worse).fixed_in(side(better)) and not side(better).fixed_in(side(worse))
+    assert bool(side(worse).fixed_in(side(better))) == (better not in (REFUSED, HANG))
+    assert not side(better).fixed_in(side(worse))
 
 
 @pytest.mark.parametrize("name", BOTH_WORSE)
@@ -107,6 +108,38 @@ def test_a_fault_that_gives_way_in_its_own_field_and_route_is_not_fixed():
     assert side(ON_THE_SIDE).fixed_in(side(CRASH)) == []
     assert len(side(ONE_ZERO).fixed_in(side(read(y=["", "efgh"])))) == 1
     assert len(side(ONE_ZERO).fixed_in(side(ON_THE_SIDE))) == 1
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "hidden_by"),
+    [
+        (ONE_ZERO, REFUSED, "refused"),
+        (ONE_ZERO, CRASH, "crash"),
+        (RETYPED, UNREADABLE, "unreadable"),
+        (UNREADABLE, REFUSED, "refused"),
+        (ON_THE_SIDE, REFUSED, "refused"),
+        (ON_THE_SIDE, failure("hang", route="side"), "hang"),
+        (REFUSED, UNREADABLE, None),
+        (ONE_ZERO, failure("crash", route="side"), None),
+        (ONE_ZERO, EXACT, None),
+    ],
+)
+@pytest.mark.parametrize("allow", [(), ("refuses",)])
+def test_a_case_that_stops_hides_its_fault_and_does_not_fix_it(was, now, hidden_by, allow):
+    (hit,) = hits_of(EXAMPLE, [outcome(was)])
+    assert side(now, allow).hiding("store", hit) == hidden_by
+    assert not (hidden_by and side(was, allow).fixed_in(side(now, allow)))
+
+
+def test_a_route_that_did_not_run_fixes_nothing():
+    (hit,) = hits_of(EXAMPLE, [outcome(ON_THE_SIDE)])
+    unprobed = Side(())
+    unprobed.add("store", EXAMPLE, [replace(outcome(read(y=["", ""])), routes=["default"])])
+    assert unprobed.hiding("store", hit) == "value" and not side(ON_THE_SIDE).fixed_in(unprobed)
+    plain = side(EXACT, case=replace(CASE, routes=["default"]))
+    assert plain.hiding("store", hit) == side(EXACT).hiding("other", hit) == "not run"
+    assert side(EXACT).uses_shared_with(side(EXACT)) == ["other", "plain"]
+    assert side(EXACT).uses_shared_with(plain) == side(EXACT).uses_shared_with(side(REFUSED)) == ["plain"]
 
 
 def test_only_the_route_that_got_worse_is_named():

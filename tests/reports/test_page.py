@@ -316,3 +316,59 @@ def test_both_images_are_shown(show):
     square(tab, "ragged-lists on litdata 0.2.67").click()
     for name, width in (("The image as written", 90), ("The image as read", 60)):
         expect(tab.get_by_alt_text(name).first).to_have_js_property("naturalWidth", width)
+
+
+def rounding_and_corrupting():
+    """In each version, the milder finding of one cause comes first."""
+    alike = {"family": "none-first", "kind": "value", "regression": "none-to-zero"}
+    both = ["rounds", "corrupts"]
+    findings = [
+        records.finding(version, **alike, severity=severity, id=severity + version, message=message)
+        for version, severities in (("0.2.64", ["rounds"]), ("0.2.67", both), ("0.2.76", both))
+        for severity, message in zip(severities, ["a decimal is off", "a value is gone"], strict=False)
+    ]
+    return records.run_of(findings, ("0.2.64", "0.2.67", "0.2.76"))
+
+
+@pytest.mark.parametrize("address", ["version=litdata+0.2.76", "severity=silent", "severity=rounds", "q=decimal"])
+def test_a_filter_makes_no_cause_or_square_milder(show, address):
+    tab = show(rounding_and_corrupting(), f"#{address}")
+    expect(tab.locator("#causes li .mark")).to_have_class("mark corrupts")
+    expect(square(tab, "none-first on litdata 0.2.76")).to_have_class("mark corrupts")
+
+
+def test_a_version_that_only_rounds_is_not_said_to_corrupt(show):
+    tab = show(rounding_and_corrupting(), "#version=litdata+0.2.64")
+    expect(tab.locator("#causes li .mark")).to_have_class("mark rounds")
+
+
+def test_not_seen_on_names_only_versions_that_could_have_shown_it_and_do_not_have_it(show):
+    cut = {"regression": "ragged-truncation"}
+    findings = [
+        records.finding("1.0", **cut, id="cut"),
+        records.finding("1.1", "ragged-tuples", **cut),
+        records.finding("1.2", adapter="litdata-envelope", **cut),
+        records.finding("1.3", kind="refused", detail="TypeError"),
+        records.finding("1.6", kind="refused", detail="TypeError", cases=2),
+    ]
+    run = records.run_of(findings, [f"1.{number}" for number in range(8)])
+    run.cells[4].known_faults.append("ragged-truncation")
+    run.results = [replace(one, cases=5) if one.cell == "litdata-1.5" else one for one in run.results]
+    tab = show(run, "#finding=cut")
+    expect(tab.locator("dt:text-is('Not seen on') + dd")).to_have_text("litdata 1.6, litdata 1.7")
+    expect(tab.locator("dt:text-is('Affected') + dd")).to_contain_text("Seen on litdata 1.0, litdata 1.1, litdata 1.2")
+
+
+@pytest.mark.parametrize(
+    ("uses", "routes", "said"),
+    [(["other", "plain"], [], "No change."), (["plain"], [], "Not run."), (None, ["default"], "Not run.")],
+)
+def test_a_use_that_never_ran_is_not_called_unchanged(show, uses, routes, said):
+    run = records.bump()
+    tab = show(replace(run, bump=replace(run.bump, uses=uses), routes=routes))
+    expect(tab.locator("#changes section").last.locator("p")).to_have_text(said)
+
+
+def test_a_plain_write_and_read_that_never_ran_is_not_called_free_of_faults(show):
+    tab = show(records.run_of([], routes=["index"]))
+    expect(tab.locator("[data-causes=plain] p")).to_have_text("Not run.")

@@ -113,3 +113,55 @@ def test_a_fault_that_needs_earlier_cases_is_worse_where_it_is_new(project, rele
     project.run("bump", *releases, "--adapter", "store.py", status=status)
     assert len(project.record["bump"]["worse"]) == status and not project.record["bump"]["fixed"]
     project.run("sweep", "dsroundtrip-toy-store", "1..2", "--adapter", "store.py", status=status)
+
+
+REFUSES = harming(label="item / 0 if IS_NEW else 0")
+
+
+def reports(project, output):
+    return [output, *((project.out / name).read_text() for name in ("summary.md", "index.html"))]
+
+
+def test_a_fault_behind_a_new_refusal_is_hidden_and_the_refusal_is_listed(project, releases):
+    project.store(IS_NEW + REFUSES)
+    project.rows(ROWS)
+    output = project.run("bump", *releases, *MINE, "--route", "default", status=0)
+    changes = project.record["bump"]
+    assert changes["worse"] == changes["fixed"] == []
+    assert [(one["kind"], one["other_side"]) for one in changes["hidden"]] == [("value", "refused")]
+    assert [(one["kind"], one["other_side"]) for one in changes["instead"]] == [("refused", "value")]
+    for text in reports(project, output):
+        assert "hidden, where the write raises" in text and "The write raises ZeroDivisionError" in text
+    page = (project.out / "index.html").read_text()
+    assert "No change" not in page and '<p class="soft">Not run.</p>' in page
+
+
+@pytest.mark.parametrize(
+    ("store", "status", "said"),
+    [
+        (REFUSES, 0, "already in 1, hidden in 2 where the write raises, not fixed"),
+        (
+            harming(label="os.abort() if IS_NEW else 0"),
+            1,
+            "already in 1, hidden in 2 where the process dies, not fixed",
+        ),
+        (WORSE["rounding becomes zero"][0], 1, "already in 1, gave way to a fault that corrupts in 2"),
+    ],
+    ids=["refusal", "crash", "worse harm"],
+)
+def test_a_sweep_calls_nothing_fixed_that_it_did_not_see_come_back(project, releases, store, status, said):
+    project.store(IS_NEW + store)
+    project.rows(ROWS)
+    output = project.run("sweep", toy.NAME, "1..2", *MINE, "--route", "default", status=status)
+    assert all(said in text and "fixed in" not in text for text in reports(project, output))
+
+
+def test_a_bump_counts_the_better_the_hidden_and_the_remaining_cases_apart(project, releases):
+    now = "{1: item, 2: item, 3: item, 4: 0, 5: 0}[item]"
+    project.store(IS_NEW + harming(label=f"{now} if IS_NEW else 0"))
+    files = [project.rows([{"label": label}], f"{label}.jsonl") for label in range(1, 7)]
+    output = project.run("bump", *releases, "--adapter", "store.py", *(f"--samples={file}" for file in files), status=0)
+    (change,) = project.record["bump"]["fixed"]
+    assert [change[name] for name in ("fate", "better_cases", "hidden_cases", "remaining_cases")] == ["partly", 3, 1, 2]
+    assert all("3 cases better; 1 case hidden; still there in 2 cases" in text for text in reports(project, output))
+    assert "No change." in (project.out / "index.html").read_text()

@@ -3,9 +3,8 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from dataclasses import replace
 
-from dsroundtrip.commands.audit import is_untested
 from dsroundtrip.commands.versions import Version, Versions
 from dsroundtrip.engine.examples import planned_examples
 from dsroundtrip.engine.findings import case_count, finding_id, telling
@@ -13,16 +12,15 @@ from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.environments.building import prepare
-from dsroundtrip.known.catalogue import entries
+from dsroundtrip.environments.sameness import sameness
 from dsroundtrip.known.causes import Cause, badness, cause_of, is_allowed
 from dsroundtrip.known.shuffles import shuffle_notes
 from dsroundtrip.known.side import Side
-from dsroundtrip.model import Hit, split
+from dsroundtrip.model import SEQUENCE_FAMILY, Hit, split
 from dsroundtrip_reports.kinds import gravity, rank
-from dsroundtrip_reports.record import Bump, Change, Run
+from dsroundtrip_reports.record import Bump, Change, Fate, Run
 from dsroundtrip_reports.sentences import only_if
 
-Fate = Literal["new", "spread", "moved", "partly", "gone"]
 # Each hit with its adapter.
 Hits = list[tuple[str, Hit]]
 
@@ -32,6 +30,7 @@ def run_bump(plan: Plan) -> Run:
     recorder = Recorder(plan)
     first = prepare(plan.cells[0], plan.progress.say)
     environments = [first, prepare(plan.cells[1], plan.progress.say, like=first)]
+    same = sameness(*environments)
     with Engine(plan) as engine, contextlib.closing(Versions(engine, recorder, shrinks=True)) as versions:
         old_targets, new_targets = map(versions.targets, environments)
         examples = planned_examples(engine, recorder.run, old_targets)
@@ -41,37 +40,83 @@ def run_bump(plan: Plan) -> Run:
         new = versions.run(new_targets, examples, old)
         versions.read(new, versions.write(old, examples), is_judged=True)
         versions.read(old, versions.write(new, examples), is_judged=False)
-        worse, eased = _by_cause(old.side.worse_in(new.side), old), _by_cause(old.side.fixed_in(new.side), new)
-        fixed = {cause: hits for cause, hits in eased.items() if cause not in worse}
-        for adapter, hit in map(_leading, fixed.values()):
-            versions.survey.show(old.holding(adapter, hit), hit)
+        causes = _Causes(old, new, has_corpus=not plan.samples)
+        for version, listed in ((old, causes.fixed), (old, causes.hidden), (new, causes.instead)):
+            for adapter, hit in map(_leading, listed.values()):
+                versions.survey.show(version.holding(adapter, hit), hit)
     run = recorder.finish(engine, environments, [*old_targets, *new_targets])
-    before, after = (_present(version, has_corpus=not plan.samples) for version in (old, new))
 
-    def fate_of(cause: Cause) -> Fate:
-        if cause in worse:
-            return "new" if cause not in before else "moved" if cause in eased else "spread"
-        return "partly" if cause in after else "gone"
+    def changes(listed: dict[Cause, Hits], version: Version, other: Version) -> list[Change]:
+        found = []
+        for cause, hits in listed.items():
+            change = _change(run, version, hits, other.side, causes.fate_of(cause))
+            found.append(causes.counted(cause, change) if version is old else change)
+        return sorted(found, key=_worst_first)
 
-    changes = [
-        sorted(
-            (_change(run, side, hits, other.side, fate_of(cause)) for cause, hits in causes.items()), key=_worst_first
-        )
-        for causes, side, other in ((worse, new, old), (fixed, old, new))
-    ]
     run.notes += shuffle_notes(old.outcomes, new.outcomes)
-    run.bump = Bump(environments[0].name, environments[1].name, *changes)
+    run.bump = Bump(
+        environments[0].name,
+        environments[1].name,
+        worse=changes(causes.worse, new, old),
+        fixed=changes(causes.fixed, old, new),
+        instead=changes(causes.instead, new, old),
+        hidden=changes(causes.hidden, old, new),
+        uses=old.side.uses_shared_with(new.side),
+        same=same,
+    )
     return run
 
 
-def _present(version: Version, has_corpus: bool) -> set[Cause]:
-    """What a side showed. The corpus stands for all samples, so there it also has what the catalogue knows of it."""
-    found = {cause_of(hit.difference) for _, hit in version.hits}
-    for target in (one for one in version.targets if has_corpus and one.adapter.is_builtin and not is_untested(one)):
-        packages = target.environment.packages
-        known = (one for one in entries().values() if one.affects(packages) or one.remains_in(packages))
-        found |= {Cause(one.table.title, one.id) for one in known}
-    return found
+class _Causes:
+    """What became of each cause. `worse` and `instead` hold hits of the new side, `fixed` and `hidden` of the old."""
+
+    def __init__(self, old: Version, new: Version, has_corpus: bool) -> None:
+        was, self._now = _all_causes(old), _all_causes(new)
+        # The corpus stands for all samples, so there a side also has what the catalogue knows of it.
+        self._before = was.keys() | (old.recorded if has_corpus else set())
+        self._after = self._now.keys() | (new.recorded if has_corpus else set())
+        self._eased = _by_cause(old.side.fixed_in(new.side), new)
+        self._unseen = {cause: self._hidden_of(cause, hits, new.side) for cause, hits in was.items()}
+        self.worse = _by_cause(old.side.worse_in(new.side), old)
+        self.fixed: dict[Cause, Hits] = {}
+        self.hidden: dict[Cause, Hits] = {}
+        self.instead: dict[Cause, Hits] = {}
+        for cause in (cause for cause in was if cause not in self.worse):
+            if cause in self._eased and (cause in self._now or not self._unseen[cause]):
+                self.fixed[cause] = self._eased[cause]
+            elif self._unseen[cause]:
+                self.hidden[cause] = self._unseen[cause]
+        for cause, hits in self._now.items():
+            if cause not in self._before and cause not in self.worse:
+                # Chance decides how a fault that needs earlier cases shows.
+                steady = (it for it in hits if it[1].example.family != SEQUENCE_FAMILY)
+                if own := [it for it in steady if not old.side.repeats(*it)]:
+                    self.instead[cause] = own
+
+    def _hidden_of(self, cause: Cause, hits: Hits, new: Side) -> Hits:
+        showing = {(adapter, hit.example, hit.case.order) for adapter, hit in self._now.get(cause, ())}
+        absent = (it for it in hits if (it[0], it[1].example, it[1].case.order) not in showing)
+        return [it for it in absent if new.hiding(*it) and not new.repeats(*it)]
+
+    def fate_of(self, cause: Cause) -> Fate:
+        if cause in self.worse:
+            return "new" if cause not in self._before else "moved" if cause in self._eased else "spread"
+        if cause in self.fixed:
+            return "partly" if cause in self._after else "gone"
+        return "hidden" if cause in self.hidden else "instead"
+
+    def counted(self, cause: Cause, change: Change) -> Change:
+        better, hidden, remaining = (
+            case_count(hit for _, hit in found.get(cause, ())) for found in (self._eased, self._unseen, self._now)
+        )
+        return replace(change, better_cases=better, hidden_cases=hidden, remaining_cases=remaining)
+
+
+def _all_causes(version: Version) -> dict[Cause, Hits]:
+    causes: dict[Cause, Hits] = {}
+    for adapter, hit in version.hits:
+        causes.setdefault(cause_of(hit.difference), []).append((adapter, hit))
+    return causes
 
 
 def _by_cause(hits: Iterable[tuple[str, Hit]], other: Version) -> dict[Cause, Hits]:
@@ -101,7 +146,7 @@ def _change(run: Run, version: Version, hits: Hits, other: Side, fate: Fate) -> 
         kind=hit.kind,
         cases=case_count(own),
         families=sorted({one.example.family for one in own}),
-        other_side=other.worst_kind(adapter, hit),
+        other_side=other.hiding(adapter, hit) or other.worst_kind(adapter, hit),
         example=finding.message,
         wrote=finding.wrote,
         finding=finding.id,

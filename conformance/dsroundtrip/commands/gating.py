@@ -1,7 +1,7 @@
 """The steps that a baseline adds to a run: load it, keep fresh examples apart, and then judge or update it."""
 
 import functools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,7 +14,7 @@ from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.files import write_atomically
 from dsroundtrip.known import baseline
 from dsroundtrip.known.causes import Cause, cause_of, is_allowed
-from dsroundtrip.known.compare import Place, Verdict
+from dsroundtrip.known.compare import Place
 from dsroundtrip.known.gate import ANY_CELL, Gate, Scope
 from dsroundtrip.known.marks import FORMAT_1
 from dsroundtrip.known.ways import broadly
@@ -24,6 +24,7 @@ from dsroundtrip.model import (
     USER_FAMILY,
     Example,
     Hit,
+    Signature,
     smallest,
     split,
 )
@@ -33,7 +34,9 @@ from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.sentences import describe
 from dsroundtrip_reports.text import capital, count, some
 
-_CHANGES = ("new", "changed", "fixed")
+# "measured" is for a format 1 entry that now also holds what was read.
+_RARE = ("hidden", "measured")
+_CHANGES = ("new", "changed", "fixed", *_RARE)
 
 
 @dataclass
@@ -94,13 +97,16 @@ class Gating:
                 verdicts = self.gate.record(place, example, outcomes)
                 if self._plan.update:
                     newer = [hit for hit in self.gate.hits(example, outcomes) if self.gate.is_newer(place, hit)]
-                    for verdict in (*verdicts, *(Verdict("new", hit.difference.signature, [hit]) for hit in newer)):
-                        self._note(place, example, verdict)
+                    for verdict in verdicts:
+                        self._note(place, example, *verdict)
+                    for change, hits in (("new", newer), ("measured", self.gate.unmeasured.get(place, []))):
+                        for hit in hits:
+                            self._note(place, example, change, hit.difference.signature, [hit])
 
-    def _note(self, place: Place, example: Example, verdict: Verdict) -> None:
-        kind, within, detail = verdict.signature
+    def _note(self, place: Place, example: Example, change: str, signature: Signature, showing: Sequence[Hit]) -> None:
+        kind, within, detail = signature
         causes: dict[Cause, list[Hit]] = defaultdict(list)
-        for hit in split(verdict.hits):
+        for hit in split(showing):
             causes[cause_of(hit.difference)].append(hit)
         gone = capital(KINDS[kind].meaning) if detail in (FORMAT_1, "any") else describe(kind, detail).sentence
         for cause, hits in (causes or {Cause(gone): []}).items():
@@ -112,7 +118,7 @@ class Gating:
                 rows = [show_described(row) for row in case.samples[:4]]
             # In a user's data, what no regression explains is told field by field.
             of_field = within if place.family == USER_FAMILY and not cause.regression else ""
-            moved = self._moved[verdict.change, place.adapter, cause, of_field]
+            moved = self._moved[change, place.adapter, cause, of_field]
             moved.places.add(place)
             if moved.sample is None or case.size < moved.sample[0]:
                 among = f" among {len(case.samples):,} rows" if len(case.samples) > len(rows) else ""
@@ -128,6 +134,7 @@ class Gating:
             )
         if not plan.update:
             run.gate += self.gate.failures(scope)
+            run.unchecked += self._unmeasured()
         elif run.errors or run.unchecked or not run.complete or not run.results:
             run.errors.append(f"{self._path} was left as it is, since the run is incomplete.")
         else:
@@ -135,9 +142,20 @@ class Gating:
             run.findings = [replace(item, status="known") if item.status == "new" else item for item in run.findings]
             run.notes += self._summary(scope)
 
+    def _unmeasured(self) -> list[str]:
+        if not (found := self.gate.unmeasured):
+            return []
+        examples, adapters = count(len({place[2:] for place in found}), "example"), {it.adapter for it in found}
+        return [
+            f"{self._path.name} has entries of format 1, which do not hold what was read. So it cannot tell whether the"
+            f" known faults of {some(sorted(adapters))} got worse in {examples}. On a version that you trust, run this"
+            f" once and read what it prints: {self._plan.update_command}"
+        ]
+
     def _summary(self, scope: Scope) -> list[str]:
         """Nobody can review fingerprints, so each cause that changed gets a line."""
-        counts = ", ".join(f"{sum(key[0] == change for key in self._moved):,} {change}" for change in _CHANGES)
+        numbers = Counter(key[0] for key in self._moved)
+        counts = ", ".join(f"{numbers[it]:,} {it}" for it in _CHANGES if numbers[it] or it not in _RARE)
         lines = [f"Updated {self._path.name}. By cause: {counts}. Read what changed before you commit it."]
         for (change, adapter, cause, _), moved in sorted(
             self._moved.items(), key=lambda item: (_CHANGES.index(item[0][0]), str(item[0]))

@@ -10,27 +10,32 @@ import packaging.version
 from dsroundtrip.commands.versions import Version, Versions
 from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.examples import planned_examples
-from dsroundtrip.engine.findings import finding_id
+from dsroundtrip.engine.findings import case_count, finding_id
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.environments.building import prepare
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known.causes import Cause, badness, cause_of, leading, severity_of
+from dsroundtrip.known.side import NOT_RUN, Side
 from dsroundtrip.model import Hit, split
-from dsroundtrip_reports.kinds import KINDS, rank
-from dsroundtrip_reports.record import Fault, NotRun, Release, Run, Sweep
+from dsroundtrip_reports.kinds import rank
+from dsroundtrip_reports.record import Fault, NotRun, Release, Run, Sweep, Unseen
 from dsroundtrip_reports.sentences import only_if
 
 # An adapter, and one of its causes.
 _Line = tuple[str, Cause]
+_OLD_DATA = Cause("The first release's data is not read correctly")
 
 
 class _Timeline:
-    def __init__(self) -> None:
+    def __init__(self, has_corpus: bool) -> None:
+        # The corpus stands for all samples, so there a release also has what the catalogue knows of it.
+        self._has_corpus = has_corpus
         self._faults: dict[_Line, Fault] = {}
         self._worst: dict[_Line, tuple[bool, int, int]] = {}
-        self._last: dict[_Line, list[Hit]] = {}
+        # The hits with which each fault was last seen, until a release is seen to be free of it.
+        self._open: dict[_Line, list[Hit]] = {}
 
     def add(self, release: str, version: Version, old_data: Sequence[Examined]) -> None:
         present: dict[_Line, list[Hit]] = defaultdict(list)
@@ -38,15 +43,34 @@ class _Timeline:
             present[adapter, cause_of(hit.difference)].append(hit)
         for line, found in present.items():
             self._note(line, release, version.holding(line[0], leading(found)), found)
-        for line, found in self._last.items():
-            # A refusal that has turned into silent corruption is gone, and is not fixed.
-            now = ((hit.kind, version.side.worst_kind(line[0], hit)) for hit in found if line not in present)
-            if worse := [kind for was, kind in now if kind in KINDS and _is_no_better(kind, was)]:
-                self._faults[line].gave_way_to[release] = min(worse, key=rank)
-        self._last = present
+        recorded = version.recorded if self._has_corpus else set()
+        for line in self._open.keys() - present.keys():
+            self._follow(line, release, version.side, line[1] in recorded)
+        self._open |= present
         for examined in (examined for examined in old_data if examined.hits):
-            line = examined.target.adapter.name, Cause("The first release's data is not read correctly")
-            self._note(line, release, examined, split(examined.hits))
+            self._note((examined.target.adapter.name, _OLD_DATA), release, examined, split(examined.hits))
+        reading = {examined.target.adapter.name for examined in old_data if examined.cases}
+        for (adapter, cause), fault in self._faults.items():
+            if cause == _OLD_DATA and adapter not in reading:
+                fault.unseen[release] = Unseen(0, hidden_by=NOT_RUN)
+
+    def _follow(self, line: _Line, release: str, side: Side, is_known: bool) -> None:
+        """For a fault that this release does not show."""
+        fault, hits = self._faults[line], self._open[line]
+        hidden = [(hit, why) for hit in hits if (why := side.hiding(line[0], hit))]
+        visible = [hit for hit in hits if not side.hiding(line[0], hit)]
+        # A refusal that has turned into silent corruption is gone, and is not fixed.
+        worse = [one.kind for hit in visible for one in side.replacing(line[0], hit)]
+        if worse and not hidden:
+            fault.gave_way_to[release] = min(worse, key=rank)
+        if hidden or (is_known and not worse):
+            cases = {hit.case for hit, _ in hidden}
+            fixed = case_count(hit for hit in visible if hit.case not in cases and not side.replacing(line[0], hit))
+            kinds = [why for _, why in hidden if why != NOT_RUN]
+            why = min(kinds, key=rank, default=NOT_RUN) if hidden else ""
+            fault.unseen[release] = Unseen(fixed, len(cases), why, is_known)
+        else:
+            del self._open[line]
 
     def _note(self, line: _Line, release: str, examined: Examined, hits: Sequence[Hit]) -> None:
         (adapter, cause), hit = line, leading(hits)
@@ -62,13 +86,9 @@ class _Timeline:
         return [self._faults[line] for line in lines]
 
 
-def _is_no_better(now: str, was: str) -> bool:
-    return KINDS[now].tier > KINDS[was].tier or (now != was and now in ("crash", "hang", "unreadable"))
-
-
 def run_sweep(plan: Plan, package: str, numbers: Sequence[packaging.version.Version]) -> Run:
     """The plan has one cell for each of `numbers`."""
-    recorder, timeline = Recorder(plan), _Timeline()
+    recorder, timeline = Recorder(plan), _Timeline(has_corpus=not plan.samples)
     releases = [Release(str(number), spec.name, "not run") for number, spec in zip(numbers, plan.cells, strict=True)]
     environments = [prepare(plan.cells[0], plan.progress.say)]
     # The corpus's cases are small already, and the same faults would shrink again in each release.

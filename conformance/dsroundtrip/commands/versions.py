@@ -1,10 +1,9 @@
 """What `bump` and `sweep` share: running each side, and holding it to the first."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+from dsroundtrip.commands.audit import is_untested
 from dsroundtrip.engine import cross
 from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.record import Recorder
@@ -12,11 +11,13 @@ from dsroundtrip.engine.run import Engine
 from dsroundtrip.engine.survey import Survey
 from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.known.causes import is_allowed
+from dsroundtrip.known.catalogue import recorded_for
+from dsroundtrip.known.causes import Cause, is_allowed
 from dsroundtrip.known.compare import Known
 from dsroundtrip.known.side import FirstSide, Side
 from dsroundtrip.model import AS_GIVEN, Example, Hit, Outcome, split
 from dsroundtrip.pool.target import Target
+from dsroundtrip_reports.scratch import Scratch
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,12 @@ class Version:
         return [(adapter, hit) for adapter, hit in parts if not is_allowed(hit.difference, self.side.allow)]
 
     @property
+    def recorded(self) -> set[Cause]:
+        """What the catalogue knows of the releases that its built-in adapters ran on."""
+        tested = (one for one in self.targets if one.adapter.is_builtin and not is_untested(one))
+        return {Cause(one.table.title, one.id) for it in tested for one in recorded_for(it.environment.packages)}
+
+    @property
     def outcomes(self) -> Iterator[tuple[str, Example, Outcome]]:
         for it in self.examined:
             yield from ((it.target.adapter.name, example, one) for example, own in it.outcomes.items() for one in own)
@@ -47,10 +54,10 @@ class Versions:
         self._engine = engine
         self._recorder = recorder
         self.survey = Survey(engine, recorder, shrinks)
-        self._folder = tempfile.TemporaryDirectory(prefix="dsrt-")
+        self._scratch = Scratch()
 
     def close(self) -> None:
-        self._folder.cleanup()
+        self._scratch.close()
 
     def targets(self, environment: Environment) -> list[Target]:
         """Each side has its own, so that two equal sides are both really run."""
@@ -78,7 +85,7 @@ class Versions:
     def write(self, version: Version, examples: Sequence[Example]) -> dict[Target, list[cross.Stored]]:
         """Through each adapter: the user's samples as given, or else the first example of each family."""
         chosen = [example for example in examples if example.position == 0 and example.cases[0].order == AS_GIVEN]
-        folder, is_users = Path(self._folder.name), bool(self._engine.plan.samples)
+        folder, is_users = self._scratch.path, bool(self._engine.plan.samples)
         jobs = [cross.submit_write(self._engine, target, chosen, folder, is_users) for target in version.targets]
         self._engine.wait()
         return {job.target: job.result or [] for job in jobs}

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.environments.requirements import name_of
+from dsroundtrip.known.catalogue import recorded_for
 from dsroundtrip.version import __version__
 from dsroundtrip_reports.record import Cell, Run
 
@@ -42,7 +43,8 @@ def recorded_cell(environment: Environment, imported: dict[str, str]) -> Cell:
         if name_of(item) in packages
     ]
     interpreter = str(spec.interpreter) if spec.interpreter else None
-    return Cell(spec.name, packages, environment.python, requirements, spec.as_of, interpreter)
+    known = [entry.id for entry in recorded_for(environment.packages)]
+    return Cell(spec.name, packages, environment.python, requirements, spec.as_of, interpreter, known)
 
 
 def family_summaries(names: set[str]) -> dict[str, str]:

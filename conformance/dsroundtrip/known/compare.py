@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 from dsroundtrip.known.causes import is_allowed
 from dsroundtrip.known.marks import Mark, Marks, by_signature
-from dsroundtrip.model import STOPS, Example, Hit, Outcome, Signature, hits_of
+from dsroundtrip.model import EDITION, STOPS, Example, Hit, Outcome, Signature, hits_of
 from dsroundtrip_reports.kinds import KINDS
 
-Change = Literal["new", "changed", "fixed"]
+Change = Literal["new", "changed", "fixed", "hidden"]
 
 
 class Place(NamedTuple):
@@ -21,7 +21,7 @@ class Place(NamedTuple):
 class Verdict(NamedTuple):
     change: Change
     signature: Signature
-    # What shows it now. Empty for what is fixed.
+    # What shows it now. Empty for what is fixed or hidden.
     hits: Sequence[Hit] = ()
 
 
@@ -41,6 +41,10 @@ class Known:
     def is_newer(self, place: Place, hit: Hit) -> bool:
         """Whether only checks that are newer than what is known show it. Such a hit is shown, and fails nothing."""
         return False
+
+    def edition_to_run(self, place: Place) -> int:
+        """The edition whose way of writing a user's samples the known results hold."""
+        return EDITION
 
     def keeps(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> bool:
         """Whether these outcomes will be compared by what was read, which a repeat must then show to be steady."""

@@ -7,21 +7,35 @@ from typing import Literal
 
 from dsroundtrip.known.baseline import Baseline
 from dsroundtrip.known.compare import Known, Place, Verdict, compare, on_routes
-from dsroundtrip.known.marks import FORMAT_1, Mark, by_signature, format_1_mark_of, mark_of
-from dsroundtrip.model import CROSS_PREFIX, EDITION, SEQUENCE_FAMILY, Example, Hit, Outcome, Signature, digest, hits_of
+from dsroundtrip.known.marks import FORMAT_1, READ_KINDS, Mark, Marks, by_signature, format_1_mark_of, mark_of
+from dsroundtrip.model import (
+    CROSS_PREFIX,
+    EDITION,
+    SEQUENCE_FAMILY,
+    STOPS,
+    USES,
+    Example,
+    Hit,
+    Outcome,
+    Signature,
+    digest,
+    hits_of,
+)
 from dsroundtrip_reports.record import GateFailure
 
 # `check` has one cell whose versions move with the user's project, so its entries do not name it.
 ANY_CELL = "*"
 
-_Change = Literal["new", "changed", "fixed", "unmatched"]
+_Change = Literal["new", "changed", "fixed", "hidden", "unmatched"]
 _MESSAGES = {
     "new": "not in the baseline",
     "changed": "in the baseline, and now failing in another way",
     "fixed": "in the baseline, and no longer failing in this way",
+    "hidden": "in the baseline, and out of sight, since these samples may now fail before it can show",
     "unmatched": "in the baseline, and matching nothing that runs",
 }
 _ANYHOW = Mark(None, None, None)
+_PAIRING_EDITION = 5
 
 
 @dataclass(frozen=True)
@@ -58,13 +72,24 @@ class Gate(Known):
         # For each place that has run: its marks under the baseline's edition, and under the newest.
         self._seen: dict[Place, tuple[dict[Signature, Mark], dict[Signature, Mark]]] = {}
         self._changes: dict[Place, dict[str, _Change]] = {}
+        # Where a format 1 entry holds, and has no way to tell whether what is read there got worse.
+        self.unmeasured: dict[Place, list[Hit]] = {}
 
     def placed(self, place: Place) -> Place:
         return place if self._by_cell else place._replace(cell=ANY_CELL)
 
     def judge(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
+        """A baseline from before rows were paired as they are now still holds, until it is updated."""
+        verdicts = self._verdicts(place, example, outcomes)
+        is_paired_anew = any(one.is_paired_anew for outcome in outcomes for one in outcome.differences)
+        if verdicts and is_paired_anew and not self._updates and self.edition_of(place) < _PAIRING_EDITION:
+            former = [outcome.as_formerly_paired() for outcome in outcomes]
+            return verdicts if self._verdicts(place, example, former) else []
+        return verdicts
+
+    def _verdicts(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
         expected = self._expected(place, outcomes)
-        is_format_1 = any(signature.detail == FORMAT_1 for signature in expected)
+        is_format_1 = _is_format_1(expected)
         marks, groups = _marked(self._within_edition(place, self.hits(example, outcomes)), is_format_1)
         changes = compare(expected, marks)
         if changes and (self.allow or self._routes):
@@ -74,10 +99,28 @@ class Gate(Known):
             changes = {key: it for key, it in changes.items() if key in compare(expected, whole) and key not in aside}
         # Chance decides which cases share a process, so a fault that needs earlier ones need not show in each run.
         changes = {key: change for key, change in changes.items() if change == "new" or place.family != SEQUENCE_FAMILY}
+        for key in [key for key, change in changes.items() if change == "fixed"]:
+            if self._may_hide(key.kind, place, example, outcomes):
+                changes[key] = "hidden"
         return [Verdict(change, signature, groups.get(signature, ())) for signature, change in changes.items()]
+
+    def _may_hide(self, kind: str, place: Place, example: Example, outcomes: Sequence[Outcome]) -> bool:
+        """A mark does not say which order or route it is of, so any of them that newly ends early may be that one."""
+        if any(outcome.lacking for outcome in outcomes):
+            return True
+        expected = self._expected(place, outcomes)
+        marks = _marked(self._within_edition(place, hits_of(example, outcomes)), _is_format_1(expected))[0]
+        newly = {key.kind for key, change in compare(expected, marks).items() if change != "fixed"}
+        if kind == "refused":  # A read that raises shows that the write did not.
+            newly.discard("unreadable")
+        is_unprobed = any(route in USES and route not in one.routes for one in outcomes for route in one.case.routes)
+        return not newly.isdisjoint(STOPS) or (kind == "unusable" and is_unprobed and bool(newly))
 
     def is_newer(self, place: Place, hit: Hit) -> bool:
         return not self._routes_within_edition(place, hit)
+
+    def edition_to_run(self, place: Place) -> int:
+        return EDITION if self._updates else self.edition_of(place)
 
     def keeps(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> bool:
         return self._updates and bool(
@@ -98,9 +141,14 @@ class Gate(Known):
         )
         before, after = ({signature.kind for signature in marks} for marks in (expected, old))
         self._changes[self.placed(place)] = {
-            kind: "new" if kind not in before else "changed" if kind in after else "fixed"
-            for kind in (verdict.signature.kind for verdict in verdicts)
+            kind: "new" if kind not in before else "changed" if kind in after else change
+            for change, (kind, _, _), _ in verdicts
         }
+        if _is_format_1(expected) and place.family != SEQUENCE_FAMILY:
+            held = set(READ_KINDS) - {verdict.signature.kind for verdict in verdicts}
+            judged = on_routes(self._within_edition(place, hits), self._routes)
+            if reading := [hit for hit in judged if hit.kind in held and hit.difference.read != 0]:
+                self.unmeasured[place] = reading
         return verdicts
 
     def unmatched(self, scope: Scope) -> list[Place]:
@@ -156,6 +204,10 @@ class Gate(Known):
             for hit in hits
             if (routes := self._routes_within_edition(place, hit))
         ]
+
+
+def _is_format_1(marks: Marks) -> bool:
+    return any(signature.detail == FORMAT_1 for signature in marks)
 
 
 def _marked(hits: Sequence[Hit], is_format_1: bool = False) -> tuple[dict[Signature, Mark], dict[Signature, list[Hit]]]:

@@ -8,6 +8,8 @@ from dsroundtrip.model import Hit, Signature, digest
 
 # The detail of a mark that a format 1 baseline holds, which covers a whole kind.
 FORMAT_1 = "(format 1)"
+# The kinds that can get worse in the same place, since what is read there is not what was written.
+READ_KINDS = ("value", "extra", "shape", "order")
 
 
 class Mark(NamedTuple):

@@ -3,10 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from dsroundtrip.known.causes import symptom
 from dsroundtrip.known.compare import Known, Place, Verdict, overlap, worsened
 from dsroundtrip.known.marks import Marks, by_signature, mark_of
-from dsroundtrip.model import DEFAULT_ROUTE, SEQUENCE_FAMILY, Example, Hit, Outcome, Signature
+from dsroundtrip.model import DEFAULT_ROUTE, SEQUENCE_FAMILY, STOPS, Example, Hit, Outcome, Signature, hits_of, split
+from dsroundtrip.values.differences import HARM
 from dsroundtrip_reports.kinds import rank
+from dsroundtrip_reports.record import Use
+
+NOT_RUN = "not run"
 
 
 class FirstSide(Known):
@@ -61,18 +66,44 @@ class Side(Known):
         ]
 
     def fixed_in(self, other: "Side") -> list[tuple[str, Hit]]:
-        """Each hit of this side that `other` does better on, unless it harms that field in a way of its own."""
+        """Each hit of this side that `other` is seen to do better on."""
+        eased = other._worse_cases(self)
+        return [it for it in eased if not other.hiding(*it) and not other.replacing(*it)]
 
-        def is_traded(adapter: str, hit: Hit) -> bool:
-            theirs = other._outcomes[adapter, hit.example, hit.case.order]
-            worse = (one for one in self.worse_than(hit.outcome, hit.example, theirs))
-            routes = {DEFAULT_ROUTE, *hit.difference.routes}
-            return any(
-                overlap(one.difference.signature, hit.difference.signature) and routes & set(one.difference.routes)
-                for one in worse
-            )
+    def replacing(self, adapter: str, hit: Hit) -> list[Hit]:
+        """The worse harm that this side does to the field of another side's hit."""
+        own = self._outcomes.get((adapter, hit.example, hit.case.order))
+        routes = {DEFAULT_ROUTE, *hit.difference.routes}
+        return [
+            one
+            for one in (self.worse_than(hit.outcome, hit.example, own) if own else ())
+            if overlap(one.difference.signature, hit.difference.signature) and routes & set(one.difference.routes)
+        ]
 
-        return [(adapter, hit) for adapter, hit in other._worse_cases(self) if not is_traded(adapter, hit)]
+    def hiding(self, adapter: str, hit: Hit) -> str | None:
+        """What keeps this side from showing another side's hit: the kind of a failure, allowed or not, or NOT_RUN."""
+        if hit.example.family == SEQUENCE_FAMILY:
+            return None if any(name == adapter for name, _, _ in self._outcomes) else NOT_RUN
+        if (own := self._outcomes.get((adapter, hit.example, hit.case.order))) is None:
+            return NOT_RUN
+        routes = [DEFAULT_ROUTE] if hit.is_ordinary else hit.difference.routes
+        reasons = [_hiding(own, route, hit.kind) for route in routes]
+        return reasons[0] if all(reasons) else None
+
+    def repeats(self, adapter: str, hit: Hit) -> bool:
+        """Whether this side has the hit's symptom in that field, or reads whatever is in memory there."""
+        own = self._outcomes.get((adapter, hit.example, hit.case.order))
+        return any(
+            whole.difference.read is None or symptom(part) == symptom(hit)
+            for whole in hits_of(hit.example, [own] if own else [])
+            if hit.route in whole.difference.routes and whole.difference.signature == hit.difference.signature
+            for part in split([whole])
+        )
+
+    def uses_shared_with(self, other: "Side") -> list[Use]:
+        pairs = ((own, other._outcomes[key]) for key, own in self._outcomes.items() if key in other._outcomes)
+        routes = {route for own, theirs in pairs for route in {*own.case.routes} & {*own.routes} & {*theirs.routes}}
+        return sorted({"plain" if route == DEFAULT_ROUTE else "other" for route in routes})
 
     def has(self, adapter: str, hit: Hit) -> bool:
         """Whether this side shows the very same on that case and route."""
@@ -85,8 +116,8 @@ class Side(Known):
     def worst_kind(self, adapter: str, hit: Hit) -> str:
         """What this side does with the hit's case, in its field and on its route."""
         own = self._outcomes.get((adapter, hit.example, hit.case.order))
-        there = self._marks(hit.example, own, hit.route) if own else {}
-        kinds = (signature.kind for signature in there if overlap(signature, hit.difference.signature))
+        there = (one for one in (own.differences if own else ()) if hit.route in one.routes)
+        kinds = (one.kind for one in there if overlap(one.signature, hit.difference.signature))
         return min(kinds, key=rank, default="exact")
 
     def worse_than(self, before: Outcome, example: Example, after: Outcome) -> list[Hit]:
@@ -114,3 +145,17 @@ class Side(Known):
             if route in hit.difference.routes
         )
         return {signature: mark_of(group) for signature, group in by_signature(hits, lambda same: same).items()}
+
+
+def _hiding(outcome: Outcome, route: str, kind: str) -> str | None:
+    if route in outcome.routes:
+        kinds = {one.kind for one in outcome.differences if route in one.routes and one.kind in STOPS}
+        if kind == "refused":  # A read that raises shows that the write did not.
+            kinds.discard("unreadable")
+        return min(kinds, key=rank, default=None)
+    if route not in outcome.case.routes or route in dict(outcome.lacking):
+        return NOT_RUN
+    # Its write failed for another route, an earlier step did, or it is a probe of rows that were harmed.
+    stops = [one.kind for one in outcome.differences if one.kind in STOPS]
+    harm = [one.kind for one in outcome.differences if DEFAULT_ROUTE in one.routes and one.kind in HARM]
+    return min(stops or harm, key=rank, default=NOT_RUN)

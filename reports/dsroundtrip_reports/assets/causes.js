@@ -2,10 +2,14 @@
 
 const MILD = ["converts", "refuses"];
 
+const leadOf = (cause, filter) => findingsOf(cause).find(filter.isInScope);
+
 function causeRow(cause, filter) {
-  const [lead] = findingsOf(cause).filter(filter.accepts);
-  const when = lead === everything[cause.lead] ? cause.when : lead.when;
-  const about = [lead.severity, lead.place, ...cause.about].filter(Boolean).join(" · ");
+  const lead = leadOf(cause, filter);
+  const when = lead === findingsOf(cause)[0] ? cause.when : lead.when;
+  const asked = findingsOf(cause).find((finding) => finding.severity === chosen().severity && filter.accepts(finding));
+  const also = asked && asked.severity !== lead.severity ? `, and in some cases ${asked.severity}` : "";
+  const about = [lead.severity + also, lead.place, ...cause.about].filter(Boolean).join(" · ");
   return el("li", null, el("a", { href: link({ fault: lead.id, cell: lead.cell }) }, mark(lead.severity),
     el("span", null,
       el("b", null, when && `${when}: `, lead.title, " ", statusTag(lead.status)),
@@ -14,8 +18,8 @@ function causeRow(cause, filter) {
 
 function causeList(causes, filter, folds) {
   const rows = (some) => el("ul", { class: "rows" }, some.map((cause) => causeRow(cause, filter)));
-  const isMild = (cause) => MILD.includes(everything[cause.lead].severity) && !(data.gated && everything[cause.lead].status === "new");
-  const mild = folds ? causes.filter(isMild) : [];
+  const isMild = (lead) => MILD.includes(lead.severity) && !(data.gated && lead.status === "new");
+  const mild = folds ? causes.filter((cause) => isMild(leadOf(cause, filter))) : [];
   const summary = el("summary", { class: "soft" }, `${mild.length} more, which convert or refuse`);
   return [rows(causes.filter((cause) => !mild.includes(cause))), mild.length && el("details", null, summary, rows(mild))];
 }
@@ -29,7 +33,8 @@ function drawCauses(filter) {
     const folds = !filter.narrows && own.length > 12;
     const lists = owners.map((owner) => [owner && el("h3", null, owner), causeList(byOwner.get(owner), filter, folds)]);
     section.hidden = !own.length && section.dataset.causes !== "plain";
-    const none = el("p", { class: "soft" }, Object.keys(chosen()).length ? "None that the filters let through." : "None was found.");
+    const absent = Object.keys(chosen()).length ? "None that the filters let through." : "None was found.";
+    const none = el("p", { class: "soft" }, data.ranPlainly ? absent : "Not run.");
     section.lastElementChild.replaceChildren(el("div", null, own.length ? lists : none));
   }
   $("cause-count").textContent = `${shown.length.toLocaleString("en")} of ${count(data.causes.length, "cause")}`;

@@ -44,6 +44,8 @@ const bySquare = groupBy(findings, (finding) => keyOf(finding.cell, finding.adap
 const regressions = new Map(data.regressions);
 const cellVersions = new Map(data.cells);
 const releasesOf = new Map(data.releases);
+const knownFaults = new Map(data.knownFaults);
+const casesRun = new Map(data.cases.map(([cell, adapter, family, cases]) => [keyOf(cell, adapter, family), cases]));
 const libraryOf = new Map(data.libraries);
 const summaries = new Map(data.summaries);
 const phrases = new Map(data.phrases.map(([adapter, own]) => [adapter, new Map([...data.probes, ...own])]));
@@ -51,10 +53,11 @@ const byId = groupBy(everything, (finding) => finding.id);
 for (const column of data.columns) column.outcomes = new Map(column.outcomes);
 
 const severityNames = Object.keys(data.severities);
+const worstOf = (some) => severityNames.find((severity) => some.some((finding) => finding.severity === severity));
 const ownerOf = (adapter) => libraryOf.get(adapter) || adapter;
 const versionsOf = (cell) => cellVersions.get(cell) ?? cell;
 const inSquare = (cells, adapter, family) => cells.flatMap((cell) => bySquare.get(keyOf(cell, adapter, family)) ?? []);
-const findingsOf = (cause) => unique([cause.lead, ...cause.all]).map((index) => everything[index]);
+const findingsOf = (cause) => cause.ranked.map((index) => everything[index]);
 const findingNamed = (id, cell) => byId.get(id)?.find((each) => each.cell === cell) ?? byId.get(id)?.[0];
 
 function aboutFamily(family) {

@@ -24,13 +24,17 @@ function currentFilter() {
   const is = (wanted, value) => !wanted || wanted === value;
   const hasVersion = (cell) => !version || (releasesOf.get(cell) ?? []).includes(version);
   const words = q.toLowerCase().split(/\s+/).filter(Boolean);
+  const isInScope = (f) =>
+    (!library || librariesOf(f).includes(library)) && hasVersion(f.cell) && is(use, f.ordinary ? "plain" : "special");
   return {
+    // Library, version and use say what is asked about. The other filters only find causes, and make none milder.
+    isInScope,
     narrows: Boolean(words.length || severity || kind || use || status),
     showsColumn: (column) => is(library, ownerOf(column.adapter)) && column.cells.some(hasVersion),
     accepts: (f) =>
-      (!library || librariesOf(f).includes(library)) && hasVersion(f.cell) && is(kind, f.kind) && is(status, f.status)
+      isInScope(f) && is(kind, f.kind) && is(status, f.status)
       && (severity === "silent" ? ["corrupts", "rounds"].includes(f.severity) : is(severity, f.severity))
-      && is(use, f.ordinary ? "plain" : "special") && words.every((word) => wordsOf(f).includes(word)),
+      && words.every((word) => wordsOf(f).includes(word)),
   };
 }
 

@@ -54,15 +54,7 @@ function remedy(finding) {
 }
 
 function facts(finding) {
-  const ran = data.columns.filter((column) => column.adapter === finding.adapter && column.outcomes.has(finding.family));
-  const affected = inSquare([...cellVersions.keys()], finding.adapter, finding.family).filter((f) => f.title === finding.title);
-  const cells = unique([...affected.map((f) => f.cell), finding.cell]);
-  const spared = finding.status === "discovery" ? [] : ran.flatMap((c) => c.cells).filter((cell) => !cells.includes(cell));
-  const library = libraryOf.get(finding.adapter);
-  // The adapter's own library says enough, unless another package makes the difference.
-  const short = (cell) => versionsOf(cell).split(", ").find((part) => part.startsWith(`${library} `)) ?? versionsOf(cell);
-  const clear = !spared.some((cell) => cells.map(short).includes(short(cell)));
-  const list = (names) => unique(names.map(clear ? short : versionsOf)).join(clear ? ", " : "; ");
+  const { seen, spared } = versionsWith(finding);
   const entry = regressions.get(finding.regression);
   const range = entry && [el("code", null, entry.affected), entry.remains && `, and later too ${entry.remains}`];
   const routes = finding.routes.map((route) => el("div", null, el("code", null, route), `: ${aboutRoute(finding.adapter, route)}`));
@@ -82,8 +74,8 @@ function facts(finding) {
     ["Settings", finding.settings && el("code", null, finding.settings)],
     ["Written in", finding.writer && versionsOf(finding.writer)],
     ["In memory", finding.in_memory && "The same happens without the disk."],
-    ["Affected", [range && el("div", null, range), `Seen on ${list(cells)}`]],
-    ["Not seen on", list(spared)],
+    ["Affected", [range && el("div", null, range), `Seen on ${seen}`]],
+    ["Not seen on", spared],
     ["Ways it fails", ways.length > 1 && ways],
   ];
   return el("dl", null, entries.filter(([, value]) => value).map(([name, value]) => [el("dt", null, name), el("dd", null, value)]));

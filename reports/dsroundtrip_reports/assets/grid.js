@@ -1,15 +1,14 @@
 // The grid of families against adapters and versions.
 
-// A square shows ordinary use. A dot says that another use does harm.
+// A square shows the worst of ordinary use, whatever the filters. A dot says that another use does harm.
 function square(column, family, filter) {
-  const found = inSquare(column.cells, column.adapter, family).filter(filter.accepts);
-  const worstOf = (some) => severityNames.find((severity) => some.some((finding) => finding.severity === severity));
-  const outcome = worstOf(found.filter((finding) => finding.ordinary)) ?? column.outcomes.get(family) ?? "not run";
+  const found = inSquare(column.cells, column.adapter, family);
+  const outcome = column.outcomes.get(family) ?? "not run";
   const special = worstOf(found.filter((finding) => !finding.ordinary && !MILD.includes(finding.severity)));
   const isNew = data.gated && found.some((finding) => finding.status === "new");
   const words = [data.classes[outcome][1], special && `${special} in another use`, isNew && "new"].filter(Boolean).join(", ");
   // A square that the filter leaves out fades. It must not pass for exact.
-  const classes = ["mark", outcome.replace(" ", "-"), special && "special", isNew && "new", filter.narrows && !found.length && "faded"];
+  const classes = ["mark", outcome.replace(" ", "-"), special && "special", isNew && "new", filter.narrows && !found.some(filter.accepts) && "faded"];
   return el("a", {
     class: classes.filter(Boolean).join(" "),
     href: link({ adapter: column.adapter, family, cell: column.cells[0] }),

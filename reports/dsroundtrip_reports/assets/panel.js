@@ -1,15 +1,16 @@
 // The panel shows what the address names, so all that it can show has a link.
 
 function findingViews(all, first) {
-  const found = all.filter(currentFilter().accepts);
+  const filter = currentFilter();
+  const found = all.filter(filter.accepts);
   const place = (f) => (f === first ? -1 : (f.status === "new" ? 0 : 100) + (f.ordinary ? 0 : 10) + severityNames.indexOf(f.severity));
   const sorted = unique(found).sort((a, b) => place(a) - place(b));
   // Cells that agree on a finding list it once.
   const alike = groupBy(sorted, (f) => keyOf(f.adapter, f.family, f.title, f.kind, f.severity, f.when, f.status, f.message));
-  const hidden = unique(all).length - sorted.length;
+  const hidden = unique(all).filter((finding) => !filter.accepts(finding));
   return [
     [...alike.values()].map((own, index) => findingView(own[0], index === 0, own.map((finding) => finding.cell))),
-    hidden && el("p", { class: "soft" }, `The filters hide ${count(hidden, "finding")}.`),
+    hidden.length && el("p", { class: "soft" }, `The filters hide ${count(hidden.length, "finding")}. The worst ${worstOf(hidden)}.`),
   ];
 }
 
@@ -17,7 +18,7 @@ function squarePanel(adapter, family, cell) {
   const column = data.columns.find((each) => each.adapter === adapter && each.cells.includes(cell));
   if (!column) return null;
   const found = inSquare(column.cells, adapter, family);
-  const cases = data.cases.find((entry) => keyOf(...entry.slice(0, 3)) === keyOf(cell, adapter, family))?.[3];
+  const cases = casesRun.get(keyOf(cell, adapter, family));
   const declared = data.declared.filter((each) => each.cell === cell && each.adapter === adapter && each.family === family);
   const skipped = data.notRun.filter((each) =>
     each.cell === cell && [adapter, ""].includes(each.adapter) && (!each.families.length || each.families.includes(family)));
