@@ -193,7 +193,7 @@ class Trial:
             for one in self.notebook.differences
         ]
         explained = self.notebook.ways.get(DEFAULT_ROUTE, ())
-        found.found = {key: mismatch for key, mismatch in found.found.items() if key[:2] not in explained}
+        found.keep(lambda kind, detail: (kind, detail) not in explained)
         if not self._harmed():
             self.notebook.add("memory", found, rows)
 
@@ -245,7 +245,7 @@ class Trial:
             rows = self._read("reuse", route, lambda: route.read(path))
             if rows is not FAILED:
                 found = self._compare("reuse", route, path, self.wrote, rows)
-                found.found = {key: difference for key, difference in found.found.items() if key[0] in HARM}
+                found.keep(lambda kind, _: kind in HARM)
                 self.notebook.add("reuse", found, rows)
 
 

@@ -25,10 +25,10 @@ class ArrowBatch(Batch):
         if not isinstance(other, ArrowBatch) or not self.items.num_columns:
             return everything
         one, two = (pa.struct(list(batch.items.schema)) for batch in (self, other))
-        if _bitwise(one) is None or _bitwise(one) != _bitwise(two) or _floats(one) != _floats(two):
+        if (bits := _bitwise_row(one)) is None or bits != _bitwise_row(two) or _floats(one) != _floats(two):
             return everything
         try:
-            sides = [[column.view(_bitwise(column.type)) for column in it.items.columns] for it in (self, other)]
+            sides = [[column.view(field.type) for column, field in zip(it.items.columns, bits)] for it in (self, other)]
             return list(_unequal(list(zip(*sides)), 0, len(self)))
         except pa.ArrowException:
             return everything
@@ -43,7 +43,12 @@ def _unequal(columns: list[tuple[Any, Any]], start: int, stop: int) -> Iterator[
         yield from _unequal(differing, (start + stop) // 2, stop)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=16)
+def _bitwise_row(row: Any) -> Any:
+    """Only a whole row's type is cached, since an extension type may have no hash."""
+    return _bitwise(row)
+
+
 def _bitwise(kind: Any) -> Any:
     """The type with ints for floats, since Arrow calls 0.0 and -0.0 equal. None for a type that is not known here."""
     types = pa.types

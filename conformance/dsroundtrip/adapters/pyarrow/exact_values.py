@@ -6,7 +6,6 @@ import collections
 import contextlib
 import datetime as dt
 import functools
-import itertools
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
@@ -62,13 +61,32 @@ def within(kind: Any) -> Iterator[Any]:
         yield from within(inner)
 
 
-def items_of(array: Any) -> tuple[Any, Any]:
-    """The items of all its lists, and how many each row has. A null has none."""
-    if pa.types.is_map(array.type):
-        array = array.view(pa.list_(array.type.field(0)))
-    if pa.types.is_fixed_size_list(array.type):
-        return array.flatten(), array.is_valid().to_numpy(zero_copy_only=False) * array.type.list_size
-    return array.flatten(), np.nan_to_num(array.value_lengths().to_numpy(zero_copy_only=False)).astype("int64")
+def fields_of(array: Any) -> list[Any]:
+    """Of a struct. `flatten` aborts the process where one is a union."""
+    return [array.field(number) for number in range(array.type.num_fields)]
+
+
+def numbers_of(array: Any, dtype: Any, buffer: int = 1, more: int = 0) -> Any:
+    """What one of its buffers holds for its rows, and for so many `more`. A null has any number."""
+    size = np.dtype(dtype).itemsize
+    return np.frombuffer(array.buffers()[buffer], dtype, len(array) + more, size * array.offset).astype("int64")
+
+
+def items_of(array: Any) -> tuple[Any, Any, Any]:
+    """The items of its lists, and where among those each row starts and stops. It must have a row."""
+    kind = array.type
+    dtype = "int64" if str(kind).startswith("large") else "int32"
+    if pa.types.is_fixed_size_list(kind):
+        starts = (array.offset + np.arange(len(array))) * kind.list_size
+        stops = starts + kind.list_size
+    elif hasattr(array, "sizes"):
+        starts = numbers_of(array, dtype)
+        stops = starts + numbers_of(array, dtype, 2)
+    else:
+        offsets = numbers_of(array, dtype, more=1)
+        starts, stops = offsets[:-1], offsets[1:]
+    first = int(starts.min())
+    return array.values[first : int(stops.max())], starts - first, stops - first
 
 
 def _needs_care(kind: Any) -> bool:
@@ -84,17 +102,19 @@ def _needs_care(kind: Any) -> bool:
 
 def values_of(array: Any) -> list[Any]:
     kind, types = array.type, pa.types
-    if not _needs_care(kind) or kind == pa.month_day_nano_interval():
+    if not len(array) or not _needs_care(kind) or kind == pa.month_day_nano_interval():
         values: list[Any] = array.to_pylist()
         return values
     if isinstance(kind, pa.BaseExtensionType):  # Or the values would depend on what has been imported.
         return _in_logical_order(values_of(array.storage), kind)
     if types.is_dictionary(kind):
-        return values_of(array.dictionary_decode())
+        indices = array.indices.to_pylist()
+        entries = {index: values_of(array.dictionary.slice(index, 1))[0] for index in {*indices} - {None}}
+        return [entries.get(index) for index in indices]
     if types.is_struct(kind):
         if (names := [field.name for field in kind]) == BOTH_READS:
-            return list(map(unwrapped, *map(values_of, array.flatten())))
-        return _with_nulls(_records(names, array.flatten()), array)
+            return list(map(unwrapped, *map(values_of, fields_of(array))))
+        return _with_nulls(_records(names, fields_of(array)), array)
     if is_list(kind):
         return _lists(array)
     if types.is_union(kind):
@@ -119,9 +139,9 @@ def _with_nulls(values: list[Any], array: Any) -> list[Any]:
 
 
 def _lists(array: Any) -> list[Any]:
-    flat, lengths = items_of(array)
-    items = iter(zip(*map(values_of, flat.flatten())) if pa.types.is_map(array.type) else values_of(flat))
-    return _with_nulls([list(itertools.islice(items, length)) for length in lengths.tolist()], array)
+    flat, starts, stops = items_of(array)
+    items = list(zip(*map(values_of, fields_of(flat)))) if pa.types.is_map(array.type) else values_of(flat)
+    return _with_nulls([items[start:stop] for start, stop in zip(starts.tolist(), stops.tolist())], array)
 
 
 def _in_logical_order(tensors: list[Any], kind: Any) -> list[Any]:
@@ -133,11 +153,8 @@ def _in_logical_order(tensors: list[Any], kind: Any) -> list[Any]:
 
 def _members(array: Any) -> list[Any]:
     """Where a value's Python type does not tell its member of the union, it comes in a dict under that one's name."""
-    kind, start = array.type, array.offset
-    codes = np.frombuffer(array.buffers()[1], "int8", len(array), start).tolist()
-    places: Sequence[int] = range(len(array))
-    if kind.mode == "dense":
-        places = np.frombuffer(array.buffers()[2], "int32", len(array), 4 * start).tolist()
+    kind, codes = array.type, numbers_of(array, "int8").tolist()
+    places = numbers_of(array, "int32", 2).tolist() if kind.mode == "dense" else range(len(array))
     keys = keys_of([field.name for field in kind])
     members = {code: (keys[number], array.field(number)) for number, code in enumerate(kind.type_codes)}
     is_plain = len({family_of(field.type) for field in kind}) == kind.num_fields
@@ -166,7 +183,8 @@ def is_run_end_encoded(kind: Any) -> bool:
 def runs_of(array: Any) -> tuple[Any, Any]:
     """The value of each run of a run-end encoded array, and how many rows it fills."""
     first, count = array.find_physical_offset(), array.find_physical_length()
-    ends = np.minimum(array.run_ends.slice(first, count).to_numpy().astype("int64") - array.offset, len(array))
+    ends = array.run_ends.slice(first, count)
+    ends = np.minimum(numbers_of(ends, str(ends.type)) - array.offset, len(array))
     return array.values.slice(first, count), np.diff(ends, prepend=0)
 
 

@@ -94,7 +94,7 @@ def _longest(shard: Shard, column: int, encodings: tuple[str, ...]) -> int:
     )
     for batch in file.reader.iter_batches(_SAMPLED_ROWS, [shard.part], column_indices=[column], use_threads=False):
         array = batch.column(0)
-        while inner_types(array.type):
+        while len(array) and inner_types(array.type):
             array = _inside(array)
         if len(array) > array.null_count:
             return int(np.max(row_sizes(pa.record_batch([array], ["text"]))))

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from dsroundtrip.adapters.pyarrow.exact_values import family_of, is_list, is_run_end_encoded, items_of, runs_of
+from dsroundtrip.adapters.pyarrow.exact_values import (
+    family_of,
+    fields_of,
+    is_list,
+    is_run_end_encoded,
+    items_of,
+    numbers_of,
+    runs_of,
+)
 
 # Of a null or a bool. Python needs a pointer for each.
 _LEAST = 1
@@ -15,7 +23,8 @@ _LEAST = 1
 
 def row_sizes(batch: Any) -> Any:
     """The bytes of each row."""
-    return np.zeros(len(batch), "int64") + sum(map(_sizes, batch.columns))
+    sizes = np.zeros(len(batch), "int64") + sum(map(_sizes, batch.columns))
+    return np.maximum(sizes, 0)  # The offsets of a damaged file may go backwards.
 
 
 def _sizes(array: Any) -> Any:
@@ -27,9 +36,9 @@ def _sizes(array: Any) -> Any:
         return _sizes(array.storage)
     if types.is_dictionary(kind):
         sizes = _sizes(array.dictionary)
-        return sizes[array.indices.fill_null(0).to_numpy()] if np.ndim(sizes) else sizes
+        return sizes.take(numbers_of(array.indices, str(kind.index_type)), mode="clip") if np.ndim(sizes) else sizes
     if types.is_struct(kind):
-        return _LEAST + sum(map(_sizes, array.flatten()))
+        return _LEAST + sum(map(_sizes, fields_of(array)))
     if is_list(kind):
         return _of_lists(array)
     if types.is_union(kind):
@@ -43,24 +52,16 @@ def _sizes(array: Any) -> Any:
 
 
 def _of_lists(array: Any) -> Any:
-    if hasattr(array, "sizes"):  # Its lists may overlap, so to put their items in a row could take all that memory.
-        items, starts, lengths = array.values, array.offsets.to_numpy(), array.sizes.to_numpy()
-    else:
-        items, lengths = items_of(array)
-        starts = np.cumsum(lengths) - lengths
+    items, starts, stops = items_of(array)
     sizes = _sizes(items)
     if not np.ndim(sizes):
-        return _LEAST + lengths.astype("int64") * sizes
+        return _LEAST + (stops - starts) * sizes
     before = np.concatenate([[0], np.cumsum(sizes)])
-    return _LEAST + before.take(starts + lengths, mode="clip") - before.take(starts, mode="clip")
+    return _LEAST + before.take(stops, mode="clip") - before.take(starts, mode="clip")
 
 
 def _of_texts(array: Any) -> Any:
-    name, rows = str(array.type), slice(array.offset, array.offset + len(array) + 1)
-    numbers = np.frombuffer(array.buffers()[1], "uint8")
+    name = str(array.type)
     if name.endswith("_view"):  # Each view has 16 bytes, and starts with its length.
-        lengths = numbers[16 * array.offset :][: 16 * len(array)].view("int32")[::4]
-    else:
-        width = 8 if name.startswith("large") else 4
-        lengths = np.diff(numbers[width * rows.start : width * rows.stop].view(f"i{width}"))
-    return _LEAST + lengths.astype("int64")
+        return _LEAST + numbers_of(array, "4int32")[:, 0]
+    return _LEAST + np.diff(numbers_of(array, "int64" if name.startswith("large") else "int32", more=1))

@@ -10,8 +10,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from dsroundtrip.cell.reading.batches import BATCH_ROWS, BadText, Batch, Shard, Unreadable
-from dsroundtrip.cell.reading.text_files import NOT_UTF_8, is_compressed, open_bytes, require_utf_8
+from dsroundtrip.cell.reading.batches import BATCH_ROWS, BadText, Batch, Shard, TooDeep, Unreadable
+from dsroundtrip.cell.reading.text_files import NOT_UTF_8, blocks_of, is_compressed, open_bytes, require_utf_8
 
 _SHARD_BYTES = 16 << 20
 _BLOCK_BYTES = 1 << 19
@@ -60,7 +60,7 @@ def _blocks(shard: Shard) -> Iterator[bytes]:
         if start:
             file.seek(start)
         pending: list[bytes] = []
-        while block := file.read(min(_BLOCK_BYTES, stop - start)):
+        for block in blocks_of(file, _BLOCK_BYTES, stop - start):
             is_first, start = not start, start + len(block)
             block = block.removeprefix(codecs.BOM_UTF8) if is_first else block
             end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
@@ -93,6 +93,8 @@ def _with_care(line: bytes, place: str) -> Any:
         problem = f"{place}, column {error.colno}: this is not valid JSON ({error.msg})."
         if line.strip() in (b"[", b"{") or line.rstrip().endswith(b","):
             problem += " JSON Lines has one whole sample to a line; for one list of samples, name the file .json."
-    except (RecursionError, ValueError) as error:
-        problem = f"{place}: {'it is nested too deep' if isinstance(error, RecursionError) else error}"
+    except RecursionError:
+        return Unreadable.of(TooDeep(place))
+    except ValueError as error:
+        problem = f"{place}: {error}"
     return Unreadable.of(BadText(problem))

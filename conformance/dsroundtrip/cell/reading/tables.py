@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
+import itertools
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dsroundtrip.cell.importing import SetupError
 from dsroundtrip.cell.reading.batches import BATCH_BYTES, BATCH_ROWS, BadText, Batch, Shard, Unreadable
-from dsroundtrip.cell.reading.text_files import NOT_UTF_8, has_bad_bytes, open_text, require_utf_8
+from dsroundtrip.cell.reading.quoting import are_quotes_markup
+from dsroundtrip.cell.reading.text_files import BREAKS, NOT_UTF_8, has_bad_bytes, open_text, require_utf_8
 
 _SEPARATORS = ",;\t|"
 
@@ -24,7 +27,9 @@ def shards(path: str) -> list[Shard]:
     else:
         bare = re.sub(r'"[^"]*"', "", first)
         separator = "\t" if ".tsv" in path.lower()[-9:] and "\t" in bare else max(_SEPARATORS, key=bare.count)
-    shard = Shard(__name__, path, [separator, bool(named)], is_text=True)
+    has_quoting = separator != "\t" or _has_quoting(path, bool(named))
+    notes = [] if has_quoting else [f"The quotes in {path} were read as part of its cells, since they are not markup."]
+    shard = Shard(__name__, path, [separator, bool(named), has_quoting], is_text=True, notes=notes)
     try:
         _names(_records(shard), path)
     except BadText as error:
@@ -32,16 +37,26 @@ def shards(path: str) -> list[Shard]:
     return [shard]
 
 
+def _has_quoting(path: str, has_sep_line: bool) -> bool:
+    with open_text(path) as file:
+        return are_quotes_markup(itertools.islice(_readable_lines(file), has_sep_line, None))
+
+
+def _readable_lines(file: Iterable[str]) -> Iterator[str]:
+    with contextlib.suppress(*BREAKS):  # Reading the rows will say where it breaks off.
+        yield from file
+
+
 def _records(shard: Shard) -> Iterator[tuple[int, list[str]]]:
-    """Each with the line on which it starts. An empty line is no record."""
-    separator, has_sep_line = shard.part
+    """Each with the line on which it starts. An empty line has no cells."""
+    separator, has_sep_line, has_quoting = shard.part
     csv.field_size_limit(sys.maxsize)
     with open_text(shard.file) as file:
-        # Tab-separated text is often written without quoting, so there a stray quote is no error.
-        reader, line = csv.reader(file, delimiter=separator, strict=separator != "\t"), 1
+        quoting = csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE
+        reader, line = csv.reader(file, delimiter=separator, quoting=quoting, strict=True), 1
         try:
             for cells in reader:
-                if cells and not has_sep_line:
+                if not has_sep_line:
                     yield line, cells
                 line, has_sep_line = reader.line_num + 1, has_sep_line and not cells
         except csv.Error as error:
@@ -51,7 +66,7 @@ def _records(shard: Shard) -> Iterator[tuple[int, list[str]]]:
 
 
 def _names(records: Iterator[tuple[int, list[str]]], file: str) -> list[str]:
-    line, names = next(records, (1, []))
+    line, names = next((record for record in records if record[1]), (1, []))
     if has_bad_bytes("".join(names)):
         raise BadText(f"{file}, line {line}: {NOT_UTF_8}")
     named = [name for name in names if name]
@@ -61,6 +76,16 @@ def _names(records: Iterator[tuple[int, list[str]]], file: str) -> list[str]:
     if names and (not named or "" in names[1 : names.index(named[-1])] or len(named) == 1 < len(names) - 1):
         raise BadText(f"{file}, line {line}: a column has no name. The first line must name the columns.")
     return names
+
+
+def _is_filled(record: tuple[int, list[str]]) -> bool:
+    _, cells = record
+    return len(cells) > 1 or bool(cells and cells[0].strip())
+
+
+def _of_one_column(records: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    """With no separator to show it, an empty line is how an empty cell is written."""
+    return ((line, cells or [""]) for line, cells in records)
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
@@ -84,15 +109,13 @@ def batches(shard: Shard) -> Iterator[Batch]:
     held: list[tuple[int, list[str]]] = []
     size = 0
     try:
-        for record in records:
-            if len(record[1]) == 1 < width and not record[1][0].strip():
-                continue
+        for record in _of_one_column(records) if width == 1 else filter(_is_filled, records):
             held.append(record)
             size += sum(map(len, record[1])) + 50 * width
             if size > BATCH_BYTES or len(held) == BATCH_ROWS:
                 yield Batch(held, decode)
                 held, size = [], 0
-    except BadText:
+    except Exception:
         yield Batch(held, decode)
         raise
     yield Batch(held, decode)

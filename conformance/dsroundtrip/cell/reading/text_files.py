@@ -5,6 +5,8 @@ from __future__ import annotations
 import codecs
 import gzip
 import io
+import zlib
+from collections.abc import Iterator
 from typing import Any
 
 from dsroundtrip.cell.importing import SetupError
@@ -12,6 +14,10 @@ from dsroundtrip.cell.importing import SetupError
 GZIP = (".gz", ".gzip")
 ZSTD = (".zst", ".zstd")
 NOT_UTF_8 = "this is not UTF-8 text. Save the file as UTF-8."
+# A read that fails gives nothing, so this much may be lost with it.
+_READ_BYTES = 1 << 14
+# What an unpacker raises where a file is cut or damaged.
+BREAKS = (EOFError, OSError, zlib.error)
 
 
 def is_compressed(file: str) -> bool:
@@ -24,6 +30,22 @@ def open_bytes(file: str) -> Any:
 
         return pyarrow.input_stream(file, compression="zstd")
     return gzip.open(file) if file.lower().endswith(GZIP) else open(file, "rb")
+
+
+def blocks_of(file: Any, size: int, total: int) -> Iterator[bytes]:
+    """At most `total` bytes. What was unpacked before the file breaks off comes first, and then the error."""
+    held = bytearray()
+    try:
+        while part := file.read1(min(_READ_BYTES, total)):
+            held += part
+            total -= len(part)
+            if len(held) >= size:
+                yield bytes(held)
+                held.clear()
+    except BREAKS:
+        yield bytes(held)
+        raise
+    yield bytes(held)
 
 
 def open_text(file: str) -> io.TextIOWrapper:

@@ -11,12 +11,17 @@ import math
 import re
 from typing import Any
 
-from dsroundtrip.values.scalars import as_array, elements
+import numpy as np
+
+from dsroundtrip.values.scalars import as_array, elements, essence
+from dsroundtrip.values.times import ExactTime, kind_of_time, since_midnight
+from dsroundtrip.values.views import zone
 
 # Not "007" or "+1": a code that has lost its zeros or its sign has changed.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*)?([eE][-+]?[0-9]+)?|-?\.[0-9]+|-?(?i:inf|infinity|nan)")
 _TRUTHS = {"true": True, "false": False}
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:.*)?")
+_FRACTION = re.compile(r"(?<=\d\d)[.,](\d+)")
 _LONGEST_NUMBER = 400
 
 
@@ -40,10 +45,11 @@ def _like(cell: str, other: Any) -> Any:
             return {**_TRUTHS, "1": True, "0": False}.get(text.lower(), cell)
         if isinstance(other, (int, float, decimal.Decimal)) and _NUMBER.fullmatch(text):
             return _number_like(text, other)
-        if isinstance(other, (dt.date, dt.time)):
-            kind: Any = dt.time if isinstance(other, dt.time) else dt.datetime if len(text) > 10 else dt.date
-            moment = kind.fromisoformat(text.replace("Z", "+00:00"))
-            return other if _same_moment(moment, other) else moment
+        if kind_of_time(other) not in (None, "timedelta") or isinstance(other, np.datetime64):
+            kind: Any = dt.time if kind_of_time(other) == "time" else dt.datetime if len(text) > 10 else dt.date
+            moment = _time(kind, text)
+            # Text names no time zone, only an offset, and may leave out a midnight.
+            return other if essence(moment) == essence(other) else moment
         if text.startswith(("[", "{", "(")) and (array is not None or isinstance(other, (list, tuple, dict))):
             return _container(text)
     return cell
@@ -59,11 +65,19 @@ def _number_like(cell: str, other: Any) -> Any:
     return int(cell) if cell.lstrip("-").isdigit() and int(cell) != float(cell) else float(cell)
 
 
-def _same_moment(moment: Any, other: Any) -> bool:
-    """Text names no time zone, only an offset, and may leave out a midnight."""
-    if type(moment) is dt.date and isinstance(other, dt.datetime):
-        moment = dt.datetime.combine(moment, dt.time())
-    return bool(moment == other)
+def _time(kind: Any, text: str) -> Any:
+    """`fromisoformat` would drop the digits after the sixth."""
+    fraction = _FRACTION.search(text)
+    digits = (fraction[1] if fraction else "").rstrip("0").ljust(9, "0")
+    moment = kind.fromisoformat(_FRACTION.sub(f".{digits[:6]}", text).replace("Z", "+00:00"))
+    if not int(digits[6:]):
+        return moment
+    if len(digits) > 9 or (kind is dt.time and moment.tzinfo):
+        raise ValueError("no stored type has such a time")
+    if kind is dt.time:
+        return ExactTime("time", since_midnight(moment) + int(digits[6:]))
+    moment_essence: Any = essence(moment)
+    return ExactTime("datetime", moment_essence[1] + int(digits[6:]), zone(moment) if moment.tzinfo else None)
 
 
 def _container(cell: str) -> Any:
@@ -83,9 +97,9 @@ def guessed(value: Any) -> Any:
         if value[0] in "[{(":
             return _container(value)
         if _MOMENT.fullmatch(value):
-            return dt.datetime.fromisoformat(value.replace("Z", "+00:00"))
+            return _time(dt.datetime, value)
         if value[2:3] == ":":
-            return dt.time.fromisoformat(value)
+            return _time(dt.time, value)
         if len(value) < _LONGEST_NUMBER and value.lower() not in _TRUTHS:
             return int(value) if value.lstrip("-").isdigit() else float(value)
     return _TRUTHS.get(value.lower(), value)
