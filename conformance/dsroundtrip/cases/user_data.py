@@ -13,11 +13,11 @@ from dsroundtrip.values.schemas import first_pyarrow
 from dsroundtrip.values.structure import holds, layout
 from dsroundtrip.values.tagged import Node
 
-# Past this many rows, the whole of the data takes the default route only.
+# Past this many rows, the whole of the data takes only the default route and those that the user names.
 MOST_ROWS_ON_EVERY_ROUTE = 2000
 MOST_LAYOUTS = 200
 # Below this many rows over all orders, each order holds all the rows and not only one of each layout.
-_ROWS_IN_ALL_ORDERS = 20_000
+ROWS_IN_ALL_ORDERS = _ROWS_IN_ALL_ORDERS = 20_000
 # Baselines before this edition hold what a write without the file's types did.
 FILE_TYPES_EDITION = 5
 VARIED_FIRST = "varied row first"
@@ -73,7 +73,7 @@ def examples_of(
     given = Case(USER_FAMILY, rows, reach=REACH["few"], origins=origins, files=files)
     is_large = len(rows) > MOST_ROWS_ON_EVERY_ROUTE
     kept = list(range(len(rows)))
-    if is_large or len(rows) * len(representatives) > _ROWS_IN_ALL_ORDERS:
+    if is_large or len(rows) * len(representatives) > ROWS_IN_ALL_ORDERS:
         kept = sorted({*representatives, min(1, len(rows) - 1)})
     reordered = [
         replace(
@@ -87,7 +87,8 @@ def examples_of(
         given = replace(given, reach=DEFAULT_ONLY)
         notes.append(
             f"{name} has more than {MOST_ROWS_ON_EVERY_ROUTE:,} rows. All of them had a plain write and read; "
-            "other uses were tried on one row of each layout."
+            f"other uses were tried on the first {MOST_ROWS_ON_EVERY_ROUTE:,}, and on rows with each layout and each "
+            "field's extremes. One that you name with --route takes every row."
         )
     example = example_of(given, name)
     return [example, *([replace(example, id=f"{example.id}r", cases=reordered)] if reordered else [])], notes

@@ -6,6 +6,7 @@ from pathlib import Path
 from dsroundtrip.cases import saved, user_data
 from dsroundtrip.cases.corpus import QUICK_EXAMPLES, frozen_corpus, frozen_families
 from dsroundtrip.cases.histories import history_example
+from dsroundtrip.cases.more_rows import more_rows
 from dsroundtrip.cell.reading.picking import MOST_BYTES, MOST_ROWS, Picked
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.errors import unknown
@@ -55,6 +56,7 @@ def _user_examples(engine: Engine, run: Run, loader: SampleLoader, given: str | 
     examples, notes = user_data.examples_of(picked.rows, name, picked.numbers, files)
     if picked.schema is not None:
         examples = [user_data.Typed(**vars(example), schema=picked.schema) for example in examples]
+    examples += more_rows(examples, dict(picked.more))
     run.sources[name] = len(picked.rows)
     if picked.numbers is not None:
         run.picked_from[name] = picked.total
@@ -67,6 +69,8 @@ def _user_examples(engine: Engine, run: Run, loader: SampleLoader, given: str | 
 
 def _about_picking(name: str, picked: Picked) -> str:
     rest = f", but for {picked.left_out:,} rows of layouts that found no room" if picked.left_out else ""
+    if picked.more:
+        rest += f". {len(picked.more):,} more ran beside them: further leading rows, and each field's extremes"
     return (
         f"{name} is past the {MOST_ROWS:,} rows or {MOST_BYTES >> 20} MB that can run whole. Of its {picked.total:,} "
         f"rows, {len(picked.rows):,} were picked: the first ones, and some of each layout (keys, types and "

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from dsroundtrip.values.extremes import Extremes
 from dsroundtrip.values.structure import layout
 from dsroundtrip.values.tagged import Node
 
 MOST_ROWS = 1_000_000
 MOST_BYTES = 512 << 20
 _LEADING_ROWS = 100
+_MORE_LEADING_ROWS = 2000
 _MOST_LAYOUTS = 5000
 _MOST_PICKED_BYTES = 64 << 20
 
@@ -24,6 +26,8 @@ class Picked(NamedTuple):
     left_out: int = 0
     # The types of their file, as a case declares them.
     schema: dict[str, Any] | None = None
+    # Further leading rows and each field's extremes, with their numbers. Baselines know a source by `rows` alone.
+    more: Sequence[tuple[int, Node]] = ()
 
 
 def pick(rows: Iterable[tuple[Node, str]], is_large: bool = False) -> Picked:
@@ -41,7 +45,8 @@ def pick(rows: Iterable[tuple[Node, str]], is_large: bool = False) -> Picked:
     if not is_large:
         return Picked([node for node, _ in held], None, total)
     chosen = picker.chosen()
-    return Picked(list(chosen.values()), list(chosen), total, picker.left_out)
+    more = [(number, node) for number, node in picker.more().items() if number not in chosen]
+    return Picked(list(chosen.values()), list(chosen), total, picker.left_out, more=more)
 
 
 class _Picker:
@@ -52,8 +57,15 @@ class _Picker:
         self._layouts: dict[Hashable, list[tuple[int, int, Node]]] = {}
         self._size = 0
         self.left_out = 0
+        self._more_leading: dict[int, Node] = {}
+        self._more_size = 0
+        self._extremes = Extremes()
 
     def add(self, number: int, node: Node, size: int) -> None:
+        self._extremes.add(number, node, size)
+        if number < _MORE_LEADING_ROWS and self._more_size < _MOST_PICKED_BYTES:
+            self._more_leading[number] = node
+            self._more_size += size
         if number < _LEADING_ROWS and self._size < _MOST_PICKED_BYTES // 4:
             self._leading[number] = node
             self._size += size
@@ -65,6 +77,9 @@ class _Picker:
             self._size += 3 * size
         else:
             self.left_out += 1
+
+    def more(self) -> dict[int, Node]:
+        return self._more_leading | self._extremes.rows()
 
     def chosen(self) -> dict[int, Node]:
         found = self._leading | {number: node for kept in self._layouts.values() for _, number, node in kept}
