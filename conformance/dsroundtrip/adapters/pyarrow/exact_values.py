@@ -16,7 +16,8 @@ import pyarrow as pa
 from dsroundtrip.adapters.pyarrow.int96 import BOTH_READS, unwrapped
 from dsroundtrip.values.times import DAY, NANOSECONDS, ExactTime
 
-_MONTHS, _DAYS_AND_MILLISECONDS = pa.lib.Type_INTERVAL_MONTHS, pa.lib.Type_INTERVAL_DAY_TIME
+# The ids of two interval types, for which older releases have no name.
+_MONTHS, _DAYS_AND_MILLISECONDS = 21, 22
 _LISTS = ("LIST", "LARGE_LIST", "FIXED_SIZE_LIST", "LIST_VIEW", "LARGE_LIST_VIEW", "MAP")
 _LIST_IDS = {getattr(pa.lib, f"Type_{name}", None) for name in _LISTS}
 # The last is for a time zone that this machine does not know.
