@@ -52,7 +52,7 @@ def _records(shard: Shard) -> Iterator[tuple[int, list[str]]]:
     separator, has_sep_line, has_quoting = shard.part
     csv.field_size_limit(sys.maxsize)
     with open_text(shard.file) as file:
-        quoting = csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE
         reader, line = csv.reader(file, delimiter=separator, quoting=quoting, strict=True), 1
         try:
             for cells in reader:
