@@ -110,12 +110,6 @@ def withdraw(out: Path, command: str, inputs: Collection[str] = ()) -> None:
         _withdraw(out, command, inputs, ownership)
 
 
-@contextlib.contextmanager
-def withdrawing(out: Path, command: str) -> Iterator[None]:
-    withdraw(out, command)
-    yield
-
-
 def _withdraw(out: Path, command: str, inputs: Collection[str], ownership: Ownership) -> None:
     ours = [name for name in (*NAMES, *ownership.scripts()) if name not in inputs and ownership.owns(name)]
     if not set(ours) & {RECORD, EARLIER_RECORD, *_RENDERERS}:

@@ -6,7 +6,7 @@ They are the leading rows, and those with each layout and each field's extremes.
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from dsroundtrip.cases.user_data import _ROWS_IN_ALL_ORDERS, MOST_ROWS_ON_EVERY_ROUTE
+from dsroundtrip.cases.user_data import MOST_ROWS_ON_EVERY_ROUTE, ROWS_IN_ALL_ORDERS
 from dsroundtrip.model import DEFAULT_ONLY, REACH, Case, Example
 from dsroundtrip.values.extremes import Extremes
 from dsroundtrip.values.tagged import Node
@@ -35,7 +35,7 @@ def more_rows(examples: Sequence[Example], unpicked: Mapping[int, Node]) -> list
         samples = [rows[number] for number in origins]
         return replace(given, samples=samples, origins=origins, order=order, reach=reach, edition=MORE_ROWS_SINCE)
 
-    most = min(_ROWS_IN_ALL_ORDERS // (len(firsts) + 1), MOST_ROWS_ON_EVERY_ROUTE)
+    most = min(ROWS_IN_ALL_ORDERS // (len(firsts) + 1), MOST_ROWS_ON_EVERY_ROUTE)
     cases = [with_first(first, most, f"row {first} first", REACH["all"]) for first in firsts]
     if is_large:
         cases.insert(0, with_first(numbers[0], MOST_ROWS_ON_EVERY_ROUTE, LEADING_AND_EXTREME, REACH["few"]))

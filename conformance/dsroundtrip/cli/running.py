@@ -55,7 +55,7 @@ class _Shown(Progress):
 
 
 @contextlib.contextmanager
-def progress(_: None = None) -> Iterator[Progress]:
+def progress() -> Iterator[Progress]:
     errors = console(stderr=True)
     columns = (
         rich.progress.TextColumn("{task.description}", markup=False),

@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.cases.user_data import FILE_TYPES_EDITION, with_file_types
 from dsroundtrip.engine import wording
 from dsroundtrip.engine.select import cases_of, why_not
 from dsroundtrip.engine.vitals import Vitals
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.known.compare import Known, Place
+from dsroundtrip.known.marks import READ_KINDS
 from dsroundtrip.model import INDEXING, NEW_PROCESS, Case, Difference, Example, Hit, Outcome, hits_of
 from dsroundtrip.offer import Offer
 from dsroundtrip.pool.lane import Lane
@@ -100,7 +102,7 @@ def examine(
             elif vitals.gave_up or hung >= _MOST_HUNG_EXAMPLES:
                 reasons.add(vitals.gave_up or f"the rest of a family is left out after {hung} of its examples hang")
                 cut_short = True
-            elif cases := cases_of(offer, example, routes):
+            elif cases := cases_of(offer, _as_written(lane, example, known), routes):
                 heard(example, outcomes := work.run(example, cases))
                 hung += any(outcome.has("hang") for outcome in outcomes)
                 if vitals.is_in_doubt and work.accepts_nothing():
@@ -126,6 +128,13 @@ def examine(
         seconds=time.monotonic() - started,
         first_error=vitals.first_error,
     )
+
+
+def _as_written(lane: Lane, example: Example, known: Known | None) -> Example:
+    """With the types of the user's file, unless a baseline holds what the rows did without them."""
+    if known and any(known.edition_to_run(place) < FILE_TYPES_EDITION for place in places(lane.target, example)):
+        return example
+    return with_file_types(example, lane.offer, lane.target.environment.packages)
 
 
 class _Examination:
@@ -211,7 +220,7 @@ class _Examination:
         """Each case that read a wrong value, twice more. The last faulty one goes first, where nothing precedes it."""
         faulty = [one for example in examples for one in self.outcomes[example] if one.differences]
         lively = [outcome for outcome in reversed(faulty) if not outcome.has("crash", "hang")]
-        reading = [outcome for outcome in lively if any(one.kind in _READ_KINDS for one in outcome.differences)]
+        reading = [outcome for outcome in lively if any(one.kind in READ_KINDS for one in outcome.differences)]
         repeats: dict[Case, list[Outcome]] = {}
         for outcome in [*dict.fromkeys([*lively[:1], *reading]), *reading]:
             showing = {outcome.routes[0], *(route for one in outcome.differences for route in one.routes)}
@@ -229,10 +238,6 @@ class _Examination:
             ):
                 break  # Its other orders would most likely cost a deadline each.
         return outcomes
-
-
-# The kinds in which a read can return stray memory, or whatever else differs from one time to the next.
-_READ_KINDS = ("value", "extra", "shape", "order")
 
 
 def _by_route(example: Example, outcomes: Sequence[Outcome]) -> list[Hit]:
