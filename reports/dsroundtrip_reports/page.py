@@ -23,6 +23,7 @@ from .record import Run
 from .text import count, duration, shown, some
 from .verdict import (
     FATES,
+    absence,
     changes_by_fate,
     extent,
     has_run,
@@ -65,6 +66,7 @@ def render(run: Run) -> str:
         lstrip_blocks=True,
     )
     helpers = [
+        absence,
         changes_by_fate,
         count,
         duration,

@@ -9,7 +9,17 @@ from .own_data import field_line
 from .record import Bump, Change, Fault, Run, Sweep
 from .terminal_faults import WIDTH, Lines, advice, cause_line, evidence, heading, line, quiet, style_of, table
 from .text import capital, count, shown, some
-from .verdict import FATES, changes_by_fate, extent, has_run, history, old_and_new_data, other_side, why_not_run
+from .verdict import (
+    FATES,
+    absence,
+    changes_by_fate,
+    extent,
+    has_run,
+    history,
+    old_and_new_data,
+    other_side,
+    why_not_run,
+)
 
 WORSE_IN_FULL = 5
 FIXED_SHOWN = 10
@@ -94,7 +104,7 @@ def sweep_lines(run: Run, sweep: Sweep) -> Lines:
     yield line()
     for title, ordinary in ((PLAIN, True), ("Only if you ...", False)):
         if faults := [fault for fault in sweep.faults if fault.ordinary == ordinary]:
-            yield heading(title, "one mark a release: # has the fault, . does not, ? cannot tell")
+            yield heading(title, "one mark a release: # has the fault, . does not, ~ for some, ? unknown")
             yield from (*_timeline(sweep, faults), line())
 
 
@@ -103,10 +113,9 @@ def _timeline(sweep: Sweep, faults: list[Fault]) -> Lines:
     changing = [fault for fault in faults if not all(version in fault.findings for version in ran)]
     constant, room = [fault for fault in faults if fault not in changing], max(OLD_FAULTS_SHOWN - len(changing), 0)
     for fault in changing + constant[:room]:
-        clear = [version for version in ran if version not in fault.unseen]
         marks = [
-            ("#", style_of(fault.severity)) if version in fault.findings else ("." if version in clear else "?", "dim")
-            for version in (release.version for release in sweep.releases)
+            ("#", style_of(fault.severity)) if one.version in fault.findings else (absence(fault, one)[0], "dim")
+            for one in sweep.releases
         ]
         note = some(filter(None, [fault.adapter, fault.regression]))
         yield line("  ", *marks) + cause_line(fault.severity, fault.title, fault.when, note)

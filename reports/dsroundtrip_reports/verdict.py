@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .causes import Cause, group, worst
 from .kinds import KINDS
-from .record import Bump, Cell, Change, CrossRead, Fault, Run, Sweep, Unseen
+from .record import Bump, Cell, Change, CrossRead, Fault, Release, Run, Sweep, Unseen
 from .sentences import HISTORY_FAMILY
 from .text import count, some
 from .verified import verdict_of
@@ -19,7 +19,7 @@ FATES = {
     "spread": ("In more cases than before", "in more cases"),
     "moved": ("Worse for some cases, fixed for others", "worse for some cases"),
     "instead": ("New, for cases that were no better before", "new but no worse"),
-    "hidden": ("Hidden by another failure, and not fixed", "hidden"),
+    "hidden": ("Not seen, since another failure hides it", "hidden"),
     "partly": ("Fixed for some cases, still there for others", "partly fixed"),
     "gone": ("Gone", "gone"),
 }
@@ -124,7 +124,7 @@ def extent(change: Change) -> str:
     if change.remaining_cases:
         parts.append(f"still there in {count(change.remaining_cases, 'case')}")
     elif change.fate == "partly":
-        parts.append("known to remain for samples that were not run")
+        parts.append("known to remain for other samples")
     return "; ".join(parts)
 
 
@@ -214,18 +214,27 @@ def history(sweep: Sweep, fault: Fault) -> str:
             worse = KINDS.get(fault.gave_way_to.get(release.version, ""))
             events.append(f"gave way to a fault that {worse.severity} {when}" if worse else f"fixed {when}")
         had, is_open, skipped = has, has or (is_open and unseen is not None), False
-    if is_open:
-        events.append("not fixed for all" if unseen and unseen.fixed_cases else "not fixed")
+    if is_open and not (unseen and unseen.fixed_cases):
+        events.append("not fixed")
     return ", ".join(events)
+
+
+def absence(fault: Fault, release: Release) -> tuple[str, str]:
+    """For a release that does not show the fault: a mark, and its meaning."""
+    if release.verdict == "not run":
+        return "?", "not run"
+    if unseen := fault.unseen.get(release.version):
+        return ("~", "fixed for some") if unseen.fixed_cases else ("?", "hidden")
+    return ".", "absent"
 
 
 def _unseen(unseen: Unseen, when: str) -> str:
     if not unseen.hidden_by:
-        return f"gone from these samples {when} but known to remain for others"
+        return f"fixed {when} for these samples but known to remain for others"
     if not unseen.fixed_cases:
         return f"hidden {when} where {_hidden_by(unseen.hidden_by)}"
     hidden = f"hidden for {unseen.hidden_cases:,} where {_hidden_by(unseen.hidden_by)}"
-    return f"gone from {count(unseen.fixed_cases, 'case')} {when} and {hidden}"
+    return f"fixed {when} for {count(unseen.fixed_cases, 'case')} and {hidden}"
 
 
 def why_not_run(run: Run, cell: str) -> str:

@@ -72,6 +72,14 @@ def test_a_refusal_that_turns_into_corruption_is_not_called_fixed(project, relea
     assert "came in 2, hidden in 3 where the write raises, fixed by 4" in output
 
 
+def test_a_case_that_was_hidden_earlier_is_not_fixed_with_the_rest(project, releases):
+    for version, stored in enumerate(["0", "{1: 0}[item]", "{1: 1}[item]"], 1):
+        toy.wheel(releases, str(version), stored=stored)
+    samples = [f"--samples={project.rows([{'x': x}], f'{x}.jsonl')}" for x in (1, 2)]
+    output = project.run("sweep", toy.NAME, "1..3", *ADAPTER, *samples, "--route", "default", status=0)
+    assert "already in 1, fixed in 3 for 1 case and hidden for 1 where the write raises" in output
+
+
 def test_each_release_shows_its_own_fault_though_an_earlier_one_shrank_the_same_case(project, releases):
     needs_its_neighbour = "0 if item is None and 'y' in row else item"
     for version, stored in enumerate([toy.HONEST, toy.NONE_TO_ZERO, needs_its_neighbour], 1):

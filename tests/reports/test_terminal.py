@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
-from dsroundtrip_reports.record import Row, Run
+from dsroundtrip_reports.record import Fault, Release, Row, Run, Sweep, Unseen
 from dsroundtrip_reports.terminal import plain_text, print_run
 from reports import records
 
@@ -121,3 +121,19 @@ def test_a_sweep_ends_with_the_bare_requirement():
     assert "came by 0.2.70, fixed in 0.2.71, back in 0.2.72" in text
     assert "it was yanked" in text
     assert text.splitlines()[-1] == "litdata>=0.2.67,<0.2.69"
+
+
+@pytest.mark.parametrize(
+    ("unseen", "mark", "said"),
+    [
+        (Unseen(0, 3, "refused"), "?", "hidden in 2 where the write raises, not fixed"),
+        (Unseen(0, 3, "not run"), "?", "hidden in 2 where that was not run, not fixed"),
+        (Unseen(29, 1, "crash"), "~", "fixed in 2 for 29 cases and hidden for 1 where the process dies"),
+        (Unseen(29, is_known=True), "~", "fixed in 2 for these samples but known to remain for others"),
+    ],
+)
+def test_a_sweep_says_how_much_of_a_fault_it_saw_fixed(unseen, mark, said):
+    releases = [Release(version, version, "no worse") for version in "123"]
+    fault = Fault("Lists are cut", "store", "lost", {"1": "cut"}, unseen={"2": unseen, "3": unseen})
+    text = plain_text(replace(records.sweep(), sweep=Sweep("store", releases, [fault], "store")), None)
+    assert f"#{mark}{mark} " in text and f"already in 1, {said}\n" in text

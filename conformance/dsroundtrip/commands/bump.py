@@ -82,7 +82,7 @@ class _Causes:
         self.hidden: dict[Cause, Hits] = {}
         self.instead: dict[Cause, Hits] = {}
         for cause in (cause for cause in was if cause not in self.worse):
-            if cause in self._eased and (cause in self._now or not self._unseen[cause]):
+            if cause in self._eased and (cause in self._after or not self._unseen[cause]):
                 self.fixed[cause] = self._eased[cause]
             elif self._unseen[cause]:
                 self.hidden[cause] = self._unseen[cause]

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import packaging.version
@@ -10,7 +10,7 @@ import packaging.version
 from dsroundtrip.commands.versions import Version, Versions
 from dsroundtrip.engine.examine import Examined
 from dsroundtrip.engine.examples import planned_examples
-from dsroundtrip.engine.findings import case_count, finding_id
+from dsroundtrip.engine.findings import finding_id
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
@@ -18,7 +18,7 @@ from dsroundtrip.environments.building import prepare
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known.causes import Cause, badness, cause_of, leading, severity_of
 from dsroundtrip.known.side import NOT_RUN, Side
-from dsroundtrip.model import Hit, split
+from dsroundtrip.model import Example, Hit, split
 from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import Fault, NotRun, Release, Run, Sweep, Unseen
 from dsroundtrip_reports.sentences import only_if
@@ -34,7 +34,7 @@ class _Timeline:
         self._has_corpus = has_corpus
         self._faults: dict[_Line, Fault] = {}
         self._worst: dict[_Line, tuple[bool, int, int]] = {}
-        # The hits with which each fault was last seen, until a release is seen to be free of it.
+        # The hits of each fault, until a release is seen to be free of them.
         self._open: dict[_Line, list[Hit]] = {}
 
     def add(self, release: str, version: Version, old_data: Sequence[Examined]) -> None:
@@ -46,7 +46,9 @@ class _Timeline:
         recorded = version.recorded if self._has_corpus else set()
         for line in self._open.keys() - present.keys():
             self._follow(line, release, version.side, line[1] in recorded)
-        self._open |= present
+        for line, found in present.items():
+            unsettled = (hit for hit in self._open.get(line, ()) if not version.side.repeats(line[0], hit))
+            self._open[line] = found + [hit for hit in unsettled if version.side.hiding(line[0], hit)]
         for examined in (examined for examined in old_data if examined.hits):
             self._note((examined.target.adapter.name, _OLD_DATA), release, examined, split(examined.hits))
         reading = {examined.target.adapter.name for examined in old_data if examined.cases}
@@ -64,8 +66,8 @@ class _Timeline:
         if worse and not hidden:
             fault.gave_way_to[release] = min(worse, key=rank)
         if hidden or (is_known and not worse):
-            cases = {hit.case for hit, _ in hidden}
-            fixed = case_count(hit for hit in visible if hit.case not in cases and not side.replacing(line[0], hit))
+            cases = _cases(hit for hit, _ in hidden)
+            fixed = len(_cases(hit for hit in visible if not side.replacing(line[0], hit)) - cases)
             kinds = [why for _, why in hidden if why != NOT_RUN]
             why = min(kinds, key=rank, default=NOT_RUN) if hidden else ""
             fault.unseen[release] = Unseen(fixed, len(cases), why, is_known)
@@ -84,6 +86,11 @@ class _Timeline:
     def faults(self) -> list[Fault]:
         lines = sorted(self._faults, key=lambda it: (self._worst[it], not it[1].regression, it[1].title, it[0]))
         return [self._faults[line] for line in lines]
+
+
+def _cases(hits: Iterable[Hit]) -> set[tuple[Example, str]]:
+    """As all releases know them."""
+    return {(hit.example, hit.case.order) for hit in hits}
 
 
 def run_sweep(plan: Plan, package: str, numbers: Sequence[packaging.version.Version]) -> Run:
