@@ -119,7 +119,10 @@ def _cached_info(folder: Path) -> _CachedInfo | None:
     except msgspec.DecodeError:
         return None
     prefix = f"{info.dataset_name or info.builder_name}-"
-    return info if any(path.name.startswith(prefix) for path in folder.glob("*.arrow")) else None
+    if any(path.name.startswith(prefix) for path in folder.glob("*.arrow")):
+        return info
+    others = (path for path in folder.iterdir() if not path.match("cache-*.arrow"))
+    return None if any(path.is_dir() or holds_rows(path) for path in others) else info
 
 
 def _cached(folder: Path) -> list[Split]:
