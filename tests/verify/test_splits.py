@@ -129,3 +129,13 @@ def test_a_split_without_files_is_lost(tmp_path):
     write_card(touch(tmp_path / "hub", "en/a.csv", "en/z.csv", "de/train.csv"), TWO_CONFIGS)
     assert dsroundtrip.verify(tmp_path / "hub", split="held_out").exit_status == 1
     assert dsroundtrip.verify(tmp_path / "hub", stored(ROWS, tmp_path), split="held_out").exit_status == 1
+
+
+@pytest.mark.parametrize(("counted", "present"), [("train", "train test"), ("train test", "train")])
+def test_a_card_that_load_dataset_rejects_fails_a_dataset_and_not_a_source(tmp_path, counted, present):
+    splits = [{"name": name, "num_examples": 30} for name in counted.split()]
+    write_card(tmp_path / "hub", f"dataset_info:\n  splits: {json.dumps(splits)}")
+    for name in present.split():
+        stored(ROWS, tmp_path / "hub" / name)
+    assert "load_dataset cannot open" in dsroundtrip.verify(tmp_path / "hub", split="train").findings[0].message
+    assert dsroundtrip.verify(stored(ROWS, tmp_path), tmp_path / "hub", split="train").exit_status == 0

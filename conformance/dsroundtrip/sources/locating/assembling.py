@@ -47,9 +47,8 @@ def of_folder(text: str, folder: Path, split: Split) -> Source:
         notes.append(f"{some(path.name for path in split.strays)} of {text} is in no split, and was not read.")
     if split.full_name:
         notes.insert(0, f"Of {text}, the split {split.full_name} was read.")
-    source = replace(
-        source, gaps=[*split.gaps, *source.gaps], notes=notes, promised=split.promised, split=split.full_name or None
-    )
+    gaps, name = [*split.gaps, *source.gaps], split.full_name or None
+    source = replace(source, gaps=gaps, notes=notes, flaws=split.flaws, promised=split.promised, split=name)
     if source.format.summary and (summary := folder / "_metadata").is_file():
         source = replace(source, summary=Summary(source.format.summary, str(summary)))
     if indexed is not None:
@@ -109,7 +108,7 @@ def _with_litdata_index(source: Source, listed: dict[Path, int]) -> Source:
     return replace(
         source,
         gaps=[*source.gaps, *litdata_index.gaps(listed)],
-        flaws=list(litdata_index.flaws(listed, [Path(path) for path in source.paths])),
+        flaws=[*source.flaws, *litdata_index.flaws(listed, [Path(path) for path in source.paths])],
         library_orders=orders,
     )
 

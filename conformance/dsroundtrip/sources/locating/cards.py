@@ -69,22 +69,30 @@ def card_splits(folder: Path) -> list[Split]:
         name = str(config.config_name)
         info = next((info for info in infos if str(info.config_name) == name), _Info())
         is_alone = len(settings) == 1
+        own = _counted(list(_of_config(folder, config)), info, folder / "README.md")
         splits += [
             replace(
                 split,
                 scope=() if is_alone else (name,),
                 is_default=is_alone or config.default or name == "default",
+                flaws=list(_of_other_splits(split, own, folder)),
                 card=CardConfig(folder, name, info.features, has_options=not _PLAIN_KEYS.issuperset(one)),
             )
-            for split in _counted(list(_of_config(folder, config)), info, folder / "README.md")
+            for split in own
         ]
     taken = {path for split in splits for group in split.groups for path in group}
     notes = []
     if strays := [path.name for path in members(folder) if path not in taken and holds_rows(path)]:
         notes.append(f"load_dataset takes {some(strays)} for no split of {folder}, so no reader sees their rows.")
-    if empty := [split.full_name for split in splits if not any(split.groups)]:
-        notes.append(f"{folder} has no file of the split {some(empty)}, which its card names.")
     return [replace(split, notes=notes, strays=()) for split in splits]
+
+
+def _of_other_splits(split: Split, splits: Sequence[Split], folder: Path) -> Iterator[str]:
+    """load_dataset prepares all the splits of a config, whichever it is asked for."""
+    if empty := [one.name for one in splits if not any(one.groups) and one is not split]:
+        yield f"load_dataset cannot open {folder}: its card names the split {some(empty)}, which has no file"
+    if any(one.promised for one in splits) and (unknown := [one.name for one in splits if not one.promised]):
+        yield f"load_dataset cannot open {folder}: its card counts no rows for the split {some(unknown)}"
 
 
 def _yaml_texts(folder: Path) -> list[str]:

@@ -40,8 +40,10 @@ class Split:
     scope: tuple[str, ...] = ()
     # Its library takes this dataset where it is told no scope.
     is_default: bool = True
+    # These four are as a source has them.
     gaps: Sequence[str] = ()
     notes: Sequence[str] = ()
+    flaws: Sequence[str] = ()
     promised: RowCount | None = None
     card: CardConfig | None = None
     # Files of rows beside it that are in no split, and that no card says anything of.
