@@ -21,6 +21,8 @@ def verdict_of(run: Run, checked: Verification) -> tuple[str, str]:
     """A word and a sentence."""
     name, failing = checked.dataset.name, [one for one in run.findings if one.status == "new"]
     counts = listed(parts) if (parts := _counts(checked)) else ""
+    if not run.complete and not checked.compared and run.errors:
+        return "Incomplete", f"{run.errors[-1]} So far: {counts or 'no row was compared'}."
     if not run.complete:
         return (
             "Incomplete",

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from dsroundtrip.verifying import apart
 from dsroundtrip.verifying.database import spilling_database
 from verify.datasets_on_disk import MODES, edited, table, verified
 
@@ -135,3 +136,14 @@ def test_a_long_list_that_is_stored_as_a_narrower_array_is_named(project):
     )
     project.run("verify", "data.py", "--against", project.rows(TOKENS), status=1)
     assert set(project.kinds) == {"type", "dtype"}
+
+
+def test_a_run_that_is_stopped_while_it_pairs_says_what_it_had_reached(tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(apart, "pair_in_order", interrupt)
+    run, _ = verified(tmp_path, ROWS[3:], ROWS)
+    assert (run.exit_status, run.verification.missing) == (2, 3)
+    said = "stopped while it paired the rows, after reading 1,000 of the source and 997 of the dataset. So far: 3 rows"
+    assert said in (tmp_path / "out" / "summary.md").read_text().replace("\\", "")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from dsroundtrip.cases.history_shrink import shrink_history
+from dsroundtrip.cases.redacting import redacted
 from dsroundtrip.cases.shrink import shrink
 from dsroundtrip.engine.examine import DEATHS
 from dsroundtrip.known.causes import severity_of, symptom
@@ -54,6 +55,28 @@ def _key(hit: Hit) -> Sequence[object]:
     return [step for step in hit.difference.steps[1 : None if hit.example.is_users else 2] if type(step) is not int]
 
 
+def _has_the_cause_of(lane: Lane, hit: Hit) -> Callable[[Hit], bool]:
+    own, names = hit.difference.regression, _names(lane, hit)
+    return lambda found: own in _names(lane, found) if own in names else _names(lane, found) <= names
+
+
+def without_intact_values(lane: Lane, hit: Hit) -> Hit:
+    """The same fault, in a case that holds none of a user's values that it does not need."""
+    has_its_cause, has_shape = _has_the_cause_of(lane, hit), hit.example.has_shape
+    best = hit
+
+    def fails(candidate: Case) -> bool:
+        nonlocal best
+        found = _again(lane, hit, candidate) if has_shape is None or has_shape(candidate.samples) else None
+        found = found if found and has_its_cause(found) else None
+        best = found or best
+        return found is not None
+
+    with contextlib.suppress(Stopped):
+        redacted(hit.case, hit.difference, fails)
+    return best
+
+
 def shrunk(
     lane: Lane, hit: Hit, small_cases: dict[Hashable, Case], admits: Callable[[Case], bool] | None = None
 ) -> Witness:
@@ -63,11 +86,7 @@ def shrunk(
     """
     if hit.kind == "hang":  # Each try would cost a deadline.
         return Witness(hit)
-    best, names, runs = hit, _names(lane, hit), itertools.count()
-
-    def has_its_cause(found: Hit) -> bool:
-        own = hit.difference.regression
-        return own in _names(lane, found) if own in names else _names(lane, found) <= names
+    best, has_its_cause, runs = hit, _has_the_cause_of(lane, hit), itertools.count()
 
     def fails(candidate: Case) -> bool:
         nonlocal best

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from dsroundtrip.engine import remedy, wording
 from dsroundtrip.engine.examine import Examined, may_be_the_machine, places
 from dsroundtrip.engine.findings import draft, grouped, key_of, telling
-from dsroundtrip.engine.minimise import shrunk, with_earlier_cases
+from dsroundtrip.engine.minimise import shrunk, with_earlier_cases, without_intact_values
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.known.causes import is_allowed
@@ -121,13 +121,17 @@ class Survey:
         is_wanted = is_unexpected and not is_allowed(hit.difference, self._engine.plan.allow)
         shrinks = is_wanted and self._shrinks and not examined.foreign
 
+        is_private = bool(hit.example.source) and not (hit.case.history or examined.foreign)
+
         def settle(lane: Lane) -> Witness:
             witness = shrunk(lane, hit, self._small_cases) if shrinks else group.witness
+            if is_private and witness.repeatable and not witness.earlier:
+                witness = replace(witness, hit=without_intact_values(lane, witness.hit))
             with contextlib.suppress(Stopped):
                 witness = replace(witness, remedy=remedy.offered(lane, hit, tried, bool(examined.foreign), witness.hit))
             return witness
 
-        if (shrinks or hit.difference.regression) and not examined.gave_up:
+        if (shrinks or is_private or hit.difference.regression) and not examined.gave_up:
             self._settling.append((group, self._engine.pool.submit(examined.target, settle)))
         else:
             self._record(group)

@@ -69,6 +69,8 @@ class Mismatch:
     read: int = 0
     # The wrong rows of each field, by its plain name. Only a part has them.
     harmed: dict[str, list[int]] = field(default_factory=dict)
+    # For each wrong row: its number, and a checksum of its places and of what was read. Only a part has them.
+    by_row: list[list[int]] = field(default_factory=list)
     # Its places again, apart by what befell them, so that one fault cannot pass for another.
     parts: dict[Manner, Mismatch] = field(default_factory=dict)
 
@@ -126,6 +128,7 @@ class Differences:
         rows = found.parts[how].harmed.setdefault(plain_name, [])
         rows += [path[0]] if rows[-1:] != [path[0]] else []
         self.checksums[kind, detail] = zlib.crc32(place, self.checksums.get((kind, detail), 0))
+        self._add_to_row(path[0], place.partition(b",")[2] + held)
 
     def add_alike(self, path: Path, indices: Sequence[int], held: bytes, distances: Sequence[float]) -> None:
         """The same as the last `add`, for each of these later items of the list at `path`.
@@ -144,6 +147,13 @@ class Differences:
             one.where, one.read = zlib.crc32(places, one.where), zlib.crc32(held, one.read)
         key = self._last[0].kind, self._last[0].detail
         self.checksums[key] = zlib.crc32(places, self.checksums[key])
+        self._add_to_row(path[0], places.replace(b"(%d," % path[0], b"") + held)
+
+    def _add_to_row(self, row: int, data: bytes) -> None:
+        by_row = self._last[1].by_row
+        if not by_row or by_row[-1][0] != row:
+            by_row.append([row, 0])
+        by_row[-1][1] = zlib.crc32(data, by_row[-1][1])
 
     def keep(self, is_wanted: Callable[[str, str], bool]) -> None:
         """Only the differences with a wanted kind and detail."""

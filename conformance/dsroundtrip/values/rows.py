@@ -90,6 +90,10 @@ class _Rows:
         for place in sorted(set(range(len(self._read))) - set(places.values())):
             found.read_row = place
             found.add("extra", "row", "rows", (place,), Absent, self._read[place])
+        extra = found.found.get(("extra", "row", ""))
+        if extra and same_rows([self._read[extra.paths[0][0]]], self._wrote, subset=True):
+            for one in (extra, *extra.parts.values()):  # Its values are intact, so they are not for a report.
+                one.actual = "a copy of another row"
         for row in _leading(places, moved):
             found.read_row = places[row]
             found.add("order", "rows", "row order", (row,), row, places[row])

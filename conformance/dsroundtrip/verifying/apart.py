@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +19,7 @@ from dsroundtrip.verifying.leftovers import Leftovers
 from dsroundtrip.verifying.pairing import PRINT_BYTES, Pairing, pairing
 from dsroundtrip.verifying.passes import Found, Job, Passes, content, take_ends, total_of
 from dsroundtrip.verifying.totals import Totals
+from dsroundtrip_reports.text import count
 
 
 def compare_apart(passes: Passes, sides: dict[str, Side], how: str) -> Found:
@@ -42,8 +44,35 @@ class _Apart:
         self._failure = ("unreadable", "an error", "")
         self._skipped: dict[str, list[Any]] = {}
         self._loose: dict[str, str] = {}
+        # How many rows of each side have been read for their prints.
+        self._read: Counter[str] = Counter()
+        self._has_read_all = False
 
     def run(self) -> Found:
+        try:
+            return self._compare()
+        except KeyboardInterrupt:
+            self._passes.readers.is_interrupted = True
+            return self._reached()
+
+    def _reached(self) -> Found:
+        """Rows that were read but not yet compared are no result, so this says how far the reading came."""
+        found = self._found
+        if not found.lines:
+            source, dataset = self._read[SOURCE], self._read[DATASET]
+            doing = "paired" if self._has_read_all else "read"
+            found.stopped = (
+                f"The run stopped while it {doing} the rows, after reading {source:,} of the source "
+                f"and {dataset:,} of the dataset."
+            )
+            is_whole = self._has_read_all and not any(side.breaks for side in self._sides.values())
+            if is_whole and source != dataset:
+                way, word = (LOST, "fewer") if source > dataset else (EXTRA, "more")
+                surplus = abs(source - dataset)
+                found.totals.note(way, f"the dataset has {count(surplus, f'{word} row')} than the source", surplus)
+        return found
+
+    def _compare(self) -> Found:
         with pairing(self._folder, len(self._passes.shared["fields"])) as pairs:
             self._take_prints(pairs)
             self._passes.say("Pairing the rows")
@@ -58,7 +87,9 @@ class _Apart:
         if needs_spill:
             wanted = str(self._folder / "wanted")
             self._spilled = self._pass("Setting rows aside", "set_aside", DATASET, wanted=wanted)
-        results = [] if self._passes.readers.is_interrupted else self._compare_pairs()
+        if self._passes.readers.is_interrupted:
+            raise KeyboardInterrupt
+        results = self._compare_pairs()
         found = self._found
         found.totals, before = total_of(results), found.totals
         found.totals.add(leftovers.totals)
@@ -66,7 +97,7 @@ class _Apart:
         found.totals.unread |= self._skipped
         found.lines = [*results, Done(str(lines.with_suffix("")), 0, 0, {"lines": lines.stat().st_size})]
         if not self._passes.readers.is_interrupted:
-            self._show_spare_rows()
+            self._show_an_extra_row()
         return found
 
     def _take_prints(self, pairs: Pairing) -> None:
@@ -79,9 +110,12 @@ class _Apart:
             job.request["keeps"] = self._keeps
         counts = [side.expected_rows for side in self._sides.values()]
         total = None if None in counts else sum(filter(None, counts))
-        results = iter(self._passes.run("Reading both sides", [job for own in jobs.values() for job in own], total))
+        ended = self._passes.run("Reading both sides", [job for own in jobs.values() for job in own], total)
+        for one in ended:
+            self._read[one.sides[0]] += one.at - one.first
         if self._passes.readers.is_interrupted:
             raise KeyboardInterrupt
+        self._has_read_all, results = True, iter(ended)
         for name, own in jobs.items():
             done = list(itertools.islice(results, len(own)))
             take_ends(done, self._sides)
@@ -174,17 +208,24 @@ class _Apart:
         for job in () if self._spilled else jobs:
             ends = [int(place) for block in self._wanted(*job.span) for place in (block[0], block[-1])]
             job.request["sides"] |= {DATASET: dataset.span(ends[0], ends[-1] + 1)} if ends else {}
+        self._found.jobs = jobs
         return self._run("Comparing", jobs, source.rows)
 
-    def _show_spare_rows(self) -> None:
-        dataset = self._sides[DATASET]
-        for seen in filter(None, map(self._found.totals.ways.get, (EXTRA, REPEATED))):
+    def _show_an_extra_row(self) -> None:
+        """Not a repeated one, whose values are intact."""
+        ways = self._found.totals.ways
+        for way in ways.keys() & {EXTRA, REPEATED}:
+            ways[way].places = []
+        if seen := ways.get(EXTRA):
             row = seen.first_rows[0]
             spilled = [(done.first, done.stem) for done in self._spilled] if self._keeps else []
-            request = {"action": "show", "sides": {DATASET: dataset.span(row, row + 1)}, "spilled": spilled}
+            request = {
+                "action": "show",
+                "sides": {DATASET: self._sides[DATASET].span(row, row + 1)},
+                "spilled": spilled,
+            }
             if text := b"".join(content(self._run("Reading", [Job((row, row + 1), request)], None), "shown")).decode():
                 seen.example = {"message": f"{seen.example['message']}: {text}"}
-            seen.places = []
 
 
 def _ascend(blocks: Iterator[Numbers]) -> bool:

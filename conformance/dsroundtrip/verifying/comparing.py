@@ -43,4 +43,4 @@ def _in_step(passes: Passes, sides: dict[str, Side], any_order: bool) -> Found |
     if totals.rows["strangers"] >= ENOUGH_STRANGERS or any(any(end) for done in results for end in done.ends.values()):
         return None
     take_ends(results, sides)
-    return Found(totals, results)
+    return Found(totals, results, jobs)

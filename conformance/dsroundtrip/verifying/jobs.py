@@ -37,12 +37,14 @@ class Done:
     ends: dict[str, Any] = field(default_factory=dict)
     # The side that gave other rows than when it was read before.
     unsteady: str = ""
+    # The sides that it read.
+    sides: tuple[str, ...] = ()
 
 
 def run_job(job: dict[str, Any], first: int, advance: Callable[[int], None] | None, line: Line) -> Done:
     """`job` is as `cell.verifying.steps` takes it. Every job of a pass ends once its `halt` file exists."""
     # A cluster may run a job twice at once.
-    done = Done(os.path.join(job["folder"], uuid.uuid4().hex), first, first)
+    done = Done(os.path.join(job["folder"], uuid.uuid4().hex), first, first, sides=tuple(job["sides"]))
     job, trail = {**job, "stem": done.stem}, _Trail()
     with contextlib.suppress(Stopped):
         while (job["stop"] is None or done.at < job["stop"]) and not os.path.exists(job["halt"]):

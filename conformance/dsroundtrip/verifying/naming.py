@@ -4,14 +4,15 @@ Only built-in adapters write, in a folder of their own. A user's `write` is neve
 """
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from packaging.requirements import Requirement
 
 from dsroundtrip.engine import remedy, wording
 from dsroundtrip.engine.attribute import hit_named
+from dsroundtrip.engine.minimise import without_intact_values
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known import rules
@@ -19,10 +20,13 @@ from dsroundtrip.known.catalogue import entries
 from dsroundtrip.model import (
     DEFAULT_DEADLINE,
     DEFAULT_ROUTE,
+    STOPS,
     USER_FAMILY,
     Case,
     Difference,
     Example,
+    Hit,
+    Signature,
     Witness,
     hits_of,
     split,
@@ -36,15 +40,39 @@ from dsroundtrip.values.tagged import Node
 from dsroundtrip.verifying.risks import Layout, fields_at_risk
 from dsroundtrip_reports.record import Finding
 
-_EXAMPLE = Example(USER_FAMILY, "verify", ())
+_EXAMPLE = Example(USER_FAMILY, "verify", (), source="the source")
+
+
+class Specimen:
+    """A row of the source that differs in one way, from its example in `Tally`."""
+
+    def __init__(self, example: dict[str, Any]) -> None:
+        self.example = example
+        self.difference = Difference.of_message(example["difference"])
+        self.number = self.difference.places[0][0]
+
+    @property
+    def can_be_written(self) -> bool:
+        return bool(self.example["witness"])
+
+    @property
+    def row(self) -> Node:
+        return self.example["witness"][0]
+
+
+class Rewritten(NamedTuple):
+    """This writer did the same to the row, when it came after so many of the first rows."""
+
+    writer: str
+    context: int
+    hit: Hit
 
 
 @dataclass(frozen=True)
-class Named:
+class Cause:
     regression: str | None = None
-    # As in a finding.
-    remedy: str | None = None
-    script: str | None = None
+    # None where only the dataset's layout speaks for the cause.
+    rewritten: Rewritten | None = None
 
 
 class Namer:
@@ -61,53 +89,81 @@ class Namer:
         for lane in self._lanes.values():
             lane.close()
 
-    def name(self, finding: Finding, found: Difference, number: int, row: Node) -> Named:
-        """`found` is in this row of the source."""
-        unnamed = Named()
+    def may_name(self, one: Specimen) -> bool:
+        """Whether it looks like some known fault, which takes no write to say."""
+        packages, found = self._environment.packages, one.difference
+        known = (rule for writer in self._writers for _, rule, _ in rules.rules_for(writer, packages, found.kind))
+        return one.can_be_written and (any(rules.fits(rule, found) for rule in known) or bool(self._by_layout(one)))
+
+    def cause(self, one: Specimen) -> Cause:
+        if not one.can_be_written:
+            return Cause()
+        unnamed = None
         for writer in self._writers:
-            for case in self._cases(number, row):
-                placed = _in_case(found, case, number)
+            for context in dict.fromkeys((1, len(self._first_rows))):
+                case = self._case(context, [one])
+                placed = _in_case(one.difference, case, one.number)
                 if writer != self._writers[0] and not rules.matches(writer, self._environment.packages, case, placed):
                     continue
                 with contextlib.suppress(DsroundtripError):  # The writer, or a class in the rows, cannot be loaded.
-                    if (named := self._again(writer, case, placed, finding)) is not None:
-                        if named.regression:
-                            return named
-                        unnamed = unnamed if unnamed.script else named
+                    if same := next(
+                        (hit for hit in self._hits(writer, case) if _is_same(hit.difference, placed)), None
+                    ):
+                        hit = hit_named(self._lanes[writer], same)
+                        cause = Cause(hit.difference.regression, Rewritten(writer, context, hit))
+                        if cause.regression:
+                            return cause
+                        unnamed = unnamed or cause
                         break
-        return unnamed if unnamed.script else Named(self._by_layout(finding, found, number, row))
+        return unnamed or Cause(self._by_layout(one))
 
-    def _cases(self, number: int, row: Node) -> Iterator[Case]:
-        for count in dict.fromkeys((1, len(self._first_rows))):
-            rows = dict(sorted({**dict(self._first_rows[:count]), number: row}.items()))
-            yield Case(USER_FAMILY, list(rows.values()), origins=list(rows))
+    def showing(self, cause: Cause, batch: Sequence[Specimen]) -> set[int]:
+        """The rows that have this cause too: its writer harms the same places of each, and leaves the same values."""
+        assert cause.regression is not None
+        batch = [one for one in batch if one.can_be_written]
+        if cause.rewritten is None:
+            return {one.number for one in batch if self._by_layout(one) == cause.regression}
+        known = entries()[cause.regression].table.recognise
+        alike = [one for one in batch if any(rules.fits(rule, one.difference) for rule in known)]
+        return self._harmed_alike(cause.rewritten, alike) if alike else set()
 
-    def _again(self, writer: str, case: Case, wanted: Difference, finding: Finding) -> Named | None:
-        """None unless this writer does just the same to the row."""
+    def remedy_and_script(self, rewritten: Rewritten, finding: Finding) -> tuple[str | None, str]:
+        lane = self._lanes[rewritten.writer]
+        small = without_intact_values(lane, rewritten.hit)
+        about = replace(finding, adapter=rewritten.writer, message=wording.message(small))
+        return remedy.offered(lane, rewritten.hit, self._tried), compose(lane.target, lane.offer, about, Witness(small))
+
+    def _case(self, context: int, batch: Sequence[Specimen]) -> Case:
+        rows = dict(sorted({**dict(self._first_rows[:context]), **{one.number: one.row for one in batch}}.items()))
+        return Case(USER_FAMILY, list(rows.values()), origins=list(rows))
+
+    def _hits(self, writer: str, case: Case) -> list[Hit]:
         if writer not in self._lanes:
             target = Target(BUILTIN[writer], [self._environment], writer)
             self._lanes[writer] = Lane(self._worker, target, Terms(DEFAULT_DEADLINE))
-        lane, case = self._lanes[writer], replace(case, origins=None)
-        outcome = lane.run(case)
-        same = next((hit for hit in split(hits_of(_EXAMPLE, [outcome])) if _is_same(hit.difference, wanted)), None)
-        if same is None:
-            return None
-        hit = hit_named(lane, same)
-        about = replace(finding, adapter=writer, message=wording.message(hit))
-        script = compose(lane.target, lane.offer, about, Witness(hit))
-        return Named(hit.difference.regression, remedy.offered(lane, hit, self._tried), script)
+        return split(hits_of(_EXAMPLE, [self._lanes[writer].run(replace(case, origins=None))]))
 
-    def _by_layout(self, finding: Finding, found: Difference, number: int, row: Node) -> str | None:
+    def _harmed_alike(self, rewritten: Rewritten, batch: Sequence[Specimen]) -> set[int]:
+        case = self._case(rewritten.context, batch)
+        hits = self._hits(rewritten.writer, case)
+        if len(batch) > 1 and any(hit.kind in STOPS for hit in hits):  # One row may stop the write of all.
+            half = len(batch) // 2
+            return self._harmed_alike(rewritten, batch[:half]) | self._harmed_alike(rewritten, batch[half:])
+        alike = (hit.difference for hit in hits if _way(hit.difference) == _way(batch[0].difference))
+        again = {(wording.row_number(case, row), checksum) for one in alike for row, checksum in one.by_row}
+        return {one.number for one in batch if tuple(one.difference.by_row[0]) in again}
+
+    def _by_layout(self, one: Specimen) -> str | None:
         """An earlier version may have written the dataset. Its fault must fit the row, and have left its layout."""
-        case = next(self._cases(number, row))
+        case, found = self._case(1, [one]), one.difference
         for entry in entries().values():
             fields = fields_at_risk(entry, self._layout)
             if fields is None or entry.affects(self._environment.packages) or entry.table.adapter not in self._writers:
                 continue
             pins = map(Requirement, entry.table.reproduce.affected)
             packages = {pin.name: next((it.version for it in pin.specifier), "0") for pin in pins}
-            matches = rules.matches(entry.table.adapter, packages, case, _in_case(found, case, number))
-            is_there = finding.field in fields or found.aspect != "presence"
+            matches = rules.matches(entry.table.adapter, packages, case, _in_case(found, case, one.number))
+            is_there = not found.harmed.keys().isdisjoint(fields) or found.aspect != "presence"
             if is_there and matches and matches[0].entry is entry and matches[0].triggers:
                 return entry.id
         return None
@@ -119,11 +175,10 @@ def _in_case(found: Difference, case: Case, number: int) -> Difference:
     return replace(found, routes=[DEFAULT_ROUTE], places=places, steps=[row, *found.steps[1:]])
 
 
+def _way(one: Difference) -> tuple[Signature, str, str]:
+    return one.signature, one.manner, one.severity
+
+
 def _is_same(one: Difference, wanted: Difference) -> bool:
-    if (one.signature, one.manner, one.severity) != (wanted.signature, wanted.manner, wanted.severity):
-        return False
-    places = [tuple(place) for place in one.places]
-    if wanted.places[0] not in places:
-        return False
-    # Only the first place has its values.
-    return places[0] != wanted.places[0] or (one.actual, [*one.around]) == (wanted.actual, [*wanted.around])
+    """In the wanted one's row, the same places are wrong, and the same was read there."""
+    return _way(one) == _way(wanted) and [wanted.steps[0], wanted.by_row[0][1]] in map(list, one.by_row)

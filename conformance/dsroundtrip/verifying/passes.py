@@ -36,8 +36,12 @@ class Found:
     totals: Totals = field(default_factory=Totals)
     # The jobs whose lines make up differences.jsonl.
     lines: list[Done] = field(default_factory=list)
+    # What the first of those were asked, where they compared rows, so that they can be asked again.
+    jobs: list[Job] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
+    # How far a run came that was stopped before it compared any row.
+    stopped: str = ""
 
 
 class Passes:

@@ -64,13 +64,14 @@ def verify(run: Run, order: Order, readers: Readers, folder: Path, progress: Pro
 
         namer = Namer(readers.worker, order.environment, order.writers, subject.first_rows, subject.layout)
         with contextlib.closing(namer):
-            add_findings(run, found.totals, namer if run.complete else None, order.allow)
+            add_findings(run, found, passes, namer if run.complete else None, order.allow)
     if run.ok and not checked.compared:
         run.unchecked.append(f"{order.dataset.name}: there is no row to check.")
     give_readable_ids(run)
     names = [one.regression for one in run.findings if one.regression] + [risk.regression for risk in checked.risks]
     run.regressions = {name: catalogue.entries()[name].for_record() for name in names}
-    run.errors += [_INTERRUPTED] * (not run.complete)
+    if not run.complete:
+        run.errors.append(found.stopped or _INTERRUPTED)
     run.notes, run.unchecked = ([*map(shortened_paths, texts)] for texts in (run.notes, run.unchecked))
     return content(found.lines, "lines")
 

@@ -93,10 +93,13 @@ class Steps:
                     break
                 at = reached
             self._file("lines").write("".join(self._tally.lines).encode())
+            for number, lines in enumerate(self._tally.gathered.values()):
+                self._file(f"way-{number}").write("".join(lines).encode())
         except Unsteady as error:
             reply = {"has_ended": True, "unsteady": str(error)}
         finally:
             self._tally.lines = []
+            self._tally.gathered = {way: [] for way in self._tally.gathered}
             for name, file in self._files.items():
                 self._sizes[name] = file.tell()
                 file.close()
@@ -108,6 +111,7 @@ class Steps:
             self._cursors[side].aim([Shard(**shard) for shard in shards], first)
         self._tally = Tally(job["adapter"], job["fields"], job["text_sides"])
         self._tally.meanings = Meanings.of(job["meanings"])
+        self._tally.gathered = {Way(*way): [] for way in job.get("gather", ())}
         self._spill = spill.Spill(job.get("spilled") or [])
         if job["action"] in ("by_position", "pairs") and job["like"]:
             like = Shard(**job["like"])
@@ -150,7 +154,7 @@ class Steps:
                 continue
             self._tally.compared += 1
             if number in self._misfits[1]:
-                message = f"row {number} holds fewer values than the first row, and is read as {show(row, 120)}"
+                message = f"row {number} holds fewer values than the first row"
                 self._tally.add(MISFIT, number, message)
         return at + len(rows)
 
@@ -219,7 +223,7 @@ class Steps:
                 self._tally.add(LOST, numbers[0], message, wrote[numbers[0]])
             else:
                 kind, detail, message = self._job["unseen"]
-                self._tally.unseen(Unreadable(kind, detail, message), numbers[0], wrote[numbers[0]])
+                self._tally.unseen(Unreadable(kind, detail, message), numbers[0])
         reached = at + len(partners) if len(wrote) == len(place_of) else max(wrote) + 1
         self._tally.compared += reached - at - len(wrote)
         return reached

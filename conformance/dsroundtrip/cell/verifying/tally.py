@@ -57,9 +57,12 @@ MOVED = Way("order", "rows", "")
 class _Ways(Differences):
     """Takes what the comparison finds in one row, without the cost of describing it."""
 
-    def __init__(self) -> None:
+    def __init__(self, wanted: Sequence[Way] = ()) -> None:
         super().__init__()
-        self.ways: dict[Way, tuple[Any, ...]] = {}
+        self.ways: dict[Way, None] = {}
+        # Every place of the ways that are wanted.
+        self.in_full = {way: Differences() for way in wanted}
+        self._latest: Differences | None = None
 
     def add(
         self,
@@ -74,10 +77,15 @@ class _Ways(Differences):
         told: Told | None = None,
     ) -> None:
         way = Way(kind, detail, field_name(path), *manner_of(kind, detail, wrote, read, whole, told))
-        self.ways.setdefault(way, (kind, detail, aspect, path, wrote, read, whole, around, told))
+        self.ways[way] = None
+        self._latest = self.in_full.get(way)
+        if self._latest is not None:
+            self._latest.add(kind, detail, aspect, path, wrote, read, whole, around, told)
 
     def add_alike(self, path: Path, indices: Sequence[int], held: bytes, distances: Sequence[float]) -> None:
         """They differ in the way that the last `add` has noted."""
+        if self._latest is not None:
+            self._latest.add_alike(path, indices, held, distances)
 
 
 class _Pattern:
@@ -108,6 +116,8 @@ class Tally:
         self.stored: Callable[[], Any] = lambda: None
         self.meanings = NO_MEANINGS
         self.lines: list[str] = []
+        # For these ways, a line of JSON with the example of every row.
+        self.gathered: dict[Way, list[str]] = {}
         self._patterns: dict[Any, _Pattern] = {}
         self._shown: set[Way] = set()
         self._names: dict[tuple[str, str], set[str]] = collections.defaultdict(set)
@@ -152,7 +162,7 @@ class Tally:
         for side, row in ((DATASET, read), (SOURCE, wrote)):
             if type(row) is Unreadable:
                 self.compared -= 1
-                self.unreadable(side, row, number, place, wrote)
+                self.unreadable(side, row, number, place)
                 return None
         found = _Ways()
         try:
@@ -166,18 +176,26 @@ class Tally:
             for side, row in ((DATASET, read), (SOURCE, wrote)):  # A lazy row may fail only once it is looked at.
                 if (failure := touched(row)) is not None:
                     self.compared -= 1
-                    self.unreadable(side, failure, number, place, wrote)
+                    self.unreadable(side, failure, number, place)
                     return None
             raise
         self._not_compared |= found.not_compared
         ways = []
-        for way, call in found.ways.items():
+        for way in found.ways:
             if source := declared_source(self.coercions, way.kind, way.detail):
                 self._declared.add((way.kind, way.detail, source))
                 continue
             ways.append(way)
-            if (kept := self._capped(way)) not in self._shown:
-                self._show(kept, _described(call, place), wrote, read, place)
+        wanted = [way for way in ways if way in self.gathered or self._capped(way) not in self._shown]
+        if wanted:
+            Comparison(expected, again := _Ways(wanted)).values(wrote, read, (number,))
+            for way in wanted:
+                example = _example(again.in_full[way], wrote, read, place)
+                if (kept := self._capped(way)) not in self._shown:
+                    self._shown.add(kept)
+                    self._examples[kept] = example
+                if way in self.gathered:
+                    self.gathered[way].append(json.dumps(example) + "\n")
         pattern = self._pattern(ways)
         self._count(pattern, number)
         self.strangers += pattern.is_harm and not self._are_tied(wrote, read)
@@ -192,7 +210,7 @@ class Tally:
     def _only(self, row: Any, field: Field) -> Any:
         return without_types({field[0]: row.get(field[0])} if type(row) is dict else row, bool(self._text_sides))
 
-    def unreadable(self, side: str, failure: Unreadable, number: int, place: int, wrote: Any = Absent) -> None:
+    def unreadable(self, side: str, failure: Unreadable, number: int, place: int) -> None:
         """Only the dataset's failures are findings. The others leave a row unchecked."""
         if side == SOURCE or failure.kind == "skipped":
             self._unread.setdefault(side, [0, number, failure.message])[0] += 1
@@ -201,24 +219,19 @@ class Tally:
         message = f"row {place} of the dataset: {failure.message}"
         if len(self._places[way]) < _MOST_ROWS_KEPT:  # One for each file.
             self._places[way].setdefault(failure.message.partition(":")[0], message)
-        self.add(way, number, message, wrote)
+        self.add(way, number, message)
 
-    def unseen(self, failure: Unreadable, number: int, wrote: Any) -> None:
+    def unseen(self, failure: Unreadable, number: int) -> None:
         """For a row of the source that is not among the dataset's readable rows, while others cannot be read."""
         if failure.kind != "skipped":  # Those were counted when they were skipped.
-            self.add(Way(failure.kind, failure.detail, ""), number, failure.message, wrote)
+            self.add(Way(failure.kind, failure.detail, ""), number, failure.message)
 
     def add(self, way: Way, number: int, message: str, wrote: Any = Absent) -> None:
-        """For what befell a whole row."""
+        """For what befell a whole row. `wrote` is given only where all of it is lost."""
         if way not in self._shown:
-            self._show(way, {"message": message}, wrote)
+            self._shown.add(way)
+            self._examples[way] = {"message": message} | ({} if wrote is Absent else {"wrote": show(wrote)})
         self._count(self._pattern([way]), number)
-
-    def _show(self, way: Way, example: dict[str, Any], wrote: Any, read: Any = Absent, place: int = 0) -> None:
-        self._shown.add(way)
-        if wrote is not Absent and type(wrote) is not Unreadable:
-            example |= {"wrote": show(wrote), "witness": witness(wrote)}
-        self._examples[way] = example | ({} if read is Absent else {"read": show(read), "place": place})
 
     def _capped(self, way: Way) -> Way:
         names = self._names[way.kind, way.detail]
@@ -289,9 +302,22 @@ def witness(row: Any) -> list[Any]:
     return [node] * (len(json.dumps(node)) <= _LARGEST_WITNESS)
 
 
-def _described(call: tuple[Any, ...], place: int) -> dict[str, Any]:
-    found = Differences()
-    found.read_row = place
-    found.add(*call)
+def _example(found: Differences, wrote: Any, read: Any, place: int) -> dict[str, Any]:
+    """For one way in one row. Only the `witness` holds more of the row than the field that differs."""
     (((_, _, field), mismatch),) = found.found.items()
-    return {"difference": described(next(iter(mismatch.parts.values())), "default", field=field).as_message()}
+    (part,) = mismatch.parts.values()
+    part.read_row, steps = place, part.paths[0][1:]
+    example = {"difference": described(part, "default", field=field).as_message(), "witness": witness(wrote)}
+    if steps and part.aspect != "key order" and isinstance(wrote, Mapping) and isinstance(read, Mapping):
+        example |= {"wrote": show(_only_at(wrote, steps)), "read": show(_only_at(read, steps))}
+    return example
+
+
+def _only_at(value: Any, steps: Path) -> Any:
+    """Without the fields beside this path. What holds its fields in another way than a dict is left out."""
+    if all(type(step) is int for step in steps) and not (steps and isinstance(value, (Mapping, tuple))):
+        return value
+    if isinstance(value, Mapping):
+        return {steps[0]: _only_at(value[steps[0]], steps[1:])} if steps[0] in value else {}
+    is_within = isinstance(value, (list, tuple)) and type(steps[0]) is int and steps[0] < len(value)
+    return [_only_at(value[steps[0]], steps[1:])] if is_within else ...
