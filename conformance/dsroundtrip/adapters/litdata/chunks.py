@@ -6,7 +6,7 @@ import contextlib
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -57,7 +57,7 @@ def batches(shard: Shard) -> Iterator[Batch]:
     if (size := _size(chunk)) < listed_size:
         raise EOFError(f"it has {size:,} bytes, and {INDEX} says {listed_size:,}")
     step = min(rows_per_batch(listed_size, count), 512)
-    with chunk.alone() as folder, contextlib.closing(_Rows(_opener(chunk.config)(folder))) as rows:
+    with chunk.alone() as folder, contextlib.closing(_Rows(_opener(chunk.config), folder)) as rows:
         for start in range(0, count, step):
             yield Batch(range(start, min(start + step, count)), rows.at)
 
@@ -76,18 +76,24 @@ def _opener(config: Config) -> Any:
 
 
 class _Rows:
-    """By iteration, as a training loop reads them, until a row is skipped."""
+    """By iteration, as a training loop reads them, until a row is skipped or asked for again."""
 
-    def __init__(self, dataset: Any) -> None:
-        self._dataset, self._iterator, self._next = dataset, iter(dataset), 0
+    def __init__(self, opener: Callable[[str], Any], folder: str) -> None:
+        self._opener, self._folder = opener, folder
+        self._dataset = opener(folder)
+        self._iterator: Iterator[Any] | None = iter(self._dataset)
+        self._next = 0
 
     def at(self, numbers: range) -> list[Any]:
-        is_in_step = numbers.start == self._next
-        self._next = numbers.stop if is_in_step else -1
+        if self._iterator is not None and numbers.start != self._next:
+            # Early versions cannot look up a row of a compressed chunk that they have iterated to its end.
+            self.close()
+            self._dataset, self._iterator = self._opener(self._folder), None
+        self._next = numbers.stop
         rows = []
         for number in numbers:
             try:
-                rows.append(next(self._iterator) if is_in_step else self._dataset[number])
+                rows.append(self._dataset[number] if self._iterator is None else next(self._iterator))
             except Exception as error:
                 rows.append(Unreadable.of(error, f"its row {number}"))
         return rows
