@@ -35,8 +35,8 @@ def of_folder(folder: Path, chunks: Sequence[Chunk]) -> Remarks:
     if not strays:
         return Remarks(flaws)
     if is_merged(folder):
-        note = f"{INDEX} does not list {len(strays):,} of its chunks, such as {strays[0]}, so no reader sees them."
-        return Remarks(flaws, notes=[f"{note} An earlier or an unfinished write left them."])
+        note = f"{folder / INDEX} does not list {len(strays):,} of the chunks beside it, such as {strays[0]}"
+        return Remarks(flaws, notes=[f"{note}, so no reader sees them. An earlier or an unfinished write left them."])
     doubt = f"{folder} has no {INDEX}, and no writer's own index lists {strays[0]}"
     return Remarks(flaws, [f"{doubt}. litdata serves only the rows of the writers that finished"])
 
