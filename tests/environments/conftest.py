@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import toy_package as toy
+from dsroundtrip.environments.building import CellSpec, prepare
 from projects import Project
 
 # A tiny wheel that lends a cell the host's numpy, so that these tests need no other index.
@@ -52,3 +53,25 @@ def user(index, tmp_path):
     project.file("store.py", toy.ADAPTER)
     project.rows([{"x": 1}, {"x": None}])
     return project
+
+
+@pytest.fixture
+def with_uv_files(user, monkeypatch):
+    """The project is the working directory, and uv's files count: its own, and the user's in `config`."""
+    for variables in (os.environ, user.variables):
+        monkeypatch.delitem(variables, "UV_NO_CONFIG")
+        monkeypatch.setitem(variables, "XDG_CONFIG_HOME", str(user.folder / "config"))
+        monkeypatch.setitem(variables, "XDG_CONFIG_DIRS", str(user.folder / "system"))
+    monkeypatch.chdir(user.folder)
+    return user
+
+
+@pytest.fixture
+def built():
+    """The packages of a cell with these requirements, but for numpy."""
+
+    def packages(*requirements, say=print, **options):
+        found = prepare(CellSpec("cell", requirements, **options), say).packages
+        return {name: version for name, version in found.items() if name != "numpy"}
+
+    return packages

@@ -19,7 +19,8 @@ _HASH = re.compile(r"(md5|sha\d+)=[0-9a-f]+\W*")
 _TOKEN_LENGTH = 16
 
 # What people name things with: a word, in any of the usual cases, with a short number. Or a number, up to a date.
-_WORD = re.compile(r"([a-z]{1,15}|[A-Z]{1,8}|(?:[A-Z]{1,4}|[a-z])[a-z]{2,14}(?:[A-Z][a-z]{2,14})*[A-Z]{0,3})\d{0,4}")
+_HUMPS = r"(?:Py)?[A-Z]{0,4}[a-z]{3,14}(?:[A-Z]{1,3}[a-z]{2,14}){0,3}[A-Z]{0,3}|[A-Z][a-z]{2}(?:[A-Z][a-z]{3,14}){1,3}"
+_WORD = re.compile(rf"([a-z]{{1,15}}|[A-Z]{{1,8}}|[A-Z][a-z]{{1,2}}|{_HUMPS})\d{{0,4}}")
 _NUMBER = re.compile(r"[a-z]{0,4}\d{1,8}|\d{1,4}(a|b|rc)\d{1,2}")
 _UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{7}|secret", re.IGNORECASE)
 _ODD_CHARACTERS = 8
@@ -30,6 +31,7 @@ _PUBLIC = re.compile(
     r"|/(?:archive|tarball|zipball|commit|raw|blob|resolve)/[0-9a-f]{7,40}\b"
     r"|/packages/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}\b)"
 )
+_REPOSITORY = re.compile(r"(/[^/]+$)")
 _SEGMENT = re.compile(r"/(\$\{\w+\}|[^/]*?)((?:\.git|\.zip|\.tgz|\.tar\.\w+)?[:,.;]?)(?=/|$)")
 
 
@@ -62,7 +64,7 @@ def _user_info(url: re.Match[str]) -> str:
 def _path(url: re.Match[str]) -> str:
     is_git = url.string.endswith("git+", 0, url.start())
     path, at, revision = url[2].rpartition("@") if is_git and "@" in url[2] else (url[2], "", "")
-    parts = _PUBLIC.split(path)
+    parts = (_REPOSITORY if is_git else _PUBLIC).split(path)
     parts[::2] = (_SEGMENT.sub(_segment, part) for part in parts[::2])
     return url[1] + "".join(parts) + at + revision
 
