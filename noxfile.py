@@ -1,26 +1,33 @@
+# With this header, nox fetches uv for itself. uv then provides Python 3.11 where the machine has another.
+# /// script
+# dependencies = ["nox>=2025.10.14", "uv>=0.10"]
+# ///
 """Thin fronts on the command line. Arguments go after `--`, as in `nox -s matrix -- --quick`."""
 
 import json
 import os
-import tempfile
-from pathlib import Path
+from collections.abc import Sequence
 
 import nox
 from nox.command import CommandFailed
 
+nox.needs_version = ">=2025.10.14"  # An older one would not provide uv or Python.
 nox.options.sessions = ["lint", "tests", "matrix"]
 nox.options.reuse_venv = "yes"
+nox.options.default_venv_backend = "uv"
+nox.options.error_on_missing_interpreters = True  # nox would skip the session, and exit 0.
 
+# That of the default matrix. The torch that it pins has no wheel for the newest Pythons.
+PYTHON = "3.11"
 REPORTS = "reports/latest"
 # What the tests of the remedies and of the Python API import. All other tests build cells of their own.
 LIBRARIES = ["torch==2.13.0", "litdata==0.2.78", "pyarrow==27.0.0", "datasets==5.2.0", "pandas==3.1.2", "polars==2.2.0"]
 LIBRARIES += ["pillow", "zstd"]
 
 
-def install(session: nox.Session, *arguments: str) -> None:
-    """With uv, which shares its downloads with the cells, and can leave torchvision out as they do."""
+def install(session: nox.Session, *arguments: str, libraries: Sequence[str] = ()) -> None:
+    """The project, and then the libraries under test as a cell gets them: with the CPU torch, and no torchvision."""
     session.env["PYTHONDONTWRITEBYTECODE"] = None  # uv compiles nothing, so each process would compile its imports.
-    session.install("--quiet", "uv")
     handed_over = {
         f"UV_{name}": ",".join(value.split()) if name == "FIND_LINKS" else value
         for name in ("FIND_LINKS", "INDEX_URL", "EXTRA_INDEX_URL")
@@ -28,11 +35,9 @@ def install(session: nox.Session, *arguments: str) -> None:
     }
     if "UV_EXTRA_INDEX_URL" in handed_over and not os.environ.keys() & {"UV_INDEX", "UV_INDEX_STRATEGY"}:
         handed_over["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # As pip does; uv would stop at the first index.
-    with tempfile.TemporaryDirectory() as folder:
-        excluded = Path(folder, "excluded.txt")
-        excluded.write_text("torchvision\n")
-        command = ["uv", "pip", "install", "--quiet", "--excludes", str(excluded), "--editable", ".", *arguments]
-        session.run_install(*command, env=handed_over)
+    session.install("--editable", ".", *arguments, env=handed_over)
+    if libraries:
+        session.run_install("python", "-m", "dsroundtrip.environments.cpu_torch", *libraries)
 
 
 def dsroundtrip(session: nox.Session, command: str) -> None:
@@ -56,7 +61,7 @@ def run_properties(session: nox.Session, *selection: str) -> None:
         session.error(f"the properties failed in {', '.join(failed)}")
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def matrix(session: nox.Session) -> None:
     """Run the corpus in each cell, and gate on the baseline. With --full, then run the properties in those cells."""
     dsroundtrip(session, "matrix")
@@ -69,35 +74,35 @@ def matrix(session: nox.Session) -> None:
         run_properties(session, *session.posargs)
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def properties(session: nox.Session) -> None:
     """Run the conformance properties in the named cells, or in each cell of `matrix --full`."""
     names = [word.removeprefix("--cell=") for word in session.posargs if word != "--cell"]
     run_properties(session, "--full", *(f"--cell={name}" for name in names))
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def bump(session: nox.Session) -> None:
     """Is it safe to go from OLD to NEW?"""
     dsroundtrip(session, "bump")
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def repro(session: nox.Session) -> None:
     """List the regressions, or reproduce one."""
     dsroundtrip(session, "repro")
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def explore(session: nox.Session) -> None:
     """Search for new faults."""
     dsroundtrip(session, "explore")
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def tests(session: nox.Session) -> None:
     """Test the tool itself, and run the conformance properties on the newest libraries."""
-    install(session, "--group", "test", *LIBRARIES)
+    install(session, "--group", "test", libraries=LIBRARIES)
     # Each test process would otherwise compile them, all at the same time.
     session.run_install("python", "-c", "import datasets, litdata, dsroundtrip.api, dsroundtrip.engine.drawing")
     session.env["OPENBLAS_NUM_THREADS"] = "1"  # Each import of numpy would start a thread for each core.
@@ -105,7 +110,7 @@ def tests(session: nox.Session) -> None:
     session.run("pytest", *(session.posargs or ["--numprocesses=3", "--dist=worksteal", "tests", "conformance"]))
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def scripts(session: nox.Session) -> None:
     """Check the last run's answer, and run its scripts: one for each adapter, kind and cause, or with --all each."""
     install(session)
@@ -113,7 +118,7 @@ def scripts(session: nox.Session) -> None:
     session.run("python", "tests/run_scripts.py", f"{REPORTS}/run.json", *session.posargs)
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def lint(session: nox.Session) -> None:
     """Run ruff on all code and strict mypy on the source, and hold imports to one direction."""
     install(session, "--group", "lint")
@@ -123,29 +128,30 @@ def lint(session: nox.Session) -> None:
     session.run("lint-imports", "--no-cache")
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def bench(session: nox.Session) -> None:
     """Run a benchmark: speed (the default), rows, verify, mutation, or one that ends in detection."""
     name, *arguments = session.posargs or ["speed"]
-    install(session, "--group", "test", *{"mutation": LIBRARIES, "verify": [*LIBRARIES, "diffly"]}.get(name, ()))
+    libraries = {"mutation": LIBRARIES, "verify": [*LIBRARIES, "diffly"]}.get(name, ())
+    install(session, "--group", "test", libraries=libraries)
     session.run("python", f"benchmarks/{name}.py", *arguments)
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def corpus(session: nox.Session) -> None:
     """Draw the named families of the frozen corpus again, or add a case that `explore` saved."""
     install(session)
     session.run("python", "-m", "dsroundtrip.cases.rebuild", *session.posargs)
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def choose(session: nox.Session) -> None:
     """Choose the cases that slow adapters take, in the named cells and of the named families."""
     install(session)
     session.run("python", "-m", "dsroundtrip.commands.choosing", *session.posargs)
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def fault_page(session: nox.Session) -> None:
     """Write docs/known-faults.md from the catalogue."""
     install(session)

@@ -8,9 +8,6 @@ on:
 permissions:
   contents: read
 
-env:
-  UV_TORCH_BACKEND: cpu
-
 jobs:
   newest:
     runs-on: ubuntu-latest

@@ -31,4 +31,4 @@ def test_each_nox_session_exists_and_the_properties_run():
     lines = [line for workflow in WORKFLOWS for line in re.findall(r" nox -s ([a-z ]+)", workflow.read_text())]
     used = {name for line in lines for name in line.split()}
     assert "properties" in used
-    assert used <= set(re.findall(r"@nox.session\ndef (\w+)", (ROOT / "noxfile.py").read_text()))
+    assert used <= set(re.findall(r"@nox.session.*\ndef (\w+)", (ROOT / "noxfile.py").read_text()))

@@ -41,7 +41,7 @@ def preferring_cpu(attempt: Callable[[Sequence[str]], T], say: Callable[[str], N
     return attempt([])
 
 
-def _install(arguments: Sequence[str]) -> None:
+def install(arguments: Sequence[str]) -> None:
     with Scratch() as scratch:
         excluded = scratch / "excluded.txt"
         excluded.write_text("\n".join(EXCLUDED))
@@ -52,6 +52,6 @@ def _install(arguments: Sequence[str]) -> None:
 
 if __name__ == "__main__":
     try:
-        _install(sys.argv[1:])
+        install(sys.argv[1:])
     except DsroundtripError as failed:
         sys.exit(f"Error: {failed}")
