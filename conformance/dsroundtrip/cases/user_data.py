@@ -17,7 +17,7 @@ from dsroundtrip.values.tagged import Node
 MOST_ROWS_ON_EVERY_ROUTE = 2000
 MOST_LAYOUTS = 200
 # Below this many rows over all orders, each order holds all the rows and not only one of each layout.
-ROWS_IN_ALL_ORDERS = _ROWS_IN_ALL_ORDERS = 20_000
+ROWS_IN_ALL_ORDERS = 20_000
 # Baselines before this edition hold what a write without the file's types did.
 FILE_TYPES_EDITION = 5
 VARIED_FIRST = "varied row first"
