@@ -39,6 +39,13 @@ def test_parquet_is_read_by_its_decoded_size(tmp_path, nesting):
     assert sum(lengths) == len(column) and max(lengths[1:]) * LONG <= BATCH_BYTES and held < 100 << 20
 
 
+def test_texts_that_are_stored_as_differences_are_read_by_their_decoded_size(tmp_path):
+    table = pa.table({"x": ["a" * LONG] * ROWS})
+    pq.write_table(table, tmp_path / "rows.parquet", use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY")
+    lengths, held = largest_read(parquet_files, tmp_path / "rows.parquet")
+    assert sum(lengths) == ROWS and held < 100 << 20
+
+
 @pytest.mark.parametrize("nesting", [None, *sorted(NESTINGS.keys() - {"dictionary"})], ids=str)
 def test_arrow_is_read_by_its_decoded_size(tmp_path, nesting):
     column = NESTINGS[nesting](repeating()) if nesting else repeating()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -86,14 +86,14 @@ def _floats(kind: Any) -> list[bool]:
     return [pa.types.is_floating(leaf) for _, leaf in leaves(kind)]
 
 
-def pieces(batch: Any, kind: type[Batch] = ArrowBatch, decode: Callable[[Any], list[Any]] = to_rows) -> Iterator[Batch]:
+def pieces(batch: Any) -> Iterator[Batch]:
     """Each is of a batch's size once it is decoded."""
     for first in range(0, len(batch), BATCH_ROWS):
         sizes = row_sizes(batch.slice(first, BATCH_ROWS))
         ends, start = np.cumsum(sizes), 0
         while start < len(ends):
             stop = max(int(np.searchsorted(ends, ends[start] - sizes[start] + BATCH_BYTES, "right")), start + 1)
-            yield kind(batch.slice(first + start, stop - start), decode)
+            yield ArrowBatch(batch.slice(first + start, stop - start), to_rows)
             start = stop
 
 

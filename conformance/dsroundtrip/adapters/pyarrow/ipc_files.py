@@ -54,11 +54,10 @@ def shards(path: str) -> list[Shard]:
     return [*found, Shard(__name__, path, [first, number], rows, seeks=True, broken=broken)]
 
 
-def batches(shard: Shard, *how: Any) -> Iterator[Batch]:
-    """`how` is as `pieces` takes it."""
+def batches(shard: Shard) -> Iterator[Batch]:
     mapped = _Mapped(shard.file)
     for batch in mapped.batches(shard.part):
-        for piece in pieces(batch, *how):
+        for piece in pieces(batch):
             yield piece
             mapped.release()
 

@@ -26,6 +26,8 @@ coercions = COERCIONS
 _WORST_READ = 32 << 20
 _WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "INT64": 8, "DOUBLE": 8, "INT96": 12}
 _SAMPLED_ROWS = 16
+# It stores each text as its difference from the one before.
+_DELTA = "DELTA_BYTE_ARRAY"
 
 
 def _opened(path: str, **options: Any) -> Any:
@@ -47,7 +49,7 @@ def shards(path: str) -> list[Shard]:
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
-    step = _rows_per_read(shard)
+    step = rows_per_read(shard)
 
     def read(file: Any) -> Any:
         return file.iter_batches(step, row_groups=[shard.part], use_threads=False)
@@ -67,7 +69,7 @@ def _in_milliseconds(path: str) -> Any:
     return None
 
 
-def _rows_per_read(shard: Shard) -> int:
+def rows_per_read(shard: Shard) -> int:
     """A row group only tells its encoded size, in which a value that is repeated counts once."""
     file = _open(shard.file)
     group = file.metadata.row_group(shard.part)
@@ -76,23 +78,25 @@ def _rows_per_read(shard: Shard) -> int:
         column = group.column(number)
         width = _WIDTHS.get(column.physical_type) or max(file.schema.column(number).length, 0)
         size += max(column.total_uncompressed_size, column.num_values * width)
-        if column.physical_type == "BYTE_ARRAY" and any("DICT" in it or "DELTA_BYTE" in it for it in column.encodings):
+        if column.physical_type == "BYTE_ARRAY" and any("DICT" in it or it == _DELTA for it in column.encodings):
             repeating[number] = column
     step = rows_per_batch(size, group.num_rows)
     # No text is longer than its whole column, which spares a look into the small ones.
     worst = sum(it.num_values * it.total_uncompressed_size for it in repeating.values())
     if worst * step > _WORST_READ * group.num_rows:
-        worst = sum(it.num_values * _longest(shard, number, it.encodings) for number, it in repeating.items())
+        probed = _with_dictionaries(shard.file, tuple(n for n, it in repeating.items() if _DELTA not in it.encodings))
+        worst = sum(it.num_values * _longest(probed, shard.part, number) for number, it in repeating.items())
     return max(1, min(step, _WORST_READ * group.num_rows // max(worst, 1)))
 
 
-def _longest(shard: Shard, column: int, encodings: tuple[str, ...]) -> int:
+@functools.lru_cache(maxsize=2)
+def _with_dictionaries(path: str, columns: tuple[int, ...]) -> Any:
+    return _opened(path, metadata=_open(path).metadata, read_dictionary=list(columns))
+
+
+def _longest(file: Any, group: int, column: int) -> int:
     """Of the texts in a column's dictionary, which comes whole with any row. Without one, of its first texts."""
-    has_dictionary = "DELTA_BYTE_ARRAY" not in encodings
-    file = _opened(
-        shard.file, metadata=_open(shard.file).metadata, read_dictionary=[column] if has_dictionary else None
-    )
-    for batch in file.reader.iter_batches(_SAMPLED_ROWS, [shard.part], column_indices=[column], use_threads=False):
+    for batch in file.reader.iter_batches(_SAMPLED_ROWS, [group], column_indices=[column], use_threads=False):
         array = batch.column(0)
         while len(array) and inner_types(array.type):
             array = _inside(array)
