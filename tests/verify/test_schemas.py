@@ -170,12 +170,12 @@ def test_a_source_that_spells_its_labels(tmp_path, pets):
     assert found == {("pet", "converts"), ("boxes.pet", "converts"), ("pet", "corrupts")}
 
 
-def test_one_later_file_with_other_types(tmp_path):
-    (tmp_path / "parts").mkdir()
-    for number, kind in enumerate([pa.int64(), pa.int8()]):
-        parquet(tmp_path / "parts" / f"part-{number}.parquet", {"n": pa.array([number], kind)})
-    run = dsroundtrip.verify(tmp_path / "parts", parquet(tmp_path / "source.parquet", {"n": [0, 1]}))
-    assert run.exit_status == 1 and any("part-1.parquet" in one.message for one in run.findings)
+def test_one_later_file_with_other_names(tmp_path, pets):
+    """Each row has its name in its own file, and a library reads all of them with the first file's."""
+    (parts := tmp_path / "parts").mkdir()
+    labelled([0, 1, 2, 0], [*PETS, "fox"]).select([0, 1]).to_parquet(parts / "part-0.parquet")
+    labelled([1, 0, 2, 1], ["dog", "cat", "fox"]).select([2, 3]).to_parquet(parts / "part-1.parquet")
+    assert outcome(parts, pets) == outcome(parts, None) == {("pet", "corrupts"), ("boxes.pet", "corrupts")}
 
 
 def test_each_of_two_columns_with_one_name_is_compared(tmp_path):
@@ -208,7 +208,7 @@ def test_copies_by_other_libraries_are_intact(tmp_path):
         "nanoseconds": pa.array([1, 2], pa.timestamp("ns")),
         "price": pa.array([decimal.Decimal("1.50"), None], pa.decimal128(5, 2)),
         "category": pa.array(["a", "b"]).dictionary_encode(),
-        "day": pa.array([0, 86_400_000], pa.date64()),
+        "day": pa.array([0, 1], pa.date32()),
     }
     source = write_ipc(pa.table(columns), tmp_path / "source.arrow")
     copy = parquet(tmp_path / "pyarrow.parquet", columns)

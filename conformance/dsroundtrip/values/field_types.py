@@ -152,6 +152,16 @@ def between_files(source: Sequence[TypedFile], dataset: Sequence[TypedFile]) -> 
                     yield FieldChange(field, change, one.first_file, other.first_file)
 
 
+def among_files(dataset: Sequence[TypedFile]) -> Iterator[FieldChange]:
+    """Libraries take the first file's word for all of them, so another meaning in a later file is harm."""
+    for field in dict.fromkeys(name for file in dataset for name in file.types):
+        first, *rest = _distinct(_runs(dataset, field))
+        for later in rest:
+            for change in changes(later.type, first.type):
+                if change.is_harm:
+                    yield FieldChange(field, change, later.first_file, first.first_file)
+
+
 def disputed_labels(source: Sequence[TypedFile], dataset: Sequence[TypedFile]) -> set[str]:
     """The fields in which the two give one number different names."""
     return {found.field for found in between_files(source, dataset) if found.change.detail == OTHER_LABELS}

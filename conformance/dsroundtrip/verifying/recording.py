@@ -5,7 +5,7 @@ from dataclasses import replace
 from dsroundtrip.cell.verifying.tally import DATASET, EXTRA, FAILURES, LOST, MOVED, REPEATED, SOURCE, Way
 from dsroundtrip.model import USER_FAMILY
 from dsroundtrip.sources.sides import Side
-from dsroundtrip.values.field_types import OTHER_LABELS, between_files
+from dsroundtrip.values.field_types import OTHER_LABELS, among_files, between_files
 from dsroundtrip.verifying.subject import Subject
 from dsroundtrip.verifying.totals import Totals
 from dsroundtrip_reports.record import Coercion, Run, Verification
@@ -43,8 +43,9 @@ def add_damage(run: Run, totals: Totals, name: str, side: Side, has_source: bool
 def add_type_changes(run: Run, totals: Totals, subject: Subject) -> None:
     """What the schemas say of the values. It holds of whole files, so it has no rows."""
     source, dataset = (subject.typed_files.get(side, []) for side in (SOURCE, DATASET))
-    shown = {way.field for way in totals.ways}
-    for field, change, wrote_in, read_in in between_files(source, dataset):
+    disagreements = list(among_files(dataset))
+    shown = {one.field for one in (*totals.ways, *disagreements)}
+    for field, change, wrote_in, read_in in between_files(source, dataset) if source else disagreements:
         way = Way(change.kind, change.detail, field)
         if change.detail == OTHER_LABELS and run.complete and shown.isdisjoint((field, "")):  # Each row kept its name.
             way = Way("schema", "label numbers", field)

@@ -55,6 +55,8 @@ def open_subject(readers: Readers, dataset: Source, source: Source | None, key: 
     if sides[DATASET].shards:
         subject.layout = ask("stored", shard=vars(sides[DATASET].shards[0])).get("layout", {})
     if source is None:
+        if len(dataset.paths) > 1:  # They may disagree on what their values mean.
+            _add_types(subject, DATASET, readers, deadline)
         return subject
     if sides[SOURCE].rows == 0 and sides[SOURCE].breaks:
         raise DsroundtripError(f"the source cannot be read: {shortened_paths(sides[SOURCE].breaks[0][2])}")
