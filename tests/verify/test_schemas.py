@@ -41,7 +41,7 @@ ENCODINGS = [
     (pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())),
     (pa.binary(), pa.binary(4), pa.large_binary(), pa.binary_view()),
     (pa.int32(), pa.run_end_encoded(pa.int16(), pa.int32()), pa.field("x", pa.int32(), nullable=False)),
-    (pa.int8(), pa.field("x", pa.int8(), metadata={"PARQUET:field_id": "1"}), pa.field("x", pa.int8(), metadata={"a": ""})),
+    (pa.int8(), *(pa.field("x", pa.int8(), metadata={key: "1"}) for key in ("PARQUET:field_id", "a"))),
     (pa.list_(pa.int8()), pa.list_(pa.field("element", pa.int8())), pa.large_list(pa.int8()), pa.list_(pa.int8(), 2)),
     (pa.list_(pa.int64(), 2), pa.list_view(pa.int64()), tensor([2])),
     (pa.map_(pa.string(), pa.int8()), pa.map_(pa.large_string(), pa.int8(), keys_sorted=True)),
