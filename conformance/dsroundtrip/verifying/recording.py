@@ -44,7 +44,7 @@ def add_type_changes(run: Run, totals: Totals, subject: Subject) -> None:
     """What the schemas say of the values. It holds of whole files, so it has no rows."""
     source, dataset = (subject.typed_files.get(side, []) for side in (SOURCE, DATASET))
     disagreements = list(among_files(dataset))
-    shown = {one.field for one in (*totals.ways, *disagreements)}
+    shown = {way.field for way in totals.ways} | {one.field for one in disagreements}
     for field, change, wrote_in, read_in in between_files(source, dataset) if source else disagreements:
         way = Way(change.kind, change.detail, field)
         if change.detail == OTHER_LABELS and run.complete and shown.isdisjoint((field, "")):  # Each row kept its name.
