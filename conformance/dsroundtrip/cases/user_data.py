@@ -86,9 +86,9 @@ def examples_of(
     if is_large:
         given = replace(given, reach=DEFAULT_ONLY)
         notes.append(
-            f"{name} has more than {MOST_ROWS_ON_EVERY_ROUTE:,} rows. All of them had a plain write and read; "
-            f"other uses were tried on the first {MOST_ROWS_ON_EVERY_ROUTE:,}, and on rows with each layout and each "
-            "field's extremes. One that you name with --route takes every row."
+            f"{name} has more than {MOST_ROWS_ON_EVERY_ROUTE:,} rows. A plain write and read takes all of them. "
+            f"Other uses take the first {MOST_ROWS_ON_EVERY_ROUTE:,}, and rows with each layout and each field's "
+            "extremes. One that you name with --route takes every row."
         )
     example = example_of(given, name)
     return [example, *([replace(example, id=f"{example.id}r", cases=reordered)] if reordered else [])], notes
