@@ -1,15 +1,11 @@
 """What a user's module imports, itself or through the other files of their project."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from dsroundtrip.cell.calling import imports_in
 
-_PREPARES = re.compile(
-    rb"environ(\[.*\] *=[^=]|\.(setdefault|update|pop)| *\|=)|putenv|load_dotenv|sys\.path(\.insert|\[| *=[^=])"
-)
 _OURS = ("dsroundtrip", "dsroundtrip_reports", "dsroundtrip_strategies")
 
 
@@ -19,8 +15,6 @@ class UsersCode:
     def __init__(self, source: dict[str, Any]) -> None:
         self._paths = source["paths"]
         self._names = {source["module"]}
-        # Whether it sets a variable or a search path, which a library that it imports may read.
-        self._prepares = False
         self._looked_for: dict[str, bool] = {}
         pending = [Path(source["file"])] if "file" in source else _files_of(source["module"], self._paths)
         seen = set()
@@ -28,27 +22,21 @@ class UsersCode:
             if (file := pending.pop()) in seen:
                 continue
             seen.add(file)
-            code = file.read_bytes()
-            self._prepares = self._prepares or bool(_PREPARES.search(code))
-            for module, level in imports_in(code):
+            for module, level in imports_in(file.read_bytes()):
                 self._names.update(() if level else [module])
                 if level or module.partition(".")[0] not in _OURS:
                     pending += _files_of(module, file.parents[level - 1 : level] if level else self._paths)
 
     @property
     def outside_modules(self) -> set[str]:
-        return {name.partition(".")[0] for name in self._names if not self._has_module(name)}
+        return {name.partition(".")[0] for name in self._names if not self.has_module(name)}
 
     @property
     def libraries(self) -> set[str]:
         """The first part of each name that it imports or, for a built-in adapter, its library's folder."""
         return {name.removeprefix("dsroundtrip.adapters.").partition(".")[0] for name in self._names}
 
-    def importable_first(self, modules: Sequence[str]) -> list[str]:
-        """Those that are the same when they are imported before this code as when it imports them."""
-        return [] if self._prepares else [name for name in modules if not self._has_module(name)]
-
-    def _has_module(self, name: str) -> bool:
+    def has_module(self, name: str) -> bool:
         if name not in self._looked_for:
             self._looked_for[name] = bool(_files_of(name, self._paths))
         return self._looked_for[name]

@@ -41,15 +41,15 @@ def seconds_queued(pid: int) -> float:
     return 0
 
 
-def descendants() -> dict[int, bytes]:
-    """The command line of each living descendant, by process id."""
+def descendants(of: int | None = None) -> dict[int, bytes]:
+    """The command line of each living descendant, by process id. By default they are those of this process."""
     children: dict[int, list[int]] = {}
     for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
         with contextlib.suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb", buffering=0) as stat:
             state, parent = stat.read(1024).rpartition(b")")[2].split()[:2]
             if state != b"Z":
                 children.setdefault(int(parent), []).append(int(name))
-    found, pending = {}, [os.getpid()]
+    found, pending = {}, [of or os.getpid()]
     while pending:
         for pid in children.get(pending.pop(), ()):
             pending.append(pid)

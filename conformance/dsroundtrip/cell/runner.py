@@ -21,6 +21,7 @@ from dsroundtrip.cell import processes, user_samples, wire
 from dsroundtrip.cell.adapter import Adapter, load
 from dsroundtrip.cell.calling import modules_called
 from dsroundtrip.cell.description import describe
+from dsroundtrip.cell.early_imports import ImportWatch
 from dsroundtrip.cell.guard import Guard
 from dsroundtrip.cell.histories.trial import HistoryTrial
 from dsroundtrip.cell.importing import SetupError, edited_since, import_source, named_by
@@ -68,6 +69,15 @@ class Runner:
         self._memory_at_load = processes.memory_in_use(os.getpid())
         imported = [name for name in heavy if name in sys.modules]
         return dataclasses.asdict(describe(adapter, imported, named_by(own, heavy), imports))
+
+    def import_adapter(self, source: dict[str, Any], directory: str) -> dict[str, Any]:
+        """For a reader, ahead of every library. Opening the dataset meets any error again, and reports it."""
+        os.chdir(directory)
+        try:
+            import_source(source)
+        except BaseException:
+            sys.modules.pop(source["module"], None)
+        return {}
 
     def versions(self, modules: dict[str, str]) -> dict[str, Any]:
         """The version of each package that has been imported, as the module itself gives it."""
@@ -136,7 +146,7 @@ def _listed_version(package: str) -> str:
     return importlib.metadata.version(package)
 
 
-def serve(channel: socket.socket, folder: Path) -> None:
+def serve(channel: socket.socket, folder: Path, watch: ImportWatch) -> None:
     warnings.simplefilter("ignore")
     runner, pid = Runner(folder), os.getpid()
     wire.send(channel, pid)
@@ -146,7 +156,10 @@ def serve(channel: socket.socket, folder: Path) -> None:
         except (EOFError, OSError):
             return
         try:
-            reply = getattr(runner, action)(**arguments)
+            with watch.watching(**arguments.pop("watch", {})):
+                reply = getattr(runner, action)(**arguments)
+            if action == "load":
+                reply["has_changed_settings"] = watch.has_seen_change()
         except SetupError as error:
             reply = {"problem": str(error)}
         except OSError as error:

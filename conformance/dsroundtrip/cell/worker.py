@@ -1,6 +1,7 @@
 """The processes of a cell.
 
     worker   imports the libraries once, and forks a keeper for each lane that the host opens
+    branch   a fork of a worker, or of a branch, that imports more libraries for the lanes that need them
     keeper   forks a runner, watches it, and clears up after it
     runner   loads one adapter and runs cases until it dies or is replaced
 
@@ -26,6 +27,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dsroundtrip.cell import processes, runner, wire
+from dsroundtrip.cell.early_imports import ImportWatch
 
 _MOST_OUTPUT = 4 << 20
 _MOST_OPEN_FILES = 1 << 16
@@ -35,29 +37,46 @@ def main(descriptor: int, folder: str, modules: list[str], setups: dict[str, str
     """`setups` has, for some libraries, a module to import once the library is."""
     host = socket.socket(fileno=descriptor)
     host.set_inheritable(False)
-    _preload(modules, setups, host)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # From here on it has keepers to wait for.
-    with contextlib.suppress(EOFError, OSError):
-        while True:
-            lane, (lane_folder, modules) = wire.receive_socket(host)
-            _preload(modules, setups, host)
-            _fork([host], _keep, lane, Path(lane_folder), setups)
-            lane.close()
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            os.wait()
+    sys.meta_path.insert(0, watch := ImportWatch(setups))
+    _serve(host, modules, watch)
     shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
 
 
-def _preload(modules: list[str], setups: dict[str, str], host: socket.socket) -> None:
+def _serve(host: socket.socket, modules: list[str], watch: ImportWatch) -> None:
+    """Each lane names the further modules that it needs, in steps. A branch imports one step's, and passes it on."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _preload(modules, host)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # From here on it has keepers to wait for.
+    branches: dict[tuple[str, ...], socket.socket] = {}
+    pids = []
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            lane, (folder, steps) = wire.receive_socket(host)
+            with lane:
+                if not steps:
+                    _fork([host, *branches.values()], _keep, lane, Path(folder), watch)
+                    continue
+                if (step := tuple(steps[0])) not in branches:
+                    branches[step], theirs = socket.socketpair()
+                    with theirs:
+                        pids.append(_fork([host, lane, *branches.values()], _serve, theirs, steps[0], watch))
+                with contextlib.suppress(OSError):  # The lane finds out that the branch has died.
+                    wire.send_socket(branches[step], lane, [folder, steps[1:]])
+    for branch, pid in zip(branches.values(), pids):
+        branch.close()
+        os.kill(pid, signal.SIGTERM)
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+
+
+def _preload(modules: list[str], host: socket.socket) -> None:
     gc.disable()  # Imports make objects that live for ever, so collecting during them only costs time.
     for name in modules:
         if name not in sys.modules and not _has_left(host):
             with contextlib.suppress(Exception):  # The adapter that needs it meets the error again, and reports it.
                 importlib.import_module(name)
-    for library in setups.keys() & sys.modules.keys():
-        importlib.import_module(setups[library])
     gc.freeze()  # Keeps the forks from copying the pages that the imports filled.
     gc.set_threshold(20_000)
     gc.enable()
@@ -83,17 +102,16 @@ def _fork(inherited: list[socket.socket], target: Callable[..., None], *argument
     return pid
 
 
-def _keep(host: socket.socket, folder: Path, setups: dict[str, str]) -> None:
+def _keep(host: socket.socket, folder: Path, watch: ImportWatch) -> None:
     processes.adopt_orphans()
     output = os.open(folder / "output", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.dup2(output, 1)
     os.dup2(output, 2)
     with contextlib.suppress(EOFError, OSError):
         while True:
-            channel, modules = wire.receive_socket(host)
-            _preload(modules, setups, host)
+            channel, _ = wire.receive_socket(host)
             os.ftruncate(output, 0)
-            pid = _fork([host], _run, channel, folder)
+            pid = _fork([host], _run, channel, folder, watch)
             channel.close()
             status = _watch(pid, host, output)
             processes.stop_descendants(pid)
@@ -132,7 +150,7 @@ def _ends_of_children() -> Iterator[socket.socket]:
             signal.signal(signal.SIGCHLD, earlier[1] or signal.SIG_DFL)
 
 
-def _run(channel: socket.socket, folder: Path) -> None:
+def _run(channel: socket.socket, folder: Path, watch: ImportWatch) -> None:
     os.setsid()
     processes.adopt_orphans()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -144,4 +162,5 @@ def _run(channel: socket.socket, folder: Path) -> None:
     private.mkdir(exist_ok=True)
     os.chdir(private)
     tempfile.tempdir = os.environ["TMPDIR"] = str(private)
-    runner.serve(channel, folder)
+    watch.start(channel)
+    runner.serve(channel, folder, watch)

@@ -22,7 +22,7 @@ from dsroundtrip.environments.requirements import name_of
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known.catalogue import entries
 from dsroundtrip.known.compare import Known
-from dsroundtrip.libraries import module_of
+from dsroundtrip.libraries import module_of, package_of
 from dsroundtrip.model import Example
 from dsroundtrip.offer import Offer
 from dsroundtrip.pool import room
@@ -52,8 +52,9 @@ class Engine:
         self.plan = plan
         self.pool = Pool(Terms(plan.deadline), self._modules, plan.keep_warm)
         self.pool.returning = plan.cells if plan.writers else ()
+        self.pool.serves_users = not all(adapter.is_builtin for adapter in plan.adapters)
         # A user's samples may be large, and a user's store may depend on its file system.
-        if not plan.samples and all(adapter.is_builtin for adapter in plan.adapters):
+        if not plan.samples and not self.pool.serves_users:
             self.pool.scratch = room.folder_in_memory()
         self._needs_torch = False
         # Those that run, or none for all. A baseline can need more than the user chose.
@@ -183,9 +184,9 @@ def _load(lane: Lane) -> Loaded:
             raise DsroundtripError(f"{environment.name} pins {name} {pinned}, but its worker imported {version}")
     called = [] if adapter.is_builtin else lane.ask("called", 60, module=adapter.source["module"])["modules"]
     calls = packages_of(environment, frozenset(called))
-    return Loaded(
-        lane.offer, versions | {name: versions.get(name, environment.packages[name]) for name in calls}, calls
-    )
+    later = [name for name in map(package_of, lane.offer.imported) if name in names]
+    versions |= {name: environment.packages[name] for name in (*calls, *later) if name not in versions}
+    return Loaded(lane.offer, versions, calls)
 
 
 def _differ(one: str, other: str) -> bool:

@@ -12,9 +12,10 @@ from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.libraries import HEAVY
 from dsroundtrip.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Change, Difference, Outcome, beyond
 from dsroundtrip.offer import HistoryOffer, Offer, RouteOffer
-from dsroundtrip.pool.line import Died, Line
+from dsroundtrip.pool.inheriting import Inheritance, Learnt, Watch
+from dsroundtrip.pool.line import Died, ImportFirst, Line
 from dsroundtrip.pool.target import Target
-from dsroundtrip.pool.worker import Worker
+from dsroundtrip.pool.worker import Steps, Worker
 from dsroundtrip.registry import AdapterRef
 
 _IMPORT_SECONDS = 90
@@ -37,12 +38,15 @@ class Terms:
     # The modules that define the classes in the user's samples.
     imports: list[dict[str, Any]] = field(default_factory=list)
     stopping: threading.Event = field(default_factory=threading.Event)
+    learnt: Learnt = field(default_factory=Learnt)
 
 
 class Lane:
-    def __init__(self, worker: Worker, target: Target, terms: Terms) -> None:
-        self._worker = worker
-        self._line = Line(worker)
+    def __init__(self, worker: Worker, target: Target, terms: Terms, builtin_steps: Steps = ()) -> None:
+        """A built-in adapter starts with the imports of `builtin_steps`."""
+        self._worker, self._builtin_steps = worker, builtin_steps
+        self.target, self._terms = target, terms
+        self._line = Line(worker, self._inheritance.steps)
         # Its process only ever reads, what this lane's has written.
         self._reader: Lane | None = None
         # For a built-in adapter that is a remedy, or that a user's adapter is compared with.
@@ -50,7 +54,6 @@ class Lane:
         self._locking: set[Target] = set()
         self._offer: Offer | None = None
         self._past: tuple[Case, ...] = ()
-        self.target, self._terms = target, terms
         self._line.stopping = terms.stopping
 
     def has_loaded(self, target: Target, terms: Terms) -> bool:
@@ -69,12 +72,11 @@ class Lane:
         """What the adapter offers here. It stays known while the runner is down, so asking starts none."""
         return self._offer or self._load()
 
-    def _load(self) -> Offer:
+    def _load(self, later: Steps = ()) -> Offer:
+        """`later` are imports that the first case will make."""
         adapter = self.target.adapter
         try:
-            reply = self._line.ask(
-                "load", _IMPORT_SECONDS, source=adapter.source, imports=self._terms.imports, heavy=HEAVY
-            )
+            reply = self._ask_to_load(later)
         except (Died, DsroundtripError) as error:
             cause = f"importing it ended in {error}{self._line.last_words()}" if isinstance(error, Died) else error
             self.restart()
@@ -87,8 +89,28 @@ class Lane:
             "builtin": adapter.name * adapter.is_builtin,
         }
         self._offer, self._past = Offer(routes, **reply, histories=histories), ()
-        self._line.preload = self.target.shareable(reply["imported"])
         return self._offer
+
+    def _ask_to_load(self, later: Steps) -> dict[str, Any]:
+        """It starts again for each library that the runner can as well inherit."""
+        inheritance = self._inheritance
+        request = {"source": self.target.adapter.source, "imports": self._terms.imports, "heavy": HEAVY}
+        while True:
+            self._line.move((steps := inheritance.steps) + later)
+            try:
+                reply = self._line.ask("load", _IMPORT_SECONDS, watch=inheritance.watch_load(steps + later), **request)
+            except ImportFirst as wanted:
+                inheritance.learn(steps, [wanted.module])
+                continue
+            more = inheritance.imported_next(reply["imported"], steps)
+            if reply.pop("has_changed_settings") or later or not more:
+                return reply | {"imported": inheritance.in_use(reply["imported"])}
+            inheritance.learn(steps, more)
+
+    @property
+    def _inheritance(self) -> Inheritance:
+        paths = (path for module in self._terms.imports for path in module["paths"])
+        return Inheritance(self.target, self._terms.learnt, self._builtin_steps, paths)
 
     def _loaded(self) -> Offer:
         return self._offer if self._offer and self._line.is_up else self._load()
@@ -104,8 +126,7 @@ class Lane:
     def beside(self, adapter: AdapterRef) -> "Lane":
         """A lane for another adapter in this cell, in a process that this one's code has not touched."""
         target = replace(self.target, adapter=adapter)
-        self._twin = self._twin or Lane(self._worker, target, self._terms)
-        self._twin._line.preload = self._line.preload
+        self._twin = self._twin or Lane(self._worker, target, self._terms, self._builtin_steps or self._line.steps)
         self._twin.assign(target, self._terms)
         return self._twin
 
@@ -122,8 +143,7 @@ class Lane:
         return replace(outcome, differences=differences, routes=[*outcome.routes, NEW_PROCESS])
 
     def _read_elsewhere(self, case: Case, fresh: bool) -> Sequence[Difference]:
-        reader = self._reader = self._reader or Lane(self._worker, self.target, self._terms)
-        reader._line.preload = self._line.preload
+        reader = self._reader = self._reader or Lane(self._worker, self.target, self._terms, self._builtin_steps)
         reader.assign(self.target, self._terms)
         with tempfile.TemporaryDirectory(dir=self._line.folder, ignore_cleanup_errors=True) as folder:
             if failed := self._trial(case, False, keep=Path(folder)).differences:
@@ -144,6 +164,7 @@ class Lane:
         if (fresh or is_apart) and self._past:
             self._line.restart()
         deaths: list[Difference] = []
+        later: Steps = ()
         routes = list(case.routes)
         earlier = self._past if self._line.is_up else ()
         extra_seconds = case.size * _SECONDS_PER_BYTE + case.row_count * _SECONDS_PER_ROW
@@ -158,8 +179,14 @@ class Lane:
         while True:
             offer = self._loaded()
             was_fresh, self._past = not self._past, (*self._past[-_REMEMBERED_CASES:], case)
+            # A runner may stop at an import inside a function only while that loses nothing: no case, and no kept file.
+            may_stop = was_fresh and "keep" not in folder
+            watch = self._inheritance.watch_case(self._line.steps) if may_stop else Watch(libraries=[], own_paths=[])
             try:
-                reply = self._line.ask("trial", 60 + extra_seconds, samples, routes=routes, **request)
+                reply = self._line.ask("trial", 60 + extra_seconds, samples, routes=routes, watch=watch, **request)
+            except ImportFirst as wanted:
+                self._load(later := (*later, (wanted.module,)))
+                continue
             except Died as death:
                 if death.stage.phase == "compare" and death.status is None:
                     # Rows may load only when they are looked at. Once the read has done that, the rest is ours.

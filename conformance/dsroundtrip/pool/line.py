@@ -7,13 +7,13 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from dsroundtrip.cell import processes, wire
 from dsroundtrip.cell.stage import OWN, Stage, StageFile
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.pool.worker import Worker
+from dsroundtrip.pool.worker import Steps, Worker
 
 # Waiting for a worker covers its imports, and compiling them when the environment is new.
 _START_SECONDS = 600
@@ -21,6 +21,13 @@ _START_SECONDS = 600
 
 class Stopped(Exception):
     """The run is ending, so this work is dropped."""
+
+
+class ImportFirst(Exception):
+    """The runner was ended at the import of a library that it can as well inherit. See `cell.early_imports`."""
+
+    def __init__(self, module: str) -> None:
+        self.module = module
 
 
 class Died(Exception):
@@ -41,15 +48,26 @@ class Died(Exception):
 
 
 class Line:
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: Worker, steps: Steps = ()) -> None:
         self._worker = worker
-        self._keeper, self.folder = worker.open_line()
-        self._stage = StageFile(self.folder)
-        self._runner: socket.socket | None = None
+        self._open(steps)
         self._pid = 0
         self.stopping = threading.Event()
-        # The modules that the keeper imports before it forks the next runner.
-        self.preload: list[str] = []
+        # Is given each new runner, before the request that started it.
+        self.prepare: Callable[[Line], None] | None = None
+
+    def _open(self, steps: Steps) -> None:
+        self.steps = steps
+        self._keeper, self.folder = self._worker.open_line(steps)
+        self._stage = StageFile(self.folder)
+        self._runner: socket.socket | None = None
+
+    def move(self, steps: Steps) -> None:
+        """The next request gets a runner that starts with these imports, and no others."""
+        if steps != self.steps:
+            self.restart()
+            self.close()
+            self._open(steps)
 
     @property
     def is_up(self) -> bool:
@@ -59,11 +77,17 @@ class Line:
         """`encoded` has further arguments, which are JSON text already."""
         texts = {name: json.dumps(value) for name, value in arguments.items()} | dict(encoded)
         fields = [piece for name, text in texts.items() for piece in (",", f'"{name}":', text)][1:]
+        if self._runner is None and self.prepare:
+            self._start()
+            self.prepare(self)
         runner = self._runner or self._start()
         self._stage.enter("", OWN, wait)
         with contextlib.suppress(OSError):  # The keeper reports a runner that has gone.
             wire.send_json(runner, f'["{action}",{{', *fields, "}]")
         reply: dict[str, Any] = self._receive(runner)
+        if "import_first" in reply:
+            self.restart()
+            raise ImportFirst(reply["import_first"])
         if "problem" in reply:
             raise DsroundtripError(reply["problem"])
         if "fault" in reply:
@@ -96,7 +120,7 @@ class Line:
         self._runner = runner
         self._stage.enter("", OWN, _START_SECONDS)
         with theirs, contextlib.suppress(OSError):
-            wire.send_socket(self._keeper, theirs, self.preload)
+            wire.send_socket(self._keeper, theirs, None)
         self._pid = 0
         self._pid = self._receive(runner)
         return runner

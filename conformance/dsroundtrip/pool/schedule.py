@@ -49,7 +49,7 @@ class Pool:
     """Jobs run on threads. Only the thread that made the pool submits them and takes their results."""
 
     def __init__(self, terms: Terms, modules: Callable[[Environment], Sequence[str]], keep_warm: bool) -> None:
-        """`modules` says what a cell's worker imports. `keep_warm` leaves the workers for the next pool."""
+        """`modules` says what built-in adapters import in a cell. `keep_warm` leaves the workers for the next pool."""
         self.terms = terms
         self.interrupted = False
         # Why an adapter cannot be loaded.
@@ -60,6 +60,8 @@ class Pool:
         self.returning: Sequence[CellSpec] = ()
         # Where the workers' temporary files go, or None for the usual place.
         self.scratch: str | None = None
+        # Whether some adapter is a user's.
+        self.serves_users = False
         self._parked: dict[Environment, int] = {}
         self._modules = modules
         self._keep_warm = keep_warm
@@ -101,11 +103,12 @@ class Pool:
         with self._lock:
             if environment not in self._stocks:
                 start = warm_stock if self._keep_warm else functools.partial(Stock, scratch=self.scratch)
-                self._stocks[environment] = start(environment, self._modules(environment))
+                self._stocks[environment] = start(environment, self._modules(environment), self.serves_users)
             return self._stocks[environment]
 
     def preload(self, module: str) -> None:
         """In the running workers of the cells that have this package."""
+        self.terms.learnt.needed.add(module)
         for environment, stock in self._stocks.items():
             if module in environment.packages:
                 stock.preload(module)

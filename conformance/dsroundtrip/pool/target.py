@@ -7,7 +7,7 @@ from functools import cached_property
 from packaging.specifiers import SpecifierSet
 
 from dsroundtrip.environments.building import Environment
-from dsroundtrip.libraries import LIBRARIES, UNSAFE_TO_FORK
+from dsroundtrip.libraries import HEAVY, LIBRARIES, UNSAFE_TO_FORK, package_of
 from dsroundtrip.offer import Offer
 from dsroundtrip.registry import AdapterRef
 
@@ -34,10 +34,20 @@ class Target:
         library, packages = LIBRARIES.get(self.adapter.library), self.environment.packages
         return bool(library and library.stateful and packages[library.name] in SpecifierSet(library.stateful))
 
-    def shareable(self, modules: Sequence[str]) -> list[str]:
-        """Those that its runners can inherit from the process that forks them."""
-        safe = [name for name in modules if name not in UNSAFE_TO_FORK]
-        return self.adapter.code.importable_first(safe) if safe and not self.adapter.is_builtin else safe
+    @cached_property
+    def shareable(self) -> list[str]:
+        """The libraries that its runners may inherit from the process that forks them."""
+        own = [] if self.adapter.is_builtin else [name for name in HEAVY if self.adapter.code.has_module(name)]
+        # A worker does not see the project's own copy of a library, and any other library but torch may import that.
+        return [name for name in (["torch"] if own else HEAVY) if name not in (*own, *UNSAFE_TO_FORK)]
+
+    @cached_property
+    def named(self) -> list[str]:
+        """The installed libraries that a user's code imports, if only inside its functions."""
+        if self.adapter.is_builtin:
+            return []
+        installed = (name for name in HEAVY if package_of(name) in self.environment.packages)
+        return [name for name in installed if name in self.adapter.code.libraries]
 
     def phrases(self, offer: Offer) -> dict[str, str]:
         """For each of its own routes that says so: what a person does to take it."""

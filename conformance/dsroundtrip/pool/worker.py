@@ -36,6 +36,10 @@ _VARIABLES = {
 }
 _SETUPS = {one.import_name: one.module(one.setup) for one in LIBRARIES.values() if one.setup}
 
+# The modules that a line's processes have beyond the worker's own, in the groups in which they are imported. Lines that
+# start with the same steps share those imports.
+Steps = tuple[tuple[str, ...], ...]
+
 
 def cell_variables(environment: Environment, folder: Path, is_sealed: bool = True) -> dict[str, str]:
     """For a process in a cell, with its temporary files in `folder`.
@@ -95,14 +99,14 @@ class Worker:
 
     @property
     def memory(self) -> int:
-        return processes.memory_in_use(self._process.pid)
+        """That of its largest process, since a branch shares the memory of those that it came from."""
+        return max(map(processes.memory_in_use, [self._process.pid, *processes.descendants(self._process.pid)]))
 
-    def open_line(self, modules: Sequence[str] = ()) -> tuple[socket.socket, Path]:
-        """The worker first imports `modules`, for this line and all later ones."""
+    def open_line(self, steps: Steps = ()) -> tuple[socket.socket, Path]:
         folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
         ours, theirs = socket.socketpair()
         with self._lock, theirs, contextlib.suppress(OSError):  # The line finds out that the worker has died.
-            wire.send_socket(self._channel, theirs, [str(folder), modules])
+            wire.send_socket(self._channel, theirs, [str(folder), steps])
         return ours, folder
 
     def ask_to_stop(self) -> None:

@@ -3,14 +3,14 @@
 import contextlib
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent import futures
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.libraries import UNSAFE_TO_FORK, module_of
-from dsroundtrip.pool.line import Line, Stopped
+from dsroundtrip.pool.line import Died, Line, Stopped
 from dsroundtrip.pool.schedule import core_count
 from dsroundtrip.pool.worker import Worker
 from dsroundtrip.sources.locating import Source
@@ -21,6 +21,7 @@ Task = Callable[[Line], T]
 
 # How long a reader may take over a batch of rows before that counts as a hang.
 DEFAULT_DEADLINE = 30.0
+_IMPORT_SECONDS = 90
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,15 @@ class Setup:
     environment: Environment
     modules: Sequence[str]
     is_sealed: bool
+    # The options of a dataset that an adapter reads. That is imported first, since it may set what a library reads.
+    adapter_options: Mapping[str, object] | None = None
 
     @classmethod
     def of(cls, environment: Environment, sources: Sequence[Source]) -> "Setup":
         for source in sources:
             source.require_packages(environment)
+        if adapted := next((one for one in sources if "adapter" in one.options), None):
+            return cls(environment, [], False, adapted.options)
         formats = (one.format for one in sources)
         early = [one.reader for one in formats if UNSAFE_TO_FORK.isdisjoint(map(module_of, one.requires))]
         return cls(environment, early, not any(one.is_code for one in sources))
@@ -56,6 +61,7 @@ class Readers:
         self.worker = Worker(setup.environment, setup.modules, setup.is_sealed)
         self.width = core_count()
         self.is_interrupted = False
+        self._adapter_options = setup.adapter_options
         self._stopping = threading.Event()
         self._idle: list[Line] = []
         self._lock = threading.Lock()
@@ -104,13 +110,20 @@ class Readers:
     def _result(self, future: futures.Future[T]) -> T:
         return future.result()
 
+    def _import_adapter(self, line: Line) -> None:
+        if options := self._adapter_options:
+            try:
+                line.ask("import_adapter", _IMPORT_SECONDS, source=options["adapter"], directory=options["directory"])
+            except Died:  # Opening the dataset meets it again, and reports it. The source is not to blame.
+                self._adapter_options = None
+
     @contextlib.contextmanager
     def _line(self) -> Iterator[Line]:
         if self._stopping.is_set():
             raise Stopped
         with self._lock:
             line = self._idle.pop() if self._idle else Line(self.worker)
-        line.stopping = self._stopping
+        line.stopping, line.prepare = self._stopping, self._import_adapter
         try:
             yield line
         except BaseException:  # It may be in the middle of a request.
