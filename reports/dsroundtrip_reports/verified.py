@@ -110,7 +110,7 @@ def advice(run: Run, checked: Verification) -> list[str]:
             "The rows are in another order, so they were paired by content. Several writers do that; if the order "
             "does not matter, add --unordered or --key FIELD. Of many rows that moved, only the first is listed."
         )
-    elif checked.pairing == "position" and checked.missing + checked.extra + checked.duplicated:
+    elif run.complete and checked.pairing == "position" and checked.missing + checked.extra + checked.duplicated:
         said.append("The rows after a missing or added one have moved. Each was compared with its own source row.")
     if checked.pairing != "key" and checked.missing and checked.extra:
         said.append("A row that changed past recognition counts as one missing and one extra. --key FIELD pairs those.")

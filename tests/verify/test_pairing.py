@@ -146,4 +146,5 @@ def test_a_run_that_is_stopped_while_it_pairs_says_what_it_had_reached(tmp_path,
     run, _ = verified(tmp_path, ROWS[3:], ROWS)
     assert (run.exit_status, run.verification.missing) == (2, 3)
     said = "stopped while it paired the rows, after reading 1,000 of the source and 997 of the dataset. So far: 3 rows"
-    assert said in (tmp_path / "out" / "summary.md").read_text().replace("\\", "")
+    summary = (tmp_path / "out" / "summary.md").read_text().replace("\\", "")
+    assert said in summary and "Each was compared" not in summary

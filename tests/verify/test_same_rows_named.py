@@ -116,6 +116,23 @@ def test_verify_names_what_check_does(tmp_path, shape, seed):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("seed", range(4))
+def test_they_agree_on_few_rows_whose_edits_overlap(tmp_path, shape, seed):
+    rng = random.Random(f"{shape} {seed}")
+    wrote = [SHAPES[shape](rng, row) for row in range(rng.randint(4, 8))]
+    read = list(wrote)
+    for edit in rng.sample(EDITS, 3):
+        site = rng.randrange(len(read))
+        row = read.pop(site) if edit in ("drop", "move", "change") else read[site]
+        if edit == "change":
+            read.insert(site, {**row, "label": rng.choice([0, -1, None])})
+        elif edit != "drop":
+            read.insert(rng.randint(0, len(read)), dict.fromkeys(row, -100) if edit == "add" else row)
+    named = by_check(wrote, read)
+    assert by_verify(tmp_path, wrote, read) == named and bool(named) == (read != wrote)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
 def test_they_agree_in_any_order_too(tmp_path, shape):
     wrote, read, _ = drawn(7, shape)
     random.Random(0).shuffle(read)
