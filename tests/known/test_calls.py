@@ -67,6 +67,37 @@ def test_one_symptom_is_put_down_to_the_first_call_that_causes_it(project, datas
     assert all(remedy in (one.remedy or "") for one in values)
 
 
+LOWER_CASE_STORE = """
+import pickle
+import webdataset
+
+class Own:
+    def write(self, samples, path):
+        (path / "rows").write_bytes(pickle.dumps([{key.lower(): it for key, it in row.items()} for row in samples]))
+
+    def read(self, path):
+        return pickle.loads((path / "rows").read_bytes())
+
+class Tar:
+    def write(self, samples, path):
+        with webdataset.TarWriter(str(path / "rows.tar")) as writer:
+            for number, row in enumerate(samples):
+                writer.write({"__key__": str(number), **{f"{key}.json": it for key, it in row.items()}})
+
+    def read(self, path):
+        for row in webdataset.WebDataset(str(path / "rows.tar"), shardshuffle=False).decode():
+            yield {key.removesuffix(".json"): it for key, it in row.items() if not key.startswith("__")}
+"""
+
+
+def test_a_library_that_is_only_imported_is_not_blamed(project):
+    project.file("store.py", LOWER_CASE_STORE)
+    stores = ("--adapter", "store.py:Own", "--adapter", "store.py:Tar", "--with", "webdataset==1.0.2")
+    project.run("check", *stores, "--samples", project.rows([{"Label": 1}]), "--route", "default", status=1)
+    named = {(one["adapter"], one["regression"]) for one in project.record["findings"]}
+    assert named == {("store.py:Own", None), ("store.py:Tar", "webdataset-lower-case")}
+
+
 def test_each_entrys_own_case_makes_its_calls():
     environment = prepare(CellSpec("local", interpreter=Path(sys.executable)), print)
     affecting = [one for one in entries().values() if one.table.calls and one.affects(environment.packages)]
