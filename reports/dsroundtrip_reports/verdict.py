@@ -19,7 +19,7 @@ FATES = {
     "spread": ("In more cases than before", "in more cases"),
     "moved": ("Worse for some cases, fixed for others", "worse for some cases"),
     "instead": ("New, for cases that were no better before", "new but no worse"),
-    "hidden": ("Not seen, since another failure hides it", "hidden"),
+    "hidden": ("Hidden by another failure, in some or all cases", "hidden"),
     "partly": ("Fixed for some cases, still there for others", "partly fixed"),
     "gone": ("Gone", "gone"),
 }
@@ -119,7 +119,7 @@ def extent(change: Change) -> str:
         return count(change.cases, "case") + (" better" if change.fate == "partly" else "")
     parts = [f"{count(change.better_cases, 'case')} better"] if change.better_cases else []
     if change.hidden_cases:
-        why = f", where {_hidden_by(change.other_side)}" if change.fate == "hidden" else ""
+        why = f", where {_hidden_by(change.other_side, change.kind)}" if change.fate == "hidden" else ""
         parts.append(f"{count(change.hidden_cases, 'case')} hidden{why}")
     if change.remaining_cases:
         parts.append(f"still there in {count(change.remaining_cases, 'case')}")
@@ -128,7 +128,9 @@ def extent(change: Change) -> str:
     return "; ".join(parts)
 
 
-def _hidden_by(kind: str) -> str:
+def _hidden_by(kind: str, hidden_kind: str) -> str:
+    if kind == hidden_kind and kind in ("refused", "unreadable"):
+        return f"{_HIDDEN_BY[kind]} another error"
     return _HIDDEN_BY.get(kind, "the rows are harmed before")
 
 
@@ -208,7 +210,7 @@ def history(sweep: Sweep, fault: Fault) -> str:
         elif has and not had:
             events.append(f"seen again in {release.version}" if is_open else f"{'back' if events else 'came'} {when}")
         elif is_open and unseen:
-            events += [_unseen(unseen, when)] if unseen != was_unseen else []
+            events += [_unseen(unseen, fault.kind, when)] if unseen != was_unseen else []
         elif is_open and not has:
             when = f"by {release.version}" if was_unseen and was_unseen.hidden_by else when
             worse = KINDS.get(fault.gave_way_to.get(release.version, ""))
@@ -228,12 +230,12 @@ def absence(fault: Fault, release: Release) -> tuple[str, str]:
     return ".", "absent"
 
 
-def _unseen(unseen: Unseen, when: str) -> str:
+def _unseen(unseen: Unseen, kind: str, when: str) -> str:
     if not unseen.hidden_by:
         return f"fixed {when} for these samples but known to remain for others"
     if not unseen.fixed_cases:
-        return f"hidden {when} where {_hidden_by(unseen.hidden_by)}"
-    hidden = f"hidden for {unseen.hidden_cases:,} where {_hidden_by(unseen.hidden_by)}"
+        return f"hidden {when} where {_hidden_by(unseen.hidden_by, kind)}"
+    hidden = f"hidden for {unseen.hidden_cases:,} where {_hidden_by(unseen.hidden_by, kind)}"
     return f"fixed {when} for {count(unseen.fixed_cases, 'case')} and {hidden}"
 
 

@@ -137,3 +137,10 @@ def test_a_sweep_says_how_much_of_a_fault_it_saw_fixed(unseen, mark, said):
     fault = Fault("Lists are cut", "store", "lost", {"1": "cut"}, unseen={"2": unseen, "3": unseen})
     text = plain_text(replace(records.sweep(), sweep=Sweep("store", releases, [fault], "store")), None)
     assert f"#{mark}{mark} " in text and f"already in 1, {said}\n" in text
+
+
+def test_a_refusal_is_hidden_by_another_error():
+    releases = [Release(version, version, "no worse") for version in "12"]
+    fault = Fault("The write raises KeyError", "store", "refused", {"1": "key"}, unseen={"2": Unseen(0, 3, "refused")})
+    text = plain_text(replace(records.sweep(), sweep=Sweep("store", releases, [fault], "store")), None)
+    assert "hidden in 2 where the write raises another error, not fixed" in text
