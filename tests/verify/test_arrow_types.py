@@ -10,6 +10,7 @@ import dsroundtrip
 from dsroundtrip.cell.reading.cursor import Cursor
 from dsroundtrip.cell.verifying.proofs import are_identical
 from dsroundtrip.values.field_types import changes
+from dsroundtrip.values.literal import show
 from dsroundtrip.values.rows import compare_rows
 from dsroundtrip.values.scalars import essence
 from verify.arrow_values import LEAVES, NESTINGS, twins, write_ipc
@@ -123,6 +124,11 @@ def test_verify_names_each_changed_row_and_field(all_types, tmp_path, mode):
     run = dsroundtrip.verify(twin, source, out=tmp_path / "out", **MODES[mode])
     found = {(row, field.split(".")[0]) for row, field, _ in differences(tmp_path / "out")}
     assert (run.exit_status, found) == (1, {(number, f"c{number}") for number in range(len(LEAVES))})
+
+
+def test_a_time_that_python_cannot_hold_is_shown_in_full():
+    (row,) = to_rows(pa.record_batch({"at": pa.array([2**62], pa.timestamp("us"))}))
+    assert show(row) == '{"at": datetime(148108-07-06 14:00:27.387904000)}'
 
 
 def test_nanoseconds_are_read_without_pandas(tmp_path):

@@ -26,6 +26,7 @@ from dsroundtrip.values.tagged import (
     steps_of,
     type_name,
 )
+from dsroundtrip.values.times import ExactTime
 
 _IMPORTS = {name: f"import {name}" for name in ("collections", "datetime", "decimal", "pickle", "torch", "zoneinfo")}
 _IMPORTS["np"] = "import numpy as np"
@@ -177,6 +178,8 @@ def shortened(text: str, width: int) -> str:
 def _shown(value: Any) -> Node:
     if isinstance(value, _Summary):
         return ["shown", value.text]
+    if isinstance(value, ExactTime):
+        return ["shown", repr(value)]
     if isinstance(value, memoryview):
         return ["shown", f"memoryview({_quoted(value.tobytes())})"]
     try:
