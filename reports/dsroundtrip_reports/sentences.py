@@ -104,7 +104,7 @@ _PRESENCE = {
     ("schema", "category order"): Words("Ordered categories lose or change their order", "categories reordered"),
     ("value", "type parameters"): Words("The stored type gives values another meaning", "given another meaning"),
     ("schema", "field metadata"): Words("A field's metadata says something else", "given other metadata"),
-    ("unusable", "index"): Words("The dataset does not hold what its own index or count says", "at odds with its index"),
+    ("unusable", "index"): Words("The dataset does not hold what its index or count says", "at odds with its index"),
     ("unusable", "edit-row"): Words("Editing a row changes a later read", "an edit changes a later read"),
     ("unusable", "edit-array"): Words("Editing an array changes a later read", "an edit changes a later read"),
 }
