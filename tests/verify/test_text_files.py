@@ -5,6 +5,7 @@ import datetime as dt
 import gzip
 import json
 import random
+import uuid
 
 import pytest
 
@@ -35,6 +36,24 @@ def test_a_cell_keeps_its_nanoseconds(tmp_path, mode):
     assert found("ns", lambda count: count) == {}
     assert found("ns", lambda count: count - 1) == dict.fromkeys(counts, "corrupts")
     assert found("us", lambda count: count // 1000) == dict.fromkeys(counts, "rounds")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_durations_and_uuids_are_read_as_pandas_and_python_write_them(tmp_path, mode):
+    spans = {"0 days 00:00:01.000000001": 10**9 + 1, "-1 days +23:00:00": -3600 * 10**9, "2 days": 172_800 * 10**9}
+    spans |= {"1 day, 0:00:00.5": 86_400_500_000_000, "0:00:02": 2 * 10**9, "12:00:00": 43_200 * 10**9}
+    cells = [{"id": row, "span": span, "tag": uuid.UUID(int=row << 90)} for row, span in enumerate(spans)]
+    source = stored(cells, tmp_path, "rows.csv")
+
+    def found(slip):
+        tags = pa.array([uuid.UUID(int=(row << 90) + slip).bytes for row in range(len(spans))], pa.uuid())
+        counts = pa.array([count + slip for count in spans.values()], pa.duration("ns"))
+        pq.write_table(pa.table({"id": range(len(spans)), "span": counts, "tag": tags}), tmp_path / "rows.parquet")
+        run = dsroundtrip.verify(tmp_path / "rows.parquet", source, **MODES[mode])
+        return run.exit_status, run.verification.fields
+
+    assert found(0) == (0, {})
+    assert found(1) == (1, {"span": len(spans), "tag": len(spans)})
 
 
 def test_zeros_after_the_microseconds_are_no_digits_and_a_tenth_digit_is_one(tmp_path):

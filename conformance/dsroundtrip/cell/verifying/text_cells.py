@@ -9,12 +9,13 @@ import decimal
 import json
 import math
 import re
+import uuid
 from typing import Any
 
 import numpy as np
 
 from dsroundtrip.values.scalars import as_array, elements, essence
-from dsroundtrip.values.times import ExactTime, kind_of_time, since_midnight
+from dsroundtrip.values.times import DAY, SECOND, ExactTime, kind_of_time, since_midnight
 from dsroundtrip.values.views import zone
 
 # Not "007" or "+1": a code that has lost its zeros or its sign has changed.
@@ -22,6 +23,9 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*)?([eE][-+]?[0-9]+)?|-?\.[0-9]+
 _TRUTHS = {"true": True, "false": False}
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:.*)?")
 _FRACTION = re.compile(r"(?<=\d\d)[.,](\d+)")
+# As pandas and Python write one: "2 days", "-1 days +23:00:00", "1 day, 0:00:01.5" or "0:00:01".
+_DURATION = re.compile(r"(?:(-?\d+) days?)?(?:(?:\A|,? \+?)(\d\d?):([0-5]\d):([0-5]\d)(?:\.(\d{1,9}))?)?")
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LONGEST_NUMBER = 400
 
 
@@ -50,6 +54,11 @@ def _like(cell: str, other: Any) -> Any:
             moment = _time(kind, text)
             # Text names no time zone, only an offset, and may leave out a midnight.
             return other if essence(moment) == essence(other) else moment
+        if kind_of_time(other) == "timedelta" or isinstance(other, np.timedelta64):
+            duration = _duration(text)
+            return other if essence(duration) == essence(other) else duration
+        if isinstance(other, uuid.UUID) and _UUID.fullmatch(text):
+            return uuid.UUID(text)
         if text.startswith(("[", "{", "(")) and (array is not None or isinstance(other, (list, tuple, dict))):
             return _container(text)
     return cell
@@ -80,6 +89,14 @@ def _time(kind: Any, text: str) -> Any:
     return ExactTime("datetime", moment_essence[1] + int(digits[6:]), zone(moment) if moment.tzinfo else None)
 
 
+def _duration(text: str) -> ExactTime:
+    if not text or not (parts := _DURATION.fullmatch(text)):
+        raise ValueError("it spells no duration")
+    days, hours, minutes, seconds = (int(part or 0) for part in parts.groups()[:4])
+    fraction = int((parts[5] or "").ljust(9, "0"))
+    return ExactTime("timedelta", days * DAY + ((hours * 60 + minutes) * 60 + seconds) * SECOND + fraction)
+
+
 def _container(cell: str) -> Any:
     try:
         return json.loads(cell)
@@ -100,6 +117,10 @@ def guessed(value: Any) -> Any:
             return _time(dt.datetime, value)
         if value[2:3] == ":":
             return _time(dt.time, value)
+        if _DURATION.fullmatch(value):
+            return _duration(value)
+        if _UUID.fullmatch(value):
+            return uuid.UUID(value)
         if len(value) < _LONGEST_NUMBER and value.lower() not in _TRUTHS:
             return int(value) if value.lstrip("-").isdigit() else float(value)
     return _TRUTHS.get(value.lower(), value)
