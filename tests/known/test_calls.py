@@ -67,6 +67,34 @@ def test_one_symptom_is_put_down_to_the_first_call_that_causes_it(project, datas
     assert all(remedy in (one.remedy or "") for one in values)
 
 
+ARROW_STORE = """
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+def unused(samples):
+    return pa.Table.from_pylist(samples)
+
+def write(samples, path):
+    pq.write_table(TABLE, path / "data.parquet")
+
+def read(path):
+    return pq.read_table(path / "data.parquet").to_pylist()
+"""
+
+
+@pytest.mark.parametrize(
+    ("table", "name"),
+    [
+        ("pa.Table.from_pylist(samples)", "arrow-late-key-dropped"),
+        ("pa.table({key: [row[key] for row in samples] for key in ['a']})", None),
+    ],
+)
+def test_a_compiled_function_counts_only_where_code_that_ran_names_it(project, table, name):
+    store = project.file("store.py", ARROW_STORE.replace("TABLE", table))
+    findings = dsroundtrip.check(store, samples=[{"a": 1}, {"a": 2, "b": 3}], routes="default").findings
+    assert {one.regression for one in findings if one.kind == "lost"} == {name}
+
+
 LOWER_CASE_STORE = """
 import pickle
 import webdataset

@@ -13,9 +13,13 @@ from types import FrameType
 
 @contextlib.contextmanager
 def noting_calls(file: str) -> Iterator[None]:
-    """Appends `MODULE.FUNCTION` to the file at each first call, so that a crash loses none and a fork adds its own."""
+    """Appends `MODULE.FUNCTION` to the file at each first call, so that a crash loses none and a fork adds its own.
+
+    A compiled function cannot be seen to run, so each name that a called function uses is noted too, as `.NAME`.
+    """
     descriptor = os.open(file, os.O_WRONLY | os.O_APPEND)
     seen: set[tuple[str, str]] = set()
+    used: set[str] = set()
     is_open = True
 
     def note(frame: FrameType, event: str, argument: object) -> None:
@@ -24,8 +28,12 @@ def noting_calls(file: str) -> Iterator[None]:
             return
         seen.add((code.co_filename, code.co_name))
         # The body of a module or class runs on import, which is no use of it.
-        if is_open and code.co_flags & inspect.CO_OPTIMIZED and code.co_name.isidentifier():
-            os.write(descriptor, f"{frame.f_globals.get('__name__')}.{code.co_name}\n".encode(errors="replace"))
+        if not (is_open and code.co_flags & inspect.CO_OPTIMIZED):
+            return
+        lines = [f"{frame.f_globals.get('__name__')}.{code.co_name}\n"] if code.co_name.isidentifier() else []
+        lines += [f".{name}\n" for name in code.co_names if name not in used]
+        used.update(code.co_names)
+        os.write(descriptor, "".join(lines).encode(errors="replace"))
 
     earlier = sys.gettrace()
     threading.settrace(note)

@@ -113,7 +113,8 @@ class Table(_Table, frozen=True):
     history: str = ""
     variant: str = ""
     recognise: tuple[Rule, ...] = ()
-    # What a user's adapter must call to get its name: patterns for `MODULE.FUNCTION`. `a|b` is either.
+    # What a user's adapter must call to get its name: patterns for `MODULE.FUNCTION`, or `.FUNCTION` for a
+    # compiled one. `a|b` is either.
     calls: tuple[str, ...] = ()
     route: str = DEFAULT_ROUTE
     text: str = ""
