@@ -50,12 +50,7 @@ class Dataset:
         # Chance alone seldom gives all that a stale read needs: rows of one size, in chunks that are unpacked to disk.
         goes_stale = Dataset.copy_corrected_over in habit
         self.values = "array" if goes_stale else rng.choice(list(VALUES))
-        self.options = rng.choice([{"chunk_size": 3}, {"chunk_size": 5}, {"chunk_size": 100}, {"chunk_bytes": 300}])
-        if compression := ("zstd" if goes_stale else rng.choice([None, "zstd", "zstd", "zstd:9"])):
-            self.options["compression"] = compression
-            level = "chunk" if goes_stale else rng.choice(["chunk", "chunk", "batch", "sample"])
-            if "compression_level" in inspect.signature(BinaryWriter).parameters:
-                self.options["compression_level"] = level
+        self.choose_options(goes_stale)
         self.count, self.writers = rng.randint(5, 14), rng.choice([1, 1, 2, 3])
         if uses_optimize(seed):
             self.optimize_and_append()
@@ -64,6 +59,15 @@ class Dataset:
         for use in habit:
             self.story.append(use.__name__)
             use(self)
+
+    def choose_options(self, goes_stale=False):
+        rng = self.rng
+        self.options = rng.choice([{"chunk_size": 3}, {"chunk_size": 5}, {"chunk_size": 100}, {"chunk_bytes": 300}])
+        if compression := ("zstd" if goes_stale else rng.choice([None, "zstd", "zstd", "zstd:9"])):
+            self.options["compression"] = compression
+            level = "chunk" if goes_stale else rng.choice(["chunk", "chunk", "batch", "sample"])
+            if "compression_level" in inspect.signature(BinaryWriter).parameters:
+                self.options["compression_level"] = level
 
     def new_rows(self):
         self.version += 1
@@ -118,6 +122,10 @@ class Dataset:
     def copy_used_over(self):
         self.copy_new_over(is_read=True)
 
+    def copy_other_options_over(self):
+        self.choose_options()
+        self.copy_new_over()
+
     def delete_a_chunk(self):
         self.a_chunk().unlink()
 
@@ -148,6 +156,7 @@ HABITS = [
     (Dataset.read_once, Dataset.copy_new_over),
     (Dataset.read_once, Dataset.copy_corrected_over),
     (Dataset.read_once, Dataset.copy_new_over, Dataset.read_once),
+    (Dataset.read_once, Dataset.copy_other_options_over),
     (Dataset.delete_a_chunk,),
     (Dataset.read_once, Dataset.delete_a_chunk),
     (Dataset.cut_a_chunk,),

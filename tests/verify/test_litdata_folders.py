@@ -17,7 +17,7 @@ from verify.datasets_on_disk import differences, edited, snapshot, stored, table
 os.environ.setdefault("LITDATA_DISABLE_VERSION_CHECK", "1")
 litdata = pytest.importorskip("litdata")
 
-SEEDS = range(56)
+SEEDS = range(60)
 ROWS = table()
 
 
