@@ -162,6 +162,8 @@ def serve(channel: socket.socket, folder: Path, watch: ImportWatch) -> None:
                 reply["has_changed_settings"] = watch.has_seen_change()
         except SetupError as error:
             reply = {"problem": str(error)}
+        except MemoryError:
+            reply = {"problem": "a worker ran out of memory, which says nothing of the data. Give it more"}
         except OSError as error:
             reply = {"problem": f"a worker cannot use its folder: {error}"}
         except Exception:
