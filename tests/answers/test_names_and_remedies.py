@@ -80,8 +80,8 @@ def test_an_allowed_regression_does_not_let_another_loss_through(project):
         ("datasets", "torch", [{"x": {"a": 5.05}}], "Python format", "dtype=None"),
         ("polars", "default", [{"x": "a"}, {"x": 1}], "from columns", "JSON"),
         ("polars", "default", [{"x": ["a"]}, {"x": [1]}], "JSON text", "from columns"),
-        ("litdata", "edit-row", [{"x": [1]}], "Deep-copy", "envelope"),
-        ("litdata", "edit-row", [{"t": torch.tensor([1]), "o": b"ab"}], "envelope", "Deep-copy"),
+        ("litdata", "edit-row", [{"x": (1, "a")}], "Deep-copy", "envelope"),
+        ("litdata", "default", [{"x": (None,)}], "allow_pickle=True", "envelope"),
         ("datasets-map", "default", [{"x": {"a": 0.12345678901234}}, {"x": {"b": 1}}], "on_mixed_types", "JSON text"),
         ("datasets-generator", "default", [{"x": {"a": 0.12345678901234}}, {"x": {"b": 1}}], "JSON text", "on_mixed"),
     ],
@@ -95,15 +95,15 @@ def test_a_remedy_is_offered_only_where_it_mends_the_samples(adapter, route, row
     ("rows", "name"),
     [
         ([(torch.tensor([1]), [1]), (torch.tensor([1]), [1, 2, 3])], "litdata-ragged-truncation"),
-        ([{"x": [np.int64(1)]}, {"x": [np.int64(1)] * 2}], "litdata-ragged-truncation"),
-        ([{"x": [dt.date(2020, 1, 1)]}, {"x": [dt.date(2020, 1, 1)] * 2}], "litdata-ragged-truncation"),
+        ([{"x": [np.int64(1)]}, {"x": [np.int64(1)] * 2}], "litdata-pickle-not-read"),
+        ([{"x": [dt.date(2020, 1, 1)]}, {"x": [dt.date(2020, 1, 1)] * 2}], "litdata-pickle-not-read"),
         ([{"x": [(1,)]}, {"x": [(1,), (2,)]}], "litdata-ragged-truncation"),
         ([[1], [1, 2, 3]], "litdata-ragged-truncation"),
         ([({"a": 1, "b": 2}, 0), ({"b": 20, "a": 10}, 0)], "litdata-key-order-swap"),
-        ([{"x": None}, {"x": (1, 2)}], "litdata-list-after-none"),
+        ([{"x": [None]}, {"x": [(1, 2)]}], "litdata-list-after-none"),
     ],
 )
-def test_what_litdata_fixed_only_for_plain_rows_keeps_its_name_and_is_not_told_to_upgrade(rows, name):
+def test_what_litdata_keeps_only_in_plain_rows_is_named_and_is_not_told_to_upgrade(rows, name):
     with pytest.raises(AssertionError) as caught:
         dsroundtrip.assert_roundtrip("litdata", rows, routes="default")
     assert f"[{name}]" in str(caught.value) and "Upgrade" not in str(caught.value)

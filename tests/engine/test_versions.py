@@ -33,8 +33,9 @@ def test_a_bump_to_itself_shows_no_change_though_both_have_a_fault(project, rele
 
 def test_a_bump_to_a_source_tree_names_its_planted_fault(project, releases):
     branch = toy.tree(project.folder / "branch", "1", stored=toy.NONE_TO_ZERO)
+    files = set(branch.iterdir())
     assert "None came back as 0" in project.run("bump", toy.wheel(releases, "1"), "./branch", *ADAPTER, status=1)
-    assert len(list(branch.iterdir())) == 2
+    assert set(branch.iterdir()) == files
 
 
 def test_only_the_new_side_must_read_the_others_data(project, releases):
