@@ -128,7 +128,7 @@ class Differences:
         rows = found.parts[how].harmed.setdefault(plain_name, [])
         rows += [path[0]] if rows[-1:] != [path[0]] else []
         self.checksums[kind, detail] = zlib.crc32(place, self.checksums.get((kind, detail), 0))
-        self._add_to_row(path[0], place.partition(b",")[2] + held)
+        self._add_to_row(path[0], place.partition(b",")[2], held)
 
     def add_alike(self, path: Path, indices: Sequence[int], held: bytes, distances: Sequence[float]) -> None:
         """The same as the last `add`, for each of these later items of the list at `path`.
@@ -147,13 +147,15 @@ class Differences:
             one.where, one.read = zlib.crc32(places, one.where), zlib.crc32(held, one.read)
         key = self._last[0].kind, self._last[0].detail
         self.checksums[key] = zlib.crc32(places, self.checksums[key])
-        self._add_to_row(path[0], places.replace(b"(%d," % path[0], b"") + held)
+        self._add_to_row(path[0], places.replace(b"(%d," % path[0], b""), held)
 
-    def _add_to_row(self, row: int, data: bytes) -> None:
+    def _add_to_row(self, row: int, places: bytes, held: bytes) -> None:
+        """Each has its own half of the checksum, so that it is the same whether items come singly or together."""
         by_row = self._last[1].by_row
         if not by_row or by_row[-1][0] != row:
             by_row.append([row, 0])
-        by_row[-1][1] = zlib.crc32(data, by_row[-1][1])
+        where, read = divmod(by_row[-1][1], 1 << 32)
+        by_row[-1][1] = zlib.crc32(places, where) << 32 | zlib.crc32(held, read)
 
     def keep(self, is_wanted: Callable[[str, str], bool]) -> None:
         """Only the differences with a wanted kind and detail."""
