@@ -1,6 +1,7 @@
 """What the machine or Python cannot hold is left unchecked, and is never called damage."""
 
 import errno
+import sys
 
 import numpy as np
 import pytest
@@ -82,6 +83,23 @@ def test_a_reader_that_runs_out_of_memory_exits_2(project, failure):
     )
     output = project.run("verify", "rows.py", "--against", project.rows([{"id": row} for row in range(3)]), status=2)
     assert "NOT CHECKED" in output and "memory" in output
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+def test_a_row_that_can_be_read_but_not_copied_exits_2(project):
+    project.file(
+        "rows.py",
+        """
+        import resource
+        def samples():
+            text = "a" * (100 << 20)
+            held = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (held + (50 << 20), resource.getrlimit(resource.RLIMIT_AS)[1]))
+            yield {"x": text}
+        """,
+    )
+    output = project.run("verify", project.rows([{"x": "a"}]), "--against", "rows.py", status=2)
+    assert "out of memory" in output and "Traceback" not in output
 
 
 @pytest.mark.parametrize("levels", [500, 5000])
