@@ -49,6 +49,24 @@ def test_images_are_compared_as_images_and_the_same_bytes_need_the_same_features
     assert dsroundtrip.verify(tmp_path / "grey.parquet", tmp_path / "images.parquet").verification.changed == 6
 
 
+def clips(file, last=b"RIFF 2", rate=16_000):
+    features = datasets.Features({"audio": datasets.Audio(rate), "takes": datasets.List(datasets.Video())})
+    sounds = [{"bytes": content, "path": "clip.wav"} for content in (b"RIFF 0", b"RIFF 1", last)]
+    pq.write_table(
+        pa.Table.from_pylist([{"audio": one, "takes": [one]} for one in sounds], features.arrow_schema), file
+    )
+    return file
+
+
+def test_sound_and_video_on_both_sides_are_compared_as_their_files(tmp_path):
+    source = clips(tmp_path / "source.parquet")
+    datasets.Dataset(pq.read_table(source)).save_to_disk(tmp_path / "saved")
+    assert dsroundtrip.verify(tmp_path / "saved", source).exit_status == 0
+    run = dsroundtrip.verify(clips(tmp_path / "cut.parquet", last=b"RIFF"), source, out=tmp_path / "out")
+    assert (run.exit_status, {row for row, _, _ in differences(tmp_path / "out")}) == (1, {2})
+    assert dsroundtrip.verify(clips(tmp_path / "resampled.parquet", rate=8_000), source).exit_status == 1
+
+
 def test_without_datasets_plain_features_are_read_and_others_are_not_judged(tmp_path):
     (cell,) = (one for one in default_matrix().cells if one.quick and one.name.startswith("litdata"))
     python = prepare(cell, print).interpreter

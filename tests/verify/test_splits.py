@@ -139,3 +139,20 @@ def test_a_card_that_load_dataset_rejects_fails_a_dataset_and_not_a_source(tmp_p
         stored(ROWS, tmp_path / "hub" / name)
     assert "load_dataset cannot open" in dsroundtrip.verify(tmp_path / "hub", split="train").findings[0].message
     assert dsroundtrip.verify(stored(ROWS, tmp_path), tmp_path / "hub", split="train").exit_status == 0
+
+
+def test_a_split_is_taken_of_what_code_gives(tmp_path):
+    splits = {"train": ROWS[:20], "test": ROWS[20:]}
+    file = write_parquet(splits["test"], tmp_path / "rows.parquet")
+    (tmp_path / "splits.py").write_text(f"samples = {splits!r}\nplain = samples['test']\n")
+    (tmp_path / "store.py").write_text(f"def read(path):\n    return {splits!r}\n")
+    for source in (splits, tmp_path / "splits.py"):
+        assert [dsroundtrip.verify(file, source, split=name).exit_status for name in splits] == [1, 0]
+        with pytest.raises(DsroundtripError, match="If these are splits, name one with --split"):
+            dsroundtrip.verify(file, source)
+    statuses = [
+        dsroundtrip.verify(file, file, split=name, adapter=tmp_path / "store.py").exit_status for name in splits
+    ]
+    assert statuses == [1, 0]
+    with pytest.raises(DsroundtripError, match="no splits"):
+        dsroundtrip.verify(file, f"{tmp_path}/splits.py:plain", split="test")

@@ -53,6 +53,16 @@ def place_of(error: BaseException) -> str:
     return ""
 
 
+def split_of(samples: Any, name: str | None) -> Any:
+    """Of a DatasetDict, or a dict with the rows of each split. Anything else is taken whole."""
+    if not isinstance(samples, Mapping) or not samples:
+        return samples
+    if name not in samples:
+        names = ", ".join(map(str, list(samples)[:10]))
+        raise SetupError(f"it is a {type_name(samples)} of {names}. If these are splits, name one with --split")
+    return samples[name]
+
+
 def require_rows(samples: Any) -> Any:
     """Much that is no list of samples can be iterated too, and checking what that gives would prove nothing."""
     if isinstance(samples, (str, os.PathLike)):

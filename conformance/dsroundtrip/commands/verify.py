@@ -9,13 +9,12 @@ from typing import Any
 
 from dsroundtrip.commands.planning import Request, chosen_cell
 from dsroundtrip.commands.report_folder import ReportFolder
-from dsroundtrip.commands.verify_sides import find_dataset, find_source, require_split
+from dsroundtrip.commands.verify_sides import find_dataset, find_source, given_source, with_split, with_stored_media
 from dsroundtrip.config import checked_allow
 from dsroundtrip.engine.record_parts import new_run
 from dsroundtrip.environments.building import prepare
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.sources.cluster import ClusterReaders
-from dsroundtrip.sources.live import written_down
 from dsroundtrip.sources.readers import DEFAULT_DEADLINE, Readers, Setup
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.scratch import Scratch, for_cluster
@@ -49,9 +48,9 @@ def run_verify(request: Request, question: Question) -> Run:
         dataset, adapter, writers = find_dataset(question.dataset, request.adapters, question.split)
         source = find_source(against, question.split) if isinstance(against, str) else None
         if source is None and against is not None:
-            source = written_down(against, folder / "source.jsonl")
-        sources = [dataset, *filter(None, [source])]
-        require_split(question.split, sources)
+            source = given_source(against, question.split, folder / "source.jsonl")
+        sources = with_stored_media(with_split(question.split, [dataset, *filter(None, [source])]))
+        dataset, source = sources[0], sources[1] if source else None
         needed = [name for one in sources for name in one.requires]
         environment = prepare(chosen_cell(request, question.python, needed), request.progress.say)
         setup, deadline = Setup.of(environment, sources), request.deadline or DEFAULT_DEADLINE

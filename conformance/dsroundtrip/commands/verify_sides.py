@@ -1,16 +1,21 @@
 """The two sides of `verify`. The dataset is what its library serves; the source is all that its files hold."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dsroundtrip.cell.importing import SetupError
+from dsroundtrip.cell.user_samples import split_of
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.registry import AdapterRef, resolve_all
 from dsroundtrip.sources.formats import read_with
+from dsroundtrip.sources.live import written_down
 from dsroundtrip.sources.locating import Source, locate_split, read_by
 from dsroundtrip_reports.text import some
+
+_ARROW_FORMATS = ("Parquet", "Arrow IPC", "save_to_disk")
 
 
 class Dataset(NamedTuple):
@@ -42,11 +47,35 @@ def find_source(text: str, split: str | None) -> Source:
     return replace(source, gaps=gaps, flaws=())
 
 
-def require_split(split: str | None, sides: Sequence[Source]) -> None:
-    """To load_dataset, what has no splits is all "train"."""
-    if split not in (None, "train") and not any(side.split for side in sides):
+def given_source(rows: Iterable[Any], split: str | None, file: Path) -> Source:
+    """For rows that the Python API was handed, which are kept in `file`."""
+    try:
+        source = written_down(split_of(rows, split), file)
+    except SetupError as error:
+        raise DsroundtripError(f"the samples cannot be used: {error}") from None
+    return replace(source, split=split) if isinstance(rows, Mapping) else source
+
+
+def with_split(split: str | None, sides: Sequence[Source]) -> list[Source]:
+    """Whether a user's code gives splits shows only when it runs, so its reader is told which one is wanted."""
+    # To load_dataset, what has no splits is all "train".
+    is_unmet = split not in (None, "train") and not any(side.split for side in sides)
+    codes = sum(side.is_code for side in sides)
+    if is_unmet and not codes:
         names = " and ".join(side.name for side in sides)
         raise DsroundtripError(f"--split {split}: there are no splits in {names}. Leave it out.")
+    wanted = {"split": split, "needs_splits": is_unmet and codes == 1}
+    return [replace(side, options={**side.options, **wanted}) if side.is_code else side for side in sides]
+
+
+def with_stored_media(sides: Sequence[Source]) -> list[Source]:
+    """Where both sides hold the files of sound, video and the like, those are compared, which takes no decoder."""
+    if len(sides) < 2 or any(side.format.name not in _ARROW_FORMATS for side in sides):
+        return list(sides)
+    return [
+        replace(side, options={**side.options, "keeps_media": True}) if "datasets" in side.requires else side
+        for side in sides
+    ]
 
 
 def _of_own_adapter(text: str, adapter: AdapterRef, split: str | None) -> Dataset:

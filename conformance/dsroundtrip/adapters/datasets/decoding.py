@@ -20,6 +20,8 @@ from dsroundtrip.cell.reading.batches import Batch, Shard
 
 # datasets returns these just as Arrow holds them.
 _PLAIN_FEATURES = {"Value", "List", "LargeList", "Sequence", "ClassLabel"}
+# These hold a file, and decoding it takes a further package.
+_MEDIA_FEATURES = {"Audio", "Video", "Pdf", "Nifti", "Mesh"}
 # In these formats, a row is a table of one row.
 _ROW_OF_TABLE = {
     "arrow": lambda table: to_rows(table.combine_chunks().to_batches()[0])[0],
@@ -44,6 +46,12 @@ class Decoder:
             name: re.findall(r'"_type": "(\w+)"', json.dumps(one)) for name, one in self.features.to_dict().items()
         }
         return [name for name, own in kinds.items() if not _PLAIN_FEATURES.issuperset(own)]
+
+    @functools.cached_property
+    def keeping_media(self) -> Decoder:
+        """One that gives a sound, a video or the like as the bytes and the name of its file."""
+        features = json.loads(json.dumps(self.features.to_dict()), object_hook=_undecoded)
+        return Decoder(datasets.Features.from_dict(features), self.format)
 
     def batches(self, reader: ModuleType, shard: Shard) -> Iterator[Batch]:
         """`reader` is pyarrow's for the shard's file."""
@@ -82,6 +90,10 @@ class Decoder:
         features = datasets.Features({name: self.features[name] for name in table.column_names})
         info = datasets.DatasetInfo(features=features)
         return datasets.Dataset(table.replace_schema_metadata(), info=info, fingerprint="unused")
+
+
+def _undecoded(feature: dict[str, Any]) -> dict[str, Any]:
+    return {**feature, "decode": False} if str(feature.get("_type")) in _MEDIA_FEATURES else feature
 
 
 def _names(struct: Any) -> list[str]:

@@ -20,16 +20,21 @@ from dsroundtrip.values.field_types import FieldTypes
 coercions = COERCIONS
 
 
-def shards(path: str, first: str | None = None, card: str | None = None, config: str = "default") -> list[Shard]:
+def shards(
+    path: str, first: str | None = None, card: str | None = None, config: str = "default", keeps_media: bool = False
+) -> list[Shard]:
     """`card` is the folder of a card that declares the features of this `config`."""
-    claims = {"card": card, "config": config} if card else {"first": first or path}
+    origin = {"card": card, "config": config} if card else {"first": first or path}
+    claims = {**origin, "keeps_media": keeps_media}
     return [replace(shard, reader=__name__, claims=claims) for shard in reader_of(path).shards(path)]
 
 
 def _decoder(shard: Shard) -> Decoder:
     if "card" in shard.claims:
-        return _of_card(shard.claims["card"], shard.claims["config"])
-    return _of_file(shard.claims["first"], shard.file)
+        decoder = _of_card(shard.claims["card"], shard.claims["config"])
+    else:
+        decoder = _of_file(shard.claims["first"], shard.file)
+    return decoder.keeping_media if shard.claims["keeps_media"] else decoder
 
 
 @functools.lru_cache(maxsize=2)

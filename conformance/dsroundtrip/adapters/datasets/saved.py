@@ -32,11 +32,12 @@ _NUMBERED = re.compile(r"data-(\d+)-of-(\d+)\.arrow")
 _NOT_INSTALLED = "needs to be installed"
 
 
-def shards(path: str) -> list[Shard]:
+def shards(path: str, keeps_media: bool = False) -> list[Shard]:
     folder = Path(path)
     decoder = _decoder(folder)
     names = _listed(_state(folder))
-    found = [replace(shard, claims={"folder": path}) for name in names for shard in _of_file(folder / name)]
+    claims = {"folder": path, "keeps_media": keeps_media}
+    found = [replace(shard, claims=claims) for name in names for shard in _of_file(folder / name)]
     flaws, notes = _against_files(folder, names)
     if decoder.format:
         kind, columns = decoder.format["type"], decoder.format["columns"]
@@ -44,7 +45,7 @@ def shards(path: str) -> list[Shard]:
         if columns is not None:
             what.append(f"the columns {', '.join(columns)}")
         notes.append(f"{folder} was saved with {' and '.join(what)}, and was read that way, as load_from_disk does.")
-    first, *others = found or [Shard(__name__, path, rows=0, claims={"folder": path})]
+    first, *others = found or [Shard(__name__, path, rows=0, claims=claims)]
     return [replace(first, flaws=flaws, notes=notes), *others]
 
 
@@ -117,12 +118,17 @@ def _without_rows(folder: Path) -> Any:
         return datasets.load_from_disk(copy, keep_in_memory=True)
 
 
+def _decoder_of(shard: Shard) -> Decoder:
+    decoder = _decoder(Path(shard.claims["folder"]))
+    return decoder.keeping_media if shard.claims["keeps_media"] else decoder
+
+
 def batches(shard: Shard) -> Iterator[Batch]:
-    return _decoder(Path(shard.claims["folder"])).batches(ipc_files, shard)
+    return _decoder_of(shard).batches(ipc_files, shard)
 
 
 def stored_schema(shard: Shard) -> Any:
-    return _decoder(Path(shard.claims["folder"])).schema
+    return _decoder_of(shard).schema
 
 
 def layout(shard: Shard) -> dict[str, list[str]]:

@@ -1,7 +1,7 @@
 """Rows that a user's code gives: a Python source, an adapter's `read`, or its `expected`.
 
 A shard's `part` has the `directory` to run in, and either `source`, or `adapter` with a `dataset` to read or the shards
-that `expected` is asked `of`.
+that `expected` is asked `of`. Where a command has --split, it has `split`, and `needs_splits` if no other side has any.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from dsroundtrip.cell.importing import SetupError, import_source, member
 from dsroundtrip.cell.notebook import error_text
 from dsroundtrip.cell.reading.batches import BadText, Batch, Shard, Unreadable
 from dsroundtrip.cell.reading.cursor import Cursor
-from dsroundtrip.cell.user_samples import place_of, require_rows
+from dsroundtrip.cell.user_samples import place_of, require_rows, split_of
 from dsroundtrip.model import DEFAULT_ROUTE
 
 # What `shards` has opened serves the first read, since opening may be slow.
@@ -91,11 +91,11 @@ def stored_schema(shard: Shard) -> Any:
 def _open(shard: Shard) -> Any:
     part = shard.part
     if "dataset" in part:
-        return _rows_of("read()", _adapter(shard).store.read(Path(part["dataset"])))
+        return _rows_of("read()", _adapter(shard).store.read(Path(part["dataset"])), part)
     if "of" in part:
         expected: Any = _adapter(shard).expected
         samples = _Samples([Shard(**one) for one in part["of"]])
-        return _rows_of("expected()", expected(samples if inspect.isgeneratorfunction(expected) else samples.data))
+        return _rows_of("expected()", expected(samples if inspect.isgeneratorfunction(expected) else samples.data), {})
     os.chdir(part["directory"])  # The source may open files by relative paths.
     while _used_up:
         del sys.modules[_used_up.pop()]
@@ -103,12 +103,18 @@ def _open(shard: Shard) -> Any:
     rows = member(module, part["source"].get("object") or "samples")
     if isinstance(rows, Iterator):
         _used_up.add(module.__name__)
-    return require_rows(rows() if callable(rows) and not hasattr(rows, "__iter__") else rows)
+    return _chosen(rows() if callable(rows) and not hasattr(rows, "__iter__") else rows, part)
 
 
-def _rows_of(function: str, rows: Any) -> Any:
+def _chosen(rows: Any, part: Mapping[str, Any]) -> Any:
+    if part.get("needs_splits") and not isinstance(rows, Mapping):
+        raise SetupError(f"it has no splits. Leave out --split {part['split']}")
+    return require_rows(split_of(rows, part["split"]) if "split" in part else rows)
+
+
+def _rows_of(function: str, rows: Any, part: Mapping[str, Any]) -> Any:
     try:
-        return require_rows(rows)
+        return _chosen(rows, part)
     except SetupError as error:
         raise SetupError(f"what the adapter's {function} returns cannot be used: {error}") from None
 
