@@ -88,7 +88,8 @@ def saved(case, use):
     shown = case.pick("format", [{}, {}, {"columns": ["id"]}, {"type": "numpy"}, {"type": "arrow", "columns": ["id"]}])
     splits = {name: dataset.with_format(**shown) for name, dataset in splits.items()}
     shards = case.pick("shards", [2, 3, 12])
-    datasets.DatasetDict(splits).save_to_disk(case.path, num_shards=dict.fromkeys(splits, shards))
+    writers = case.pick("writers", [None, None, 2])
+    datasets.DatasetDict(splits).save_to_disk(case.path, num_shards=dict.fromkeys(splits, shards), num_proc=writers)
     folder = case.path / case.split
     state = json.loads((folder / "state.json").read_text())
     if use == "mapped once":
