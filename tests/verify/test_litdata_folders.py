@@ -68,15 +68,18 @@ def test_wrong_rows_show_without_a_source_while_the_right_ones_are_there(cell):
 
 
 def test_verify_names_the_rows_that_litdata_serves_wrongly(cell, tmp_path):
-    """Of the folders that serve as many rows as were written, joined into one dataset."""
+    """Of a few stale and a few healthy folders, joined into one dataset. Early versions sleep after each chunk."""
+    chosen = []
+    for wanted in ("healthy", "stale rows"):
+        fitting = [folder for folder, seen in cell[1].items() if outcome(seen) == wanted and not seen["ours"]["flaws"]]
+        chosen += fitting[:3]
     files, wrong, count = [], [], 0
-    for folder, seen in cell[1].items():
-        served, written = seen["litdata"]["rows"], seen["written"]
-        if len(served) == len(written) and not (seen["litdata"]["error"] or seen["ours"]["flaws"]):
-            shutil.copytree(folder, tmp_path / f"parts/{len(files)}", symlinks=True)
-            files.append(str(folder.with_name("rows.pickle")))
-            wrong += [count + number for number, row in enumerate(served) if row != written[number]]
-            count += len(served)
+    for folder in chosen:
+        served, written = cell[1][folder]["litdata"]["rows"], cell[1][folder]["written"]
+        shutil.copytree(folder, tmp_path / f"parts/{len(files)}", symlinks=True)
+        files.append(str(folder.with_name("rows.pickle")))
+        wrong += [count + number for number, row in enumerate(served) if row != written[number]]
+        count += len(served)
     source = tmp_path / "rows.py"
     source.write_text(f"import pickle\nsamples = [row for file in {files} for row in pickle.load(open(file, 'rb'))]")
     run = dsroundtrip.verify(tmp_path / "parts/*", source, python=cell[0], out=tmp_path / "out")
