@@ -173,7 +173,12 @@ def family_of(kind: Any) -> str:
         return "bool" if getattr(kind, "extension_name", "") == "arrow.bool8" else family_of(inner_types(kind)[-1])
     if is_list(kind):
         return "list"
-    word = re.sub(r"^(large_|fixed_size_|half|u(?=int))|(_view|\d*)([(\[<].*)?$", "", str(kind), flags=re.DOTALL)
+    return _family_named(str(kind))
+
+
+@functools.lru_cache(maxsize=256)
+def _family_named(name: str) -> str:
+    word = re.sub(r"^(large_|fixed_size_|half|u(?=int))|(_view|\d*)([(\[<].*)?$", "", name, flags=re.DOTALL)
     return {"double": "float", "string": "text"}.get(word, word)
 
 
