@@ -1,12 +1,15 @@
 """What the machine or Python cannot hold is left unchecked, and is never called damage."""
 
 import errno
+import gc
+import os
 import sys
 
 import numpy as np
 import pytest
 
 from dsroundtrip.cell.reading.batches import BATCH_BYTES, Unreadable
+from dsroundtrip.cell.reading.cursor import Cursor
 from verify.arrow_values import NESTINGS, write_ipc
 from verify.datasets_on_disk import pa, pq
 
@@ -52,6 +55,14 @@ def test_arrow_is_read_by_its_decoded_size(tmp_path, nesting):
     column = NESTINGS[nesting](repeating()) if nesting else repeating()
     lengths, _ = largest_read(ipc_files, write_ipc(pa.table({"x": column}), tmp_path / "rows.arrow"))
     assert sum(lengths) == ROWS and max(lengths) * LONG <= BATCH_BYTES
+
+
+def test_a_file_that_has_been_read_is_closed(tmp_path):
+    shards = ipc_files.shards(str(write_ipc(pa.table({"x": [1]}), tmp_path / "rows.arrow")))
+    gc.collect()
+    before, cursors = len(os.listdir("/dev/fd")), [Cursor(shards) for _ in range(50)]
+    assert all(list(cursor.numbered()) == list(cursor.numbered()) == [(0, {"x": 1})] for cursor in cursors)
+    assert len(os.listdir("/dev/fd")) < before + 10
 
 
 @pytest.mark.parametrize(

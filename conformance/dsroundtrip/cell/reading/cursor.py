@@ -96,6 +96,8 @@ class Cursor:
         while (batch := self.batch_at(start)) is not None:
             yield from enumerate(self.decode(batch, start), start)
             start += len(batch)
+        # The reader holds its file open, and only a rare garbage collection would end it.
+        self._shard, self._batches, self._batch = None, iter(()), Batch([])
         if self.broken:
             yield start, self.broken
 
