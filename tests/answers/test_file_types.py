@@ -73,3 +73,20 @@ def test_a_declared_schema_is_the_stored_one():
         if not any(word in str(kind) for word in others):
             schema = pa.schema([("x", kind)])
             assert eval(schema_source(declared_of(schema)), {"pa": pa}) == schema
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("rows.tsv", 'id\ttext\n1\t"Hello" she said\n'), ("rows.csv", "x\na\n\nb\n")]
+)
+def test_an_earlier_baseline_holds_the_cells_that_were_read_then(project, name, text):
+    (project.folder / name).write_text(text)
+    project.store("""
+        def write(samples, path):
+            rows = [{key: cell.replace('"', "") for key, cell in row.items()} for row in samples if any(row.values())]
+            (path / "data").write_bytes(pickle.dumps(rows))
+    """)
+    gated = ("check", "--samples", name, "--adapter", "store.py", "--baseline", "known.toml")
+    project.file("known.toml", "format = 2\nedition = 4\n")
+    assert "those were not tested" in " ".join(project.run(*gated, status=0).split())
+    project.file("known.toml", "format = 2\nedition = 5\n")
+    project.run(*gated, status=1)

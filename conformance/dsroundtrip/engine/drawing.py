@@ -7,6 +7,7 @@ from pathlib import Path
 from dsroundtrip.cases import saved
 from dsroundtrip.cases.generate import fresh_examples
 from dsroundtrip.cases.like import MOST_ALONE, Likeness
+from dsroundtrip.engine.examples import as_recorded
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.model import Example
@@ -44,7 +45,8 @@ def planned_likenesses(engine: Engine, run: Run, target: Target) -> list[Likenes
             rows = case.samples
         else:
             with SampleLoader(target.environment, plan.progress.say) as loader:
-                picked, modules = loader.load(locate(given, plan.root))
+                picked, modules = loader.load(source := locate(given, plan.root))
+                picked = as_recorded(picked, source, loader, plan, run, [target])
             engine.pool.terms.imports.extend(modules)
             rows = picked.rows
         likenesses.append(likeness := Likeness(rows, given))

@@ -1,21 +1,30 @@
 """The examples that a plan asks for: the frozen corpus, or the user's samples."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.cases import saved, user_data
 from dsroundtrip.cases.corpus import QUICK_EXAMPLES, frozen_corpus, frozen_families
 from dsroundtrip.cases.histories import history_example
 from dsroundtrip.cases.more_rows import more_rows
+from dsroundtrip.cell.reading import tables
 from dsroundtrip.cell.reading.picking import MOST_BYTES, MOST_ROWS, Picked
+from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.errors import unknown
-from dsroundtrip.model import Example
+from dsroundtrip.known import baseline
+from dsroundtrip.known.compare import Place
+from dsroundtrip.known.gate import Gate
+from dsroundtrip.model import USER_FAMILY, Example
 from dsroundtrip.pool.target import Target
 from dsroundtrip.sources.live import LIVE_NAME, LiveSamples
-from dsroundtrip.sources.locating import locate
+from dsroundtrip.sources.locating import Source, locate
 from dsroundtrip.sources.samples import SampleLoader, own_files
 from dsroundtrip_reports.record import Run
+
+# Baselines before this edition hold a TSV's rows without their quotes, and a single column without its empty cells.
+_ALL_CELLS_EDITION = 5
 
 
 def planned_examples(engine: Engine, run: Run, targets: Sequence[Target]) -> list[Example]:
@@ -23,7 +32,7 @@ def planned_examples(engine: Engine, run: Run, targets: Sequence[Target]) -> lis
     plan = engine.plan
     if plan.samples:
         with SampleLoader(targets[0].environment, plan.progress.say) as loader:
-            examples = [example for text in plan.samples for example in _user_examples(engine, run, loader, text)]
+            examples = [one for text in plan.samples for one in _user_examples(engine, run, loader, text, targets)]
     else:
         names = frozen_families()
         for family in plan.families or ():
@@ -39,7 +48,28 @@ def planned_examples(engine: Engine, run: Run, targets: Sequence[Target]) -> lis
     return examples
 
 
-def _user_examples(engine: Engine, run: Run, loader: SampleLoader, given: str | LiveSamples) -> list[Example]:
+def as_recorded(
+    picked: Picked, source: Source, loader: SampleLoader, plan: Plan, run: Run, targets: Sequence[Target]
+) -> Picked:
+    """The rows that the baseline knows, which lack what an earlier release dropped from a CSV or TSV."""
+    if source.format.reader != tables.__name__ or plan.update or not (plan.baseline and plan.baseline.exists()):
+        return picked
+    gate = Gate(baseline.load(plan.baseline), (), bool(plan.matrix))
+    places = (Place(cell, target.adapter.name, USER_FAMILY, "") for target in targets for cell in target.cells)
+    if any(gate.edition_of(place) >= _ALL_CELLS_EDITION for place in places):
+        return picked
+    former, _ = loader.load(replace(source, options={**source.options, "as_formerly": True}))
+    if former.rows != picked.rows:
+        run.notes.append(
+            f"The baseline holds the rows of {source.name} as an earlier release read them, without some quotes or "
+            f"empty cells, so those were not tested. To add them, run: {plan.update_command}"
+        )
+    return former
+
+
+def _user_examples(
+    engine: Engine, run: Run, loader: SampleLoader, given: str | LiveSamples, targets: Sequence[Target]
+) -> list[Example]:
     plan, files = engine.plan, None
     if isinstance(given, LiveSamples):
         name, picked, modules = LIVE_NAME, given.picked, given.modules
@@ -51,6 +81,7 @@ def _user_examples(engine: Engine, run: Run, loader: SampleLoader, given: str | 
     else:
         source = locate(given, plan.root)
         name, (picked, modules) = given, loader.load(source)
+        picked = as_recorded(picked, source, loader, plan, run, targets)
         files = own_files(source, picked)
     engine.pool.terms.imports.extend(modules)
     examples, notes = user_data.examples_of(picked.rows, name, picked.numbers, files)

@@ -18,7 +18,8 @@ from dsroundtrip.cell.reading.text_files import BREAKS, NOT_UTF_8, has_bad_bytes
 _SEPARATORS = ",;\t|"
 
 
-def shards(path: str) -> list[Shard]:
+def shards(path: str, as_formerly: bool = False) -> list[Shard]:
+    """`as_formerly` gives the rows that early baselines hold: without a TSV's quotes, and without empty lines."""
     require_utf_8(path)
     with open_text(path) as file:
         first = next((line for line in file if line.strip()), "")
@@ -27,9 +28,9 @@ def shards(path: str) -> list[Shard]:
     else:
         bare = re.sub(r'"[^"]*"', "", first)
         separator = "\t" if ".tsv" in path.lower()[-9:] and "\t" in bare else max(_SEPARATORS, key=bare.count)
-    has_quoting = separator != "\t" or _has_quoting(path, bool(named))
+    has_quoting = separator != "\t" or as_formerly or _has_quoting(path, bool(named))
     notes = [] if has_quoting else [f"The quotes in {path} were read as part of its cells, since they are not markup."]
-    shard = Shard(__name__, path, [separator, bool(named), has_quoting], is_text=True, notes=notes)
+    shard = Shard(__name__, path, [separator, bool(named), has_quoting, as_formerly], is_text=True, notes=notes)
     try:
         _names(_records(shard), path)
     except BadText as error:
@@ -49,14 +50,15 @@ def _readable_lines(file: Iterable[str]) -> Iterator[str]:
 
 def _records(shard: Shard) -> Iterator[tuple[int, list[str]]]:
     """Each with the line on which it starts. An empty line has no cells."""
-    separator, has_sep_line, has_quoting = shard.part
+    separator, has_sep_line, has_quoting, as_formerly = shard.part
     csv.field_size_limit(sys.maxsize)
     with open_text(shard.file) as file:
         quoting: Any = csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE
-        reader, line = csv.reader(file, delimiter=separator, quoting=quoting, strict=True), 1
+        is_strict = not as_formerly or separator != "\t"
+        reader, line = csv.reader(file, delimiter=separator, quoting=quoting, strict=is_strict), 1
         try:
             for cells in reader:
-                if not has_sep_line:
+                if not has_sep_line and (cells or not as_formerly):
                     yield line, cells
                 line, has_sep_line = reader.line_num + 1, has_sep_line and not cells
         except csv.Error as error:
