@@ -21,7 +21,7 @@ from dsroundtrip_strategies import families
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 from projects import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 DASK_PORT = "8786"
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
 
