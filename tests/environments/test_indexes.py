@@ -61,3 +61,30 @@ def test_a_sweep_lists_named_indexes_with_their_logins(index, serve, monkeypatch
 def test_an_unknown_package_is_named(index):
     with pytest.raises(DsroundtripError, match="lists no release of 'a-b': ERROR: No matching"):
         swept("1..2")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "[[tool.uv.index]]\nname = 'ours'\nurl = '{url}'",
+        "[tool.uv]\nextra-index-url = ['{url}']",
+        "[tool.uv.pip]\nfind-links = ['{folder}']",
+        "[[tool.uv.index]]\nurl = '{folder}'\nformat = 'flat'",
+    ],
+)
+def test_a_sweep_lists_the_indexes_of_uvs_files(with_uv_files, index, serve, settings):
+    ours, explicit = serve(), serve()
+    index.add("a-b", "1"), ours.add("a-b", "2"), explicit.add("a-b", "3")
+    unused = f"\n[[tool.uv.index]]\nname = 'other'\nurl = '{explicit.url}'\nexplicit = true"
+    with_uv_files.file("pyproject.toml", settings.format(url=ours.url, folder=ours.folder) + unused)
+    assert swept("1..latest") == ["1", "2"]
+
+
+def test_and_their_default_index_with_its_login(with_uv_files, serve, monkeypatch):
+    ours = serve(private=True)
+    ours.add("a-b", "2")
+    with_uv_files.file("uv.toml", f"[[index]]\nname = 'ours'\nurl = '{ours.url}'\ndefault = true")
+    monkeypatch.delenv("PIP_INDEX_URL")
+    monkeypatch.setenv("UV_INDEX_OURS_USERNAME", "me@work")
+    monkeypatch.setenv("UV_INDEX_OURS_PASSWORD", toy.TOKEN + "/#")
+    assert swept("2..latest") == ["2"]

@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
@@ -64,12 +66,48 @@ def _for_pip() -> dict[str, str]:
     """The places where uv will look."""
     variables = for_uv()
     links, old_default, old_extra, default, extra = (variables.get(name, "") for name in _PLACES)
+    filed = _places_in_files()
     places = {
-        "PIP_FIND_LINKS": links.replace(",", " "),
-        "PIP_INDEX_URL": _address(default or old_default),
-        "PIP_EXTRA_INDEX_URL": " ".join(map(_address, f"{extra} {old_extra}".split())),
+        "PIP_FIND_LINKS": " ".join([*filter(None, links.split(",")), *filed.links]),
+        "PIP_INDEX_URL": _address(default or old_default or next(iter(filed.defaults), "")),
+        "PIP_EXTRA_INDEX_URL": " ".join(map(_address, [*extra.split(), *old_extra.split(), *filed.extras])),
     }
     return variables | {name: value for name, value in places.items() if value}
+
+
+class _Places(NamedTuple):
+    """Each index as a variable would give it: URL or NAME=URL."""
+
+    links: list[str]
+    defaults: list[str]
+    extras: list[str]
+
+
+def _places_in_files() -> _Places:
+    table, places = uv_settings.from_files(), _Places([], [], [])
+    for index in _items(table.get("index")):
+        if not isinstance(index, dict) or _is_explicit(index):
+            continue
+        if index.get("format") == "flat":
+            places.links.append(_url(index.get("url", "")))
+        else:
+            name = f"{index['name']}=" if "name" in index else ""
+            (places.defaults if index.get("default") else places.extras).append(name + _url(index.get("url", "")))
+    for own in (table.get("pip"), table):
+        if isinstance(own, dict):
+            places.links.extend(map(_url, _items(own.get("find-links"))))
+            places.defaults.extend(map(_url, _items(own.get("index-url"))))
+            places.extras.extend(map(_url, _items(own.get("extra-index-url"))))
+    return places
+
+
+def _items(value: "uv_settings.Value | None") -> list[uv_settings.Value]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _url(address: uv_settings.Value) -> str:
+    """pip splits its variables at spaces, which a path may hold."""
+    return str(address) if ":/" in str(address) else Path(str(address)).absolute().as_uri()
 
 
 def _address(index: str) -> str:
