@@ -80,7 +80,8 @@ def _change(run: Run, bump: Bump, change: Change, in_full: bool, out: Path | Non
     if finding and finding.source:
         rows = field_line(run, finding)
         where = f"before, {rows}; {where}" if change.fate in ("partly", "hidden") else rows
-    fields = {one.field for one in run.findings if (one.cell, one.title, one.status) == (cell, change.title, "new")}
+    alike = (one for one in run.findings if (one.cell, one.title, one.status) == (cell, change.title, "new"))
+    fields = {one.field for one in alike if one.field}
     where += f", and in {count(len(fields) - 1, 'more field')}" if len(fields) > 1 else ""
     adapters = some(change.adapters or [change.adapter], 2)
     was = f"was {other_side(change)}" if cell == bump.new else ""
