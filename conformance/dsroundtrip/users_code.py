@@ -36,6 +36,10 @@ class UsersCode:
         """The first part of each name that it imports or, for a built-in adapter, its library's folder."""
         return {name.removeprefix("dsroundtrip.adapters.").partition(".")[0] for name in self._names}
 
+    def own_copy(self, module: str) -> Path | None:
+        """The project's file that it gets for this top-level module, whatever is installed."""
+        return next(iter(_files_of(module, self._paths)), None) if module in self.libraries else None
+
     def has_module(self, name: str) -> bool:
         if name not in self._looked_for:
             self._looked_for[name] = bool(_files_of(name, self._paths))

@@ -10,7 +10,7 @@ import toy_package as toy
 from dsroundtrip.commands.planning import Request
 from dsroundtrip.commands.planning_versions import plan_bump
 from dsroundtrip.environments import pinning
-from dsroundtrip.environments.building import prepare
+from dsroundtrip.environments.building import CellSpec, prepare
 from dsroundtrip.environments.sameness import sameness
 from dsroundtrip.errors import DsroundtripError
 
@@ -251,3 +251,76 @@ def test_files_that_differ_only_in_what_is_not_installed_say_so(user):
 def test_faults_names_a_line_that_it_cannot_judge(user):
     file = user.file("a.txt", "pyarrow==24.0.0\ngit+file:///absent/repository@v2")
     assert "line 2 does not name its package" in " ".join(user.run("faults", file, status=0).split())
+
+
+def pinned_to(index):
+    table = f"[[tool.uv.index]]\nname = 'ours'\nurl = '{index}'\nexplicit = true\n"
+    return table + f"[tool.uv.sources]\n{toy.NAME} = {{ index = 'ours' }}\n"
+
+
+@pytest.mark.parametrize("versions", ["12", "11"])
+def test_a_package_that_a_project_takes_from_its_own_index_is_not_its_public_namesake(
+    with_uv_files, lock, serve, monkeypatch, versions
+):
+    monkeypatch.setenv("UV_INDEX_OURS_USERNAME", "me@work")
+    monkeypatch.setenv("UV_INDEX_OURS_PASSWORD", toy.TOKEN + "/#")
+    locks = []
+    for folder, version, source in zip(("old", "."), versions, FORKS, strict=True):
+        ours = serve(private=folder == ".")
+        ours.add(toy.NAME, version, tag="cp27-cp27m-win32"), ours.add(toy.NAME, version, source=source)
+        with monkeypatch.context() as alone:
+            alone.chdir("/")
+            locks.append(lock(folder, [f"{toy.NAME}=={version}"], pinned_to(ours.url)))
+    assert code(*locks) == FORKS
+    assert pinning.read(locks[1]).versions()[toy.NAME] == versions[1]
+
+
+def test_nor_where_that_index_is_a_folder(with_uv_files, lock, serve):
+    ours = serve()
+    for version, source in zip("12", FORKS, strict=True):
+        ours.add(toy.NAME, version, source=source)
+    tables = pinned_to(ours.folder).replace("explicit", "format = 'flat'\nexplicit")
+    assert code(*(lock(one, [f"{toy.NAME}=={one}"], tables) for one in "12")) == FORKS
+
+
+def test_a_poetry_source_is_not_swapped_for_the_default_index(user, monkeypatch):
+    monkeypatch.delenv("PIP_INDEX_URL")
+    ours = source(type="legacy", url="http://127.0.0.1/ours", reference="ours")
+    old, new = files(user, *(poetry((toy.NAME, one, ours)) for one in "12"), name="poetry.lock")
+    with pytest.raises(DsroundtripError, match=f"takes {toy.NAME} from http://127.0.0.1/ours.*UV_INDEX"):
+        plan_bump(Request("bump", adapters=["store.py"]), str(old), str(new))
+
+
+@pytest.mark.parametrize(
+    "command", [("bump", f"{toy.NAME}==1", f"{toy.NAME}==2"), ("sweep", toy.NAME, "1..2")], ids=["bump", "sweep"]
+)
+def test_the_projects_own_copy_of_the_package_does_not_pass_for_each_version(user, command):
+    user.file("src/dsroundtrip_toy_store.py", RELEASES["3"])
+    output = " ".join(user.run(*command, *SUBJECT, status=2).split())
+    assert "store.py imports dsroundtrip_toy_store from" in output
+    assert "src/dsroundtrip_toy_store.py" in output
+
+
+def test_its_own_copy_of_a_package_that_does_not_change_is_used(user):
+    user.file("base.py", "")
+    user.file("store.py", "import base\n" + toy.ADAPTER)
+    user.run("bump", f"{toy.NAME}==1", f"{toy.NAME}==2", *SUBJECT, status=0)
+
+
+def test_the_old_sides_data_is_not_counted_as_another_field(user, index):
+    index.add(
+        toy.NAME, "4", source=RELEASES["1"] + "\n_load = load\nload = lambda path: [{'x': 0} for _ in _load(path)]"
+    )
+    output = " ".join(user.run("bump", f"{toy.NAME}==1", f"{toy.NAME}==4", *SUBJECT, status=1).split())
+    assert "x: " in output
+    assert "cannot read what" in output
+    assert "more field" not in output
+
+
+def test_two_environments_that_each_hold_the_project_too_are_compared(user, index):
+    for version in "12":
+        index.add("mine", version)
+    old, new = (prepare(CellSpec("cell", (f"{toy.NAME}=={one}", f"mine=={one}")), print) for one in "12")
+    user.file("mine.py", "")
+    user.file("store.py", "import mine\n" + toy.ADAPTER)
+    user.run("bump", old.interpreter, new.interpreter, *SUBJECT, status=0)

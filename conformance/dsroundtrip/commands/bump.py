@@ -12,7 +12,7 @@ from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.environments.building import prepare
-from dsroundtrip.environments.sameness import sameness
+from dsroundtrip.environments.sameness import compared_packages, require_unshadowed, sameness
 from dsroundtrip.known.causes import Cause, badness, cause_of, is_allowed
 from dsroundtrip.known.shuffles import shuffle_notes
 from dsroundtrip.known.side import Side
@@ -31,6 +31,7 @@ def run_bump(plan: Plan) -> Run:
     first = prepare(plan.cells[0], plan.progress.say)
     environments = [first, prepare(plan.cells[1], plan.progress.say, like=first)]
     same = sameness(*environments)
+    require_unshadowed(plan.adapters, first, compared_packages(*environments))
     with Engine(plan) as engine, contextlib.closing(Versions(engine, recorder, shrinks=True)) as versions:
         old_targets, new_targets = map(versions.targets, environments)
         examples = planned_examples(engine, recorder.run, old_targets)

@@ -15,6 +15,7 @@ from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.engine.run import Engine
 from dsroundtrip.environments.building import prepare
+from dsroundtrip.environments.sameness import require_unshadowed
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known.causes import Cause, badness, cause_of, leading, severity_of
 from dsroundtrip.known.side import NOT_RUN, Side
@@ -98,6 +99,7 @@ def run_sweep(plan: Plan, package: str, numbers: Sequence[packaging.version.Vers
     recorder, timeline = Recorder(plan), _Timeline(has_corpus=not plan.samples)
     releases = [Release(str(number), spec.name, "not run") for number, spec in zip(numbers, plan.cells, strict=True)]
     environments = [prepare(plan.cells[0], plan.progress.say)]
+    require_unshadowed(plan.adapters, environments[0], [package])
     # The corpus's cases are small already, and the same faults would shrink again in each release.
     with Engine(plan) as engine, contextlib.closing(Versions(engine, recorder, bool(plan.samples))) as versions:
         targets = versions.targets(environments[0])

@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import msgspec
 from msgspec import Struct, field
 from packaging.markers import Marker
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
+from packaging.tags import Tag
+from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from dsroundtrip.environments import pythons
 from dsroundtrip.environments.pins import Pins
@@ -43,6 +44,9 @@ class _Source(Struct, frozen=True):
 
 
 class _File(Struct):
+    url: str = ""
+    # From its index, where that is a folder.
+    path: str = ""
     hash: str = ""
     hashes: dict[str, str] = {}
 
@@ -55,6 +59,18 @@ class _Edge(Struct):
     source: _Source | None = None
     marker: str = ""
     extra: list[str] = []
+
+
+class _Declared(Struct):
+    """A dependency as a project declares it. It has an index where `[tool.uv.sources]` gives one."""
+
+    name: str
+    index: str = ""
+
+
+class _Metadata(Struct, rename="kebab"):
+    requires_dist: list[_Declared] = []
+    requires_dev: dict[str, list[_Declared]] = {}
 
 
 class _Package(Struct, rename="kebab", eq=False):
@@ -76,6 +92,7 @@ class _Package(Struct, rename="kebab", eq=False):
     wheels: list[_File] = []
     files: list[_File] = []
     sdist: _File | None = None
+    metadata: _Metadata = field(default_factory=_Metadata)
 
     @property
     def conditions(self) -> list[str]:
@@ -120,16 +137,19 @@ def add_locked(pins: Pins, table: dict[str, object]) -> None:
         raise DsroundtripError(f"{pins.path} is a lock file of PDM, which is not read. Give what `pdm export` writes.")
     pins.is_locked = True
     choices = dict(_by_conflicts(lock, pins.python) if lock.conflicts else _by_markers(packages, pins.python))
+    declared = (own for one in packages for own in (one.metadata.requires_dist, *one.metadata.requires_dev.values()))
+    indexed = {one.name for own in declared for one in own if one.index}
     for name, chosen in choices.items():
-        _add(pins, chosen)
+        _add(pins, chosen, indexed)
         if len(choices) > 1:
-            pins.choices[name] = _add(Pins(pins.path, pins.python, is_locked=True), chosen)
+            pins.choices[name] = _add(Pins(pins.path, pins.python, is_locked=True), chosen, indexed)
     for package in packages:
         if _pin(package, pins.path.parent):
             pins.lines.setdefault(canonicalize_name(package.name), [])
 
 
-def _add(pins: Pins, packages: Sequence[_Package]) -> Pins:
+def _add(pins: Pins, packages: Sequence[_Package], indexed: Collection[str]) -> Pins:
+    """`indexed` names the packages for which the project has chosen an index."""
     for package in packages:
         if pin := _pin(package, pins.path.parent):
             files = [*package.wheels, *package.files, *filter(None, [package.sdist])]
@@ -137,7 +157,27 @@ def _add(pins: Pins, packages: Sequence[_Package]) -> Pins:
                 one.hash or f"sha256:{one.hashes['sha256']}" for one in files if one.hash or "sha256" in one.hashes
             ]
             pins.add(Requirement(pin), hashes)
+            if package.source and package.name != "torch":  # Its index only picks a build, as the CPU torch's does.
+                _add_origin(pins, package, package.source, indexed)
     return pins
+
+
+def _add_origin(pins: Pins, package: _Package, source: _Source, indexed: Collection[str]) -> None:
+    name = canonicalize_name(package.name)
+    if source.type == "legacy":
+        pins.own_indexes[name] = source.url
+    elif source.registry and name in indexed and (file := _best_file(package, pins.python)):
+        pins.own_files[name] = file.url or (pins.path.parent / source.registry / file.path).resolve().as_uri()
+
+
+def _best_file(package: _Package, python: str | None) -> _File | None:
+    """Where none fits, any wheel, so that uv says why it does not."""
+    by_tag: dict[Tag, _File] = {}
+    for wheel in package.wheels:
+        *_, tags = parse_wheel_filename(unquote(urlsplit(wheel.url).path or wheel.path).rpartition("/")[2])
+        by_tag |= dict.fromkeys(tags, wheel)
+    fitting = [by_tag[tag] for tag in pythons.tags(python) if tag in by_tag]
+    return next(filter(None, [*fitting, package.sdist, *package.wheels]), None)
 
 
 def _pin(package: _Package, folder: Path) -> str | None:

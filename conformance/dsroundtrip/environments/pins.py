@@ -39,6 +39,10 @@ class Pins:
     # Of a lock file: whether it is one, and by extra or group, what it pins where those exclude each other.
     is_locked: bool = False
     choices: dict[str, "Pins"] = field(default_factory=dict)
+    # By package, where a lock file takes it from an index of the project's own: the URL of its file, or where the lock
+    # has none, that of the index. Another index may have other code under the same name and version.
+    own_files: dict[str, str] = field(default_factory=dict)
+    own_indexes: dict[str, str] = field(default_factory=dict)
     # Of an environment.
     interpreter: Path | None = None
 
@@ -54,7 +58,8 @@ class Pins:
             self.hashes.setdefault(name_of(wanted), set()).update(hashes)
 
     def constraints(self, without: Collection[str]) -> tuple[str, ...]:
-        every = [*(one for own in self.lines.values() for one in own), *self.limits]
+        every = [one for name, own in self.lines.items() if name not in self.own_files for one in own]
+        every += [*(Requirement(f"{name} @ {url}") for name, url in self.own_files.items()), *self.limits]
         return (
             *self.places,
             *(str(one) for one in every if (one.specifier or one.url) and name_of(one) not in without),

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from packaging.markers import Marker
+from packaging.tags import Tag, compatible_tags, cpython_tags
 
 from dsroundtrip.environments import uv
 from dsroundtrip_reports.scratch import Scratch
@@ -39,6 +40,12 @@ def holds(marker: Marker | None, version: str | None) -> bool:
     """On this machine, with that Python. Of one that is not the host's, a late release is assumed."""
     other = {} if version in (None, HOST) else {"python_version": f"{version}", "python_full_version": f"{version}.99"}
     return marker is None or marker.evaluate(other)
+
+
+def tags(version: str | None) -> list[Tag]:
+    """Of the wheels that fit this machine and that Python, best first."""
+    major, minor = map(int, (version or HOST).split(".")[:2])
+    return [*cpython_tags((major, minor)), *compatible_tags((major, minor), f"cp{major}{minor}")]
 
 
 def is_too_new(error: uv.UvError) -> bool:

@@ -1,8 +1,12 @@
-"""What it means when the two sides of a bump come to one environment."""
+"""Whether the sides of a bump or a sweep run different code, and what it means when they do not."""
+
+from collections.abc import Iterable, Sequence
 
 from dsroundtrip.environments.building import Environment
 from dsroundtrip.environments.requirements import leading_name, name_of
 from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.libraries import LIBRARIES, module_of
+from dsroundtrip.registry import AdapterRef
 
 
 def sameness(old: Environment, new: Environment) -> str:
@@ -26,3 +30,27 @@ def sameness(old: Environment, new: Environment) -> str:
         more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
         sentence += f" Not compared, since nothing that ran needs them: {', '.join(absent[:5])}{more}."
     return sentence
+
+
+def compared_packages(old: Environment, new: Environment) -> list[str]:
+    """Those that differ. Two existing environments may each have the user's project too, which is not the subject."""
+    differing = [name for name in old.packages if name in new.packages and old.identity(name) != new.identity(name)]
+    subjects = {*map(name_of, old.requirements), *LIBRARIES}
+    return [name for name in differing if name in subjects or len(differing) == 1]
+
+
+def require_unshadowed(adapters: Sequence[AdapterRef], environment: Environment, packages: Iterable[str]) -> None:
+    """Raises if an adapter would get the project's own copy of one of these packages, the same on every side."""
+    for package in packages:
+        for module in _modules(environment, package):
+            for adapter in adapters:
+                if not adapter.is_builtin and (file := adapter.code.own_copy(module)):
+                    raise DsroundtripError(
+                        f"{adapter.name} imports {module} from {file}, so no side would run its own {package}. "
+                        "Copy the adapter to a folder outside that project, and run the command there."
+                    )
+
+
+def _modules(environment: Environment, package: str) -> list[str]:
+    files = environment.distributions[package].files or []
+    return sorted({module_of(package), *(file.parts[0].partition(".")[0] for file in files)} - {""})

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from packaging.requirements import Requirement
 
-from dsroundtrip.environments import departures, uv
+from dsroundtrip.environments import departures, indexes, uv
 from dsroundtrip.environments.credentials import redact
 from dsroundtrip.environments.pins import Pins
 from dsroundtrip.errors import DsroundtripError
@@ -74,8 +74,14 @@ def check_usable(old: Pins, new: Pins, needed: Collection[str]) -> None:
                     redact(f"{side.path} locks {' and '.join(map(str, own))}, and does not say which applies here. ")
                     + f"Give one with --with {name}==VERSION, or export the file as requirements."
                 )
+            if name in side.own_indexes and not indexes.are_set():
+                raise DsroundtripError(
+                    redact(f"{side.path} takes {name} from {side.own_indexes[name]}, and another index may have ")
+                    + "other code under that name. Set UV_INDEX to the index to use."
+                )
         before, after = (side.hashes.get(name) for side in (old, new))
         is_alike = old.places == new.places and old.lines.get(name) == new.lines.get(name)
+        is_alike = is_alike and old.own_files.get(name) == new.own_files.get(name)
         is_release = any(one.specifier for one in old.lines.get(name, ()))
         if before and after and before.isdisjoint(after) and is_alike and is_release:
             raise DsroundtripError(
