@@ -13,6 +13,8 @@ from dsroundtrip.adapters.pyarrow.exact_values import to_rows as to_rows
 from dsroundtrip.adapters.pyarrow.sizes import row_sizes
 from dsroundtrip.cell.reading.batches import BATCH_BYTES, BATCH_ROWS, Batch
 
+# So many rows are measured at once, since a call costs more than a batch of short rows does.
+MEASURED_ROWS = 8 * BATCH_ROWS
 _FEW_ROWS = 64
 _INTS = {16: pa.int16(), 32: pa.int32(), 64: pa.int64()}
 
@@ -88,11 +90,12 @@ def _floats(kind: Any) -> list[bool]:
 
 def pieces(batch: Any) -> Iterator[Batch]:
     """Each is of a batch's size once it is decoded."""
-    for first in range(0, len(batch), BATCH_ROWS):
-        sizes = row_sizes(batch.slice(first, BATCH_ROWS))
+    for first in range(0, len(batch), MEASURED_ROWS):
+        sizes = row_sizes(batch.slice(first, MEASURED_ROWS))
         ends, start = np.cumsum(sizes), 0
         while start < len(ends):
-            stop = max(int(np.searchsorted(ends, ends[start] - sizes[start] + BATCH_BYTES, "right")), start + 1)
+            fitting = int(ends.searchsorted(ends[start] - sizes[start] + BATCH_BYTES, "right"))
+            stop = min(max(fitting, start + 1), start + BATCH_ROWS)
             yield ArrowBatch(batch.slice(first + start, stop - start), to_rows)
             start = stop
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dsroundtrip.adapters.pyarrow.batches import layout_of, pieces
+from dsroundtrip.adapters.pyarrow.batches import MEASURED_ROWS, layout_of, pieces
 from dsroundtrip.adapters.pyarrow.exact_values import inner_types, items_of
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.int96 import with_both_reads
@@ -80,7 +80,7 @@ def rows_per_read(shard: Shard) -> int:
         size += max(column.total_uncompressed_size, column.num_values * width)
         if column.physical_type == "BYTE_ARRAY" and any("DICT" in it or it == _DELTA for it in column.encodings):
             repeating[number] = column
-    step = rows_per_batch(size, group.num_rows)
+    step = rows_per_batch(size, group.num_rows, MEASURED_ROWS)
     # No text is longer than its whole column, which spares a look into the small ones.
     worst = sum(it.num_values * it.total_uncompressed_size for it in repeating.values())
     if worst * step > _WORST_READ * group.num_rows:

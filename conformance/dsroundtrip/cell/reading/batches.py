@@ -128,5 +128,5 @@ class Batch:
         return [range(len(self))]
 
 
-def rows_per_batch(size: int, rows: int) -> int:
-    return max(1, min(BATCH_ROWS, BATCH_BYTES * rows // max(size, 1)))
+def rows_per_batch(size: int, rows: int, most: int = BATCH_ROWS) -> int:
+    return max(1, min(most, BATCH_BYTES * rows // max(size, 1)))
