@@ -7,13 +7,14 @@ import json
 import random
 import uuid
 
+import numpy as np
 import pytest
 
 import dsroundtrip
 from dsroundtrip.cell.reading import json_lines, tables
 from dsroundtrip.cell.reading.batches import Unreadable
 from dsroundtrip.cell.reading.cursor import Cursor
-from verify.datasets_on_disk import MODES, pa, pq, stored, table
+from verify.datasets_on_disk import MODES, differences, edited, pa, pq, stored, table
 
 
 def rows_of(reader, path):
@@ -115,3 +116,39 @@ def test_verify_compares_the_rows_before_a_cut_and_fails(tmp_path):
     checked = run.verification
     assert run.exit_status == 1 and checked.compared > 250 and checked.compared + checked.unreadable == 300
     assert dsroundtrip.verify(stored(rows, tmp_path), cut).exit_status != 0
+
+
+@pytest.mark.parametrize("mode", ["position", "unordered"])
+def test_a_float32_equals_the_cell_that_libraries_write_for_it(tmp_path, mode):
+    """No field but the floats tells these rows apart."""
+    scores = np.random.default_rng(0).random(40, "float32")
+    data = pa.table({"score": scores, "label": np.arange(40) % 2})
+    pytest.importorskip("pyarrow.csv").write_csv(data, tmp_path / "rows.csv")
+    pq.write_table(data[::-1] if mode == "unordered" else data, tmp_path / "rows.parquet")
+    sides = tmp_path / "rows.parquet", tmp_path / "rows.csv"
+    assert dsroundtrip.verify(*sides, **MODES[mode]).ok
+    assert dsroundtrip.verify(*sides[::-1], **MODES[mode]).ok
+
+
+@pytest.mark.parametrize("name", ["rows.parquet", "rows.py"])
+def test_a_narrow_float_must_give_back_every_digit_of_its_cell(tmp_path, name):
+    (tmp_path / "rows.csv").write_text("id,x,half\n0,0.1,0.1\n1,0.123456789012,0.12345\n2,0.30000004,1e5\n")
+    columns = {"id": range(3), "x": np.array([0.1, 0.123456789012, 0.3], "f4")}
+    columns["half"] = np.array([0.1, 0.12345, np.inf], "f2")
+    pq.write_table(pa.table(columns), tmp_path / "rows.parquet")
+    (tmp_path / "rows.py").write_text(
+        f"import pandas as pd\nframe = pd.read_parquet({str(tmp_path / 'rows.parquet')!r})\n"
+        "samples = [{'id': row, 'x': frame.x[row], 'half': frame.half[row]} for row in range(3)]"
+    )
+    dsroundtrip.verify(tmp_path / name, tmp_path / "rows.csv", out=tmp_path / "out")
+    changed = [(row, field) for row, field, kind in differences(tmp_path / "out") if kind == "value"]
+    assert sorted(changed) == [(1, "half"), (1, "x"), (2, "half"), (2, "x")]
+
+
+def test_lists_are_read_as_numpy_prints_them(tmp_path):
+    rows = [{"id": 0, "tags": ["a b", "it's", "]"], "ids": list(range(-20, 20)), "spans": [{"at": 1.5}, {"at": 2.0}]}]
+    dataset = stored(rows, tmp_path, "rows.parquet")
+    pytest.importorskip("pandas").read_parquet(dataset).to_csv(tmp_path / "rows.csv", index=False)
+    assert dsroundtrip.verify(dataset, tmp_path / "rows.csv").ok
+    joined = stored(edited(rows, 0, tags=["a bit's]"]), tmp_path / "joined", "rows.parquet")
+    assert dsroundtrip.verify(joined, tmp_path / "rows.csv").verification.fields == {"tags": 1}

@@ -11,15 +11,19 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from dsroundtrip.cell.reading.batches import Unreadable
 from dsroundtrip.cell.verifying.proofs import spelled
-from dsroundtrip.cell.verifying.text_cells import guessed
+from dsroundtrip.cell.verifying.text_cells import guessed, printed
 from dsroundtrip.values.prints import MOST_FIELDS, NO_PRINT, Field, bare_row, field_print, identifying_fields, print_of
 
 __all__ = ["COLUMNS", "NO_PRINT", "field_print", "identifying_fields", "loose_print", "prints", "without_types"]
 
 # 8 bytes each, and 0 where a row has none: the exact print in two halves, the loose one, and those of the fields.
 COLUMNS = ("exact", "exact_rest", "loose", *(f"field_{number}" for number in range(MOST_FIELDS)))
+# From here on, a float32 is printed without its last digits, and could be taken for another whole number.
+_WHOLE_FLOAT32 = 2**24
 
 
 def exact_print(row: Any) -> bytes:
@@ -47,7 +51,10 @@ def without_types(row: Any, has_text: bool) -> Any:
 
 
 def _as_a_cell(value: Any) -> Any:
-    return float(value) if isinstance(value, decimal.Decimal) and _has_fraction(value) else guessed(value)
+    value = float(value) if isinstance(value, decimal.Decimal) and _has_fraction(value) else guessed(value)
+    if isinstance(value, (float, np.float32)) and abs(value) < _WHOLE_FLOAT32 and float(np.float32(value)) == value:
+        return printed(np.float32(value))  # A float32 finds the cell that was written for it.
+    return value
 
 
 def _has_fraction(value: decimal.Decimal) -> bool:

@@ -143,9 +143,10 @@ class Tally:
         before = len(self.lines)
         for number, one, other, place in zip(numbers, wrote, read, places):
             if len(self._text_sides) == 1:
-                one, other = (
-                    (typed_like(one, other), other) if SOURCE in self._text_sides else (one, typed_like(other, one))
-                )
+                if SOURCE in self._text_sides:
+                    one = typed_like(one, other, self.meanings.read)
+                else:
+                    other = typed_like(other, one, self.meanings.wrote)
             changes = proofs.key_changes(one, other)
             if changes is None:
                 if not (self._is_quiet and proofs.are_identical(one, other)):

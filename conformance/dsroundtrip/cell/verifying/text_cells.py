@@ -6,6 +6,7 @@ import ast
 import contextlib
 import datetime as dt
 import decimal
+import functools
 import json
 import math
 import re
@@ -14,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from dsroundtrip.values.differences import field_name
+from dsroundtrip.values.field_types import FieldType, FieldTypes
 from dsroundtrip.values.scalars import as_array, elements, essence
 from dsroundtrip.values.times import DAY, SECOND, ExactTime, kind_of_time, since_midnight
 from dsroundtrip.values.views import zone
@@ -27,12 +30,42 @@ _FRACTION = re.compile(r"(?<=\d\d)[.,](\d+)")
 _DURATION = re.compile(r"(?:(-?\d+) days?)?(?:(?:\A|,? \+?)(\d\d?):([0-5]\d):([0-5]\d)(?:\.(\d{1,9}))?)?")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LONGEST_NUMBER = 400
+_NARROW_FLOATS = {"float16": np.float16, "float32": np.float32}
+# An item of a printed list, or a closing bracket. Then the gap before the next item, if no comma is in it.
+_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,:\[{('"]+)(\s+(?=[^\s,:\]})]))?""")
+
+_field = functools.lru_cache(maxsize=1024)(field_name)
 
 
-def typed_like(text_row: Any, other: Any) -> Any:
+def typed_like(text_row: Any, other: Any, types: FieldTypes) -> Any:
+    """`types` are those of the other side."""
     if type(text_row) is not dict or not isinstance(other, dict):
         return text_row
-    return {name: _like(cell, other[name]) if name in other else cell for name, cell in text_row.items()}
+    row = dict(text_row)
+    for name, cell in text_row.items():
+        if name in other:
+            row[name] = value = _like(cell, other[name])
+            is_fraction = type(value) is float and not cell.strip(" -").isdigit()  # An id must keep its last digit.
+            if is_fraction and _is_printed_as(other[name], value, types.get(_field((0, name)))):
+                row[name] = float(other[name])
+    return row
+
+
+def _is_printed_as(stored: Any, number: float, kind: FieldType | None) -> bool:
+    """Whether it is a narrow float that gives back every digit of this number, as the float32 nearest to 0.1 does."""
+    if type(stored) is float:
+        if stored == number or not (kind and kind.names and kind.names[0] in _NARROW_FLOATS):
+            return False
+        stored = _NARROW_FLOATS[kind.names[0]](stored)
+    array = as_array(stored)
+    if array is None or array.ndim or array.dtype.name not in _NARROW_FLOATS:
+        return False
+    return essence(printed(array[()])) == essence(number)
+
+
+def printed(narrow: np.floating[Any]) -> float:
+    """The number with the fewest digits that stands for it, which is what libraries write into a CSV."""
+    return float(np.format_float_scientific(narrow))
 
 
 def _like(cell: str, other: Any) -> Any:
@@ -101,7 +134,8 @@ def _container(cell: str) -> Any:
     try:
         return json.loads(cell)
     except ValueError:
-        return ast.literal_eval(cell)
+        # pandas writes a list as numpy prints it, without commas. Python would join its texts into one.
+        return ast.literal_eval(_ITEM.sub(lambda item: f"{item[1]}," if item[2] else item[1], cell))
 
 
 def guessed(value: Any) -> Any:
