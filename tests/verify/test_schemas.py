@@ -229,3 +229,21 @@ def test_int96_keeps_both_its_years_and_its_nanoseconds(tmp_path):
     assert {row for row, _, _ in differences(tmp_path / "out")} == {0, 2}
     rounded = parquet(tmp_path / "rounded.parquet", table, coerce_timestamps="us", allow_truncated_timestamps=True)
     assert outcome(rounded, source) == {("ns", "rounds")}
+
+
+@pytest.mark.parametrize("is_source", [True, False])
+def test_a_map_is_another_form_of_the_dict_with_its_entries(tmp_path, is_source):
+    rows = [{"id": 0, "m": {"a": {"x": 1}, "b": {}}}, {"id": 1, "m": {}}, {"id": 2, "m": {"c": {"y": 2}}}]
+    kind = pa.map_(pa.string(), pa.map_(pa.string(), pa.int64()))
+
+    def harmed(last):
+        maps = pa.array([rows[0]["m"], {}, last], kind)
+        pq.write_table(pa.table({"id": range(3), "m": maps}), tmp_path / "rows.parquet")
+        sides = [tmp_path / "rows.parquet", stored(rows, tmp_path)]
+        run = dsroundtrip.verify(*sides[:: -1 if is_source else 1])
+        assert not run.ok
+        return [(one.field, one.user_rows) for one in run.findings if one.severity != "converts"]
+
+    assert harmed({"c": {"y": 2}}) == []
+    assert harmed({"c": {"y": 3}}) == [("m.c.y", [2])]
+    assert harmed([("c", {"y": 3}), ("c", {"y": 2})]) == [("m", [2])]

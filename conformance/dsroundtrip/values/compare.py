@@ -134,6 +134,8 @@ class Comparison:
             self._members(left, right, path)
         elif isinstance(left, SEQUENCES) and (pairs := self._as_pairs(right, path)) is not None:
             self._sequences(left, pairs, path)
+        elif dicts := self.expectations.meanings.as_dicts(left, right, path):
+            self._mappings(*dicts, path)
         elif not self._other_objects(wrote, read, path):
             return self._changed(wrote, read, path)
         self._type(wrote, read, path)

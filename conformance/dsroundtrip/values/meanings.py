@@ -1,4 +1,4 @@
-"""What a stored schema adds to a value whose other side spells that out: a label's name, or a tensor's shape."""
+"""What a stored schema adds to a value whose other side spells that out: a label's name, a tensor's shape, a map."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dsroundtrip.values.differences import Path, field_name
 from dsroundtrip.values.field_types import FieldType, FieldTypes, from_json
-from dsroundtrip.values.scalars import SEQUENCES, as_array
+from dsroundtrip.values.scalars import SEQUENCES, as_array, is_scalar
 
 
 class Meanings(NamedTuple):
@@ -40,6 +40,14 @@ class Meanings(NamedTuple):
             return _nested(wrote, self.wrote.get(field_name(path))), read
         return wrote, read
 
+    def as_dicts(self, wrote: Any, read: Any, path: Path) -> tuple[dict[Any, Any], dict[Any, Any]] | None:
+        """Where one is a dict, and the other a map, which is read as a list of pairs."""
+        if type(wrote) is dict and (entries := _entries(read, self.read, path)) is not None:
+            return wrote, entries
+        if type(read) is dict and (entries := _entries(wrote, self.wrote, path)) is not None:
+            return entries, read
+        return None
+
 
 NO_MEANINGS = Meanings({}, {})
 
@@ -48,6 +56,17 @@ def _label(value: Any, kind: FieldType | None) -> str | None:
     if type(value) is int and kind and kind.labels and 0 <= value < len(kind.labels):
         return kind.labels[value]
     return value if type(value) is str else None
+
+
+def _entries(pairs: Any, types: FieldTypes, path: Path) -> dict[Any, Any] | None:
+    """None for what is no map, or one that a dict cannot hold. Inside a map, a path has keys that no schema names."""
+    if not types or type(pairs) is not list or not all(type(pair) is tuple and len(pair) == 2 for pair in pairs):
+        return None
+    around = (types.get(field_name(path[:end])) for end in range(2, len(path) + 1))
+    if not any(kind and kind.family == "map" for kind in around) or not all(is_scalar(key) for key, _ in pairs):
+        return None
+    entries = dict(pairs)
+    return entries if len(entries) == len(pairs) else None
 
 
 def _is_flat(value: Any) -> bool:
