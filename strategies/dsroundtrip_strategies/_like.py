@@ -59,9 +59,11 @@ def samples_like(rows: Iterable[Any]) -> st.SearchStrategy[list[Any]]:
 class Shape:
     """The fields of some rows, and the variations that each can meet."""
 
-    def __init__(self, rows: Sequence[Any]) -> None:
+    def __init__(self, rows: Sequence[Any], has_maps: bool = False) -> None:
+        """`has_maps` says that each tuple is the key and the value of an entry in an Arrow map."""
         if not rows:
             raise ValueError("samples_like needs at least one sample to take the shape from")
+        self._has_maps = has_maps
         # A tuple is a record, with a field at each position, unless its length varies.
         self._lengths: dict[Field, set[int]] = defaultdict(set)
         for row in rows:
@@ -120,7 +122,8 @@ class Shape:
     def _variations(self, row: Any, field: Field, value: Any) -> Iterator[Variation]:
         if not self._is_record(field, value):
             yield from variations(value)
-        if field and value is not None:
+        is_entry_or_key = self._has_maps and (type(value) is tuple or field[-1:] == (Step("position", 0),))
+        if field and value is not None and not is_entry_or_key:
             yield Variation("None", lambda _: None)
         # A row without its only key is no sample.
         if field and field[-1].kind == "key" and (len(field) > 1 or len(row) > 1):

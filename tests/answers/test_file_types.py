@@ -26,6 +26,12 @@ def test_pyarrow_keeps_what_it_wrote(typed):
     typed.run(*CHECK, "--adapter", "parquet", "--adapter", "arrow-ipc", status=0)
 
 
+def test_rows_like_those_of_a_file_with_a_map_are_written_with_its_types(project):
+    counts = TYPED["counts"].cast(pa.map_(pa.string(), pa.int64()))
+    pq.write_table(pa.table({"counts": counts}), project.folder / "rows.parquet")
+    project.run("check", "--like", "rows.parquet", "--route", "default", "--adapter", "parquet", "--seed", 1, status=0)
+
+
 def test_a_write_gets_the_schema_and_is_held_to_the_rows(typed):
     typed.store("""
         def write(samples, path, schema=None):

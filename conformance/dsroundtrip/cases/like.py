@@ -9,6 +9,7 @@ from dsroundtrip.cases.user_data import VARIED_FIRST, Generated
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.model import REACH, USER_FAMILY, Case, digest
 from dsroundtrip.values.differences import field_name
+from dsroundtrip.values.schemas import has_map
 from dsroundtrip.values.structure import array_part, columns, dtype, holds, items, layout, pairs, tag
 from dsroundtrip.values.tagged import Node
 from dsroundtrip_strategies._like import ITEM, Change, Field, Shape, replaced
@@ -22,12 +23,16 @@ _MOST_LAYOUTS = 1000
 class Likeness:
     """What can be generated from one source."""
 
-    def __init__(self, rows: Sequence[Node], name: str) -> None:
+    def __init__(self, rows: Sequence[Node], name: str, schema: dict[str, Any] | None = None) -> None:
+        """`schema` is that of their file."""
         if not rows:
             raise DsroundtripError(f"{name} holds no samples")
         of_layouts = {layout(row): row for row in rows[_FIRST_ROWS:]}
         self.name = name
-        self._shape = Shape([thaw(row) for row in (*rows[:_FIRST_ROWS], *[*of_layouts.values()][:_MOST_LAYOUTS])])
+        # Variations leave a file's types, so writers infer their own. But none can infer a map from its pairs.
+        self._schema = schema if schema and has_map(schema) else {}
+        models = [*rows[:_FIRST_ROWS], *[*of_layouts.values()][:_MOST_LAYOUTS]]
+        self._shape = Shape(list(map(thaw, models)), has_maps=bool(self._schema))
         self._alone = self._shape.alone()
         self.left_out = max(len(self._alone) - MOST_ALONE, 0)
 
@@ -64,6 +69,7 @@ class Likeness:
             needs_torch=holds(samples, "tensor"),
             source=f"like {self.name}: {'drawn' if is_fresh else [field for field, _ in named]}",
             has_shape=lambda others: own.issuperset(_facets(others)),
+            schema=self._schema,
             changes=list(dict.fromkeys(named)),
             is_fresh=is_fresh,
         )

@@ -24,7 +24,15 @@ VARIED_FIRST = "varied row first"
 
 
 @dataclass(frozen=True, eq=False)
-class Generated(Example):
+class Typed(Example):
+    """Rows from a file whose types a writer would not infer from them, such as a map or an int8."""
+
+    # Empty where the writer is left to infer them.
+    schema: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Generated(Typed):
     """In the shape of a user's rows. Its `source` also names the varied field, which so has findings of its own."""
 
     # Each as a field and what it holds. With none, its rows are one of the user's, twice.
@@ -33,16 +41,9 @@ class Generated(Example):
     is_fresh: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Typed(Example):
-    """Rows from a file whose types a writer would not infer from them, such as a map or an int8."""
-
-    schema: dict[str, Any] = field(default_factory=dict)
-
-
 def with_file_types(example: Example, offer: Offer, packages: Mapping[str, str]) -> Example:
     """For an adapter whose write takes a schema. The others get the bare rows, as they would from the user."""
-    if not isinstance(example, Typed) or "schema" not in offer.default.settings:
+    if not isinstance(example, Typed) or not example.schema or "schema" not in offer.default.settings:
         return example
     if Version(packages.get("pyarrow", "0")).major < max(first_pyarrow(example.schema), 1):
         return example

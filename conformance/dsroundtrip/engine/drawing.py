@@ -42,14 +42,14 @@ def planned_likenesses(engine: Engine, run: Run, target: Target) -> list[Likenes
                 raise DsroundtripError(
                     f"{given} is a saved history, and --like takes samples. Replay it with --samples."
                 )
-            rows = case.samples
+            rows, schema = case.samples, None
         else:
             with SampleLoader(target.environment, plan.progress.say) as loader:
                 picked, modules = loader.load(source := locate(given, plan.root))
                 picked = as_recorded(picked, source, loader, plan, run, [target])
             engine.pool.terms.imports.extend(modules)
-            rows = picked.rows
-        likenesses.append(likeness := Likeness(rows, given))
+            rows, schema = picked.rows, picked.schema
+        likenesses.append(likeness := Likeness(rows, given, schema))
         if holds(rows, "tensor"):
             engine.expect_tensors()
         run.like.append(given)

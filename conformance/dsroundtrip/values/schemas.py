@@ -92,6 +92,13 @@ def first_pyarrow(schema: dict[str, Any]) -> int:
     return of_type(schema)
 
 
+def has_map(declared: Any) -> bool:
+    """Of a declared schema or type."""
+    if isinstance(declared, dict):
+        return any(map(has_map, declared.values()))
+    return isinstance(declared, list) and (declared[:1] == ["map"] or any(map(has_map, declared)))
+
+
 def type_text(arrow_type: Any) -> str:
     """An Arrow type without the names of list items and map entries, which Parquet changes."""
     return re.sub(r"(list<|list_view<)\w+: | \('\w+'\)(?=[,>])", r"\1", str(arrow_type))
