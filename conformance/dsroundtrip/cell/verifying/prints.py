@@ -52,8 +52,9 @@ def without_types(row: Any, has_text: bool) -> Any:
 
 def _as_a_cell(value: Any) -> Any:
     value = float(value) if isinstance(value, decimal.Decimal) and _has_fraction(value) else guessed(value)
-    if isinstance(value, (float, np.float32)) and abs(value) < _WHOLE_FLOAT32 and float(np.float32(value)) == value:
-        return printed(np.float32(value))  # A float32 finds the cell that was written for it.
+    if isinstance(value, (float, np.float32)) and abs(float(value)) < _WHOLE_FLOAT32:
+        narrow = np.float32(value)
+        return printed(narrow) if float(narrow) == value else value  # A float32 finds the cell that was written for it.
     return value
 
 
