@@ -119,6 +119,12 @@ def test_when_every_row_is_deadly_the_rest_is_said_to_be_unchecked(project):
     assert "Not checked" in project.run(*VERIFY, "--allow", "crash", status=2)
 
 
+def test_an_adapter_that_dies_as_it_is_imported_says_nothing_of_the_dataset(project):
+    adapter(project, "os.abort()")
+    output = " ".join(project.run(*VERIFY, status=2).split())
+    assert "the adapter cannot be used: importing it ended in SIGABRT" in output
+
+
 def test_a_stream_that_breaks_off(project):
     adapter(project, "def read(path):\n    yield from Rows(path).rows[:290]\n    raise OSError('gone')")
     assert "gone" in project.run(*VERIFY, status=1)

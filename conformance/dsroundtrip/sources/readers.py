@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 from dsroundtrip.environments.building import Environment
+from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.libraries import UNSAFE_TO_FORK, module_of
 from dsroundtrip.pool.line import Died, Line, Stopped
 from dsroundtrip.pool.schedule import core_count
@@ -114,8 +115,9 @@ class Readers:
         if options := self._adapter_options:
             try:
                 line.ask("import_adapter", _IMPORT_SECONDS, source=options["adapter"], directory=options["directory"])
-            except Died:  # Opening the dataset meets it again, and reports it. The source is not to blame.
-                self._adapter_options = None
+            except Died as death:
+                problem = f"importing it ended in {death}{line.last_words()}"
+                raise DsroundtripError(f"the adapter cannot be used: {problem}") from None
 
     @contextlib.contextmanager
     def _line(self) -> Iterator[Line]:
