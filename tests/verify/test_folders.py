@@ -36,7 +36,9 @@ def test_a_summary_file_is_held_against_the_files(tmp_path):
     write_parquet(ROWS[1:], tmp_path / "part.1.parquet")
     assert "counts 30 rows" in dsroundtrip.verify(tmp_path).findings[0].message
     (tmp_path / "part.1.parquet").unlink()
-    assert "part.1.parquet, which is not there" in dsroundtrip.verify(tmp_path).findings[0].message
+    (finding,) = dsroundtrip.verify(tmp_path).findings
+    assert "part.1.parquet, which is not there" in finding.message
+    assert finding.title == "Files of the dataset are missing"
 
 
 @pytest.mark.parametrize(

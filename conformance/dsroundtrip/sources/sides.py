@@ -89,6 +89,8 @@ def _survey(readers: Readers, source: Source, deadline: float) -> Side:
         reader, options = replace(source.format, reader=source.summary.reader), {"files": source.paths}
         summary = Source(source.name, reader, [source.summary.file], options)
         for shard in readers.do(functools.partial(_shards, summary, deadline)):
+            if shard.broken:
+                source = replace(source, gaps=[*source.gaps, shard.broken[-1]])
             flaws += shard.flaws
             notes += shard.notes
     if (promised := source.promised) and rows != promised.rows and not breaks and not source.gaps:

@@ -13,21 +13,23 @@ from dsroundtrip.cell.reading.batches import Shard
 
 
 def shards(path: str, files: list[str]) -> list[Shard]:
+    """Its own, and a broken one for each file that is gone."""
     try:
         listed = _rows_by_file(path)
     except (pa.ArrowException, OSError):
         return [Shard(__name__, path, rows=0, notes=[f"{path} cannot be read, so the files were not held against it."])]
-    flaws, notes = [], []
+    gone, flaws, notes = [], [], []
     for file, rows in listed.items():
         if not os.path.exists(file):
-            flaws.append(f"{path} lists {file}, which is not there")
+            message = f"{path} lists {file}, which is not there"
+            gone.append(Shard(__name__, file, rows=0, broken=["lost", "file", message]))
             continue
         with contextlib.suppress(pa.ArrowException, OSError):  # Reading the file will say what is wrong with it.
             if (found := pq.read_metadata(file).num_rows) != rows:
                 flaws.append(f"{path} counts {rows:,} rows in {file}, which has {found:,}")
     if listed and (unlisted := [file for file in files if file not in listed]):
         notes.append(f"{path} does not list {unlisted[0]}, so a reader that goes by it misses those rows.")
-    return [Shard(__name__, path, rows=0, flaws=flaws, notes=notes)]
+    return [Shard(__name__, path, rows=0, flaws=flaws, notes=notes), *gone]
 
 
 def _rows_by_file(path: str) -> dict[str, int]:

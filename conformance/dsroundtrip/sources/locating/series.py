@@ -30,7 +30,8 @@ def gaps(files: Sequence[Path], is_meant: Callable[[Path], bool]) -> Iterator[st
         absent = (number for number in range(first, first + min(total, 1_000_000)) if number not in numbers)
         names = (f"{start}{number:0{len(like[2])}}-of-{like[3]}{like[4]}" for number in absent)
         if len(numbers) < total and any(is_meant(folder / name) for name in names):
-            yield f"of the {total:,} files {folder / start}*-of-*, only {len(numbers):,} are there"
+            verb = "is" if len(numbers) == 1 else "are"
+            yield f"of the {total:,} files {folder / start}*-of-*, only {len(numbers):,} {verb} there"
 
 
 def notes(files: Sequence[Path]) -> Iterator[str]:
