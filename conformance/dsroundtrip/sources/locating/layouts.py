@@ -13,6 +13,7 @@ from dsroundtrip.sources.locating.named_splits import named_splits
 from dsroundtrip.sources.locating.source import RowCount
 from dsroundtrip.sources.locating.splits import Split
 from dsroundtrip.sources.locating.walking import folder_format, members, refuse_logged_table
+from dsroundtrip_reports.text import some
 
 _SHORT_HASH = 7
 
@@ -78,7 +79,11 @@ def _dataset_dict(folder: Path) -> list[Split]:
         names = msgspec.json.decode(file.read_bytes(), type=_DatasetDict).splits
     except msgspec.DecodeError as error:
         raise DsroundtripError(f"{file} does not list the splits ({error}). Name one split's folder.") from None
-    return [Split(name, [list(members(folder / name))] if (folder / name).is_dir() else []) for name in names]
+    gone = [name for name in names if not (folder / name).is_dir()]
+    flaws = [f"load_from_disk cannot open {folder}: the split {some(gone)} has no folder"] if gone else []
+    return [
+        Split(name, []) if name in gone else Split(name, [list(members(folder / name))], flaws=flaws) for name in names
+    ]
 
 
 def _is_hub_cache(folder: Path) -> bool:
