@@ -118,6 +118,63 @@ def test_a_cards_options_apply(tmp_path):
     assert differences(tmp_path / "out") == [(3, "text", "value")]
 
 
+PLAIN_CARD = "configs:\n- config_name: default\n  data_files: rows*"
+EXACT_CHATS = json.loads(json.dumps(CHATS).replace("47.5", "47.123456789012"))
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "cause"),
+    [
+        ("rows.jsonl", CHATS, None),
+        ("rows.jsonl", EXACT_CHATS, "datasets-load-json-floats"),
+        ("rows.csv", [{"id": 1, "country": "NO"}, {"id": 2, "country": "NA"}], "datasets-load-csv-missing-words"),
+    ],
+)
+def test_text_files_with_a_card_hold_what_load_dataset_makes_of_them(tmp_path, name, rows, cause):
+    file = stored(rows, tmp_path / "hub", name)
+    write_card(tmp_path / "hub", PLAIN_CARD)
+    run = dsroundtrip.verify(tmp_path / "hub", rows)
+    assert [one.regression for one in run.findings] == ([cause] if cause else [])
+    assert all(one.remedy for one in run.findings)
+    assert dsroundtrip.verify(file, tmp_path / "hub").exit_status == 0
+
+
+def test_text_files_that_load_dataset_cannot_join_are_not_readable(tmp_path):
+    stored(ROWS, tmp_path)
+    (tmp_path / "rows2.jsonl").write_text(json.dumps({**ROWS[0], "late": 1}))
+    write_card(tmp_path, PLAIN_CARD)
+    (finding,) = dsroundtrip.verify(tmp_path).findings
+    assert finding.kind == "unreadable" and "late" in finding.message
+
+
+def test_text_files_without_a_card_are_loaded_where_the_adapter_is_datasets(tmp_path):
+    file = stored(EXACT_CHATS, tmp_path / "odd [name]")
+    assert dsroundtrip.verify(file, EXACT_CHATS).exit_status == 0
+    run = dsroundtrip.verify(file, EXACT_CHATS, adapter="datasets")
+    assert [one.regression for one in run.findings] == ["datasets-load-json-floats"]
+    assert dsroundtrip.verify(stored(ROWS, tmp_path, "rows.tsv"), ROWS, adapter="datasets").exit_status == 0
+
+
+def test_what_load_dataset_rounded_is_not_blamed_on_map(tmp_path):
+    source = stored(EXACT_CHATS, tmp_path / "source")
+    datasets.load_dataset(str(source.parent), cache_dir=tmp_path / "cache").save_to_disk(tmp_path / "saved")
+    for name in ("saved", "cache"):
+        (finding,) = dsroundtrip.verify(tmp_path / name, source).findings
+        assert (finding.regression, finding.rows_affected) == ("datasets-load-json-floats", 22)
+    assert "datasets-load-json-floats" in dsroundtrip.verify(tmp_path / "saved").regressions
+
+
+def test_floats_that_a_declared_json_feature_rounded_have_their_cause(tmp_path):
+    rows = [{"meta": {"score": number + 0.123456789012}} for number in range(5)]
+    dataset = datasets.Dataset.from_list(rows, features=datasets.Features({"meta": datasets.Json()}))
+    dataset.to_parquet(tmp_path / "rows.parquet")
+    dataset.save_to_disk(tmp_path / "saved")
+    run = dsroundtrip.verify(tmp_path / "saved", rows, allow=["datasets-json-feature-floats"])
+    assert run.exit_status == 0 and "json.dumps" in run.findings[0].remedy
+    run = dsroundtrip.verify(tmp_path / "rows.parquet", rows)
+    assert {one.regression for one in run.findings} == {"datasets-json-feature-floats"}
+
+
 @pytest.mark.parametrize(
     ("shown", "fields"),
     [

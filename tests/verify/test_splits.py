@@ -141,6 +141,24 @@ def test_a_card_that_load_dataset_rejects_fails_a_dataset_and_not_a_source(tmp_p
     assert dsroundtrip.verify(stored(ROWS, tmp_path), tmp_path / "hub", split="train").exit_status == 0
 
 
+def test_a_split_is_read_with_the_columns_of_its_cards_first_split(tmp_path):
+    write_card(tmp_path / "hub", "configs:\n- config_name: default")
+    write_parquet(ROWS, tmp_path / "hub/train.parquet")
+    write_parquet(ROWS, tmp_path / "hub/validation.parquet")
+    write_parquet([{**row, "answer": 1} for row in ROWS], tmp_path / "hub/test.parquet")
+    assert dsroundtrip.verify(tmp_path / "hub", split="validation").exit_status == 0
+    (finding,) = dsroundtrip.verify(tmp_path / "hub", split="test").findings
+    assert "has the field 'answer'" in finding.message
+
+
+def test_a_dataset_dict_that_lacks_another_split_cannot_be_opened(tmp_path):
+    saved = stored(ROWS, tmp_path / "dict", "saved")
+    (tmp_path / "dict" / "dataset_dict.json").write_text(json.dumps({"splits": ["saved", "test"]}))
+    (finding,) = dsroundtrip.verify(tmp_path / "dict", split="saved").findings
+    assert "load_from_disk cannot open" in finding.message
+    assert dsroundtrip.verify(saved, tmp_path / "dict", split="saved").exit_status == 0
+
+
 def test_a_split_is_taken_of_what_code_gives(tmp_path):
     splits = {"train": ROWS[:20], "test": ROWS[20:]}
     file = write_parquet(splits["test"], tmp_path / "rows.parquet")

@@ -10,9 +10,9 @@ from dsroundtrip.cell.importing import SetupError
 from dsroundtrip.cell.user_samples import split_of
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.registry import AdapterRef, resolve_all
-from dsroundtrip.sources.formats import read_with
+from dsroundtrip.sources.formats import TEXT_FORMATS, read_with
 from dsroundtrip.sources.live import written_down
-from dsroundtrip.sources.locating import Source, locate_split, read_by
+from dsroundtrip.sources.locating import Source, as_loaded, locate_split, read_by
 from dsroundtrip_reports.text import some
 
 _ARROW_FORMATS = ("Parquet", "Arrow IPC", "save_to_disk")
@@ -31,6 +31,8 @@ def find_dataset(text: str, adapters: Sequence[Any], split: str | None) -> Datas
     if adapter is not None and not adapter.is_builtin:
         return _of_own_adapter(text, adapter, split)
     source = locate_split(text, Path.cwd(), split)
+    if source.format in TEXT_FORMATS and (source.card or (adapter and adapter.library == "datasets")):
+        source = as_loaded(source)
     writers = list(source.format.writers)
     if adapter is not None:
         source = _read_by_library(source, adapter)
@@ -100,8 +102,8 @@ def _read_by_library(source: Source, adapter: AdapterRef) -> Source:
 
 
 def _joined(source: Source) -> Source:
-    if not source.format.joined or len(source.paths) < 2:
+    if not source.format.joined or (len(source.paths) < 2 and not source.columns_of):
         return source
-    first = (source.library_orders[0].paths if source.library_orders else source.paths)[0]
+    first = source.columns_of or (source.library_orders[0].paths if source.library_orders else source.paths)[0]
     found = replace(source.format, reader=source.format.joined)
     return replace(source, format=found, options={**source.options, "first": first})

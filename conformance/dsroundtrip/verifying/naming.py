@@ -17,6 +17,8 @@ from dsroundtrip.environments.building import Environment
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.known import rules
 from dsroundtrip.known.catalogue import entries
+from dsroundtrip.known.compare import on_routes
+from dsroundtrip.known.remedies import on_route
 from dsroundtrip.model import (
     DEFAULT_DEADLINE,
     DEFAULT_ROUTE,
@@ -60,10 +62,30 @@ class Specimen:
         return self.example["witness"][0]
 
 
+class Writer(NamedTuple):
+    """A built-in adapter, and one of its routes."""
+
+    adapter: str
+    route: str = DEFAULT_ROUTE
+
+
+def likely_writers(adapters: Sequence[str], layout: Layout) -> list[Writer]:
+    """The adapters as they write by default, and the route of each known fault that the layout is open to.
+
+    A mark of the whole dataset says how it was made, so its route goes first. That of a field fits several writers.
+    """
+    first: list[Writer] = []
+    last: list[Writer] = []
+    for entry in entries().values():
+        if entry.route != DEFAULT_ROUTE and (fields := fields_at_risk(entry, layout)) is not None:
+            (last if fields else first).append(Writer(entry.table.adapter, entry.route))
+    return list(dict.fromkeys([*first, *map(Writer, adapters), *last]))
+
+
 class Rewritten(NamedTuple):
     """This writer did the same to the row, when it came after so many of the first rows."""
 
-    writer: str
+    writer: Writer
     context: int
     hit: Hit
 
@@ -81,7 +103,9 @@ class Namer:
     ) -> None:
         """`first_rows` are the source's first row and others of other layouts, each with its number."""
         self._worker, self._environment, self._first_rows, self._layout = worker, environment, first_rows, layout
-        self._writers = [name for name in writers if all(it in environment.packages for it in BUILTIN[name].requires)]
+        usable = {name for name, one in BUILTIN.items() if all(it in environment.packages for it in one.requires)}
+        self._adapters = [name for name in writers if name in usable]
+        self._writers = [one for one in likely_writers(writers, layout) if one.adapter in usable]
         self._lanes: dict[str, Lane] = {}
         self._tried: remedy.Tried = {}
 
@@ -92,7 +116,8 @@ class Namer:
     def may_name(self, one: Specimen) -> bool:
         """Whether it looks like some known fault, which takes no write to say."""
         packages, found = self._environment.packages, one.difference
-        known = (rule for writer in self._writers for _, rule, _ in rules.rules_for(writer, packages, found.kind))
+        adapters = {writer.adapter for writer in self._writers}
+        known = (rule for adapter in adapters for _, rule, _ in rules.rules_for(adapter, packages, found.kind))
         return one.can_be_written and (any(rules.fits(rule, found) for rule in known) or bool(self._by_layout(one)))
 
     def cause(self, one: Specimen) -> Cause:
@@ -102,14 +127,15 @@ class Namer:
         for writer in self._writers:
             for context in dict.fromkeys((1, len(self._first_rows))):
                 case = self._case(context, [one])
-                placed = _in_case(one.difference, case, one.number)
-                if writer != self._writers[0] and not rules.matches(writer, self._environment.packages, case, placed):
+                placed = _in_case(one.difference, case, one.number).on([writer.route])
+                is_plainest = writer in map(Writer, self._adapters[:1])
+                if not is_plainest and not rules.matches(writer.adapter, self._environment.packages, case, placed):
                     continue
                 with contextlib.suppress(DsroundtripError):  # The writer, or a class in the rows, cannot be loaded.
                     if same := next(
                         (hit for hit in self._hits(writer, case) if _is_same(hit.difference, placed)), None
                     ):
-                        hit = hit_named(self._lanes[writer], same)
+                        hit = hit_named(self._lanes[writer.adapter], same)
                         cause = Cause(hit.difference.regression, Rewritten(writer, context, hit))
                         if cause.regression:
                             return cause
@@ -128,20 +154,22 @@ class Namer:
         return self._harmed_alike(cause.rewritten, alike) if alike else set()
 
     def remedy_and_script(self, rewritten: Rewritten, finding: Finding) -> tuple[str | None, str]:
-        lane = self._lanes[rewritten.writer]
+        lane = self._lanes[rewritten.writer.adapter]
         small = without_intact_values(lane, rewritten.hit)
-        about = replace(finding, adapter=rewritten.writer, message=wording.message(small))
+        about = replace(finding, adapter=rewritten.writer.adapter, message=wording.message(small))
         return remedy.offered(lane, rewritten.hit, self._tried), compose(lane.target, lane.offer, about, Witness(small))
 
     def _case(self, context: int, batch: Sequence[Specimen]) -> Case:
         rows = dict(sorted({**dict(self._first_rows[:context]), **{one.number: one.row for one in batch}}.items()))
         return Case(USER_FAMILY, list(rows.values()), origins=list(rows))
 
-    def _hits(self, writer: str, case: Case) -> list[Hit]:
-        if writer not in self._lanes:
-            target = Target(BUILTIN[writer], [self._environment], writer)
-            self._lanes[writer] = Lane(self._worker, target, Terms(DEFAULT_DEADLINE))
-        return split(hits_of(_EXAMPLE, [self._lanes[writer].run(replace(case, origins=None))]))
+    def _hits(self, writer: Writer, case: Case) -> list[Hit]:
+        adapter, route = writer
+        if adapter not in self._lanes:
+            target = Target(BUILTIN[adapter], [self._environment], adapter)
+            self._lanes[adapter] = Lane(self._worker, target, Terms(DEFAULT_DEADLINE))
+        outcome = self._lanes[adapter].run(on_route(replace(case, origins=None), route))
+        return on_routes(split(hits_of(_EXAMPLE, [outcome])), [route])
 
     def _harmed_alike(self, rewritten: Rewritten, batch: Sequence[Specimen]) -> set[int]:
         case = self._case(rewritten.context, batch)
@@ -158,7 +186,7 @@ class Namer:
         case, found = self._case(1, [one]), one.difference
         for entry in entries().values():
             fields = fields_at_risk(entry, self._layout)
-            if fields is None or entry.affects(self._environment.packages) or entry.table.adapter not in self._writers:
+            if fields is None or entry.affects(self._environment.packages) or entry.table.adapter not in self._adapters:
                 continue
             pins = map(Requirement, entry.table.reproduce.affected)
             packages = {pin.name: next((it.version for it in pin.specifier), "0") for pin in pins}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from dsroundtrip.known.catalogue import Entry, Packages, any_holds, entries
+from dsroundtrip.model import DEFAULT_ROUTE
 from dsroundtrip_reports.kinds import gravity
 from dsroundtrip_reports.record import Risk
 
@@ -22,6 +23,8 @@ def risks(layout: Layout, writers: Sequence[str], packages: Packages) -> list[Ri
         table = entry.table
         adapters = {table.adapter, *(name for rule in table.recognise for name in rule.adapters)}
         is_current = any_holds(table.affected, packages) or entry.remains_in(packages)
-        if is_current and not adapters.isdisjoint(writers) and (fields := fields_at_risk(entry, layout)) is not None:
+        # The layout alone speaks for another route.
+        may_be_written_so = entry.route != DEFAULT_ROUTE or not adapters.isdisjoint(writers)
+        if is_current and may_be_written_so and (fields := fields_at_risk(entry, layout)) is not None:
             found.append(Risk(entry.id, fields))
     return found

@@ -10,6 +10,7 @@ from typing import Any
 import datasets
 from datasets.info import DatasetInfosDict
 
+from dsroundtrip.adapters.datasets import origin
 from dsroundtrip.adapters.datasets.decoding import Decoder
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.joined import first_schema, reader_of
@@ -24,8 +25,8 @@ def shards(
     path: str, first: str | None = None, card: str | None = None, config: str = "default", keeps_media: bool = False
 ) -> list[Shard]:
     """`card` is the folder of a card that declares the features of this `config`."""
-    origin = {"card": card, "config": config} if card else {"first": first or path}
-    claims = {**origin, "keeps_media": keeps_media}
+    features = {"card": card, "config": config} if card else {"first": first or path}
+    claims = {**features, "keeps_media": keeps_media}
     return [replace(shard, reader=__name__, claims=claims) for shard in reader_of(path).shards(path)]
 
 
@@ -57,7 +58,7 @@ def stored_schema(shard: Shard) -> Any:
 
 
 def layout(shard: Shard) -> dict[str, list[str]]:
-    return layout_of(stored_schema(shard))
+    return {**layout_of(stored_schema(shard)), **origin.of_file(shard.file)}
 
 
 def types(shard: Shard) -> FieldTypes:

@@ -1,47 +1,65 @@
-"""Streams a Hub folder through `load_dataset`, where its card sets options or declares the features of text files."""
+"""Streams rows through `load_dataset`: those of text files, and of a Hub folder whose card sets options."""
 
 from __future__ import annotations
 
 import functools
+import glob
+import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import datasets
+from datasets.table import CastError
 
+from dsroundtrip.adapters.datasets import origin
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
-from dsroundtrip.cell.reading.batches import Batch, Shard
+from dsroundtrip.cell.reading.batches import BadText, Batch, Shard
 from dsroundtrip.values.field_types import FieldTypes
 
 coercions = COERCIONS
 _BATCH_ROWS = 64
 
 
-def shards(path: str, config: str, split: str) -> list[Shard]:
-    return [Shard(__name__, path, [config, split])]
+def shards(
+    path: str, config: str | None = None, split: str = "train", builder: str = "", files: Sequence[str] = ()
+) -> list[Shard]:
+    """`path` is a folder with a card, unless a `builder` is to read `files`."""
+    arguments: dict[str, object] = {"path": builder or path, "name": config, "split": split}
+    if builder:
+        arguments["data_files"] = list(map(glob.escape, files))
+    if builder and ".tsv" in Path(path.lower()).suffixes:  # As load_dataset does for a folder of such files.
+        arguments["sep"] = "\t"
+    return [Shard(__name__, path, json.dumps(arguments))]
 
 
 @functools.lru_cache(maxsize=2)
-def _stream(folder: str, config: str, split: str) -> Any:
+def _stream(arguments: str) -> Any:
+    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # Otherwise each call is reported over the network.
     with tempfile.TemporaryDirectory() as cache:  # Even a stream leaves a lock file.
-        return datasets.load_dataset(folder, config, split=split, streaming=True, cache_dir=cache)
+        return datasets.load_dataset(**json.loads(arguments), streaming=True, cache_dir=cache)
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
-    for columns in _stream(shard.file, *shard.part).iter(_BATCH_ROWS):
-        yield Batch([dict(zip(columns, values)) for values in zip(*columns.values())])
+    try:
+        for columns in _stream(shard.part).iter(_BATCH_ROWS):
+            yield Batch([dict(zip(columns, values)) for values in zip(*columns.values())])
+    except CastError as error:  # The first line of its own message names nothing.
+        raise BadText(f"{shard.file}: load_dataset stops where {error.details()}") from None
 
 
 def stored_schema(shard: Shard) -> Any:
-    features = _stream(shard.file, *shard.part).features
+    features = _stream(shard.part).features
     return features.arrow_schema if features else None
 
 
 def layout(shard: Shard) -> dict[str, list[str]]:
     schema = stored_schema(shard)
-    return {} if schema is None else layout_of(schema)
+    made = origin.of_builder(_stream(shard.part).info.builder_name)
+    return made if schema is None else {**layout_of(schema), **made}
 
 
 def types(shard: Shard) -> FieldTypes:

@@ -17,6 +17,7 @@ from typing import Any
 import datasets
 import pyarrow as pa
 
+from dsroundtrip.adapters.datasets import origin
 from dsroundtrip.adapters.datasets.decoding import Decoder
 from dsroundtrip.adapters.pyarrow import ipc_files
 from dsroundtrip.adapters.pyarrow.batches import layout_of
@@ -132,7 +133,7 @@ def stored_schema(shard: Shard) -> Any:
 
 
 def layout(shard: Shard) -> dict[str, list[str]]:
-    return layout_of(stored_schema(shard))
+    return {**layout_of(stored_schema(shard)), **origin.of_file(shard.file)}
 
 
 def types(shard: Shard) -> FieldTypes:

@@ -24,13 +24,13 @@ from typing import Any
 from dsroundtrip.errors import DsroundtripError
 from dsroundtrip.registry import python_source
 from dsroundtrip.sources.formats import PYTHON, choices, format_of
-from dsroundtrip.sources.locating.assembling import of_file, of_folder, of_matches
+from dsroundtrip.sources.locating.assembling import as_loaded, of_file, of_folder, of_matches
 from dsroundtrip.sources.locating.layouts import splits_of
 from dsroundtrip.sources.locating.source import Source
 from dsroundtrip.sources.locating.splits import SeveralSplitsError, choose
 from dsroundtrip.sources.locating.walking import folder_format, members
 
-__all__ = ["Source", "locate", "locate_split", "read_by"]
+__all__ = ["Source", "as_loaded", "locate", "locate_split", "read_by"]
 
 
 def locate(text: str, root: Path) -> Source:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.sources.formats import JSON, NO_FILES, TEXT_FORMATS, Format, read_with
+from dsroundtrip.sources.formats import JSON, JSON_LINES, NO_FILES, TEXT_FORMATS, Format, format_of, read_with
 from dsroundtrip.sources.locating import litdata_index, series
 from dsroundtrip.sources.locating.features import need_datasets
 from dsroundtrip.sources.locating.files import sort_out
-from dsroundtrip.sources.locating.source import FileOrder, Source, Summary
+from dsroundtrip.sources.locating.source import CardSplit, FileOrder, Source, Summary
 from dsroundtrip.sources.locating.splits import CardConfig, Split
 from dsroundtrip_reports.text import count, natural, some
 
@@ -56,7 +56,23 @@ def of_folder(text: str, folder: Path, split: Split) -> Source:
     first = Path(source.paths[0])
     if split.card is None and first.match("data-*-of-*.arrow") and first.with_name("dataset_info.json").is_file():
         source = replace(source, flaws=[f"{first.parent} has no state.json, so load_from_disk cannot open it"])
-    return _with_features(source, split.card, split.name)
+    if split.card:
+        source = _with_card(source, split.card, split.name)
+    return _with_features(source, split.card)
+
+
+def as_loaded(source: Source) -> Source:
+    """Read by load_dataset, which gives text files one set of types, and may change values on the way."""
+    loaded = read_with("Hub folder", "datasets")
+    assert loaded is not None
+    options: dict[str, object]
+    if source.card:
+        path, options = source.card.folder, {"config": source.card.config, "split": source.card.split}
+    else:
+        files = (source.library_orders[0] if source.library_orders else source).paths
+        loaded = replace(loaded, name=source.format.name)
+        path, options = files[0], {"builder": "json" if source.format in (JSON, JSON_LINES) else "csv", "files": files}
+    return replace(source, format=loaded, paths=[path], options=options, library_orders=())
 
 
 def _of_groups(
@@ -113,12 +129,17 @@ def _with_litdata_index(source: Source, listed: dict[Path, int]) -> Source:
     )
 
 
-def _with_features(source: Source, card: CardConfig | None, split: str = "") -> Source:
+def _with_card(source: Source, card: CardConfig, split: str) -> Source:
+    source, first = replace(source, card=CardSplit(str(card.folder), card.name, split)), card.first_file
+    if card.features or first is None or str(first) in source.paths or format_of(first.name) != source.format:
+        return source
+    return replace(source, columns_of=str(first))
+
+
+def _with_features(source: Source, card: CardConfig | None) -> Source:
     """Hands the reading to datasets where the rows are not simply what the files hold."""
     if card and (card.has_options or (card.features and source.format in TEXT_FORMATS)):
-        loaded, options = read_with("Hub folder", "datasets"), {"config": card.name, "split": split}
-        assert loaded is not None
-        return replace(source, format=loaded, paths=[str(card.folder)], options=options, library_orders=())
+        return as_loaded(source)
     decoding, declared = read_with(source.format.name, "datasets"), card.features if card else None
     if not (decoding and decoding.stands_in and need_datasets(Path(source.paths[0]), declared)):
         return source

@@ -70,13 +70,15 @@ def card_splits(folder: Path) -> list[Split]:
         info = next((info for info in infos if str(info.config_name) == name), _Info())
         is_alone = len(settings) == 1
         own = _counted(list(_of_config(folder, config)), info, folder / "README.md")
+        first_file = next((path for split in own for group in split.groups for path in group if holds_rows(path)), None)
+        card_config = CardConfig(folder, name, info.features, not _PLAIN_KEYS.issuperset(one), first_file)
         splits += [
             replace(
                 split,
                 scope=() if is_alone else (name,),
                 is_default=is_alone or config.default or name == "default",
                 flaws=list(_of_other_splits(split, own, folder)),
-                card=CardConfig(folder, name, info.features, has_options=not _PLAIN_KEYS.issuperset(one)),
+                card=card_config,
             )
             for split in own
         ]

@@ -29,6 +29,14 @@ class Summary(NamedTuple):
     file: str
 
 
+class CardSplit(NamedTuple):
+    """As load_dataset is asked for it."""
+
+    folder: str
+    config: str
+    split: str
+
+
 @dataclass(frozen=True)
 class Source:
     """Rows, wherever they are kept."""
@@ -53,6 +61,10 @@ class Source:
     summary: Summary | None = None
     # The split that it is, of a folder that has splits.
     split: str | None = None
+    # Where a card names its files.
+    card: CardSplit | None = None
+    # A file of another split, whose columns its library gives to this one too.
+    columns_of: str | None = None
 
     @property
     def requires(self) -> list[str]:

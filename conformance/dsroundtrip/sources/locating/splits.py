@@ -28,6 +28,8 @@ class CardConfig:
     features: object = None
     # It sets options of load_dataset, such as a CSV's separator.
     has_options: bool = False
+    # Of its first split. Where it declares no features, that file's count for every split.
+    first_file: Path | None = None
 
 
 @dataclass(frozen=True)
