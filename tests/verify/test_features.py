@@ -155,6 +155,17 @@ def test_text_files_without_a_card_are_loaded_where_the_adapter_is_datasets(tmp_
     assert dsroundtrip.verify(stored(ROWS, tmp_path, "rows.tsv"), ROWS, adapter="datasets").exit_status == 0
 
 
+def test_text_files_that_load_dataset_lacks_a_package_to_unpack_are_not_judged(tmp_path):
+    if "zstd" in pytest.importorskip("fsspec").available_compressions():
+        pytest.skip("a zstd package is installed")
+    stored(ROWS, tmp_path, "rows.jsonl.zst")
+    write_card(tmp_path, PLAIN_CARD)
+    with pytest.raises(DsroundtripError, match="needs a zstd package"):
+        dsroundtrip.verify(tmp_path)
+    with pytest.raises(DsroundtripError, match="Leave out --adapter parquet"):
+        dsroundtrip.verify(tmp_path, adapter="parquet")
+
+
 def test_what_load_dataset_rounded_is_not_blamed_on_map(tmp_path):
     source = stored(EXACT_CHATS, tmp_path / "source")
     datasets.load_dataset(str(source.parent), cache_dir=tmp_path / "cache").save_to_disk(tmp_path / "saved")

@@ -31,7 +31,7 @@ def find_dataset(text: str, adapters: Sequence[Any], split: str | None) -> Datas
     if adapter is not None and not adapter.is_builtin:
         return _of_own_adapter(text, adapter, split)
     source = locate_split(text, Path.cwd(), split)
-    if source.format in TEXT_FORMATS and (source.card or (adapter and adapter.library == "datasets")):
+    if source.format in TEXT_FORMATS and (adapter.library == "datasets" if adapter else source.card):
         source = as_loaded(source)
     writers = list(source.format.writers)
     if adapter is not None:
@@ -96,7 +96,7 @@ def _read_by_library(source: Source, adapter: AdapterRef) -> Source:
         return source
     if found := read_with(source.format.name, adapter.library):
         return replace(source, format=found, options={})
-    if adapter.library in source.requires:  # It opens the files, as pyarrow does those of save_to_disk.
+    if adapter.library in source.format.requires:  # It opens the files, as pyarrow does those of save_to_disk.
         return source
     raise DsroundtripError(f"{source.name} is {source.format.name} data. Leave out --adapter {adapter.name}.")
 

@@ -17,11 +17,13 @@ from dsroundtrip.adapters.datasets import origin
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
+from dsroundtrip.cell.importing import SetupError
 from dsroundtrip.cell.reading.batches import BadText, Batch, Shard
 from dsroundtrip.values.field_types import FieldTypes
 
 coercions = COERCIONS
 _BATCH_ROWS = 64
+_NO_ZSTD = "Compression type zstd not supported"
 
 
 def shards(
@@ -49,6 +51,10 @@ def batches(shard: Shard) -> Iterator[Batch]:
             yield Batch([dict(zip(columns, values)) for values in zip(*columns.values())])
     except CastError as error:  # The first line of its own message names nothing.
         raise BadText(f"{shard.file}: load_dataset stops where {error.details()}") from None
+    except ValueError as error:
+        if _NO_ZSTD not in str(error):
+            raise
+        raise SetupError(f"load_dataset needs a zstd package to unpack {shard.file}. Install zstandard") from None
 
 
 def stored_schema(shard: Shard) -> Any:
