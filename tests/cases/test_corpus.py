@@ -15,6 +15,7 @@ OF_SAMPLES = [example for example in frozen_corpus() if not example.is_history]
 def test_it_has_every_family_within_its_allowance():
     counts = Counter(example.family for example in frozen_corpus())
     families = FAMILIES | HISTORY_FAMILIES
+    assert counts.pop("discovered")  # No strategy draws these; each was added by itself.
     assert set(counts) == set(families)
     assert [family for family, count in counts.items() if count > families[family].frozen] == []
 

@@ -17,8 +17,12 @@ from dsroundtrip.values.tagged import encode
 from verdicts.faults import FAULTS
 
 THE_SAME_CAUSE = {
-    # The planted fault drops the keys that the first row lacks, as the regression does.
-    "litdata": {"schema_from_first_row": "litdata-late-key-dropped"},
+    "litdata": {
+        # The planted fault drops the keys that the first row lacks, as the regression does.
+        "schema_from_first_row": "litdata-late-key-dropped",
+        # It turns a text into a date, which litdata pickles, and then refuses to read.
+        "text_date_sniffing": "litdata-pickle-not-read",
+    },
     # It drops a dict's only key, and Parquet then refuses the empty dict, as it always does.
     "parquet": {"keys_reserved_dropped": "taken for a fault of the baseline"},
 }
