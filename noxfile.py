@@ -37,7 +37,7 @@ def install(session: nox.Session, *arguments: str, libraries: Sequence[str] = ()
         handed_over["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # As pip does; uv would stop at the first index.
     session.install("--editable", ".", *arguments, env=handed_over)
     if libraries:
-        session.run_install("python", "-m", "dsroundtrip.environments.cpu_torch", *libraries)
+        session.run_install("python", "-m", "dsroundtrip.runtime.environments.cpu_torch", *libraries)
 
 
 def dsroundtrip(session: nox.Session, command: str) -> None:
@@ -104,7 +104,9 @@ def tests(session: nox.Session) -> None:
     """Test the tool itself, and run the conformance properties on the newest libraries."""
     install(session, "--group", "test", libraries=LIBRARIES)
     # Each test process would otherwise compile them, all at the same time.
-    session.run_install("python", "-c", "import datasets, litdata, dsroundtrip.api, dsroundtrip.engine.drawing")
+    session.run_install(
+        "python", "-c", "import datasets, litdata, dsroundtrip.api, dsroundtrip.engine.checking.generated_examples"
+    )
     session.env["OPENBLAS_NUM_THREADS"] = "1"  # Each import of numpy would start a thread for each core.
     # One process more than two cores, since many tests wait for a deadline.
     session.run("pytest", *(session.posargs or ["--numprocesses=3", "--dist=worksteal", "tests", "conformance"]))
@@ -141,7 +143,7 @@ def bench(session: nox.Session) -> None:
 def corpus(session: nox.Session) -> None:
     """Draw the named families of the frozen corpus again, or add a case that `explore` saved."""
     install(session)
-    session.run("python", "-m", "dsroundtrip.cases.rebuild", *session.posargs)
+    session.run("python", "-m", "dsroundtrip.corpus.rebuild", *session.posargs)
 
 
 @nox.session(python=PYTHON)

@@ -10,12 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.commands.conformance import run_conformance
-from dsroundtrip.config import default_matrix
+from dsroundtrip.commands.settings import default_matrix
+from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.environments.building import Environment, prepare
-from dsroundtrip.registry import BUILTIN
+from dsroundtrip.runtime.environments.building import Environment, prepare
 from dsroundtrip_reports.output import write_reports
 from measuring import RIVALS, in_cell, measure
 

@@ -6,14 +6,14 @@ python benchmarks/context_detection.py [faulty] [honest]
 import sys
 
 from detection import STORES, stores, tell
-from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.commands.planning import Request, plan_check
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.targets import find_targets
-from dsroundtrip.environments.building import prepare
-from dsroundtrip.known.causes import severity_of
-from dsroundtrip.known.compare import Known
-from dsroundtrip.model import split
+from dsroundtrip.core.model import split
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.targets import find_targets
+from dsroundtrip.expectations.causes import severity_of
+from dsroundtrip.expectations.compare import Known
+from dsroundtrip.runtime.environments.building import prepare
 
 PINS = ["torch==2.13.0", "pillow"]
 

@@ -10,13 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from dsroundtrip import check
-from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.commands.explore import Exploration, run_explore
 from dsroundtrip.commands.planning import Request, plan_check
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.targets import find_targets
-from dsroundtrip.environments.building import prepare
-from dsroundtrip.known.compare import Known
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.targets import find_targets
+from dsroundtrip.expectations.compare import Known
+from dsroundtrip.runtime.environments.building import prepare
 
 STORES = Path(__file__).parent / "stores"
 EXPLORE_SECONDS = 60

@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 
 from detection import tell
-from dsroundtrip.cases.corpus import frozen_corpus
 from dsroundtrip.commands.planning import Request, plan_check
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.targets import find_targets
-from dsroundtrip.environments.building import prepare
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.targets import find_targets
+from dsroundtrip.runtime.environments.building import prepare
 
 STORES = Path(__file__).parent / "stores" / "histories"
 

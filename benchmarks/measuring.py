@@ -11,9 +11,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dsroundtrip.cell import processes
-from dsroundtrip.environments.building import Environment
-from dsroundtrip.pool.worker import cell_variables
+from dsroundtrip.runtime.environments.building import Environment
+from dsroundtrip.runtime.processes.worker import cell_variables
+from dsroundtrip.worker import processes
 
 DSROUNDTRIP = (sys.executable, "-m", "dsroundtrip")
 CORES = sorted(os.sched_getaffinity(0))[:2]

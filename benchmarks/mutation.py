@@ -32,15 +32,15 @@ _OF_VALUES = [
     "bulk",
     "manner",
 ]
-_VALUES = ["compare", "long_lists", "rows", "scalars", "differences", "wrongness", "likeness", "bulk"]
+_VALUES = ["compare", "long_lists", "rows", "scalars", "differences", "wrongness", "matching_keys", "bulk"]
 # Groups of modules, each with the tests that must notice a fault in them.
 GROUPS = {
     "values": (
-        [f"values.{name}" for name in _VALUES],
+        [f"core.values.{name}" for name in _VALUES],
         [f"values/test_{name}.py" for name in _OF_VALUES],
     ),
     "verdicts": (
-        ["engine.select", "known.marks", "known.compare", "known.side", "known.gate"],
+        ["engine.checking.selection", *(f"expectations.{name}" for name in ("marks", "compare", "side", "gate"))],
         ["engine/test_select.py", "known/test_side.py", "known/test_gate.py"],
     ),
 }

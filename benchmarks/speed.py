@@ -14,15 +14,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import against_pytest
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.config import default_matrix
+from dsroundtrip.adapters.registry import BUILTIN
+from dsroundtrip.commands.settings import default_matrix
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.targets import find_targets
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.survey import Survey
-from dsroundtrip.engine.targets import find_targets
-from dsroundtrip.environments.building import Environment, prepare
-from dsroundtrip.registry import BUILTIN
+from dsroundtrip.engine.triage import Survey
+from dsroundtrip.runtime.environments.building import Environment, prepare
 from measuring import CORES, DSROUNDTRIP, RIVALS, in_cell, measure
 
 CELLS = {cell.name: cell for cell in default_matrix().cells}

@@ -17,12 +17,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import dsroundtrip
-from dsroundtrip.config import default_matrix
-from dsroundtrip.environments.building import Environment, prepare
-from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.known.catalogue import any_holds
-from dsroundtrip.libraries import LIBRARIES, module_of
-from dsroundtrip.pool.worker import Worker
+from dsroundtrip.adapters.libraries import LIBRARIES, module_of
+from dsroundtrip.commands.settings import default_matrix
+from dsroundtrip.core.errors import DsroundtripError, unknown
+from dsroundtrip.expectations.catalogue import any_holds
+from dsroundtrip.runtime.environments.building import Environment, prepare
+from dsroundtrip.runtime.processes.worker import Worker
 from dsroundtrip_strategies._example import with_real_tensors
 
 CELL = pytest.StashKey[Environment]()

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from dsroundtrip.known.catalogue import entries
+from dsroundtrip.expectations.catalogue import entries
 from dsroundtrip_reports.storage import load
 from dsroundtrip_reports.terminal import MOST_LINES, plain_text
 

@@ -5,7 +5,7 @@ import pytest
 
 import toy_package as toy
 import warm_workers
-from dsroundtrip.pool import room
+from dsroundtrip.runtime.processes import spare_memory
 from projects import Project
 
 
@@ -21,7 +21,10 @@ def pytest_collection_finish():
 def _temporary_files_in_memory(tmp_path_factory):
     """A run makes and deletes a folder for each case. Projects stay on the disk, where uv can link their packages."""
     tmp_path_factory.getbasetemp()
-    with tempfile.TemporaryDirectory(dir=room.folder_in_memory()) as folder, pytest.MonkeyPatch.context() as patch:
+    with (
+        tempfile.TemporaryDirectory(dir=spare_memory.folder_in_memory()) as folder,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         patch.setattr(tempfile, "tempdir", folder)
         yield
 

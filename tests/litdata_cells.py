@@ -5,8 +5,8 @@ import functools
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from dsroundtrip import config
-from dsroundtrip.environments.building import prepare
+from dsroundtrip.commands import settings
+from dsroundtrip.runtime.environments.building import prepare
 
 AGES = ("oldest", "newest")
 
@@ -18,5 +18,7 @@ def _version(cell):
 
 @functools.cache
 def interpreter(age):
-    cells = [cell for cell in config.load_matrix(config.DEFAULT_FILE).cells if not cell.full_only and _version(cell)]
+    cells = [
+        cell for cell in settings.load_matrix(settings.DEFAULT_FILE).cells if not cell.full_only and _version(cell)
+    ]
     return prepare({"oldest": min, "newest": max}[age](cells, key=_version), print).interpreter

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import warm_start
 import warm_workers
-from dsroundtrip.environments import uv
+from dsroundtrip.runtime.environments import uv
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "dsroundtrip"]

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from dsroundtrip.commands.reproduce import environment_of
 from dsroundtrip.engine.plan import Progress
-from dsroundtrip.pool.worker import cell_variables
-from dsroundtrip.scripts.compose import FAULT_LINE
+from dsroundtrip.engine.scripts.compose import FAULT_LINE
+from dsroundtrip.runtime.processes.worker import cell_variables
 from dsroundtrip_reports.storage import load
 
 FORK_EACH = """

@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 
-from dsroundtrip.cell import wire
+from dsroundtrip.core import wire
 
 # Python reads these as it starts, so a fork would miss a change to them.
 AT_START = ("PYTHON", "LANG", "LC_")
@@ -54,12 +54,12 @@ def _server():
 
 def _warm_up():
     import warm_workers
-    from dsroundtrip.cases import corpus, generate
-    from dsroundtrip.known import catalogue
+    from dsroundtrip.corpus import corpus, generate
+    from dsroundtrip.expectations import catalogue
     from dsroundtrip_reports import page, record
 
     commands = [f"commands.{name}" for name in ("conformance", "bump", "sweep", "explore", "verify")]
-    for name in ("cli.running", "verifying.running", *commands):
+    for name in ("cli.running", "engine.verifying.running", *commands):
         importlib.import_module(f"dsroundtrip.{name}")
     warm_workers.install()
     corpus.frozen_corpus()

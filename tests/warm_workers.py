@@ -16,10 +16,10 @@ import threading
 from pathlib import Path
 
 import dsroundtrip
-from dsroundtrip.cell import wire
-from dsroundtrip.environments.building import CellSpec, Environment
-from dsroundtrip.model import digest
-from dsroundtrip.pool import worker
+from dsroundtrip.core import wire
+from dsroundtrip.core.model import digest
+from dsroundtrip.runtime.environments.building import CellSpec, Environment
+from dsroundtrip.runtime.processes import worker
 from warm_start import at_start
 
 # The folder of the servers' sockets. Where it is not set, no worker is forked.
@@ -32,7 +32,7 @@ SERVER = """
 import gc, importlib, os, select, signal, socket, sys, tempfile
 gc.disable()
 sys.path[0] = os.getcwd()
-from dsroundtrip.cell import wire, worker
+from dsroundtrip.worker import wire, worker
 importlib.import_module(sys.argv[2])
 listener = socket.socket(fileno=int(sys.argv[1]))
 signal.signal(signal.SIGCHLD, signal.SIG_IGN)

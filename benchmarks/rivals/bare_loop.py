@@ -11,10 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from dsroundtrip.cell.adapter import load, settings_taken
-from dsroundtrip.model import DEFAULT_ROUTE
-from dsroundtrip.values.schemas import schema_source
-from dsroundtrip.values.tagged import decode
+from dsroundtrip.core.model import DEFAULT_ROUTE
+from dsroundtrip.core.values.schemas import schema_source
+from dsroundtrip.core.values.tagged import decode
+from dsroundtrip.worker.adapter import load, settings_taken
 
 adapter = load({"module": sys.argv[1], "paths": []})
 taken = functools.cache(settings_taken)

@@ -6,11 +6,11 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from dsroundtrip.version import __version__ as __version__
+from dsroundtrip.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from dsroundtrip.api import assert_history, assert_roundtrip, check, verify
-    from dsroundtrip.errors import DsroundtripError
+    from dsroundtrip.core.errors import DsroundtripError
     from dsroundtrip.pytest_support import parametrize_with_families
     from dsroundtrip_reports.record import Finding, Run
 
@@ -26,7 +26,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "DsroundtripError": "dsroundtrip.errors",
+    "DsroundtripError": "dsroundtrip.core.errors",
     "Finding": "dsroundtrip_reports.record",
     "Run": "dsroundtrip_reports.record",
     "assert_history": "dsroundtrip.api",

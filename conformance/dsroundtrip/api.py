@@ -6,19 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.cases.histories import family_of, history_example
-from dsroundtrip.cases.history_form import completed
-from dsroundtrip.cases.orders import in_every_order
-from dsroundtrip.cell.histories.steps import with_like
 from dsroundtrip.commands.asserting import assert_example
 from dsroundtrip.commands.conformance import run_conformance
 from dsroundtrip.commands.planning import Request, plan_check
 from dsroundtrip.commands.report_folder import ReportFolder
 from dsroundtrip.commands.verify import Question, run_verify
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.model import USER_FAMILY
-from dsroundtrip.sources.live import LiveSamples
-from dsroundtrip.values.tagged import encode
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.model import USER_FAMILY
+from dsroundtrip.core.values.tagged import encode
+from dsroundtrip.corpus.histories import family_of, history_example
+from dsroundtrip.corpus.history_form import completed
+from dsroundtrip.corpus.orders import in_every_order
+from dsroundtrip.runtime.sources.live import LiveSamples
+from dsroundtrip.worker.histories.steps import with_like
 from dsroundtrip_reports.record import Run
 
 StrPath = str | os.PathLike[str]

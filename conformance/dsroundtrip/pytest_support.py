@@ -9,9 +9,9 @@ from typing import Any
 import pytest
 
 from dsroundtrip.api import several
-from dsroundtrip.cases.corpus import frozen_families
 from dsroundtrip.commands.conformance import run_conformance
 from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.corpus.corpus import frozen_families
 from dsroundtrip_reports.terminal import plain_text
 
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from dsroundtrip.values.schemas import declared_of, schema_source
+from dsroundtrip.core.values.schemas import declared_of, schema_source
 from verify.arrow_values import LEAVES, NESTINGS, twins
 from verify.datasets_on_disk import pa, pq
 

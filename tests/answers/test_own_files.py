@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import pytest
 
-from dsroundtrip.cases.file_routes import can_hold
-from dsroundtrip.cases.user_data import examples_of
-from dsroundtrip.cell.reading.picking import Picked
 from dsroundtrip.commands.planning import Request
-from dsroundtrip.engine.select import cases_of
-from dsroundtrip.model import Case, OwnFiles
-from dsroundtrip.offer import Offer, RouteOffer
-from dsroundtrip.sources.locating import locate
-from dsroundtrip.sources.samples import own_files
-from dsroundtrip.values.tagged import encode
+from dsroundtrip.core.capabilities import Offer, RouteOffer
+from dsroundtrip.core.model import Case, OwnFiles
+from dsroundtrip.core.values.tagged import encode
+from dsroundtrip.corpus.file_routes import can_hold
+from dsroundtrip.corpus.user_data import examples_of
+from dsroundtrip.engine.checking.selection import cases_of
+from dsroundtrip.runtime.sources.locating import locate
+from dsroundtrip.runtime.sources.samples import own_files
+from dsroundtrip.worker.reading.picking import Picked
 
 # Its loader stops at an empty line, which a file that is written afresh never has.
 STOPS_AT_A_GAP = """

@@ -3,8 +3,8 @@
 import pytest
 
 import toy_package as toy
-from dsroundtrip.environments import pinning, uv
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.environments import pinning, uv
 
 BUMP = ("--adapter", "store.py", "--samples", "rows.jsonl")
 FORMS = {

@@ -3,9 +3,9 @@
 import json
 from collections import Counter
 
-from dsroundtrip.cases.corpus import IN_ONE_ORDER, frozen_corpus
-from dsroundtrip.cases.orders import in_every_order, pack_rows, unpack_rows
-from dsroundtrip.model import REACH
+from dsroundtrip.core.model import REACH
+from dsroundtrip.corpus.corpus import IN_ONE_ORDER, frozen_corpus
+from dsroundtrip.corpus.orders import in_every_order, pack_rows, unpack_rows
 from dsroundtrip_strategies._families import FAMILIES, is_typed, needs_torch
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 

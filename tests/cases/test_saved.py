@@ -5,9 +5,9 @@ import json
 import pytest
 
 from dsroundtrip import DsroundtripError
-from dsroundtrip.cases import saved
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.model import Case
+from dsroundtrip.core.model import Case
+from dsroundtrip.corpus import saved
+from dsroundtrip.corpus.corpus import frozen_corpus
 
 GOOD = json.loads(saved.dumps(Case("wild", [{"x": 1}])))
 DAMAGED = {

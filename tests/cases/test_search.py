@@ -4,9 +4,9 @@ from collections import Counter
 
 import pytest
 
-from dsroundtrip.cases.constants import read_constants
-from dsroundtrip.cases.search import Search
-from dsroundtrip.values.structure import holds
+from dsroundtrip.core.values.structure import holds
+from dsroundtrip.corpus.constants import read_constants
+from dsroundtrip.corpus.search import Search
 
 
 def constants_of(source, folder):

@@ -6,10 +6,10 @@ import math
 import numpy as np
 import pytest
 
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.shrink import shrink
-from dsroundtrip.model import Case
-from dsroundtrip.values.tagged import decode, encode
+from dsroundtrip.core.model import Case
+from dsroundtrip.core.values.tagged import decode, encode
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.corpus.shrink import shrink
 from dsroundtrip_strategies._example import TensorSpec
 
 

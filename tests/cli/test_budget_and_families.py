@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
-from dsroundtrip.cases.generate import fresh_examples
 from dsroundtrip.commands.planning import Request, plan_check, plan_matrix
-from dsroundtrip.config import Settings
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.commands.settings import Settings
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.corpus.generate import fresh_examples
 from dsroundtrip_reports.merge import merge, missing_from_the_matrix
 from dsroundtrip_reports.record import Cell, Run
 

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsroundtrip import config
-from dsroundtrip.cases import saved
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.known import baseline
-from dsroundtrip.known.compare import Place
-from dsroundtrip.known.marks import Mark
-from dsroundtrip.model import Signature
+from dsroundtrip.commands.settings import load_matrix
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.model import Signature
+from dsroundtrip.corpus import saved
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.expectations import baseline
+from dsroundtrip.expectations.compare import Place
+from dsroundtrip.expectations.marks import Mark
 
 BASELINE = """format = 1
 [[known]]
@@ -51,7 +51,7 @@ CASE = saved.dumps(next(example for example in frozen_corpus() if example.family
 READERS = {
     "baseline": (baseline.load, BASELINE),
     "baseline of format 2": (baseline.load, FORMAT_2),
-    "matrix": (config.load_matrix, MATRIX),
+    "matrix": (load_matrix, MATRIX),
     "saved case": (saved.load, CASE),
 }
 PIECES = st.sampled_from(

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from dsroundtrip.commands import table
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.files import write_atomically
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.files import write_atomically
 from dsroundtrip_reports.output import write_reports
 from reports import records
 from verdicts.stores import CHECK, CHECK_ROWS, column

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from dsroundtrip.cases import user_data
-from dsroundtrip.environments.building import CellSpec, prepare
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.sources.locating import locate
-from dsroundtrip.sources.samples import SampleLoader
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.corpus import user_data
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.sources.locating import locate
+from dsroundtrip.runtime.sources.samples import SampleLoader
 from verify.datasets_on_disk import differences, stored, table
 
 CHECK = ("check", "--adapter", "store.py", "--samples")

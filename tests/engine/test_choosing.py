@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from dsroundtrip.cases import chosen
-from dsroundtrip.cases.chosen import Choice
-from dsroundtrip.cases.corpus import frozen_corpus
+from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.commands.choosing import behaviour, choose
-from dsroundtrip.engine.select import cases_of
-from dsroundtrip.model import Difference
-from dsroundtrip.offer import Offer, RouteOffer
-from dsroundtrip.registry import BUILTIN
+from dsroundtrip.core.capabilities import Offer, RouteOffer
+from dsroundtrip.core.model import Difference
+from dsroundtrip.corpus import chosen
+from dsroundtrip.corpus.chosen import Choice
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.engine.checking.selection import cases_of
 
 EXAMPLES = {(example.family, example.id): example for example in frozen_corpus()}
 

@@ -1,4 +1,4 @@
-from dsroundtrip.known.ways import broadly
+from dsroundtrip.expectations.near_duplicates import broadly
 
 MAGIC = """
 def after(rows):

@@ -6,21 +6,21 @@ from pathlib import Path
 
 import pytest
 
-from dsroundtrip.environments.building import CellSpec, prepare
-from dsroundtrip.pool import room, schedule
-from dsroundtrip.pool.lane import Terms
-from dsroundtrip.pool.target import Target
-from dsroundtrip.registry import BUILTIN
+from dsroundtrip.adapters.registry import BUILTIN
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.processes import executor, spare_memory
+from dsroundtrip.runtime.processes.session import Terms
+from dsroundtrip.runtime.processes.target import Target
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux says how much memory is free")
 
 
 @pytest.fixture(autouse=True)
 def ample(monkeypatch, tmp_path):
-    monkeypatch.setattr(room, "_AMPLE", 1 << 20)
-    monkeypatch.setattr(room, "_LEAST_FREE_FOLDER", 0)
-    monkeypatch.setattr(room, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(room, "_MEMORY_FOLDER", str(tmp_path))
+    monkeypatch.setattr(spare_memory, "_AMPLE", 1 << 20)
+    monkeypatch.setattr(spare_memory, "_LEAST_FREE_FOLDER", 0)
+    monkeypatch.setattr(spare_memory, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(spare_memory, "_MEMORY_FOLDER", str(tmp_path))
     for name in ("TMPDIR", "TEMP", "TMP"):
         monkeypatch.delenv(name, raising=False)
 
@@ -29,27 +29,27 @@ def ample(monkeypatch, tmp_path):
 def test_a_small_container_has_no_room(tmp_path, file):
     (tmp_path / "memory").mkdir()
     (tmp_path / file).write_text("max\n")
-    assert room.folder_in_memory() == str(tmp_path)
+    assert spare_memory.folder_in_memory() == str(tmp_path)
     (tmp_path / file).write_text("4096\n")
-    assert room.folder_in_memory() is None
+    assert spare_memory.folder_in_memory() is None
 
 
 def test_a_small_folder_is_not_used(monkeypatch):
-    monkeypatch.setattr(room, "_LEAST_FREE_FOLDER", 1 << 70)
-    assert room.folder_in_memory() is None
+    monkeypatch.setattr(spare_memory, "_LEAST_FREE_FOLDER", 1 << 70)
+    assert spare_memory.folder_in_memory() is None
 
 
 def test_the_users_choice_stands(monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", os.fspath(tmp_path))
-    assert room.folder_in_memory() is None
+    assert spare_memory.folder_in_memory() is None
 
 
 @pytest.mark.parametrize(("most", "kept"), [(1 << 40, 1), (0, 0)])
 def test_only_a_cell_that_returns_keeps_its_worker(monkeypatch, tmp_path, most, kept):
-    monkeypatch.setattr(schedule, "_KEPT_WORKERS", 0)
-    monkeypatch.setattr(schedule, "_MOST_PARKED", most)
+    monkeypatch.setattr(executor, "_KEPT_WORKERS", 0)
+    monkeypatch.setattr(executor, "_MOST_PARKED", most)
     cells = [prepare(CellSpec(name, interpreter=Path(sys.executable)), print) for name in "ab"]
-    pool = schedule.Pool(Terms(10), lambda _: [], keep_warm=False)
+    pool = executor.Pool(Terms(10), lambda _: [], keep_warm=False)
     pool.returning, pool.scratch = [cells[0].spec], str(tmp_path)
     try:
         for _ in range(2):

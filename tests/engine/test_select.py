@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from dsroundtrip.cases.orders import IN_CHUNKS
-from dsroundtrip.engine.select import cases_of, selects, why_not
-from dsroundtrip.model import Case, Example
-from dsroundtrip.offer import Offer, RouteOffer
+from dsroundtrip.core.capabilities import Offer, RouteOffer
+from dsroundtrip.core.model import Case, Example
+from dsroundtrip.corpus.orders import IN_CHUNKS
+from dsroundtrip.engine.checking.selection import cases_of, selects, why_not
 
 PROBES = ["pickle", "edit-row", "edit-array", "reuse"]
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import toy_package as toy
-from dsroundtrip.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
 from projects import Project
 
 # A tiny wheel that lends a cell the host's numpy, so that these tests need no other index.

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from dsroundtrip.environments.advice import import_advice
-from dsroundtrip.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.environments.advice import import_advice
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
 
 ERROR = "importing it raised AttributeError: module 'base' has no attribute 'gone'"
 

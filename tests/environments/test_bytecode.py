@@ -9,13 +9,13 @@ import venv
 
 import pytest
 
-from dsroundtrip.environments import cache
-from dsroundtrip.environments.building import CellSpec, Environment
-from dsroundtrip.environments.bytecode import borrow_bytecode
+from dsroundtrip.core.files import cache_folder
+from dsroundtrip.runtime.environments.building import CellSpec, Environment
+from dsroundtrip.runtime.environments.bytecode import borrow_bytecode
 
 
 def package_in(name):
-    venv.create(folder := cache.folder("environments", name), symlinks=True)
+    venv.create(folder := cache_folder("environments", name), symlinks=True)
     package = folder / os.path.relpath(sysconfig.get_path("purelib"), sys.prefix) / "library"
     package.mkdir()
     return package, Environment(CellSpec(name), folder / "bin" / "python", "", {}, resolution="library==1")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dsroundtrip.environments import cache
+from dsroundtrip.runtime.environments import cache
 
 CHECK = ("check", "--adapter", "store.py", "--samples", "rows.jsonl", "--with", "numpy")
 

@@ -6,10 +6,10 @@ import string
 import pytest
 
 import toy_package as toy
-from dsroundtrip.config import cell_name, load_matrix
-from dsroundtrip.environments.building import CellSpec, prepare
-from dsroundtrip.environments.credentials import redact
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.commands.settings import cell_name, load_matrix
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.environments.credentials import redact
 from toy_package import TOKEN
 
 ALPHANUMERIC = string.ascii_letters + string.digits

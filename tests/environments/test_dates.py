@@ -5,10 +5,10 @@ import pytest
 import toy_package as toy
 from dsroundtrip.commands.planning import Request, plan_check, plan_matrix
 from dsroundtrip.commands.planning_versions import plan_bump, plan_sweep
-from dsroundtrip.config import default_matrix, project_settings
-from dsroundtrip.environments.building import CellSpec, prepare
-from dsroundtrip.environments.resolving import TORCH
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.commands.settings import default_matrix, project_settings
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.environments.resolving import TORCH
 
 SUBJECT = ("--adapter", "store.py", "--samples", "rows.jsonl")
 

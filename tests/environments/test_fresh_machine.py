@@ -16,10 +16,10 @@ import pytest
 import uv as real_uv
 
 import toy_package as toy
-from dsroundtrip.environments import cpu_torch, pythons, uv
-from dsroundtrip.environments.building import CellSpec, prepare
-from dsroundtrip.environments.resolving import TORCH
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.environments import cpu_torch, pythons, uv
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.environments.resolving import TORCH
 from projects import ROOT
 
 RELEASE = TORCH.partition("==")[2]

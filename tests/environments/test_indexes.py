@@ -5,8 +5,8 @@ import pytest
 import toy_package as toy
 from dsroundtrip.commands.planning import Request
 from dsroundtrip.commands.planning_versions import plan_sweep
-from dsroundtrip.environments.building import CellSpec, prepare
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
 
 FOREIGN = "cp27-cp27m-win32"
 

@@ -9,10 +9,10 @@ import uv as real_uv
 import toy_package as toy
 from dsroundtrip.commands.planning import Request
 from dsroundtrip.commands.planning_versions import plan_bump
-from dsroundtrip.environments import pinning
-from dsroundtrip.environments.building import CellSpec, prepare
-from dsroundtrip.environments.sameness import sameness
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.environments import pinning
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.environments.sameness import sameness
 
 SUBJECT = ("--adapter", "store.py", "--samples", "rows.jsonl")
 RELEASES = {version: toy.source(version) for version in "123"}

@@ -9,10 +9,10 @@ import pytest
 import uv
 
 import toy_package as toy
-from dsroundtrip.environments.building import CellSpec, Environment
-from dsroundtrip.environments.resolving import TORCH
-from dsroundtrip.registry import BUILTIN
-from dsroundtrip.scripts.header import header
+from dsroundtrip.adapters.registry import BUILTIN
+from dsroundtrip.engine.scripts.header import header
+from dsroundtrip.runtime.environments.building import CellSpec, Environment
+from dsroundtrip.runtime.environments.resolving import TORCH
 
 EVERYTHING = ["litdata", "zstd", "datasets", "pyarrow", "pandas", "polars", "torch", "jax", "numpy"]
 SUBJECT = ("--adapter", "store.py", "--samples", "rows.jsonl")

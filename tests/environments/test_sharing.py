@@ -2,11 +2,11 @@
 
 import pytest
 
+from dsroundtrip.adapters.libraries import LIBRARIES, Library
+from dsroundtrip.adapters.registry import AdapterRef
+from dsroundtrip.engine.checking.targets import find_targets
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.engine.targets import find_targets
-from dsroundtrip.environments.building import CellSpec, Environment, packages_in
-from dsroundtrip.libraries import LIBRARIES, Library
-from dsroundtrip.registry import AdapterRef
+from dsroundtrip.runtime.environments.building import CellSpec, Environment, packages_in
 
 
 def cell(folder, source, helper_version, lists_files=True):

@@ -4,9 +4,10 @@ import pytest
 import uv as real_uv
 
 import toy_package as toy
-from dsroundtrip.environments import cache, uv
-from dsroundtrip.environments.building import CellSpec, prepare
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.files import cache_folder
+from dsroundtrip.runtime.environments import cache, uv
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
 
 SUBJECT = ("--adapter", "store.py", "--samples", "rows.jsonl")
 SETTINGS = {
@@ -104,7 +105,7 @@ def test_a_cached_environment_that_is_not_its_resolution_is_built_again(index, s
 
 def test_a_cached_resolution_that_is_not_what_was_asked_is_made_again(built):
     built("a==1")
-    (kept,) = cache.folder("resolutions").iterdir()
+    (kept,) = cache_folder("resolutions").iterdir()
     kept.write_text(kept.read_text().replace("a==1", "a==2"))
     assert built("a==1") == {"a": "1", "b": "2"}
 

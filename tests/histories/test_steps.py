@@ -4,9 +4,9 @@ import pytest
 from hypothesis import find, given, settings
 
 from dsroundtrip import DsroundtripError, assert_history
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.history_form import completed
-from dsroundtrip.cases.history_traits import OF_HISTORIES, history_traits
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.corpus.history_form import completed
+from dsroundtrip.corpus.history_traits import OF_HISTORIES, history_traits
 from dsroundtrip_strategies import histories
 from histories.keeping import SKIPS_A_ROW, STORE
 

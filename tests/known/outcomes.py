@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from dsroundtrip.cell.adapter import Adapter
-from dsroundtrip.cell.notebook import Notebook
-from dsroundtrip.known.compare import Place
-from dsroundtrip.model import Case, Difference, Example, Outcome
-from dsroundtrip.values.rows import compare_rows
-from dsroundtrip.values.tagged import encode
+from dsroundtrip.core.model import Case, Difference, Example, Outcome
+from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.values.tagged import encode
+from dsroundtrip.expectations.compare import Place
+from dsroundtrip.worker.adapter import Adapter
+from dsroundtrip.worker.outcome_builder import Notebook
 
 ROWS = [{"x": 1.1, "y": "abcd"}, {"x": 2.2, "y": "efgh"}]
 CASE = Case("family", [encode(row) for row in ROWS], routes=["default", "side"])

@@ -3,7 +3,7 @@
 import pytest
 
 from dsroundtrip.commands.planning import Request, plan_matrix
-from dsroundtrip.config import default_matrix
+from dsroundtrip.commands.settings import default_matrix
 
 NEWEST, REPLACED = "litdata-0.2.78-pyarrow-27", "litdata-0.2.76-pyarrow-27"
 MATRIX = """

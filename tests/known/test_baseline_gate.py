@@ -71,7 +71,9 @@ def test_an_incomplete_run_leaves_the_baseline_as_it_was(project, known):
 def test_what_only_fresh_examples_find_is_a_discovery_and_passes(project, known):
     project.run("check", "--seed", 1, status=0)
     assert project.record["fresh_cases"] > 0
-    frozen = "from dsroundtrip.cases.corpus import frozen_corpus as f\nfrom dsroundtrip.values.tagged import decode\n"
+    frozen = (
+        "from dsroundtrip.corpus.corpus import frozen_corpus as f\nfrom dsroundtrip.core.values.tagged import decode\n"
+    )
     frozen += "OLD = [list(map(decode, c.samples)) for e in f() if e.family == 'ragged-lists' for c in e.cases]\n"
     frozen += (
         "def before(samples):\n    return samples if samples in OLD else [{**row, 'more': 1} for row in samples]\n"

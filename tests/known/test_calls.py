@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 import dsroundtrip
-from dsroundtrip.engine.called import Called
-from dsroundtrip.environments.building import CellSpec, prepare
-from dsroundtrip.known.catalogue import entries
-from dsroundtrip.pool.lane import Lane, Terms
-from dsroundtrip.pool.target import Target
-from dsroundtrip.pool.worker import Worker
-from dsroundtrip.registry import BUILTIN
+from dsroundtrip.adapters.registry import BUILTIN
+from dsroundtrip.engine.findings.required_calls import Called
+from dsroundtrip.expectations.catalogue import entries
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.processes.session import Lane, Terms
+from dsroundtrip.runtime.processes.target import Target
+from dsroundtrip.runtime.processes.worker import Worker
 
 pytest.importorskip("datasets")
 

@@ -6,16 +6,16 @@ import re
 import pytest
 from packaging.requirements import Requirement
 
-from dsroundtrip.cases.history_traits import OF_HISTORIES
-from dsroundtrip.cases.traits import DISAGREEMENTS, OTHERS
-from dsroundtrip.cell.adapter import RESERVED_ROUTES, SETTINGS, inspect_store
-from dsroundtrip.config import default_matrix
-from dsroundtrip.known.catalogue import any_holds, entries
-from dsroundtrip.known.rules import matches
-from dsroundtrip.libraries import LIBRARIES
-from dsroundtrip.model import Case, Difference
-from dsroundtrip.registry import BUILTIN
-from dsroundtrip.values.tagged import encode
+from dsroundtrip.adapters.libraries import LIBRARIES
+from dsroundtrip.adapters.registry import BUILTIN
+from dsroundtrip.commands.settings import default_matrix
+from dsroundtrip.core.model import Case, Difference
+from dsroundtrip.core.values.tagged import encode
+from dsroundtrip.corpus.history_traits import OF_HISTORIES
+from dsroundtrip.corpus.traits import DISAGREEMENTS, OTHERS
+from dsroundtrip.expectations.catalogue import any_holds, entries
+from dsroundtrip.expectations.rules import matches
+from dsroundtrip.worker.adapter import RESERVED_ROUTES, SETTINGS, inspect_store
 from dsroundtrip_reports.kinds import KINDS, SEVERITIES
 from dsroundtrip_reports.sentences import HISTORY_ROUTES
 

@@ -1,6 +1,6 @@
 """A baseline from before edition 5 names the rows that were paired then. It holds until it is updated.
 
-c615f36 wrote `known.toml`, by `GATE` with `--update`: never edit it.
+c615f36 wrote `expectations.toml`, by `GATE` with `--update`: never edit it.
 """
 
 import shutil

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from dsroundtrip.known import baseline
-from dsroundtrip.known.baseline import Baseline
-from dsroundtrip.known.compare import Known
-from dsroundtrip.known.gate import Gate, Scope
-from dsroundtrip.known.marks import FORMAT_1, format_1_mark_of
-from dsroundtrip.model import EDITION, Example, Signature, digest, hits_of
+from dsroundtrip.core.model import EDITION, Example, Signature, digest, hits_of
+from dsroundtrip.expectations import baseline
+from dsroundtrip.expectations.baseline import Baseline
+from dsroundtrip.expectations.compare import Known
+from dsroundtrip.expectations.gate import Gate, Scope
+from dsroundtrip.expectations.marks import FORMAT_1, format_1_mark_of
 from known.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
 
 WHOLE = Scope(lambda place: False, True, True)

@@ -6,16 +6,16 @@ from dataclasses import replace
 import pytest
 from packaging.requirements import Requirement
 
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cell.adapter import Adapter
-from dsroundtrip.cell.notebook import Notebook
-from dsroundtrip.config import default_matrix
-from dsroundtrip.engine.attribute import Names
-from dsroundtrip.known.catalogue import entries
-from dsroundtrip.known.rules import fits, rules_for
-from dsroundtrip.model import Case, Outcome
-from dsroundtrip.values.rows import compare_rows
-from dsroundtrip.values.tagged import decode, encode
+from dsroundtrip.commands.settings import default_matrix
+from dsroundtrip.core.model import Case, Outcome
+from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.values.tagged import decode, encode
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.engine.findings.attribution import Names
+from dsroundtrip.expectations.catalogue import entries
+from dsroundtrip.expectations.rules import fits, rules_for
+from dsroundtrip.worker.adapter import Adapter
+from dsroundtrip.worker.outcome_builder import Notebook
 from verdicts.faults import FAULTS
 from verdicts.planting import kit
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dsroundtrip.known.side import FirstSide, Side
-from dsroundtrip.model import hits_of, split
+from dsroundtrip.core.model import hits_of, split
+from dsroundtrip.expectations.side import FirstSide, Side
 from known.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
 
 ROUNDED = [float(np.float32(1.1)), float(np.float32(2.2))]

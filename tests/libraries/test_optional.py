@@ -1,6 +1,6 @@
 """webdataset and Lance, which only `matrix --full` runs, and the libraries that a user's adapter calls."""
 
-from dsroundtrip.known.catalogue import entries
+from dsroundtrip.expectations.catalogue import entries
 
 LANCE = ("--with", "pylance==15.0.0", "--with", "pyarrow==27.0.0")
 WEBDATASET = ("--with", "webdataset==1.0.2")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from dsroundtrip.environments import uv
+from dsroundtrip.runtime.environments import uv
 from projects import ROOT
 
 ORJSON = ("--with", "orjson==3.13.0")
@@ -82,7 +82,7 @@ def test_installing_it_leaves_a_baseline_green_and_naming_it_does_not(project, p
 def test_the_shipped_matrix_leaves_it_out(project, plugin):
     code = """\
         from dsroundtrip.commands.planning import Request, plan_matrix
-        from dsroundtrip.registry import BUILTIN
+        from dsroundtrip.adapters.registry import BUILTIN
         plan = plan_matrix(Request("matrix"), (), quick=False, full=True, cross=True)
         print(sorted(BUILTIN.keys() - {one.name for one in plan.adapters}), "orjson" in plan.matrix_adapters)
     """

@@ -4,8 +4,8 @@ import shutil
 import subprocess
 import sys
 
-from dsroundtrip.environments import uv
-from dsroundtrip.environments.bytecode import borrow_for
+from dsroundtrip.runtime.environments import uv
+from dsroundtrip.runtime.environments.bytecode import borrow_for
 from projects import ROOT
 
 

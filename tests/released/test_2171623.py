@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import toy_package as toy
-from dsroundtrip.model import EDITION
+from dsroundtrip.core.model import EDITION
 from released.inputs import ENVELOPE_SAMPLES, LATER_CHECKS, OTHER_GATES, toy_wheels
 
 RELEASED = Path(__file__).parent / "2171623"

@@ -9,8 +9,8 @@ import re
 import numpy as np
 import pytest
 
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.thawing import thaw
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.corpus.editable_values import thaw
 from dsroundtrip_strategies._example import TensorSpec
 
 LOOKALIKE = re.compile(r"-?\d+|null|NaN|true|\d{4}-\d\d-\d\d|\[\d+\]")

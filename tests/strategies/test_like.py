@@ -7,11 +7,11 @@ import decimal
 import numpy as np
 import pytest
 
-from dsroundtrip.cases.generate import values_of
-from dsroundtrip.cases.like import MOST_ALONE, Likeness
-from dsroundtrip.cases.shrink import shrink
-from dsroundtrip.values.structure import columns, dtype, tag
-from dsroundtrip.values.tagged import decode, encode
+from dsroundtrip.core.values.structure import columns, dtype, tag
+from dsroundtrip.core.values.tagged import decode, encode
+from dsroundtrip.corpus.generate import values_of
+from dsroundtrip.corpus.like_samples import MOST_ALONE, Likeness
+from dsroundtrip.corpus.shrink import shrink
 from dsroundtrip_strategies import samples_like
 
 RICH = {

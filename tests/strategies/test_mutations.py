@@ -7,10 +7,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.generate import values_of
-from dsroundtrip.cases.thawing import freeze, thaw
-from dsroundtrip.values.tagged import encode
+from dsroundtrip.core.values.tagged import encode
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.corpus.editable_values import freeze, thaw
+from dsroundtrip.corpus.generate import values_of
 from dsroundtrip_strategies import mutated, wild_samples
 
 ROWS = [{"s": "a", "b": b"b", "n": 1, "x": [0.5]}, {"s": "c", "b": b"d", "n": 2, "x": [1.5]}]

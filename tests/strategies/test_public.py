@@ -92,7 +92,7 @@ def test_typed_samples_declare_each_field(pair):
 def test_typed_samples_fit_their_schema_exactly(pair):
     import pyarrow as pa
 
-    from dsroundtrip.values.schemas import schema_source
+    from dsroundtrip.core.values.schemas import schema_source
 
     rows, declaration = pair
     assert pa.Table.from_pylist(rows, eval(schema_source(declaration["schema"]), {"pa": pa})).to_pylist() == rows
@@ -104,7 +104,7 @@ def test_typed_samples_fit_their_schema_exactly(pair):
 def test_the_rarer_types_hold_their_samples_exactly(pair):
     import pyarrow as pa
 
-    from dsroundtrip.values.schemas import schema_source
+    from dsroundtrip.core.values.schemas import schema_source
 
     rows, declaration = pair
     assert pa.Table.from_pylist(rows, eval(schema_source(declaration["schema"]), {"pa": pa})).to_pylist() == rows

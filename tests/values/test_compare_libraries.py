@@ -5,9 +5,9 @@ import datetime as dt
 import numpy as np
 import pytest
 
-from dsroundtrip.values.compare import Expectations
-from dsroundtrip.values.rows import compare_rows
-from dsroundtrip.values.schemas import dtype_at, schema_source, type_text
+from dsroundtrip.core.values.compare import Expectations
+from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.values.schemas import dtype_at, schema_source, type_text
 from values.comparing import A, compared
 
 

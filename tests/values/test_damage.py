@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.values.tagged import DescriptionError, decode, encode
+from dsroundtrip.core.values.tagged import DescriptionError, decode, encode
+from dsroundtrip.corpus.corpus import frozen_corpus
 
 DAMAGED = {
     "no tag": [],

@@ -7,8 +7,8 @@ import datetime as dt
 
 import pytest
 
-from dsroundtrip.cell.verifying.proofs import are_identical
-from dsroundtrip.values import object_views, views
+from dsroundtrip.core.values import object_views, views
+from dsroundtrip.worker.verifying.fast_equality import are_identical
 from values.comparing import compared
 
 NIGHT = dt.datetime(2021, 10, 31, 2, 30)

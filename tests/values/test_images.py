@@ -8,15 +8,15 @@ import tempfile
 import numpy as np
 import pytest
 
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.image_shrink import simpler_recipes
-from dsroundtrip.values.compare import Expectations
-from dsroundtrip.values.image_steps import STEPS, encoded, opened, with_info, with_orientation
-from dsroundtrip.values.literal import literal, show, show_described
-from dsroundtrip.values.pictures import change_in_picture
-from dsroundtrip.values.rows import compare_rows
-from dsroundtrip.values.structure import columns, holds, recipe_facts
-from dsroundtrip.values.tagged import DescriptionError, decode, encode, steps_of
+from dsroundtrip.core.values.compare import Expectations
+from dsroundtrip.core.values.image_steps import STEPS, encoded, opened, with_info, with_orientation
+from dsroundtrip.core.values.literal import literal, show, show_described
+from dsroundtrip.core.values.pictures import change_in_picture
+from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.values.structure import columns, holds, recipe_facts
+from dsroundtrip.core.values.tagged import DescriptionError, decode, encode, steps_of
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.corpus.image_shrink import simpler_recipes
 from dsroundtrip_strategies._images import image
 from dsroundtrip_strategies._recipes import Recipe
 from values.comparing import compared, differences

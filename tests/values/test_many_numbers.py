@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsroundtrip.values import compare
-from dsroundtrip.values.compare import Expectations
-from dsroundtrip.values.rows import compare_rows
-from dsroundtrip.values.structure import columns, holds, layout
-from dsroundtrip.values.tagged import decode, encode
+from dsroundtrip.core.values import compare
+from dsroundtrip.core.values.compare import Expectations
+from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.values.structure import columns, holds, layout
+from dsroundtrip.core.values.tagged import decode, encode
 
 SEEDED = settings(derandomize=True, database=None, max_examples=40, deadline=None)
 NUMBERS = [st.integers(-(2**40), 2**62), st.floats(), st.booleans()]

@@ -14,11 +14,11 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.values.image_steps import STEPS
-from dsroundtrip.values.literal import imports_for, literal, rows_literal, show
-from dsroundtrip.values.structure import holds
-from dsroundtrip.values.tagged import decode, encode
+from dsroundtrip.core.values.image_steps import STEPS
+from dsroundtrip.core.values.literal import imports_for, literal, rows_literal, show
+from dsroundtrip.core.values.structure import holds
+from dsroundtrip.core.values.tagged import decode, encode
+from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip_strategies._families import FAMILIES, needs_torch
 from dsroundtrip_strategies._wild import wild
 from values.strictly import picture

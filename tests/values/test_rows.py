@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from dsroundtrip.values.rows import compare_rows, same_rows
+from dsroundtrip.core.values.rows import compare_rows, same_rows
 from values.comparing import A, Point, lines
 
 NOON = dt.datetime(2020, 1, 1, 12, tzinfo=dt.UTC)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dsroundtrip.values.schemas import first_pyarrow, schema_source, type_text
+from dsroundtrip.core.values.schemas import first_pyarrow, schema_source, type_text
 from values.comparing import compared
 
 pa = pytest.importorskip("pyarrow")

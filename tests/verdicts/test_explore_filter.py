@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from dsroundtrip.cases.user_data import example_of
 from dsroundtrip.commands.explore import familiar_to
 from dsroundtrip.commands.planning import Request, plan_check
-from dsroundtrip.engine.attribute import hit_named
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.targets import find_targets
-from dsroundtrip.environments.building import prepare
-from dsroundtrip.model import Case, hits_of, split
-from dsroundtrip.values.tagged import encode
+from dsroundtrip.core.model import Case, hits_of, split
+from dsroundtrip.core.values.tagged import encode
+from dsroundtrip.corpus.user_data import example_of
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.targets import find_targets
+from dsroundtrip.engine.findings.attribution import hit_named
+from dsroundtrip.runtime.environments.building import prepare
 from verdicts.faults import FAULTS
 
 THE_SAME_CAUSE = {

@@ -41,7 +41,7 @@ def test_memory_that_is_mapped_and_never_touched_is_not_counted(project):
 
 
 def test_the_memory_that_large_samples_need_is_not_counted(project):
-    project.store("import dsroundtrip.cell.runner as runner\nrunner._MEMORY_MARGIN //= 100")
+    project.store("import dsroundtrip.worker.runner as runner\nrunner._MEMORY_MARGIN //= 100")
     project.file("mine.py", "import numpy as np\nsamples = [{'x': np.full(9_000_000, n, 'uint8')} for n in range(9)]")
     project.run(*CHECK, "--samples", "mine.py", status=0)
 
@@ -122,7 +122,7 @@ def test_a_leak_that_the_platform_cannot_see_is_not_run_and_not_fixed(project):
     project.store(leaks)
     project.run(*gate, "--update", status=0)
     accepted = (project.folder / "known.toml").read_text()
-    project.store(leaks + "import dsroundtrip.cell.processes as it\nit.can_see = lambda: False")
+    project.store(leaks + "import dsroundtrip.worker.processes as it\nit.can_see = lambda: False")
     project.run(*gate, status=0)
     assert [entry["routes"] for entry in project.record["not_run"]] == [["leak"]]
     project.run(*gate, "--update", status=0)

@@ -131,4 +131,6 @@ def test_a_run_on_a_users_rows_does_not_wait_for_hypothesis(project):
     project.store()
     check = ("check", "--adapter", "store.py", "--samples", project.rows([{"x": 1}]))
     imported = project.run(*check, status=0, command=[sys.executable, "-X", "importtime", "-m", "dsroundtrip"])
-    assert "dsroundtrip.engine.run" in imported and "hypothesis" not in imported.replace(str(project.folder), "")
+    assert "dsroundtrip.engine.checking.run" in imported and "hypothesis" not in imported.replace(
+        str(project.folder), ""
+    )

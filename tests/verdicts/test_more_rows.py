@@ -6,9 +6,9 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from dsroundtrip.cell.reading.picking import pick
-from dsroundtrip.values.extremes import Extremes
-from dsroundtrip.values.tagged import encode
+from dsroundtrip.core.values.extremes import Extremes
+from dsroundtrip.core.values.tagged import encode
+from dsroundtrip.worker.reading.picking import pick
 from verdicts.stores import CHECK_ROWS
 
 # Its route loses the rows that `is_harmed` picks.

@@ -20,10 +20,10 @@ import numpy as np
 import torch
 from litdata.streaming.writer import BinaryWriter
 
-from dsroundtrip.cell.importing import SetupError
-from dsroundtrip.cell.reading.batches import Shard, Unreadable
-from dsroundtrip.cell.reading.cursor import Cursor
-from dsroundtrip.cell.verifying import looks
+from dsroundtrip.worker.importing import SetupError
+from dsroundtrip.worker.reading.batches import Shard, Unreadable
+from dsroundtrip.worker.reading.cursor import Cursor
+from dsroundtrip.worker.verifying import inspection
 
 READER = "dsroundtrip.adapters.litdata.chunks"
 # Beside an id. Rows of one size are the hard ones, since no size in the index tells two versions apart.
@@ -193,7 +193,7 @@ def streamed(folder):
 def read_by_us(folder):
     """The rows before the first that cannot be read."""
     try:
-        shards = [Shard(**one) for one in looks.shards(lambda *_: None, READER, str(folder), {})["shards"]]
+        shards = [Shard(**one) for one in inspection.shards(lambda *_: None, READER, str(folder), {})["shards"]]
     except SetupError as error:
         return {"rows": [], "error": str(error), "flaws": [], "doubts": []}
     remarks = {name: [one for shard in shards for one in getattr(shard, name)] for name in ("flaws", "doubts")}

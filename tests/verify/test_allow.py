@@ -5,7 +5,7 @@ import datetime as dt
 import pytest
 
 import dsroundtrip
-from dsroundtrip.verifying import findings, sifting
+from dsroundtrip.engine.verifying import findings, sifting
 from verify.datasets_on_disk import MODES, edited, stored
 
 ZONES = "arrow-mixed-time-zones"

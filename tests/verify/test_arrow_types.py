@@ -7,18 +7,21 @@ import sys
 import pytest
 
 import dsroundtrip
-from dsroundtrip.cell.reading.cursor import Cursor
-from dsroundtrip.cell.verifying.proofs import are_identical
-from dsroundtrip.values.field_types import changes
-from dsroundtrip.values.literal import show
-from dsroundtrip.values.rows import compare_rows
-from dsroundtrip.values.scalars import essence
+from dsroundtrip.adapters.pyarrow import ipc_files
+from dsroundtrip.core.values.field_types import changes
+from dsroundtrip.core.values.literal import show
+from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.values.scalars import essence
+from dsroundtrip.worker.reading.cursor import Cursor
+from dsroundtrip.worker.verifying.fast_equality import are_identical
 from verify.arrow_values import LEAVES, NESTINGS, twins, write_ipc
 from verify.datasets_on_disk import MODES, differences, pa, pq
 
-from dsroundtrip.adapters.pyarrow import ipc_files, parquet_files  # isort: skip
+from dsroundtrip.adapters.pyarrow import parquet_files  # isort: skip
 from dsroundtrip.adapters.pyarrow.batches import ArrowBatch  # isort: skip
-from dsroundtrip.adapters.pyarrow.exact_values import to_rows, within  # isort: skip
+from dsroundtrip.adapters.pyarrow.exact_values import to_rows
+
+from dsroundtrip.adapters.pyarrow.exact_values import within  # isort: skip
 
 ROWS = 7
 # Each of these stores its values in another array, which IPC does not let be one of them again.
@@ -143,7 +146,7 @@ class NoPandas:
             raise ImportError(name)
 sys.meta_path.insert(0, NoPandas())
 from dsroundtrip.adapters.pyarrow import ipc_files
-from dsroundtrip.values.scalars import essence
+from dsroundtrip.core.values.scalars import essence
 (batch,) = ipc_files.batches(*ipc_files.shards({str(path)!r}))
 print([[essence(value) for value in row.values()] for row in batch.rows()])
 """

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import dsroundtrip
-from dsroundtrip.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
 from verify.datasets_on_disk import MODES, differences, edited, stored
 
 PINS = ("litdata==0.2.67", "pyarrow==27.0.0", "zstd", "torch==2.13.0")

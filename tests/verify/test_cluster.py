@@ -72,7 +72,7 @@ def test_a_worker_that_is_killed_half_way_changes_nothing(project, cluster):
 
 
 def test_no_scheduler_is_an_error(project, monkeypatch):
-    monkeypatch.setattr("dsroundtrip.sources.cluster._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("dsroundtrip.runtime.sources.cluster._CONNECT_SECONDS", 0.5)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = "tcp://{}:{}".format(*unused.getsockname())

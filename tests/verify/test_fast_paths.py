@@ -9,10 +9,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsroundtrip.cell.verifying.prints import NO_PRINT, exact_print
-from dsroundtrip.cell.verifying.tally import Tally
-from dsroundtrip.values.compare import Expectations
-from dsroundtrip.values.rows import compare_rows
+from dsroundtrip.core.values.compare import Expectations
+from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.worker.verifying.fingerprints import NO_PRINT, exact_print
+from dsroundtrip.worker.verifying.tally import Tally
 from verify.datasets_on_disk import pa
 
 seeded = settings(derandomize=True, deadline=None, max_examples=400, database=None)

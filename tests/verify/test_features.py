@@ -6,9 +6,9 @@ import pytest
 
 import dsroundtrip
 from dsroundtrip import DsroundtripError
-from dsroundtrip.config import default_matrix
-from dsroundtrip.environments.building import prepare
-from dsroundtrip.sources.locating import locate
+from dsroundtrip.commands.settings import default_matrix
+from dsroundtrip.runtime.environments.building import prepare
+from dsroundtrip.runtime.sources.locating import locate
 from verify.datasets_on_disk import differences, edited, pa, pq, snapshot, stored, table
 from verify.hub_folders import publish, write_card
 

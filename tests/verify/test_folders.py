@@ -8,7 +8,7 @@ import pytest
 import dsroundtrip
 from dsroundtrip import DsroundtripError
 from dsroundtrip.commands.verify_sides import find_source
-from dsroundtrip.sources.locating import locate
+from dsroundtrip.runtime.sources.locating import locate
 from verify.datasets_on_disk import differences, pa, pq, stored, table
 from verify.hub_folders import touch, write_parquet
 

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
+from dsroundtrip.commands.settings import default_matrix
 from dsroundtrip.commands.verify_sides import find_dataset, find_source
-from dsroundtrip.config import default_matrix
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.record_parts import new_run
-from dsroundtrip.environments.building import prepare
-from dsroundtrip.pool.worker import cell_variables
-from dsroundtrip.sources.readers import Readers, Setup
-from dsroundtrip.verifying.running import Order, verify
+from dsroundtrip.engine.verifying.running import Order, verify
+from dsroundtrip.runtime.environments.building import prepare
+from dsroundtrip.runtime.processes.worker import cell_variables
+from dsroundtrip.runtime.sources.readers import Readers, Setup
 
 SEED, COUNT = os.environ.get("TESTS_FOLDERS", "0 60").split()
 SCRIPT = Path(__file__).with_name("used_datasets.py")

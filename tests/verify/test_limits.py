@@ -8,12 +8,13 @@ import sys
 import numpy as np
 import pytest
 
-from dsroundtrip.cell.reading.batches import BATCH_BYTES, Unreadable
-from dsroundtrip.cell.reading.cursor import Cursor
+from dsroundtrip.adapters.pyarrow import ipc_files
+from dsroundtrip.worker.reading.batches import BATCH_BYTES, Unreadable
+from dsroundtrip.worker.reading.cursor import Cursor
 from verify.arrow_values import NESTINGS, write_ipc
 from verify.datasets_on_disk import pa, pq
 
-from dsroundtrip.adapters.pyarrow import ipc_files, parquet_files  # isort: skip
+from dsroundtrip.adapters.pyarrow import parquet_files  # isort: skip
 
 ROWS, LONG = 600, 300_000
 

@@ -11,7 +11,7 @@ import pytest
 
 import dsroundtrip
 import litdata_cells
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.core.errors import DsroundtripError
 from verify.datasets_on_disk import differences, edited, snapshot, stored, table
 
 os.environ.setdefault("LITDATA_DISABLE_VERSION_CHECK", "1")

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from dsroundtrip.verifying import apart
-from dsroundtrip.verifying.database import spilling_database
+from dsroundtrip.engine.verifying import unordered
+from dsroundtrip.engine.verifying.database import spilling_database
 from verify.datasets_on_disk import MODES, edited, table, verified
 
 ROWS = table(1000)
@@ -142,7 +142,7 @@ def test_a_run_that_is_stopped_while_it_pairs_says_what_it_had_reached(tmp_path,
     def interrupt(_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(apart, "pair_in_order", interrupt)
+    monkeypatch.setattr(unordered, "pair_in_order", interrupt)
     run, _ = verified(tmp_path, ROWS[3:], ROWS)
     assert (run.exit_status, run.verification.missing) == (2, 3)
     said = "stopped while it paired the rows, after reading 1,000 of the source and 997 of the dataset. So far: 3 rows"

@@ -5,12 +5,12 @@ from collections import Counter
 
 import pytest
 
-from dsroundtrip.cell.verifying.prints import prints, without_types
-from dsroundtrip.values import aligning, pairing
-from dsroundtrip.values.pairing import DATASET, FREE, LOOSE, SOURCE, moved_pairs, pair_in_order
-from dsroundtrip.values.prints import HEAD_ROWS, identifying_fields
-from dsroundtrip.values.rows import compare_rows
-from dsroundtrip.verifying import pairing as on_disk
+from dsroundtrip.core.values import aligning, pairing
+from dsroundtrip.core.values.fingerprints import HEAD_ROWS, identifying_fields
+from dsroundtrip.core.values.pairing import DATASET, FREE, LOOSE, SOURCE, moved_pairs, pair_in_order
+from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.engine.verifying import pairing as on_disk
+from dsroundtrip.worker.verifying.fingerprints import prints, without_types
 from verify.datasets_on_disk import edited, verified
 
 EDITS = ("drop", "add", "copy", "move", "change")

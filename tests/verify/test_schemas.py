@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import dsroundtrip
-from dsroundtrip.values.field_types import TypedFile, between_files
+from dsroundtrip.core.values.field_types import TypedFile, between_files
 from verify.arrow_values import Unit, write_ipc
 from verify.datasets_on_disk import MODES, differences, pa, pq, stored
 

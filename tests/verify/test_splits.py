@@ -7,7 +7,7 @@ import pytest
 
 import dsroundtrip
 from dsroundtrip import DsroundtripError
-from dsroundtrip.sources.locating import locate_split
+from dsroundtrip.runtime.sources.locating import locate_split
 from verify.datasets_on_disk import differences, edited, stored, table
 from verify.hub_folders import touch, write_card, write_parquet
 

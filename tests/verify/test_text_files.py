@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import dsroundtrip
-from dsroundtrip.cell.reading import json_lines, tables
-from dsroundtrip.cell.reading.batches import Unreadable
-from dsroundtrip.cell.reading.cursor import Cursor
+from dsroundtrip.worker.reading import json_lines, tables
+from dsroundtrip.worker.reading.batches import Unreadable
+from dsroundtrip.worker.reading.cursor import Cursor
 from verify.datasets_on_disk import MODES, differences, edited, pa, pq, stored, table
 
 

@@ -1,7 +1,7 @@
 """A script for a cell: `used_datasets.py FOLDER SEED COUNT`.
 
 It has datasets and pyarrow write folders with varied options, uses them as people do, and then opens each in its
-library's public way. `cases.json` says what happened, and each case's `served.py` gives the rows that came.
+library's public way. `corpus.json` says what happened, and each case's `served.py` gives the rows that came.
 """
 
 import gzip

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dsroundtrip.adapters.remedies import each_leaf
-from dsroundtrip.values.pictures import is_image
+from dsroundtrip.core.values.pictures import is_image
 
 
 def _each_image(samples: list[Any], change: Callable[[Any], Any]) -> Any:

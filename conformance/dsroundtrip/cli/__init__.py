@@ -12,8 +12,8 @@ import click
 
 import dsroundtrip
 from dsroundtrip.cli import cache, check, explore, failing, faults, matrix, report, repro, verify, versions
-from dsroundtrip.environments.credentials import redact
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.environments.credentials import redact
 from dsroundtrip_reports.text import visible
 
 

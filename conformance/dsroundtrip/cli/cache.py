@@ -5,7 +5,8 @@ import click
 @click.option("--clear", is_flag=True, help="Remove them. They are built again when they are next needed.")
 def cache(clear: bool) -> int:
     """Show or clear the cached environments."""
-    from dsroundtrip.environments import cache
+    from dsroundtrip.core.files import cache_folder
+    from dsroundtrip.runtime.environments import cache
 
     environments = cache.environments()
     if clear:
@@ -14,5 +15,5 @@ def cache(clear: bool) -> int:
         for path, requirements in environments.items():
             click.echo(f"{path.name}  {requirements}")
     count = f"{len(environments)} environment{'s' * (len(environments) != 1)}"
-    click.echo(f"Removed {count} from {cache.folder()}" if clear else f"{count} in {cache.folder()}")
+    click.echo(f"Removed {count} from {cache_folder()}" if clear else f"{count} in {cache_folder()}")
     return 0

@@ -25,10 +25,10 @@ def explore(minutes: float, out: Path, python: str | None, **given: Any) -> int:
 
     Each discovery is saved in DIR/cases, and `check --samples` replays it. Exits 1 on a discovery.
     """
-    from dsroundtrip.cases import saved
     from dsroundtrip.cli import running
     from dsroundtrip.commands.explore import run_explore
     from dsroundtrip.commands.planning import plan_check
+    from dsroundtrip.corpus import saved
 
     with running.progress() as shown:
         request = running.request("explore", shown, **given)

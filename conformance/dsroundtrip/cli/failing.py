@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from dsroundtrip.cli import options
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.core.errors import DsroundtripError
 
 
 @click.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
@@ -20,7 +20,7 @@ def _loosely(**_: object) -> None:
 
 def withdraw_reports(arguments: Sequence[str], commands: click.Group) -> None:
     from dsroundtrip.commands.report_folder import inputs_in
-    from dsroundtrip.config import load_matrix, project_settings
+    from dsroundtrip.commands.settings import load_matrix, project_settings
     from dsroundtrip_reports.output import withdraw
 
     context = _loosely.make_context("", list(arguments), resilient_parsing=True)
@@ -40,7 +40,7 @@ def withdraw_reports(arguments: Sequence[str], commands: click.Group) -> None:
 
 
 def _would_report(command: click.Command, words: Sequence[str]) -> bool:
-    from dsroundtrip.known.catalogue import entries
+    from dsroundtrip.expectations.catalogue import entries
 
     if command.name == "repro":  # For a finding, it only reads the reports.
         return not entries().keys().isdisjoint(words)

@@ -1,6 +1,6 @@
 import click
 
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.core.errors import DsroundtripError
 
 
 @click.command()
@@ -13,7 +13,7 @@ def faults(pins: str | None) -> int:
     """
     from dsroundtrip.cli.consoles import console
     from dsroundtrip.commands.faults import list_faults
-    from dsroundtrip.environments import pinning
+    from dsroundtrip.runtime.environments import pinning
     from dsroundtrip_reports.terminal import print_lines
     from dsroundtrip_reports.terminal_faults import cause_line, heading, line, quiet
 

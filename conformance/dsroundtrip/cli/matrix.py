@@ -44,7 +44,7 @@ def matrix(
     from dsroundtrip.cli import running
     from dsroundtrip.commands.conformance import run_conformance
     from dsroundtrip.commands.planning import plan_matrix
-    from dsroundtrip.config import load_matrix
+    from dsroundtrip.commands.settings import load_matrix
     from dsroundtrip.engine.plan import Progress
 
     if as_json and not listing:

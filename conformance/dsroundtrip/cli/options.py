@@ -51,7 +51,7 @@ pins = click.option(
 def _date(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
     if value is None:
         return None
-    from dsroundtrip.config import checked_date
+    from dsroundtrip.commands.settings import checked_date
 
     return checked_date(value, "--as-of") or "today"
 

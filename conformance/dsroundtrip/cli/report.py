@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from dsroundtrip.cli import options
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.core.errors import DsroundtripError
 
 
 @click.command()

@@ -19,7 +19,7 @@ def repro(name: str | None, pins: tuple[str, ...], bug_report: bool, as_of: str 
     ID is a known fault, or a finding of the last run in DIR. Exits 0 when it behaves as recorded.
     """
     from dsroundtrip.cli import repro_output
-    from dsroundtrip.known import catalogue
+    from dsroundtrip.expectations import catalogue
 
     if pins and (name is None or name in catalogue.entries()):
         raise click.UsageError("--with goes with the ID of a finding")

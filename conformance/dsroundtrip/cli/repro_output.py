@@ -13,12 +13,12 @@ from rich.text import Text
 from dsroundtrip.cli import consoles, running
 from dsroundtrip.commands.report_folder import ReportFolder
 from dsroundtrip.commands.reproduce import Showing, reproduce_entry, rerun_script
-from dsroundtrip.config import checked_date
-from dsroundtrip.environments import requirements
-from dsroundtrip.environments.credentials import redact
-from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.known.catalogue import Entry, entries
-from dsroundtrip.values.literal import rows_literal, shortened
+from dsroundtrip.commands.settings import checked_date
+from dsroundtrip.core.errors import DsroundtripError, unknown
+from dsroundtrip.core.values.literal import rows_literal, shortened
+from dsroundtrip.expectations.catalogue import Entry, entries
+from dsroundtrip.runtime.environments import requirements
+from dsroundtrip.runtime.environments.credentials import redact
 from dsroundtrip_reports.bug_report import bug_report
 from dsroundtrip_reports.storage import RecordError, load
 from dsroundtrip_reports.text import visible

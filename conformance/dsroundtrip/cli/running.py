@@ -15,9 +15,9 @@ from rich.text import Text
 from dsroundtrip.cli.consoles import console
 from dsroundtrip.commands.planning import Request
 from dsroundtrip.commands.report_folder import ReportFolder
-from dsroundtrip.config import Settings, project_settings
+from dsroundtrip.commands.settings import Settings, project_settings
 from dsroundtrip.engine.plan import Progress
-from dsroundtrip.environments.credentials import redact
+from dsroundtrip.runtime.environments.credentials import redact
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.terminal import print_run
 from dsroundtrip_reports.text import duration

@@ -4,19 +4,19 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from dsroundtrip.engine import wording
-from dsroundtrip.engine.examine import may_be_the_machine
-from dsroundtrip.engine.findings import grouped, telling
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.model import Example, Hit, split
+from dsroundtrip.engine.checking.examine import may_be_the_machine
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.targets import find_targets, require_installed, require_loaded, require_routes
+from dsroundtrip.engine.checking.unchecked import Unchecked
+from dsroundtrip.engine.findings import wording
+from dsroundtrip.engine.findings.building import grouped, telling
+from dsroundtrip.engine.findings.remedy import offered
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.engine.remedy import offered
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
-from dsroundtrip.engine.unchecked import Unchecked
-from dsroundtrip.environments.building import CellSpec, Environment, prepare
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.known.causes import badness, cause_of, is_allowed, severity_of
-from dsroundtrip.model import Example, Hit, split
-from dsroundtrip.pool.lane import Lane
+from dsroundtrip.expectations.causes import badness, cause_of, is_allowed, severity_of
+from dsroundtrip.runtime.environments.building import CellSpec, Environment, prepare
+from dsroundtrip.runtime.processes.session import Lane
 from dsroundtrip_reports.sentences import NO_REMEDY, only_if
 
 

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from dsroundtrip.commands.versions import Version, Versions
-from dsroundtrip.engine.examples import planned_examples
-from dsroundtrip.engine.findings import case_count, finding_id, telling
+from dsroundtrip.core.model import SEQUENCE_FAMILY, Hit, split
+from dsroundtrip.engine.checking.planned_examples import planned_examples
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.findings.building import case_count, finding_id, telling
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.environments.building import prepare
-from dsroundtrip.environments.sameness import compared_packages, require_unshadowed, sameness
-from dsroundtrip.known.causes import Cause, badness, cause_of, is_allowed
-from dsroundtrip.known.shuffles import shuffle_notes
-from dsroundtrip.known.side import Side
-from dsroundtrip.model import SEQUENCE_FAMILY, Hit, split
+from dsroundtrip.expectations.causes import Cause, badness, cause_of, is_allowed
+from dsroundtrip.expectations.shuffles import shuffle_notes
+from dsroundtrip.expectations.side import Side
+from dsroundtrip.runtime.environments.building import prepare
+from dsroundtrip.runtime.environments.sameness import compared_packages, require_unshadowed, sameness
 from dsroundtrip_reports.kinds import gravity, rank
 from dsroundtrip_reports.record import Bump, Change, Fate, Run
 from dsroundtrip_reports.sentences import only_if

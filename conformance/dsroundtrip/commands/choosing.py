@@ -9,24 +9,24 @@ import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from dsroundtrip.cases import chosen
-from dsroundtrip.cases.chosen import Choice
-from dsroundtrip.cases.histories import fitted
 from dsroundtrip.commands.planning import Request, plan_matrix
-from dsroundtrip.config import default_matrix
-from dsroundtrip.engine.attribute import named, namer
-from dsroundtrip.engine.examples import planned_examples
+from dsroundtrip.commands.settings import default_matrix
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.files import write_atomically
+from dsroundtrip.core.model import DEFAULT_ROUTE, EDITION, Difference, Example
+from dsroundtrip.corpus import chosen
+from dsroundtrip.corpus.chosen import Choice
+from dsroundtrip.corpus.histories import fitted
+from dsroundtrip.engine.checking.planned_examples import planned_examples
+from dsroundtrip.engine.checking.run import Engine, by_family
+from dsroundtrip.engine.checking.selection import cases_of, every_route, selects, why_not
+from dsroundtrip.engine.checking.targets import find_targets
+from dsroundtrip.engine.findings.attribution import named, namer
 from dsroundtrip.engine.record_parts import new_run
-from dsroundtrip.engine.run import Engine, by_family
-from dsroundtrip.engine.select import cases_of, every_route, selects, why_not
-from dsroundtrip.engine.targets import find_targets
-from dsroundtrip.environments.building import prepare
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.files import write_atomically
-from dsroundtrip.known.catalogue import entries
-from dsroundtrip.known.ways import broadly
-from dsroundtrip.model import DEFAULT_ROUTE, EDITION, Difference, Example
-from dsroundtrip.pool.lane import Lane
+from dsroundtrip.expectations.catalogue import entries
+from dsroundtrip.expectations.near_duplicates import broadly
+from dsroundtrip.runtime.environments.building import prepare
+from dsroundtrip.runtime.processes.session import Lane
 
 # A behaviour, whether a case that is taken shows it, that case's size, and the case.
 Seen = tuple[Hashable, bool, int, Choice]

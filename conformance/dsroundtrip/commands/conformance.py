@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dsroundtrip.commands import table
-from dsroundtrip.commands.audit import Audit
+from dsroundtrip.commands.catalogue_check import Audit
 from dsroundtrip.commands.gating import Gating
-from dsroundtrip.engine import cross
-from dsroundtrip.engine.examples import planned_examples
+from dsroundtrip.core.model import EDITION, Example
+from dsroundtrip.engine.checking import cross_version
+from dsroundtrip.engine.checking.planned_examples import planned_examples
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.targets import find_targets, require_installed, require_loaded, require_routes
+from dsroundtrip.engine.findings.variations import Blame
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.survey import Survey
-from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
-from dsroundtrip.engine.variations import Blame
-from dsroundtrip.environments.building import Environment, prepare
-from dsroundtrip.known.compare import Known
-from dsroundtrip.model import EDITION, Example
-from dsroundtrip.pool.target import Target
+from dsroundtrip.engine.triage import Survey
+from dsroundtrip.expectations.compare import Known
+from dsroundtrip.runtime.environments.building import Environment, prepare
+from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.scratch import Scratch
 from dsroundtrip_reports.text import listed
@@ -61,15 +61,15 @@ def run_conformance(plan: Plan) -> Run:
         engine.submit(targets, [*examples, *(() if gating else fresh)], known)
         if gating:
             engine.submit(targets, fresh, None, aside=True)
-        layouts = [example for example in examples if example.position == 0 and example.family in cross.LAYOUTS]
-        written = {writer: cross.submit_write(engine, writer, layouts, folder) for writer in writers}
+        layouts = [example for example in examples if example.position == 0 and example.family in cross_version.LAYOUTS]
+        written = {writer: cross_version.submit_write(engine, writer, layouts, folder) for writer in writers}
         if plan.matrix:
             audit.submit(targets, writers)
         consume()
         for reader in reversed(targets):  # The last cell's worker may still be running.
             for writer, job in written.items():
                 if _reads(reader, writer):
-                    cross.submit_read(engine, reader, writer, job.result or (), known)
+                    cross_version.submit_read(engine, reader, writer, job.result or (), known)
             audit.submit_reads(reader)
         consume()
         for sequences in survey.finish(known):
@@ -97,11 +97,11 @@ def _examples(engine: Engine, run: Run, targets: Sequence[Target]) -> tuple[list
     """Those that are the same in every run, and the fresh ones."""
     if engine.plan.samples and not engine.plan.like:
         return planned_examples(engine, run, targets), []
-    from dsroundtrip.engine import drawing  # It imports Hypothesis, which is slow.
+    from dsroundtrip.engine.checking import generated_examples  # It imports Hypothesis, which is slow.
 
     if engine.plan.like:
-        return drawing.planned_like_examples(engine, run, targets[0])
-    return planned_examples(engine, run, targets), drawing.planned_fresh_examples(engine, run, targets)
+        return generated_examples.planned_like_examples(engine, run, targets[0])
+    return planned_examples(engine, run, targets), generated_examples.planned_fresh_examples(engine, run, targets)
 
 
 def _reads(reader: Target, writer: Target) -> bool:

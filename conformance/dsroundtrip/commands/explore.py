@@ -10,33 +10,33 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from dsroundtrip.cases.constants import Constants, read_constants
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.search import WILD, LikeSearch, Search
-from dsroundtrip.config import default_matrix
-from dsroundtrip.engine.drawing import planned_likenesses
-from dsroundtrip.engine.examine import Examined
-from dsroundtrip.engine.examples import planned_examples
-from dsroundtrip.engine.familiar import Familiar
-from dsroundtrip.engine.findings import draft
+from dsroundtrip.adapters.libraries import module_of
+from dsroundtrip.commands.settings import default_matrix
+from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.model import Case, Example, Hit, Witness, split
+from dsroundtrip.corpus.constants import Constants, read_constants
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.corpus.search import WILD, LikeSearch, Search
+from dsroundtrip.engine.checking.examine import Examined
+from dsroundtrip.engine.checking.generated_examples import planned_likenesses
+from dsroundtrip.engine.checking.planned_examples import planned_examples
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.selection import selects, why_not
+from dsroundtrip.engine.checking.targets import find_targets, require_installed, require_loaded, require_routes
+from dsroundtrip.engine.findings.building import draft
+from dsroundtrip.engine.findings.known_causes import Familiar
+from dsroundtrip.engine.findings.variations import Blame
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.select import selects, why_not
-from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
-from dsroundtrip.engine.variations import Blame
-from dsroundtrip.environments.building import prepare
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.known import baseline
-from dsroundtrip.known.causes import is_allowed, symptom
-from dsroundtrip.known.gate import ANY_CELL, Gate
-from dsroundtrip.known.triggers import Trigger, trigger_of
-from dsroundtrip.known.ways import broadly
-from dsroundtrip.libraries import module_of
-from dsroundtrip.model import Case, Example, Hit, Witness, split
-from dsroundtrip.offer import Offer
-from dsroundtrip.pool.schedule import Job, lane_count
-from dsroundtrip.pool.target import Target
+from dsroundtrip.expectations import baseline
+from dsroundtrip.expectations.causes import is_allowed, symptom
+from dsroundtrip.expectations.gate import ANY_CELL, Gate
+from dsroundtrip.expectations.near_duplicates import broadly
+from dsroundtrip.expectations.triggers import Trigger, trigger_of
+from dsroundtrip.runtime.environments.building import prepare
+from dsroundtrip.runtime.processes.executor import Job, lane_count
+from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.record import Run
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES

@@ -13,20 +13,20 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from dsroundtrip.adapters.libraries import LIBRARIES
+from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.commands.reproduce import reproduce_entry, spec_of
-from dsroundtrip.config import default_matrix
-from dsroundtrip.engine import wording
+from dsroundtrip.commands.settings import default_matrix
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.files import write_atomically
+from dsroundtrip.core.model import Example, Hit
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.targets import find_targets
+from dsroundtrip.engine.findings import wording
 from dsroundtrip.engine.plan import Plan, Progress
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.targets import find_targets
-from dsroundtrip.environments.building import CellSpec, prepare
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.files import write_atomically
-from dsroundtrip.known.catalogue import Entry, entries, one_line
-from dsroundtrip.libraries import LIBRARIES
-from dsroundtrip.model import Example, Hit
-from dsroundtrip.pool.lane import Lane
-from dsroundtrip.registry import BUILTIN
+from dsroundtrip.expectations.catalogue import Entry, entries, one_line
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
+from dsroundtrip.runtime.processes.session import Lane
 from dsroundtrip_reports.kinds import gravity
 from dsroundtrip_reports.text import visible
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
-from dsroundtrip.config import tested_versions
-from dsroundtrip.environments.pins import Pins
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.known.catalogue import Entry, Packages, any_holds, either, entries
-from dsroundtrip.libraries import LIBRARIES
+from dsroundtrip.adapters.libraries import LIBRARIES
+from dsroundtrip.commands.settings import tested_versions
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.expectations.catalogue import Entry, Packages, any_holds, either, entries
+from dsroundtrip.runtime.environments.pins import Pins
 from dsroundtrip_reports.kinds import gravity
 
 

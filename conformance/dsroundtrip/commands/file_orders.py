@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.engine.plan import Progress
-from dsroundtrip.sources.locating import Source
-from dsroundtrip.sources.readers import Readers
-from dsroundtrip.verifying.running import Order, verify
+from dsroundtrip.engine.verifying.running import Order, verify
+from dsroundtrip.runtime.sources.locating import Source
+from dsroundtrip.runtime.sources.readers import Readers
 from dsroundtrip_reports.record import Run
 
 

@@ -5,30 +5,21 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from dsroundtrip.cases.corpus import frozen_corpus
-from dsroundtrip.cases.stories import story
-from dsroundtrip.engine import wording
-from dsroundtrip.engine.examine import Examined, places
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.files import write_atomically
+from dsroundtrip.core.model import CROSS_PREFIX, SEQUENCE_FAMILY, USER_FAMILY, Example, Hit, Signature, smallest, split
+from dsroundtrip.core.values.literal import shortened, show_described
+from dsroundtrip.corpus.corpus import frozen_corpus
+from dsroundtrip.corpus.history_wording import story
+from dsroundtrip.engine.checking.examine import Examined, places
+from dsroundtrip.engine.findings import wording
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.files import write_atomically
-from dsroundtrip.known import baseline
-from dsroundtrip.known.causes import Cause, cause_of, is_allowed
-from dsroundtrip.known.compare import Place
-from dsroundtrip.known.gate import ANY_CELL, Gate, Scope
-from dsroundtrip.known.marks import FORMAT_1
-from dsroundtrip.known.ways import broadly
-from dsroundtrip.model import (
-    CROSS_PREFIX,
-    SEQUENCE_FAMILY,
-    USER_FAMILY,
-    Example,
-    Hit,
-    Signature,
-    smallest,
-    split,
-)
-from dsroundtrip.values.literal import shortened, show_described
+from dsroundtrip.expectations import baseline
+from dsroundtrip.expectations.causes import Cause, cause_of, is_allowed
+from dsroundtrip.expectations.compare import Place
+from dsroundtrip.expectations.gate import ANY_CELL, Gate, Scope
+from dsroundtrip.expectations.marks import FORMAT_1
+from dsroundtrip.expectations.near_duplicates import broadly
 from dsroundtrip_reports.kinds import KINDS
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.sentences import describe

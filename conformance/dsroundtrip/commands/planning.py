@@ -9,17 +9,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.cases.corpus import frozen_families
-from dsroundtrip.config import AddedCell, Settings, cell_name, checked_allow, checked_date, default_matrix
+from dsroundtrip.adapters.registry import BUILTIN, AdapterRef, resolve_all
+from dsroundtrip.commands.settings import AddedCell, Settings, cell_name, checked_allow, checked_date, default_matrix
+from dsroundtrip.core.errors import DsroundtripError, unknown
+from dsroundtrip.core.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, PROBES
+from dsroundtrip.corpus.corpus import frozen_families
+from dsroundtrip.engine.checking.selection import selects
 from dsroundtrip.engine.plan import Plan, Progress
-from dsroundtrip.engine.select import selects
-from dsroundtrip.environments import requirements
-from dsroundtrip.environments.building import CellSpec
-from dsroundtrip.errors import DsroundtripError, unknown
-from dsroundtrip.known.baseline import load as load_baseline
-from dsroundtrip.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, PROBES
-from dsroundtrip.registry import BUILTIN, AdapterRef, resolve_all
-from dsroundtrip.sources.locating import locate
+from dsroundtrip.expectations.baseline import load as load_baseline
+from dsroundtrip.runtime.environments import requirements
+from dsroundtrip.runtime.environments.building import CellSpec
+from dsroundtrip.runtime.sources.locating import locate
 
 _FRESH_IN_A_MATRIX = 6
 

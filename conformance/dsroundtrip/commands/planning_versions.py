@@ -6,17 +6,17 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from dsroundtrip.adapters.libraries import LIBRARIES, module_of
+from dsroundtrip.adapters.registry import BUILTIN, AdapterRef, python_source
+from dsroundtrip.adapters.users_code import UsersCode
 from dsroundtrip.commands.planning import Request, completed
-from dsroundtrip.config import cell_name
+from dsroundtrip.commands.settings import cell_name
+from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.environments import indexes, pinning, requirements, sides
-from dsroundtrip.environments.building import CellSpec
-from dsroundtrip.environments.credentials import redact
-from dsroundtrip.environments.pins import Pins
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.libraries import LIBRARIES, module_of
-from dsroundtrip.registry import BUILTIN, AdapterRef, python_source
-from dsroundtrip.users_code import UsersCode
+from dsroundtrip.runtime.environments import indexes, pinning, requirements, sides
+from dsroundtrip.runtime.environments.building import CellSpec
+from dsroundtrip.runtime.environments.credentials import redact
+from dsroundtrip.runtime.environments.pins import Pins
 
 
 def plan_bump(request: Request, old: str, new: str) -> Plan:

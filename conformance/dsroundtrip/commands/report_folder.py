@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from dsroundtrip.config import Settings
-from dsroundtrip.errors import DsroundtripError
+from dsroundtrip.commands.settings import Settings
+from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip_reports import output
 from dsroundtrip_reports.ownership import NAMES
 from dsroundtrip_reports.record import Run

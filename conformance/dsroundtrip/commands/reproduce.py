@@ -7,23 +7,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dsroundtrip.commands.audit import remedies_tried
-from dsroundtrip.config import cell_name, checked_date, default_matrix
-from dsroundtrip.engine.cross import read_foreign
-from dsroundtrip.engine.examine import Examined
-from dsroundtrip.engine.findings import draft
+from dsroundtrip.adapters.registry import BUILTIN
+from dsroundtrip.commands.catalogue_check import remedies_tried
+from dsroundtrip.commands.settings import cell_name, checked_date, default_matrix
+from dsroundtrip.core.model import Example, Hit, Witness
+from dsroundtrip.engine.checking.cross_version import read_foreign
+from dsroundtrip.engine.checking.examine import Examined
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.targets import find_targets
+from dsroundtrip.engine.findings.building import draft
 from dsroundtrip.engine.plan import Plan, Progress
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.targets import find_targets
-from dsroundtrip.environments.building import CellSpec, Environment, prepare
-from dsroundtrip.known.catalogue import Entry
-from dsroundtrip.model import Example, Hit, Witness
-from dsroundtrip.pool.lane import Lane
-from dsroundtrip.pool.worker import cell_variables
-from dsroundtrip.registry import BUILTIN
-from dsroundtrip.scripts.body import Foreign
-from dsroundtrip.scripts.compose import FAULT_LINE
+from dsroundtrip.engine.scripts.body import Foreign
+from dsroundtrip.engine.scripts.compose import FAULT_LINE
+from dsroundtrip.expectations.catalogue import Entry
+from dsroundtrip.runtime.environments.building import CellSpec, Environment, prepare
+from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.worker import cell_variables
 from dsroundtrip_reports.record import Cell, Finding, GateFailure, Run
 from dsroundtrip_reports.scratch import Scratch
 

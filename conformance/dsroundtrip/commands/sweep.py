@@ -8,18 +8,18 @@ from dataclasses import replace
 import packaging.version
 
 from dsroundtrip.commands.versions import Version, Versions
-from dsroundtrip.engine.examine import Examined
-from dsroundtrip.engine.examples import planned_examples
-from dsroundtrip.engine.findings import finding_id
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.model import Example, Hit, split
+from dsroundtrip.engine.checking.examine import Examined
+from dsroundtrip.engine.checking.planned_examples import planned_examples
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.findings.building import finding_id
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.environments.building import prepare
-from dsroundtrip.environments.sameness import require_unshadowed
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.known.causes import Cause, badness, cause_of, leading, severity_of
-from dsroundtrip.known.side import NOT_RUN, Side
-from dsroundtrip.model import Example, Hit, split
+from dsroundtrip.expectations.causes import Cause, badness, cause_of, leading, severity_of
+from dsroundtrip.expectations.side import NOT_RUN, Side
+from dsroundtrip.runtime.environments.building import prepare
+from dsroundtrip.runtime.environments.sameness import require_unshadowed
 from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import Fault, NotRun, Release, Run, Sweep, Unseen
 from dsroundtrip_reports.sentences import only_if

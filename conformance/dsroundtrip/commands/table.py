@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.files import read_text, write_atomically
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.files import read_text, write_atomically
 from dsroundtrip_reports import published
 from dsroundtrip_reports.record import GateFailure, Run
 

@@ -9,13 +9,13 @@ from typing import Any
 
 from dsroundtrip.commands.planning import Request, chosen_cell
 from dsroundtrip.commands.report_folder import ReportFolder
+from dsroundtrip.commands.settings import checked_allow
 from dsroundtrip.commands.verify_sides import find_dataset, find_source, given_source, with_split, with_stored_media
-from dsroundtrip.config import checked_allow
+from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.record_parts import new_run
-from dsroundtrip.environments.building import prepare
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.sources.cluster import ClusterReaders
-from dsroundtrip.sources.readers import DEFAULT_DEADLINE, Readers, Setup
+from dsroundtrip.runtime.environments.building import prepare
+from dsroundtrip.runtime.sources.cluster import ClusterReaders
+from dsroundtrip.runtime.sources.readers import DEFAULT_DEADLINE, Readers, Setup
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.scratch import Scratch, for_cluster
 
@@ -57,7 +57,7 @@ def run_verify(request: Request, question: Question) -> Run:
         with ClusterReaders(setup, question.scheduler) if question.scheduler else Readers(setup) as readers:
             # While the readers import their libraries.
             from dsroundtrip.commands.file_orders import verify_in_best_order
-            from dsroundtrip.verifying.running import Order
+            from dsroundtrip.engine.verifying.running import Order
 
             order = Order(
                 dataset, source, adapter, writers, question.key, question.unordered, allow, deadline, environment

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dsroundtrip.cell.importing import SetupError
-from dsroundtrip.cell.user_samples import split_of
-from dsroundtrip.errors import DsroundtripError
-from dsroundtrip.registry import AdapterRef, resolve_all
-from dsroundtrip.sources.formats import TEXT_FORMATS, read_with
-from dsroundtrip.sources.live import written_down
-from dsroundtrip.sources.locating import Source, as_loaded, locate_split, read_by
+from dsroundtrip.adapters.registry import AdapterRef, resolve_all
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.sources.formats import TEXT_FORMATS, read_with
+from dsroundtrip.runtime.sources.live import written_down
+from dsroundtrip.runtime.sources.locating import Source, as_loaded, locate_split, read_by
+from dsroundtrip.worker.importing import SetupError
+from dsroundtrip.worker.user_samples import split_of
 from dsroundtrip_reports.text import some
 
 _ARROW_FORMATS = ("Parquet", "Arrow IPC", "save_to_disk")

@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dsroundtrip.commands.audit import is_untested
-from dsroundtrip.engine import cross
-from dsroundtrip.engine.examine import Examined
+from dsroundtrip.commands.catalogue_check import is_untested
+from dsroundtrip.core.model import AS_GIVEN, Example, Hit, Outcome, split
+from dsroundtrip.engine.checking import cross_version
+from dsroundtrip.engine.checking.examine import Examined
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.targets import find_targets, require_installed, require_loaded, require_routes
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.survey import Survey
-from dsroundtrip.engine.targets import find_targets, require_installed, require_loaded, require_routes
-from dsroundtrip.environments.building import Environment
-from dsroundtrip.known.catalogue import recorded_for
-from dsroundtrip.known.causes import Cause, is_allowed
-from dsroundtrip.known.compare import Known
-from dsroundtrip.known.side import FirstSide, Side
-from dsroundtrip.model import AS_GIVEN, Example, Hit, Outcome, split
-from dsroundtrip.pool.target import Target
+from dsroundtrip.engine.triage import Survey
+from dsroundtrip.expectations.catalogue import recorded_for
+from dsroundtrip.expectations.causes import Cause, is_allowed
+from dsroundtrip.expectations.compare import Known
+from dsroundtrip.expectations.side import FirstSide, Side
+from dsroundtrip.runtime.environments.building import Environment
+from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.scratch import Scratch
 
 
@@ -82,21 +82,25 @@ class Versions:
                 version.side.add(examined.target.adapter.name, example, outcomes)
         return version
 
-    def write(self, version: Version, examples: Sequence[Example]) -> dict[Target, list[cross.Stored]]:
+    def write(self, version: Version, examples: Sequence[Example]) -> dict[Target, list[cross_version.Stored]]:
         """Through each adapter: the user's samples as given, or else the first example of each family."""
         chosen = [example for example in examples if example.position == 0 and example.cases[0].order == AS_GIVEN]
         folder, is_users = self._scratch.path, bool(self._engine.plan.samples)
-        jobs = [cross.submit_write(self._engine, target, chosen, folder, is_users) for target in version.targets]
+        jobs = [
+            cross_version.submit_write(self._engine, target, chosen, folder, is_users) for target in version.targets
+        ]
         self._engine.wait()
         return {job.target: job.result or [] for job in jobs}
 
-    def read(self, version: Version, written: dict[Target, list[cross.Stored]], is_judged: bool) -> list[Examined]:
+    def read(
+        self, version: Version, written: dict[Target, list[cross_version.Stored]], is_judged: bool
+    ) -> list[Examined]:
         """What a side that is not judged cannot read is shown, and fails nothing."""
         known = Known(self._engine.plan.allow) if is_judged else None
         for reader in version.targets:
             for writer, stored in written.items():
                 if writer.adapter is reader.adapter:
-                    cross.submit_read(self._engine, reader, writer, stored, known)
+                    cross_version.submit_read(self._engine, reader, writer, stored, known)
         found = list(self._engine.outcomes())
         for examined in found:
             self.survey.add(examined, known)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.environments.building import CellSpec
-from dsroundtrip.model import DEFAULT_DEADLINE
-from dsroundtrip.registry import AdapterRef
+from dsroundtrip.adapters.registry import AdapterRef
+from dsroundtrip.core.model import DEFAULT_DEADLINE
+from dsroundtrip.runtime.environments.building import CellSpec
 
 
 class Progress:

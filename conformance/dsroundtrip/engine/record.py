@@ -6,17 +6,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from dsroundtrip.engine.examine import Examined
-from dsroundtrip.engine.findings import LARGEST_SCRIPT, Draft
-from dsroundtrip.engine.own_rows import harmed
+from dsroundtrip.core.model import USER_FAMILY
+from dsroundtrip.engine.checking.examine import Examined
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.unchecked import Unchecked
+from dsroundtrip.engine.findings.building import LARGEST_SCRIPT, Draft
+from dsroundtrip.engine.findings.user_rows import harmed
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record_parts import family_summaries, give_readable_ids, new_run, recorded_cell
-from dsroundtrip.engine.run import Engine
-from dsroundtrip.engine.unchecked import Unchecked
-from dsroundtrip.environments.building import Environment
-from dsroundtrip.known import catalogue
-from dsroundtrip.model import USER_FAMILY
-from dsroundtrip.pool.target import Target
+from dsroundtrip.expectations import catalogue
+from dsroundtrip.runtime.environments.building import Environment
+from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import Coercion, CrossRead, NotRun, Result, Run
 from dsroundtrip_reports.text import listed

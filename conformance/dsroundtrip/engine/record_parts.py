@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dsroundtrip.environments.building import Environment
-from dsroundtrip.environments.requirements import name_of
-from dsroundtrip.known.catalogue import recorded_for
-from dsroundtrip.version import __version__
+from dsroundtrip.core.version import __version__
+from dsroundtrip.expectations.catalogue import recorded_for
+from dsroundtrip.runtime.environments.building import Environment
+from dsroundtrip.runtime.environments.requirements import name_of
 from dsroundtrip_reports.record import Cell, Run
 
 

@@ -16,7 +16,7 @@ from datasets.table import table_cast
 
 from dsroundtrip.adapters.pyarrow.batches import ArrowBatch, to_rows
 from dsroundtrip.adapters.pyarrow.int96 import BOTH_READS
-from dsroundtrip.cell.reading.batches import Batch, Shard
+from dsroundtrip.worker.reading.batches import Batch, Shard
 
 # datasets returns these just as Arrow holds them.
 _PLAIN_FEATURES = {"Value", "List", "LargeList", "Sequence", "ClassLabel"}

@@ -15,8 +15,8 @@ from dsroundtrip.adapters.datasets.decoding import Decoder
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.joined import first_schema, reader_of
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
-from dsroundtrip.cell.reading.batches import Batch, Shard
-from dsroundtrip.values.field_types import FieldTypes
+from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.reading.batches import Batch, Shard
 
 coercions = COERCIONS
 

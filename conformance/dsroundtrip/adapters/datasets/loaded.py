@@ -17,9 +17,9 @@ from dsroundtrip.adapters.datasets import origin
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
-from dsroundtrip.cell.importing import SetupError
-from dsroundtrip.cell.reading.batches import BadText, Batch, Shard
-from dsroundtrip.values.field_types import FieldTypes
+from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.importing import SetupError
+from dsroundtrip.worker.reading.batches import BadText, Batch, Shard
 
 coercions = COERCIONS
 _BATCH_ROWS = 64

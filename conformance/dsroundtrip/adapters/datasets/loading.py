@@ -13,7 +13,7 @@ import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dsroundtrip.cell.reading.text_files import GZIP, open_text
+from dsroundtrip.worker.reading.text_files import GZIP, open_text
 
 
 def copy_files(source_files: list[str], path: Path, suffix: str) -> None:

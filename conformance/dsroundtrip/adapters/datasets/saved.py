@@ -22,10 +22,10 @@ from dsroundtrip.adapters.datasets.decoding import Decoder
 from dsroundtrip.adapters.pyarrow import ipc_files
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.joined import schema_of
-from dsroundtrip.cell.importing import SetupError
-from dsroundtrip.cell.notebook import error_text
-from dsroundtrip.cell.reading.batches import BadText, Batch, Shard, Unreadable
-from dsroundtrip.values.field_types import FieldTypes
+from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.importing import SetupError
+from dsroundtrip.worker.outcome_builder import error_text
+from dsroundtrip.worker.reading.batches import BadText, Batch, Shard, Unreadable
 
 coercions = ipc_files.coercions
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"

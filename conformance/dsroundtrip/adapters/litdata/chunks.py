@@ -16,7 +16,7 @@ from litdata import StreamingDataset
 
 from dsroundtrip.adapters.litdata import flaws
 from dsroundtrip.adapters.litdata.folder import INDEX, Chunk, Config, chunks_in
-from dsroundtrip.cell.reading.batches import Batch, Shard, Unreadable, rows_per_batch
+from dsroundtrip.worker.reading.batches import Batch, Shard, Unreadable, rows_per_batch
 
 _ARROW_FOOTER = b"LDARW01\0"
 # The first chunk of an envelope that was written without samples holds a placeholder, which is never served.

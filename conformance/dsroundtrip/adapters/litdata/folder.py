@@ -21,7 +21,7 @@ from typing import BinaryIO, TypedDict
 from litdata import StreamingDataset
 from litdata.streaming.compression import _COMPRESSORS
 
-from dsroundtrip.cell.importing import SetupError
+from dsroundtrip.worker.importing import SetupError
 
 INDEX = "index.json"
 # What one writer or one machine leaves, until they are merged.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from dsroundtrip.adapters.pandas import parquet
 from dsroundtrip.adapters.pyarrow import frames
-from dsroundtrip.cell.reading.batches import Batch, Shard
+from dsroundtrip.worker.reading.batches import Batch, Shard
 
 coercions = parquet.coercions
 stored_schema = frames.stored_schema

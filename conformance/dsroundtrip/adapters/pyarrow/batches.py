@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from dsroundtrip.adapters.pyarrow.exact_values import to_rows as to_rows
 from dsroundtrip.adapters.pyarrow.sizes import row_sizes
-from dsroundtrip.cell.reading.batches import BATCH_BYTES, BATCH_ROWS, Batch
+from dsroundtrip.worker.reading.batches import BATCH_BYTES, BATCH_ROWS, Batch
 
 # So many rows are measured at once, since a call costs more than a batch of short rows does.
 MEASURED_ROWS = 8 * BATCH_ROWS

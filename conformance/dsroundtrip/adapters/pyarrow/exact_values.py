@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from dsroundtrip.adapters.pyarrow.int96 import BOTH_READS, unwrapped
-from dsroundtrip.values.times import DAY, NANOSECONDS, ExactTime
+from dsroundtrip.core.values.times import DAY, NANOSECONDS, ExactTime
 
 # The ids of two interval types, for which older releases have no name.
 _MONTHS, _DAYS_AND_MILLISECONDS = 21, 22

@@ -18,8 +18,8 @@ from dsroundtrip.adapters.pyarrow.exact_values import (
     keys_of,
     values_of,
 )
-from dsroundtrip.values.differences import field_name
-from dsroundtrip.values.field_types import FieldType, FieldTypes
+from dsroundtrip.core.values.differences import field_name
+from dsroundtrip.core.values.field_types import FieldType, FieldTypes
 
 Keys = tuple[Hashable, ...]
 

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 
 from dsroundtrip.adapters.pyarrow import parquet_files
 from dsroundtrip.adapters.pyarrow.batches import layout_of
-from dsroundtrip.cell.reading.batches import Batch, Shard, rows_per_batch
-from dsroundtrip.values.field_types import FieldTypes
+from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.reading.batches import Batch, Shard, rows_per_batch
 
 
 def slices(frame: Any, size: int, decode: Callable[[Any], list[Any]]) -> Iterator[Batch]:

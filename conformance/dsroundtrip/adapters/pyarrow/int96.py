@@ -12,8 +12,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from dsroundtrip.values.scalars import essence
-from dsroundtrip.values.times import ExactTime, kind_of_time
+from dsroundtrip.core.values.scalars import essence
+from dsroundtrip.core.values.times import ExactTime, kind_of_time
 
 BOTH_READS = ["INT96 in nanoseconds", "INT96 in milliseconds"]
 _LAST_MILLISECOND = 2**63 // 10**6

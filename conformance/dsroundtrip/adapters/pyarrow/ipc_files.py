@@ -11,8 +11,8 @@ import pyarrow as pa
 from dsroundtrip.adapters.pyarrow.batches import layout_of, pieces
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
-from dsroundtrip.cell.reading.batches import Batch, Shard, Unreadable
-from dsroundtrip.values.field_types import FieldTypes
+from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.reading.batches import Batch, Shard, Unreadable
 
 coercions = COERCIONS
 _SHARD_ROWS = 16_384

@@ -13,8 +13,8 @@ import pyarrow.dataset
 from dsroundtrip.adapters.pyarrow import ipc_files, parquet_files
 from dsroundtrip.adapters.pyarrow.batches import layout_of, leaves, pieces
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
-from dsroundtrip.cell.reading.batches import Batch, Shard
-from dsroundtrip.values.field_types import FieldTypes
+from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.reading.batches import Batch, Shard
 
 coercions = COERCIONS
 _ROWS_PER_READ = 256

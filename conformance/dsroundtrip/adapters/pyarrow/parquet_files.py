@@ -17,9 +17,9 @@ from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.int96 import with_both_reads
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.adapters.pyarrow.sizes import row_sizes
-from dsroundtrip.cell.reading.batches import Batch, Shard, rows_per_batch
-from dsroundtrip.values.field_types import FieldTypes
-from dsroundtrip.values.times import NANOSECONDS
+from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.core.values.times import NANOSECONDS
+from dsroundtrip.worker.reading.batches import Batch, Shard, rows_per_batch
 
 coercions = COERCIONS
 # What one read may take if each of its texts is as long as the longest.

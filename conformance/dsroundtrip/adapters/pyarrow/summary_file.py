@@ -9,7 +9,7 @@ import os
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dsroundtrip.cell.reading.batches import Shard
+from dsroundtrip.worker.reading.batches import Shard
 
 
 def shards(path: str, files: list[str]) -> list[Shard]:

@@ -1,0 +1,139 @@
+"""What the host must know of each library without importing it, from the `library.toml` in its folder.
+
+That folder is under `adapters/`, or is a plug-in: a package that an entry point names.
+"""
+
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from packaging.utils import canonicalize_name
+
+from dsroundtrip.adapters.plugins import Plugin, installed_plugins
+from dsroundtrip.core.errors import DsroundtripError, unknown
+from dsroundtrip.core.files import read_toml
+
+
+@dataclass(frozen=True)
+class Library:
+    # What `import` takes: the name of its folder, or of its entry point.
+    import_name: str
+    folder: Path
+    plugin: Plugin | None
+    # By name: `module`, optionally the fields of `registry.AdapterRef`, and `histories` if `histories.py` serves it.
+    adapters: dict[str, dict[str, Any]]
+    # For each route of its adapters: what a person does to take it.
+    routes: dict[str, str] = field(default_factory=dict)
+    # Its place among the libraries, in reports.
+    position: int = 100
+    # What `pip install` takes, where that is not its `import_name`.
+    package: str = ""
+    # Most projects lack it, so a run that does not ask for it does not say that it is absent. So is every plug-in's.
+    optional: bool = False
+    # A process that has imported it can fork. If not, each runner imports it anew.
+    survives_fork: bool = True
+    # Packages that all of its adapters use where they are installed.
+    uses: list[str] = field(default_factory=list)
+    # The module of each package that it uses, where the names differ.
+    modules: dict[str, str] = field(default_factory=dict)
+    # Packages that change how it stores, which `bump` and `sweep` therefore install on every side.
+    companions: list[str] = field(default_factory=list)
+    # Packages that it requires and that no cell gets, unless the user names them.
+    excludes: list[str] = field(default_factory=list)
+    # The stored forms that it reads, each with the fields of `runtime.sources.formats.Format`.
+    formats: list[dict[str, Any]] = field(default_factory=list)
+    # The suffixes of compressed text files that are unpacked with it.
+    unpacks: list[str] = field(default_factory=list)
+    # Packages of `uses` that matter only to code that asks for them, each with a pattern that finds such code.
+    on_demand: dict[str, str] = field(default_factory=dict)
+    # By a range of its old releases: the limits on other packages that those need and do not declare.
+    undeclared: dict[str, list[str]] = field(default_factory=dict)
+    # For a package of `uses`: the releases that import it only in code that no adapter calls. Cells that differ only
+    # in that package share their work, except in a run with a `full_only` cell, which so tests the claim.
+    unaffected_by: dict[str, str] = field(default_factory=dict)
+    # The releases whose results depend on what the process did before. There, new cases get a runner each.
+    stateful: str = ""
+    # Modules that it imports late, which a worker imports once for all its runners.
+    preload: list[str] = field(default_factory=list)
+    # A module of the folder that a worker imports after the library.
+    setup: str | None = None
+    # Variables that keep it quiet, those that keep it offline, and those that name its caches.
+    variables: dict[str, str] = field(default_factory=dict)
+    offline_variables: dict[str, str] = field(default_factory=dict)
+    cache_variables: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        """That of its package."""
+        return canonicalize_name(self.package or self.import_name)
+
+    @property
+    def home(self) -> str:
+        """The name by which a cell imports its folder."""
+        return self.plugin.module if self.plugin else f"dsroundtrip.adapters.{self.import_name}"
+
+    def module(self, name: str) -> str:
+        return f"{self.home}.{name}"
+
+    def error(self, problem: object) -> DsroundtripError:
+        return self.plugin.error(problem) if self.plugin else DsroundtripError(str(problem))
+
+
+def _read(import_name: str, folder: Path, plugin: Plugin | None = None) -> Library:
+    table = read_toml(file := folder / "library.toml")
+    given = {"import_name": import_name, "folder": folder, "plugin": plugin}
+    # What is left out of every cell is not a plug-in's to say.
+    keys = [one.name for one in fields(Library) if one.name not in given and not (plugin and one.name == "excludes")]
+    if strange := [key for key in table if key not in keys]:
+        raise unknown("key", strange[0], keys, f"{file}: ")
+    try:
+        return msgspec.convert(table | given | ({"optional": True} if plugin else {}), Library)
+    except msgspec.ValidationError as error:
+        raise DsroundtripError(f"{file}: {error}") from None
+
+
+def _libraries() -> dict[str, Library]:
+    shipped = (_read(file.parent.name, file.parent) for file in Path(__file__).parent.glob("*/library.toml"))
+    found = sorted(shipped, key=lambda library: library.position)
+    added: list[Library] = []
+    for plugin in installed_plugins():
+        try:
+            library = _read(plugin.library, plugin.folder, plugin)
+        except DsroundtripError as error:
+            raise plugin.error(error) from None
+        for other in (*found, *added):
+            owner = f"the plug-in {other.plugin.package}" if other.plugin else "dsroundtrip"
+            if library.name == other.name or library.import_name == other.import_name:
+                raise plugin.error(f"{owner} has the library {other.name} already")
+            if shared := sorted(library.adapters.keys() & other.adapters.keys()):
+                raise plugin.error(f"{owner} has an adapter named {shared[0]} already")
+            if library.home == other.home:
+                raise plugin.error(f"{library.home} holds the library {other.name} already, and each needs its own")
+        added.append(library)
+    return {library.name: library for library in (*found, *sorted(added, key=lambda library: library.position))}
+
+
+# By package.
+LIBRARIES = _libraries()
+PLUGINS = [library.plugin for library in LIBRARIES.values() if library.plugin]
+EXCLUDED = [package for library in LIBRARIES.values() for package in library.excludes]
+# Backwards, so that a plug-in cannot rename what dsroundtrip knows.
+_MODULES = {
+    package: module
+    for library in reversed(LIBRARIES.values())
+    for package, module in (library.modules | {library.name: library.import_name}).items()
+}
+UNSAFE_TO_FORK = {library.import_name for library in LIBRARIES.values() if not library.survives_fork}
+
+
+def module_of(package: str) -> str:
+    return _MODULES.get(package, package.replace("-", "_"))
+
+
+# Their imports take seconds, so they are imported once, before the processes that run cases are forked.
+HEAVY = ["torch", *map(module_of, LIBRARIES)]
+
+
+def package_of(module: str) -> str:
+    return next((library.name for library in LIBRARIES.values() if library.import_name == module), module)

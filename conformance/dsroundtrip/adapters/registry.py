@@ -1,0 +1,206 @@
+"""Names adapters without importing them, since the host may lack their libraries."""
+
+import base64
+import inspect
+import os
+import pickle
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import msgspec
+from packaging.utils import canonicalize_name
+
+from dsroundtrip.adapters.libraries import LIBRARIES, Library, module_of
+from dsroundtrip.adapters.users_code import UsersCode
+from dsroundtrip.core.errors import DsroundtripError, unknown
+from dsroundtrip_reports.sentences import phrase_of
+
+_DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+
+
+@dataclass(frozen=True, eq=False)
+class AdapterRef:
+    name: str
+    # What `worker.adapter.load` takes.
+    source: dict[str, Any] = field(default_factory=dict)
+    # Packages that it cannot run without. The first is the one that it tests. Empty for a user's adapter.
+    requires: tuple[str, ...] = ()
+    # Packages whose presence or version can change its results.
+    uses: tuple[str, ...] = ()
+    # Whether its data is also read in other cells.
+    crosses: bool = True
+    # The edition of the checks that first had it, and that of each route that came later.
+    edition: int = 1
+    editions: Mapping[str, int] = field(default_factory=dict)
+    # The adapter of a library that this one's hands its samples to, and whose faults it can so inherit.
+    builds_on: str | None = None
+    # Unless it is named, it takes a user's samples only where they come from a file of this format.
+    only_for: str = ""
+
+    @property
+    def library(self) -> str:
+        return self.requires[0] if self.requires else ""
+
+    @property
+    def is_builtin(self) -> bool:
+        return bool(self.requires)
+
+    @property
+    def is_optional(self) -> bool:
+        return self.library in LIBRARIES and LIBRARIES[self.library].optional
+
+    @property
+    def is_plugged_in(self) -> bool:
+        return self.library in LIBRARIES and LIBRARIES[self.library].plugin is not None
+
+    @cached_property
+    def code(self) -> UsersCode:
+        """For a user's adapter."""
+        return UsersCode(self.source)
+
+    def deciding_packages(self, versions: Mapping[str, str]) -> list[str]:
+        """Those of the installed packages that can change its results. A user's adapter may use any."""
+        if not self.is_builtin:
+            return list(versions)
+        return [name for name in (*self.requires, *self.uses, "numpy") if name in versions]
+
+
+class _Listed(msgspec.Struct, forbid_unknown_fields=True):
+    """An adapter as `library.toml` lists it."""
+
+    module: str
+    requires: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+    crosses: bool = False
+    histories: bool = False
+    edition: int = 1
+    editions: dict[str, int] = {}
+    builds_on: str | None = None
+    only_for: str = ""
+
+
+def _builtin(library: Library, name: str) -> AdapterRef:
+    where = f"{library.folder / 'library.toml'}, adapter {name}: "
+    try:
+        listed = msgspec.convert(library.adapters[name], _Listed)
+    except msgspec.ValidationError as error:
+        raise library.error(f"{where}{error}") from None
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
+        raise library.error(f"{where}a name is lower-case letters, digits, - and _")
+    modules = {"module": listed.module} | ({"histories": "histories"} if listed.histories else {})
+    for file in (f"{module.replace('.', '/')}.py" for module in modules.values()):
+        if not (library.folder / file).is_file():
+            raise library.error(f"{where}there is no {file} beside it")
+    others = [other for one in LIBRARIES.values() for other in one.adapters if other != name]
+    if listed.builds_on not in (None, *others):
+        raise library.error(unknown("adapter", str(listed.builds_on), others, where))
+    return AdapterRef(
+        name,
+        {key: library.module(module) for key, module in modules.items()} | {"paths": []},
+        (library.name, *map(canonicalize_name, listed.requires)),
+        tuple(map(canonicalize_name, (*library.uses, *listed.uses))),
+        crosses=listed.crosses,
+        edition=listed.edition,
+        editions=listed.editions,
+        builds_on=listed.builds_on,
+        only_for=listed.only_for,
+    )
+
+
+# Those of plug-ins too.
+BUILTIN = {name: _builtin(library, name) for library in LIBRARIES.values() for name in library.adapters}
+
+
+def when_of(adapter: AdapterRef, route: str) -> str:
+    return phrase_of(route, LIBRARIES[adapter.library].routes)
+
+
+def resolve_all(given: Iterable[Any], root: Path) -> list[AdapterRef]:
+    """Relative files and the user's own imports start from `root`."""
+    found: dict[str, AdapterRef] = {}
+    for adapter in (_resolve(item, root) for item in given):
+        if adapter.name in found and found[adapter.name].source != adapter.source:
+            adapter = replace(adapter, name=f"{adapter.name}#{len(found) + 1}")
+        found.setdefault(adapter.name, adapter)
+    return list(found.values())
+
+
+def _resolve(given: Any, root: Path) -> AdapterRef:
+    if isinstance(given, AdapterRef):
+        return given
+    if not isinstance(given, (str, os.PathLike)):
+        return _of_object(given)
+    text = os.fspath(given)
+    if text in BUILTIN:
+        return BUILTIN[text]
+    source = python_source(text, root)
+    if source is None:
+        error = unknown("adapter", text, BUILTIN)
+        raise DsroundtripError(f"{error} Name your own as FILE.py, FILE.py:object or module:object.")
+    name = Path(source["file"]).name if "file" in source else source["module"]
+    return AdapterRef(name + (f":{source['object']}" if source["object"] else ""), source)
+
+
+def python_source(text: str, root: Path) -> dict[str, Any] | None:
+    """Where `FILE.py`, `FILE.py:name` or `module:name` is found, or None for any other text."""
+    root = root.resolve()
+    project = [str(folder) for folder in (root, root / "src") if folder.is_dir()]
+    if match := re.fullmatch(rf"(.+\.py)(?::({_DOTTED}))?", text):
+        file = (root / Path(match[1]).expanduser()).resolve()
+        if not file.is_file():
+            raise DsroundtripError(
+                f"there is no file {match[1]} in {root}" if file.parent == root else f"there is no file {file}"
+            )
+        top, names = file.parent, [re.sub(r"\W", "_", file.stem)]
+        while (top / "__init__.py").exists():  # So that its relative imports work.
+            top, names = top.parent, [top.name, *names]
+        taken = {*sys.stdlib_module_names, "numpy", "torch", *map(module_of, LIBRARIES), *BUILTIN}
+        if len(names) == 1 and names[0] in taken:
+            # Neither the module nor its folder may shadow the library that it is named after.
+            return {
+                "module": f"user_{names[0]}",
+                "file": str(file),
+                "object": match[2],
+                "paths": [path for path in project if path != str(top)],
+            }
+        paths = list(dict.fromkeys([str(top), *project]))
+        return {"module": ".".join(names), "file": str(file), "object": match[2], "paths": paths}
+    if match := re.fullmatch(rf"({_DOTTED}):({_DOTTED})", text):
+        return {"module": match[1], "object": match[2], "paths": project}
+    return None
+
+
+def _of_object(store: Any) -> AdapterRef:
+    """A module, class or instance. The worker is another process, so it has to be found again by name."""
+    owner = store if inspect.ismodule(store) or inspect.isclass(store) else type(store)
+    module = store if inspect.ismodule(store) else sys.modules.get(owner.__module__)
+    label = getattr(owner, "__qualname__", owner.__name__)
+    advice = "Define it at the top level of a module that can be imported, or pass its file as 'FILE.py:object'."
+    try:
+        data = b"" if inspect.ismodule(store) else pickle.dumps(store)
+    except Exception as error:
+        raise DsroundtripError(f"the adapter {label} cannot be sent to a worker ({error}). {advice}") from None
+    if module is None or module.__name__ == "__main__" or b"__main__" in data:
+        raise DsroundtripError(f"the adapter {label} is defined in __main__, which a worker cannot import. {advice}")
+    source = {**module_source(module), "pickle": base64.b64encode(data).decode()}
+    # Named as its FILE.py or FILE.py:object would be, so that the two can share a baseline.
+    home = Path(source["file"]).name if "file" in source else module.__name__
+    return AdapterRef(home if inspect.ismodule(store) else f"{home}:{label}", source)
+
+
+def module_source(module: ModuleType) -> dict[str, Any]:
+    """How a worker finds a module that the host has imported. The host's installed packages must not reach a cell."""
+    installed = tuple(sysconfig.get_paths()[name] for name in ("stdlib", "platstdlib", "purelib", "platlib"))
+    paths = [
+        os.path.abspath(path) for path in sys.path if "site-packages" not in path and not path.startswith(installed)
+    ]
+    file = getattr(module, "__file__", None)
+    is_own = file is not None and "site-packages" not in file and not file.startswith(installed)
+    return {"module": module.__name__, "paths": list(dict.fromkeys(paths)), **({"file": file} if is_own else {})}

@@ -1,0 +1,126 @@
+"""Checks each entry of the catalogue in each cell that can run it, so that a wrong range or remedy fails."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from packaging.version import Version
+
+from dsroundtrip.commands.settings import default_matrix, tested_versions
+from dsroundtrip.core.model import Case, Difference, Example, Hit, Outcome
+from dsroundtrip.core.values.structure import holds
+from dsroundtrip.engine.checking.cross_version import read_foreign, store
+from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.findings.remedy import try_remedy
+from dsroundtrip.expectations.catalogue import Entry, any_holds, entries, one_line
+from dsroundtrip.expectations.causes import severity_of
+from dsroundtrip.expectations.remedies import mends
+from dsroundtrip.runtime.processes.executor import Job
+from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.target import Target
+from dsroundtrip_reports.record import GateFailure, Run
+
+# What is wrong with an entry, and whether the first edition of the checks would have said so.
+Wrong = tuple[str, bool]
+
+
+class Audit:
+    def __init__(self, engine: Engine, folder: Path) -> None:
+        self._pool, self._plan = engine.pool, engine.plan
+        self._folder = folder
+        self._writes: list[tuple[Entry, Job[Path | None]]] = []
+        # Each gives None where its entry cannot run.
+        self._checks: list[Job[list[Wrong] | None]] = []
+
+    def submit(self, targets: Sequence[Target], writers: Sequence[Target]) -> None:
+        for entry in (one for one in entries().values() if one.route in (self._plan.routes or [one.route])):
+            for target in writers if entry.table.written_by else targets:
+                if target.adapter.name == entry.table.adapter and entry.table.written_by:
+                    write = functools.partial(store, case=entry.case, parent=self._folder)
+                    self._writes.append((entry, self._pool.submit(target, write)))
+                elif target.adapter.name == entry.table.adapter:
+                    self._checks.append(self._pool.submit(target, functools.partial(_check, entry, None, None)))
+
+    def submit_reads(self, reader: Target) -> None:
+        for entry, write in self._writes:
+            if write.result and reader.adapter is write.target.adapter and reader.stamp != write.target.stamp:
+                check = functools.partial(_check, entry, write.target, write.result)
+                self._checks.append(self._pool.submit(reader, check))
+
+    def record(self, run: Run) -> None:
+        """A newer check must not turn a user's own gate red, so there it is a note."""
+        is_shipped = self._plan.baseline == default_matrix().baseline
+        for job in self._checks:
+            target = job.target
+            run.regressions_checked += job.result is not None
+            for wrong, is_old in job.result or ():
+                if is_untested(target):
+                    run.notes.append(f"{wrong} in {target.environment.name}, which is newer than the catalogue.")
+                elif is_old or is_shipped:
+                    run.gate += [GateFailure("catalogue", wrong, cell, target.adapter.name) for cell in target.cells]
+                else:
+                    run.notes.append(f"{wrong} in {target.environment.name}.")
+
+
+def _check(entry: Entry, writer: Target | None, folder: Path | None, lane: Lane) -> list[Wrong] | None:
+    packages = lane.target.environment.packages
+    if not _can_run(entry, entry.case, lane):
+        return None
+    expected = entry.affects(packages, writer.environment.packages if writer else None)
+    for fresh in (False, True):
+        outcome = read_foreign(lane, entry.case, folder, fresh) if folder else lane.run(entry.case, fresh)
+        if entry.table.kind in outcome.blind_to or outcome.skipped or entry.route in dict(outcome.lacking):
+            return None
+        if ((shown := entry.shown_by(outcome.differences)) is not None) == expected:
+            return [(f"{entry.id} {wrong}", False) for wrong in _other_claims(entry, lane, outcome, shown)]
+    where = f" on what {writer.environment.name} wrote" if writer else ""
+    verb = "does not show" if expected else "shows"
+    return [(f"{entry.id} is recorded for {entry.for_record().affected}, but {verb}{where}", entry.table.edition == 1)]
+
+
+def _can_run(entry: Entry, case: Case, lane: Lane) -> bool:
+    if case.history and case.variant not in lane.offer.histories:
+        return False
+    needed = [package for tag, package in (("tensor", "torch"), ("built", "pillow")) if holds(case.samples, tag)]
+    return entry.route not in lane.offer.not_run and lane.target.environment.packages.keys() >= set(needed)
+
+
+def _other_claims(entry: Entry, lane: Lane, outcome: Outcome, shown: Difference | None) -> Iterator[str]:
+    packages, table = lane.target.environment.packages, entry.table
+    if shown and severity_of(shown) != entry.severity:
+        yield f"is recorded with the severity {entry.severity}, but {severity_of(shown)}"
+    tried = remedies_tried(entry, lane, outcome) if shown and not table.written_by else []
+    fault = Difference(table.kind, "", "", [entry.route], places=[(0, "")], severity=entry.severity)
+    for remedy in (one for one in table.remedies if one.versions and any_holds([one.versions], packages)):
+        after = lane.run(entry.case_of(remedy.case)) if remedy.case else outcome
+        is_mended = not entry.shown_by(after.differences) if table.history else mends(fault, after, after, entry.route)
+        tried.append((one_line(remedy.text), is_mended))
+    yield from (f"is not mended by its remedy ({text})" for text, is_mended in tried if not is_mended)
+    remains = entry.remains_in(packages)
+    case = entry.case_of(remains.samples) if remains else entry.case
+    if remains and _can_run(entry, case, lane) and not entry.shown_by(lane.run(case).differences, remains.shows):
+        yield f"is recorded as still there {remains.text}, but does not show"
+
+
+def remedies_tried(entry: Entry, lane: Lane, outcome: Outcome) -> list[tuple[str, bool]]:
+    """Each remedy that can run here, and whether it mends its case. `outcome` is that of the entry's own."""
+    tried = []
+    for remedy in (one for one in entry.table.remedies if not one.versions):
+        before = lane.run(entry.case_of(remedy.case)) if remedy.case else outcome
+        shown = entry.shown_by(before.differences, "." if remedy.case else None)
+        hit = shown and Hit(Example("catalogue", entry.id, [before.case]), before, shown.on([entry.route]))
+        if (result := try_remedy(lane, hit, entry, remedy, {}) if hit else False) is not None:
+            tried.append((one_line(remedy.text), result))
+    return tried
+
+
+def is_untested(target: Target) -> bool:
+    """Nobody could have recorded what a release after the default matrix's newest would do."""
+    tested, environment = tested_versions(), target.environment
+    used = (name for name in target.adapter.requires + target.adapter.uses if name in environment.packages)
+    return any(
+        Version(Version(environment.packages[name]).public) > tested[name][-1]
+        or environment.identity(name) != environment.packages[name]
+        for name in used
+        if name in tested
+    )

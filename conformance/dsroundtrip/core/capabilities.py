@@ -1,0 +1,85 @@
+"""What an adapter can do in a cell. A runner says it, and the host chooses cases and writes scripts by it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dsroundtrip.core.model import DEFAULT_ROUTE
+
+
+@dataclass(frozen=True)
+class RouteOffer:
+    """A route's options, as `worker.adapter.Route` has them, and what a script needs to call it."""
+
+    rows: str
+    cases: str
+    families: Sequence[str]
+    raises: bool
+    deadline: float | None
+    when: str
+    # The settings that its write takes. Routes that share a write have one `writer` number.
+    settings: Sequence[str]
+    writer: int
+    # Each function as its module and name.
+    write: Sequence[str]
+    read: Sequence[str]
+    # The adapter gave a bare read function, or else a dict with these keys.
+    is_function: bool
+    given: Sequence[str]
+    file_format: str = ""
+
+
+@dataclass(frozen=True)
+class HistoryOffer:
+    """One set of functions that an adapter has for histories."""
+
+    # By name: each as its module and name, and the keywords that it takes.
+    functions: Mapping[str, Sequence[str]]
+    keywords: Mapping[str, Sequence[str]]
+    families: Sequence[str]
+    # How many frozen histories it takes, by family, or under "*" for any other. Where neither says, all.
+    most: Mapping[str, int]
+    # What sets it apart, such as "through a CombinedStreamingDataset".
+    words: str
+    # False where the library says that it does not resume a shuffle, and where it cannot store an empty dataset.
+    resumes_shuffled: bool
+    takes_no_rows: bool
+    # Other processes do its writing, so only a row can say when to kill.
+    has_workers: bool
+
+
+@dataclass(frozen=True)
+class Offer:
+    routes: Mapping[str, RouteOffer]
+    # Why each of its other routes cannot run here.
+    not_run: Mapping[str, str]
+    probes: str
+    streams: bool
+    is_class: bool
+    # Each hook as its module and name, or None.
+    memory: Sequence[str] | None
+    memory_settings: Sequence[str]
+    stored_schema: Sequence[str] | None
+    has_expected: bool
+    # The libraries that are imported once it is.
+    imported: Sequence[str]
+    # Those that its own code names. The worker may have imported others, for another adapter.
+    calls: Sequence[str]
+    # The modules that define the classes in the user's samples.
+    sample_modules: Sequence[dict[str, Any]]
+    # By the name of the variant, and why others cannot run here.
+    histories: Mapping[str, HistoryOffer] = field(default_factory=dict)
+    lacks: Sequence[str] = ()
+    # Of the lossy image codec that it declares.
+    tolerance: float = 0
+    # Its name, where it is built in.
+    builtin: str = ""
+    # As in `adapters.registry.AdapterRef`.
+    edition: int = 1
+    editions: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def default(self) -> RouteOffer:
+        return self.routes[DEFAULT_ROUTE]

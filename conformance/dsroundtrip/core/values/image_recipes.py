@@ -1,0 +1,121 @@
+"""A recipe is some bytes, and the `image_steps` that make a value of them. This finds and reads recipes."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dsroundtrip.core.values.image_steps import ORIENTATION, built
+
+Steps = Sequence[Sequence[Any]]
+_RESULTS = {"encoded": "bytes", "in_a_file": "str"}
+_PLAIN_INFO = (str, bytes, int, float)
+
+
+def recipe_of(image: Any) -> tuple[bytes, Steps] | None:
+    """One that is seen to give the same image, of the same class and from the same sort of source."""
+    data = _source(image)
+    image.load()
+    for start, steps in _candidates(image, data):
+        with contextlib.suppress(Exception):  # Pillow has many errors for what a format cannot hold.
+            if _state(built(start, steps)) == _state(image):
+                file = [("in_a_file", os.path.basename(image.filename))] if _has_file(image) and start is data else []
+                return start, [*file, *steps]
+    return None
+
+
+def _has_file(image: Any) -> bool:
+    return isinstance(name := getattr(image, "filename", None), str) and os.path.isfile(name)
+
+
+def _source(image: Any) -> bytes | None:
+    if _has_file(image):
+        return Path(image.filename).read_bytes()
+    with contextlib.suppress(AttributeError, OSError, ValueError):  # Loading an image lets go of its stream.
+        stream = image.fp or image._fp
+        stream.seek(0)
+        return bytes(stream.read())
+    return None
+
+
+def _candidates(image: Any, data: bytes | None) -> Iterator[tuple[bytes, Steps]]:
+    opening = ("opened", image.format, image.mode, image.size)
+    if data is not None:
+        yield data, [opening, *[("edited", "seek", image.tell())] * bool(image.tell())]
+    pixels, looks = image.tobytes(), list(_looks(image))
+    repainted = [("edited", "frombytes", pixels), *looks]
+    if data is not None:
+        for edits in ([], [("edited", "thumbnail", image.size)], [("edited", "putalpha", 255)]):
+            yield data, [opening, *edits, *repainted]
+    made = [("image_of", image.mode, image.size), *looks]
+    if image.format:  # Its bytes are gone, so paint it onto another file of that format.
+        reopening: Steps = [("encoded", image.format, {}), ("opened",)]
+        yield pixels, [*made, *reopening, *repainted]
+        blank: Steps = [("image_of", "RGB", image.size), *reopening, ("edited", "putalpha", 255)]
+        yield bytes(3 * image.width * image.height), [*blank, *repainted]
+    yield pixels, made
+
+
+def _looks(image: Any) -> Iterator[Sequence[Any]]:
+    if image.mode in ("P", "PA") and image.palette:
+        yield "edited", "putpalette", bytes(image.getpalette(image.palette.mode)), image.palette.mode
+    if info := {key: item for key, item in image.info.items() if type(key) is str and _is_plain(item)}:
+        yield "with_info", info
+    if orientation := image.getexif().get(ORIENTATION):
+        yield "with_orientation", orientation
+
+
+def _is_plain(item: Any) -> bool:
+    return type(item) in _PLAIN_INFO or (type(item) is tuple and all(map(_is_plain, item)))
+
+
+def _state(image: Any) -> Any:
+    pixels, palette = image.tobytes(), image.getpalette("RGBA")
+    return image.mode, image.size, pixels, palette, image.info.get("transparency"), image.getexif().get(ORIENTATION)
+
+
+class Facts(NamedTuple):
+    """What the steps of a recipe say, with no need for Pillow."""
+
+    # "Image", "bytes" or "str".
+    result: str
+    mode: str
+    codec: str
+    size: Sequence[int]
+    # Words such as "from-file" and "palette", as `corpus.traits` lists them.
+    traits: tuple[str, ...]
+
+
+def facts_of(steps: Steps) -> Facts:
+    mode, codec, size, traits = "", "", (), []
+    for name, *arguments in steps:
+        if name == "image_of":
+            mode, size = arguments
+        elif name == "encoded":
+            codec = arguments[0]
+        elif name == "opened":
+            codec, mode, size = arguments or (codec, mode, size)
+            traits += [] if "from-file" in traits else ["from-bytes"]
+        elif name == "edited" and {"from-file", "from-bytes"} & set(traits):
+            traits.append("edited")
+        elif name == "in_a_file":
+            traits.append("from-file")
+        elif name == "with_orientation":
+            traits.append("oriented")
+    result = _RESULTS.get(steps[-1][0], "Image")
+    traits += [codec.lower()] * bool(codec) + ["palette"] * (mode in ("P", "PA"))
+    return Facts(result, mode, codec, size, tuple(dict.fromkeys(traits)))
+
+
+def summary(facts: Facts) -> str:
+    """Such as `<JPEG image, RGB, 200x160, from a file>`."""
+    words = {"from-file": "from a file", "from-bytes": "from bytes", "edited": "edited"}
+    kind = f"{facts.codec} image".strip()
+    if facts.result != "Image":
+        kind = f"{'the bytes' if facts.result == 'bytes' else 'the path'} of a {kind if facts.codec else 'file'}"
+        words = {}
+    parts = [kind, facts.mode, "x".join(map(str, facts.size)), *(words.get(trait) for trait in facts.traits)]
+    return f"<{', '.join(filter(None, parts))}>"

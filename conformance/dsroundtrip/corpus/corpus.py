@@ -1,0 +1,55 @@
+"""The frozen corpus. A seed would not do: it gives other examples after any change to Hypothesis or to an import."""
+
+import functools
+import itertools
+import json
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from typing import Any
+
+from dsroundtrip.core.files import DATA
+from dsroundtrip.core.model import Example
+from dsroundtrip.corpus.histories import history_example
+from dsroundtrip.corpus.orders import as_given, in_every_order, unpack_rows
+
+CORPUS_FILE = DATA / "corpus.jsonl"
+HISTORIES_FILE = DATA / "histories.jsonl"
+# `--quick` runs this many examples of each family.
+QUICK_EXAMPLES = 1
+# The rows of these families are alike, or stand in the order that matters. Other orders would triple their cost.
+IN_ONE_ORDER = (
+    *("context-fields", "context-fields-tensor", "context-bare", "context-bare-tensor", "bare-tensor"),
+    *("arrays-subclasses", "bytes-signatures", "keys-special", "lists-long", "late-kinds", "typed-others"),
+    *("typed-misfits", "rare-values", "context-containers", "bare-blank"),
+)
+
+
+def frozen_corpus(families: Container[str] | None = None) -> tuple[Example, ...]:
+    """All of it, or these families. Working out an example's orders is slow, so that waits until it is asked for."""
+    return tuple(line.example for line in _lines() if families is None or line.family in families)
+
+
+def frozen_families() -> list[str]:
+    return list(dict.fromkeys(line.family for line in _lines()))
+
+
+class _Line:
+    def __init__(self, entry: dict[str, Any], position: int) -> None:
+        self.family: str = entry["family"]
+        self._entry, self._position = entry, position
+
+    @functools.cached_property
+    def example(self) -> Example:
+        entry = self._entry
+        if "history" in entry:
+            return history_example(self.family, entry["history"], self._position)
+        rows, settings = unpack_rows(entry["rows"]), entry.get("settings", {})
+        arranged = as_given if self.family in IN_ONE_ORDER else in_every_order
+        return arranged(self.family, rows, settings, self._position, entry.get("edition", 1))
+
+
+@functools.cache
+def _lines() -> list[_Line]:
+    positions: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    texts = (line for file in (CORPUS_FILE, HISTORIES_FILE) for line in file.read_text(encoding="utf-8").splitlines())
+    return [_Line(entry, next(positions[entry["family"]])) for entry in map(json.loads, texts)]

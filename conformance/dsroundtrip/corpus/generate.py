@@ -1,0 +1,95 @@
+"""Drawing examples from Hypothesis without raising, so that one fault cannot hide the next."""
+
+import functools
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import hypothesis
+from hypothesis import configuration
+from hypothesis.strategies import SearchStrategy, integers
+
+from dsroundtrip.core.files import cache_folder
+from dsroundtrip.core.model import Example
+from dsroundtrip.core.values.tagged import Node, encode, encode_drawn
+from dsroundtrip.corpus.histories import history_example
+from dsroundtrip.corpus.orders import in_every_order
+from dsroundtrip.worker.histories.steps import Step, with_like
+from dsroundtrip_strategies._families import FAMILIES
+from dsroundtrip_strategies._histories import HISTORY_FAMILIES
+from dsroundtrip_strategies._leaves import Examples
+
+T = TypeVar("T")
+
+# Hypothesis's first examples are its simplest, whatever the seed.
+WARM_UP = 4
+# An example's position decides which routes run it. This one reaches all but the slowest.
+FRESH_POSITION = 1
+
+
+@dataclass(frozen=True)
+class Drawn:
+    samples: list[Node]
+    settings: dict[str, Any]
+    variety: str
+
+
+def draw(strategy: Examples, count: int, seed: int) -> list[Drawn]:
+    return [
+        Drawn([encode_drawn(sample) for sample in one.samples], one.settings, one.variety)
+        for one in values_of(strategy, count, seed)
+    ]
+
+
+def values_of(strategy: SearchStrategy[T], count: int, seed: int) -> list[T]:
+    """Fewer than `count` where the strategy has no more."""
+    drawn: list[T] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=count,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(strategy)
+    def record(value: T) -> None:
+        drawn.append(value)
+
+    # Hypothesis would keep its caches in the working directory, which is the user's.
+    home: Any = configuration.storage_directory(intent_to_write=False)
+    configuration.set_hypothesis_home_dir(cache_folder("hypothesis"))
+    try:
+        record()
+    finally:
+        configuration.set_hypothesis_home_dir(getattr(home, "path", home))
+    return drawn
+
+
+@functools.cache
+def start_hypothesis() -> None:
+    """Its first draws read the source of each local module, which can take seconds that a timed search must not pay."""
+    values_of(integers(), 100, seed=0)
+
+
+def draw_histories(family: str, count: int, seed: object) -> list[list[Step]]:
+    strategy = HISTORY_FAMILIES[family].histories()
+    drawn = values_of(strategy, WARM_UP + count, random.Random(f"{seed} {family}").getrandbits(64))
+    return [[with_like(step, encode) for step in history] for history in drawn[-count:]]
+
+
+def fresh_examples(families: Sequence[str], seed: int, count: int) -> list[Example]:
+    """`count` in all, spread evenly. The seed chooses the families that get one more than the others."""
+    examples = []
+    for number, family in enumerate(random.Random(seed).sample(families, min(count, len(families)))):
+        each = len(range(number, count, len(families)))
+        if family in HISTORY_FAMILIES:
+            examples += [history_example(family, history) for history in draw_histories(family, each, seed)]
+            continue
+        drawn = draw(FAMILIES[family].examples(), WARM_UP + each, random.Random(f"{seed} {family}").getrandbits(64))
+        examples += [in_every_order(family, one.samples, one.settings, FRESH_POSITION) for one in drawn[-each:]]
+    return examples

@@ -1,0 +1,123 @@
+"""What a history exercises. The corpus covers pairs of these traits, and the catalogue's rules name them."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterator, Sequence
+
+from dsroundtrip.corpus.histories import parts_of
+from dsroundtrip.corpus.traits import traits
+from dsroundtrip.worker.histories.steps import Step
+
+# Beside these, `does-STEP` for each step, and the traits of the rows that its parts are like.
+OF_HISTORIES = (
+    *("no-part", "one-chunk", "many-chunks", "many-rows", "short-chunk", "fewer-chunks", "more-chunks", "many-parts"),
+    *(
+        "kill-at-row",
+        "kill-at-change",
+        "kill-at-worker",
+        "after-a-kill",
+        "shuffle",
+        "workers",
+        "several-workers",
+        "ranks",
+        "drop-last",
+    ),
+    *("short-batch", "uneven-shares", "empty-shares", "few-chunks", "batch-spans-chunks", "several-epochs"),
+    *("resume-at-start", "resume-within", "resume-at-end", "resume-between-epochs", "resume-in-later-epoch"),
+    *("resume-twice", "resume-at-once", "epoch-after-resume"),
+)
+# Those that can be what sets a fault off. The others only vary the numbers.
+_CIRCUMSTANCES = {
+    *("no-part", "many-rows", "kill-at-row", "kill-at-change", "shuffle", "workers", "several-workers", "ranks"),
+    *("drop-last", "empty-shares", "resume-at-start", "resume-at-end", "resume-between-epochs", "resume-twice"),
+    *("resume-at-once", "kill-at-worker"),
+}
+
+
+def circumstances(history: Sequence[Step]) -> frozenset[str]:
+    """What a history needs in order to fail, once it is shrunk."""
+    minor = {*OF_HISTORIES, "does-take", "does-finish"} - _CIRCUMSTANCES
+    return frozenset(name for name in history_traits(history) - minor if not name.startswith("has-"))
+
+
+def history_traits(history: Sequence[Step]) -> frozenset[str]:
+    parts = parts_of(history)
+    found = {f"does-{step['do']}" for step in history} | traits([row for part in parts for row in part["like"]])
+    checks = [*_of_writes(history, parts), *_of_delivery(history, parts[0])]
+    return frozenset(found | {name for name, holds in checks if holds})
+
+
+def _chunks(part: Step) -> int:
+    rows: int = part["rows"]
+    return math.ceil(rows / int(part.get("chunk_size", max(rows, 1))))
+
+
+def _of_writes(history: Sequence[Step], parts: list[Step]) -> Iterator[tuple[str, object]]:
+    for part in parts:
+        yield from {"no-part": not part["rows"], "many-rows": part["rows"] > 1000}.items()
+        yield from {"one-chunk": _chunks(part) == 1, "many-chunks": _chunks(part) > 10}.items()
+        yield "short-chunk", part["rows"] % part.get("chunk_size", 1)
+    for one, other in itertools.pairwise(map(_chunks, parts)):
+        yield from {"fewer-chunks": other < one, "more-chunks": other > one}.items()
+    yield "many-parts", len(parts) > 10
+    for step in (step for step in history if "kill" in step):
+        yield f"kill-at-{step['kill']['at'].removeprefix('every ')}", True
+        yield "after-a-kill", step is not history[-1]
+
+
+def _of_delivery(history: Sequence[Step], write: Step) -> Iterator[tuple[str, object]]:
+    if (load := next((step for step in history if step["do"] == "load"), None)) is None:
+        return
+    rows, size, readers = write["rows"], load["batch_size"], max(load["workers"], 1) * load["world_size"]
+    yield from {"shuffle": load["shuffle"], "workers": load["workers"], "drop-last": load["drop_last"]}.items()
+    yield from {"several-workers": load["workers"] > 1, "ranks": load["world_size"] > 1}.items()
+    yield from {"short-batch": rows % size, "uneven-shares": rows // size % readers}.items()
+    yield from {"empty-shares": rows < size * readers, "few-chunks": _chunks(write) < readers}.items()
+    yield "batch-spans-chunks", write.get("chunk_size", size) % size
+    batches, epoch, taken = math.ceil(rows / size / load["world_size"]), 0, 0
+    resumes: list[tuple[int, int]] = []
+    for step in history[history.index(load) + 1 :]:
+        if step["do"] == "resume":
+            at = "at-end" if taken >= batches else "within" if taken else "between-epochs" if epoch else "at-start"
+            yield from {f"resume-{at}": True, "resume-in-later-epoch": epoch and taken}.items()
+            yield "resume-twice", bool(resumes) and resumes[-1][0] == epoch and 0 < resumes[-1][1] < taken
+            yield "resume-at-once", (epoch, taken) in resumes
+            resumes.append((epoch, taken))
+        elif step["do"] != "restart":
+            yield from {"several-epochs": epoch, "epoch-after-resume": bool(resumes) and resumes[0][0] < epoch}.items()
+            epoch, taken = (epoch + 1, 0) if step["do"] == "finish" else (epoch, min(taken + step["batches"], batches))
+
+
+def history_features(history: Sequence[Step]) -> set[str]:
+    """Each pair of traits, had or not, with the order of the steps and what they are given."""
+    own = history_traits(history)
+    signs = sorted({*(name if name in own else f"not {name}" for name in OF_HISTORIES), *own})
+    found = {f"{one} {other}" for one, other in itertools.combinations(signs, 2)}
+    doings = [step["do"] + step.get("kill", {}).get("at", "") + step.get("to", "") for step in history]
+    found |= {f"{one} then {other}" for one, other in itertools.pairwise(doings)}
+    return found | {f"{doing} {name}" for doing in doings for name in signs}
+
+
+def variety(history: Sequence[Step]) -> str:
+    """The corpus holds one history of each variety before it holds two of any."""
+    likes = [part["like"] for part in parts_of(history)]
+    if any(step["do"] == "cast" for step in history):
+        return f"{history[-1]['to']} {max(abs(row['x']) for row in likes[0])}"
+    if not isinstance(likes[0][0], dict):
+        return json.dumps(likes[0])
+    found = history_traits(history)
+    if "does-resume" in found:
+        return str(sorted(found & {"workers", "resume-twice", "resume-at-once"}))
+    if "does-load" in found:
+        return str({"drop-last", "uneven-shares"} <= found)
+    kills = [(step["do"], step["kill"]["at"]) for step in history if "kill" in step]
+    return json.dumps([kills, list(dict.fromkeys(map(json.dumps, likes)))])
+
+
+def is_typical(history: Sequence[Step]) -> bool:
+    """Whether it is what most jobs do. Where several odd things happen in one history, one fault can hide another."""
+    found, resumes = history_traits(history), history.count({"do": "resume"})
+    if resumes and not (resumes == 1 and {"resume-within", "epoch-after-resume"} <= found):
+        return False
+    return found.isdisjoint(("no-part", "empty-shares", "few-chunks", "after-a-kill", "many-parts"))

@@ -1,0 +1,173 @@
+"""Which cases of an example an adapter takes, and by which routes. Nothing else decides that."""
+
+import fnmatch
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from packaging.version import Version
+
+from dsroundtrip.core.capabilities import HistoryOffer, Offer
+from dsroundtrip.core.model import (
+    AS_GIVEN,
+    DEFAULT_ONLY,
+    DEFAULT_ROUTE,
+    HISTORY_PREFIX,
+    IMAGE_PREFIX,
+    INDEXING,
+    NEW_PROCESS,
+    REACH,
+    SOURCE_FILES,
+    USER_FAMILY,
+    USES,
+    Case,
+    Example,
+)
+from dsroundtrip.core.values.schemas import first_pyarrow
+from dsroundtrip.core.values.structure import holds
+from dsroundtrip.corpus.chosen import routes_for
+from dsroundtrip.corpus.file_routes import can_hold, with_file_routes
+from dsroundtrip.corpus.histories import fitted
+from dsroundtrip.corpus.more_rows import MORE_ROWS_SINCE
+from dsroundtrip.corpus.orders import IN_CHUNKS
+
+# From this edition, a slow built-in adapter takes a family's first example, and then only those chosen for it.
+_CHOSEN_SINCE = 4
+
+
+def selects(patterns: Sequence[str], family: str) -> bool:
+    """Patterns are shell-style, and one that starts with `!` excludes."""
+    matching = [pattern for pattern in patterns if fnmatch.fnmatchcase(family, pattern.lstrip("!"))]
+    return bool(matching) and not any(pattern.startswith("!") for pattern in matching)
+
+
+def takes(offer: Offer, family: str) -> bool:
+    ways = offer.histories.values() if family.startswith(HISTORY_PREFIX) else [offer.default]
+    return any(selects(one.families, family) for one in ways)
+
+
+def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str | None:
+    if example.is_history:
+        takers = [one for one in offer.histories.values() if selects(one.families, example.family)]
+        if not any(fitted(example.cases[0], "", one) for one in takers):
+            return "the adapter does not have the functions that these histories call"
+        return "needs torch, which is not installed" if example.needs_torch and "torch" not in packages else None
+    settings = example.cases[0].settings
+    if example.family != USER_FAMILY and not selects(offer.default.families, example.family):
+        return "the adapter does not take these families"
+    if not can_hold(offer.default, example.cases[0]):
+        return f"the adapter stores {offer.default.file_format}, which cannot hold these samples"
+    if any(name in settings and name not in offer.default.settings for name in ("schema", "arrays")):
+        return "the adapter's write takes no declared type"
+    needs = {"torch": example.needs_torch, "pyarrow": "schema" in settings, "pillow": example.has_images}
+    for package, needed in needs.items():
+        if needed and package not in packages:
+            return f"needs {package}, which is not installed"
+    if "schema" in settings and Version(packages["pyarrow"]).major < (first := first_pyarrow(settings["schema"])):
+        return f"needs pyarrow {first} or later"
+    return None
+
+
+def cases_of(offer: Offer, example: Example, chosen: Sequence[str] = ()) -> list[Case]:
+    """With `chosen`, only those routes, and only the cases that take one."""
+    routed = (_of_history if example.is_history else _of_samples)(offer, example)
+    if example.is_users:
+        routed = [_with_named(offer, case, chosen) for case in routed]
+    routed = routed if example.is_history else [with_file_routes(offer, case, chosen) for case in routed]
+    narrowed = ((case, [route for route in case.routes if route in chosen]) for case in routed)
+    return [replace(case, routes=routes) for case, routes in narrowed if routes] if chosen else routed
+
+
+def _with_named(offer: Offer, case: Case, named: Sequence[str]) -> Case:
+    """However many rows a user has, all of them take the routes that the user names."""
+    if case.reach != DEFAULT_ONLY:
+        return case
+    loading = [name for name, route in offer.routes.items() if SOURCE_FILES in route.settings]  # They always did.
+    possible = _routes(offer, replace(case, reach=REACH["few"]))
+    more = [name for name in possible if name in named and name not in (*case.routes, *loading)]
+    editions = {**case.editions, **{name: max(case.edition_of(name), MORE_ROWS_SINCE) for name in more}}
+    return replace(case, routes=[*case.routes, *more], editions=editions)
+
+
+def _of_history(offer: Offer, example: Example) -> list[Case]:
+    """A case for each of the adapter's variants that takes it."""
+    taken = []
+    for name, one in offer.histories.items():
+        is_early = selects(one.families, example.family) and example.position < _most(one, example.family)
+        chosen = routes_for(offer.builtin, example.family, example.id, name)
+        if (is_early or chosen) and (case := fitted(example.cases[0], name, one)):
+            taken.append(case if is_early else replace(case, edition=min(chosen.values())))
+    return taken
+
+
+def _most(variant: HistoryOffer, family: str) -> float:
+    return variant.most.get(family, variant.most.get("*", math.inf))
+
+
+def _of_samples(offer: Offer, example: Example) -> list[Case]:
+    cases = list(example.cases)
+    if "chunk_size" not in offer.default.settings and cases[-1].order.endswith(IN_CHUNKS):
+        cases[0] = replace(cases[0], reach=cases.pop().reach)
+    least = REACH[offer.default.cases]
+    if least and offer.builtin and example.edition >= _CHOSEN_SINCE:
+        least = REACH["few"]
+    taken = []
+    for case in cases:
+        routed = _routed(offer, case) if case.reach >= least or example.family == USER_FAMILY else None
+        chosen = routes_for(offer.builtin, example.family, example.id, case.order)
+        taken.append(_with_chosen(offer, case, routed, chosen))
+    return list(filter(None, taken))
+
+
+def _with_chosen(offer: Offer, case: Case, routed: Case | None, chosen: Mapping[str, int]) -> Case | None:
+    """`routed` has the routes that the case takes by its place in its family, if any."""
+    own = routed.routes if routed else ()
+    more = {name: edition for name, edition in chosen.items() if name not in (*own, *offer.not_run)}
+    if not more:
+        return routed
+    if routed is None:
+        return replace(case, routes=[*{DEFAULT_ROUTE: 0, **more}], editions=more, edition=min(more.values()))
+    return replace(routed, routes=[*own, *more], editions={**routed.editions, **more})
+
+
+def every_route(offer: Offer, example: Example) -> list[Case]:
+    """Each case on all the routes that take its family, however slow. No probe needs a process of its own."""
+    everywhere = replace(example, cases=[replace(case, reach=REACH["few"]) for case in example.cases])
+    cases = _of_samples(offer, everywhere)
+    return [replace(case, routes=[route for route in case.routes if route != NEW_PROCESS]) for case in cases]
+
+
+def _routed(offer: Offer, case: Case) -> Case:
+    routes, is_users = _routes(offer, case), case.family == USER_FAMILY
+    newer = []
+    if DEFAULT_ONLY < case.reach < REACH[offer.default.cases]:
+        # In edition 1, a user's samples took only the routes of their reach.
+        newer = [name for name in routes if name == DEFAULT_ROUTE or name not in offer.routes]
+    # All of a user's rows, and the one case of each family that reaches every route.
+    is_whole = case.order == AS_GIVEN if is_users else case.reach == REACH["few"]
+    wanted = {INDEXING: is_whole or REACH[offer.probes] <= case.reach, NEW_PROCESS: is_whole}
+    # An adapter may have a route of its own by such a name, since edition 1 left the names free.
+    added = [name for name, is_wanted in wanted.items() if is_wanted and name not in offer.routes]
+    editions = {**dict.fromkeys([*newer, *added], 2), **offer.editions}
+    return replace(case, routes=[*routes, *added], editions=editions, edition=max(case.edition, offer.edition))
+
+
+def _routes(offer: Offer, case: Case) -> list[str]:
+    routes = [
+        name
+        for name, route in offer.routes.items()
+        if route is offer.default or (_takes(offer, route.families, case) and REACH[route.cases] <= case.reach)
+    ]
+    # A twin has no chunks, so at the least reach the same rows without them have been compared with it.
+    routes += ["memory"] if offer.memory and case.reach >= ("chunk_size" in case.settings) else []
+    return routes + list(USES if REACH[offer.probes] <= case.reach else ())
+
+
+def _takes(offer: Offer, families: Sequence[str], case: Case) -> bool:
+    """A user's samples belong to no family, so they take each route that is no narrower than the default.
+
+    If they hold images, they also take the routes for those.
+    """
+    if case.family == USER_FAMILY and families and all(name.startswith(IMAGE_PREFIX) for name in families):
+        return holds(case.samples, "built")
+    return selects(families, case.family) or (case.family == USER_FAMILY and families == offer.default.families)

@@ -1,0 +1,245 @@
+"""Gives each difference the name of its cause, where that name is earned.
+
+A rule of the catalogue must fit at the failing field, and the difference must go once the rows no longer disagree as
+the rule says. A user's adapter gets a name only where it calls what the fault needs, and the library shows the very
+same difference. So does a library that builds on another, for that one's faults.
+"""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from dsroundtrip.adapters.libraries import module_of
+from dsroundtrip.adapters.registry import BUILTIN, AdapterRef
+from dsroundtrip.core.model import (
+    AS_GIVEN,
+    DEFAULT_ROUTE,
+    PROBES,
+    STOPS,
+    USER_FAMILY,
+    Case,
+    Difference,
+    Example,
+    Hit,
+    Outcome,
+)
+from dsroundtrip.core.values.differences import HARM
+from dsroundtrip.corpus.histories import fitted
+from dsroundtrip.engine.findings.required_calls import Called
+from dsroundtrip.expectations import rules
+from dsroundtrip.expectations.catalogue import Packages
+from dsroundtrip.expectations.causes import symptom
+from dsroundtrip.expectations.compare import overlap
+from dsroundtrip.expectations.remedies import on_route
+from dsroundtrip.runtime.processes.session import Lane, LoadError
+
+_MANY_ROWS = 500
+
+Namer = Callable[[Outcome, Difference], Difference]
+
+
+class Names:
+    """For a built-in adapter.
+
+    Unless it is `thorough`, a rule that has held up on one case is trusted on the next, but not on a user's own order.
+    """
+
+    def __init__(self, adapter: str, packages: Packages, run: Callable[[Case], Outcome], thorough: bool) -> None:
+        self._adapter, self._packages, self._run, self._thorough = adapter, packages, run, thorough
+        self._trusted: dict[int, bool] = {}
+        self._controls: dict[tuple[Case, str, object], Outcome] = {}
+
+    def __call__(self, outcome: Outcome, part: Difference) -> Difference:
+        found = rules.matches(self._adapter, self._packages, outcome.case, part)
+        if found and not self._thorough and (pair := self._in_two_rows(outcome.case, part)):
+            return replace(part, regression=self(*pair).regression)
+        is_thorough = self._thorough or (outcome.case.family, outcome.case.order) == (USER_FAMILY, AS_GIVEN)
+        for match in found:
+            if self._trusted.get(id(match.rule)) and not is_thorough and match.triggers and len(found) == 1:
+                return replace(part, regression=match.entry.id)
+            if not (match.triggers or match.rule.displaces) and _is_displaced(outcome, part):
+                continue
+            stays = bool(match.triggers) and self._stays(outcome.case, part, match.triggers)
+            self._trusted[id(match.rule)] = self._trusted.get(id(match.rule), True) and not stays
+            if not stays:
+                return replace(part, regression=match.entry.id)
+        blamed = [match for match in found if match.triggers and not match.rule.names]
+        everything = rules.Scene(outcome.case, part).all_between_rows() if blamed else None
+        if everything and not self._stays(outcome.case, part, everything):
+            return replace(part, regression=blamed[0].entry.id)
+        return part
+
+    def _in_two_rows(self, case: Case, part: Difference) -> tuple[Outcome, Difference] | None:
+        """The same difference in the first row and the failing one, where a user's rows are many to write again."""
+        if case.family != USER_FAMILY or len(case.samples) <= _MANY_ROWS or not part.places:
+            return None
+        rows = sorted({0, min(part.places[0][0], len(case.samples) - 1)})
+        outcome = self._run(on_route(case.rows(rows), part.routes[0]))
+        parts = (one for whole in outcome.differences if part.routes[0] in whole.routes for one in whole.split())
+        same = next((one for one in parts if (one.signature, one.manner) == (part.signature, part.manner)), None)
+        return (outcome, same.on(part.routes)) if same else None
+
+    def _stays(self, case: Case, part: Difference, triggers: rules.Triggers) -> bool:
+        """Whether the difference outlives these triggers."""
+        route = part.routes[0]
+        if (key := (case, route, (triggers, repr(part.steps)))) not in self._controls:
+            self._controls[key] = self._run(on_route(rules.Scene(case, part).control(triggers), route))
+        return any(
+            (one.kind, one.severity) == (part.kind, part.severity)
+            and (triggers == rules.ODD_NAMES or overlap(one.signature, part.signature))
+            for whole in self._controls[key].differences
+            if route in whole.routes
+            for one in whole.split()
+            if one.detail == part.detail or part.kind not in STOPS
+        )
+
+
+def _is_displaced(outcome: Outcome, part: Difference) -> bool:
+    """In a list that has lost or gained an item, a wrong value may only be its neighbour."""
+    resized = (one for one in outcome.differences if one.around and overlap(one.signature, part.signature))
+    return part.kind == "value" and any(row == part.places[0][0] for one in resized for row, _ in one.places)
+
+
+class _Suspect(NamedTuple):
+    """A route of a twin, and the entries that fit there and whose calls the adapter makes."""
+
+    # When it had made the calls of the earliest.
+    moment: int
+    twin: AdapterRef
+    route: str
+    entries: set[str]
+
+
+class _Twins:
+    """Names a difference after the same one in another adapter."""
+
+    def __init__(self, lane: Lane, example: Example, thorough: bool, twins: Iterable[AdapterRef]) -> None:
+        self._lane, self._example, self._thorough = lane, example, thorough
+        self._packages = lane.target.environment.packages
+        self._called = Called(lane)
+        self._names: dict[AdapterRef, Names] = {}
+        self._outcomes: dict[tuple[AdapterRef, Case, str], Outcome] = {}
+        self._twins = [one for one in twins if all(name in self._packages for name in one.requires)]
+
+    def __call__(self, outcome: Outcome, part: Difference) -> Difference:
+        # Of two calls that do the same harm, the later one finds it done.
+        for suspect in sorted(self._suspects(outcome.case, part), key=lambda one: one.moment):
+            find = self._name_in_history if outcome.case.history else self._name
+            try:
+                name = find(suspect.twin, suspect.route, outcome, part) if suspect.twin in self._twins else None
+            except LoadError:
+                self._twins.remove(suspect.twin)
+                continue
+            if name in suspect.entries:
+                return replace(part, regression=name, twin=(suspect.twin.name, suspect.route))
+        return part
+
+    def _suspects(self, case: Case, part: Difference) -> Iterator[_Suspect]:
+        for twin in self._twins:
+            for route in self._routes(twin, case, part):
+                fitting = rules.matches(twin.name, self._packages, case, part if case.history else part.on([route]))
+                moments = {one.entry.id: self._called.moment(one.entry, case, part.routes[0]) for one in fitting}
+                if made := {name: moment for name, moment in moments.items() if moment is not None}:
+                    yield _Suspect(min(made.values()), twin, route, set(made))
+
+    def _routes(self, twin: AdapterRef, case: Case, part: Difference) -> Iterable[str]:
+        """What the user's read does may be any of the twin's routes."""
+        if case.history or part.routes[0] in PROBES:
+            return part.routes[:1]
+        rules_routes = (entry.route for entry, _, _ in rules.rules_for(twin.name, self._packages, part.kind))
+        return dict.fromkeys([DEFAULT_ROUTE, *(route for route in rules_routes if route not in PROBES)])
+
+    def _name(self, twin: AdapterRef, route: str, outcome: Outcome, part: Difference) -> str | None:
+        def run(case: Case) -> Outcome:
+            return self._lane.beside(twin).run(case)
+
+        offer = self._lane.beside(twin).offer
+        is_too_slow = offer.default.cases == "few" and outcome.case.family != USER_FAMILY
+        if is_too_slow or (route not in PROBES and route not in offer.routes):
+            return None
+        # The twin must not take a chunk size that the user's write did not.
+        taken = {name: it for name, it in outcome.case.settings.items() if name in self._lane.offer.default.settings}
+        if (key := (twin, outcome.case, route)) not in self._outcomes:
+            self._outcomes[key] = run(on_route(replace(outcome.case, settings=taken), route))
+        theirs, wanted = self._outcomes[key], self._looks(outcome, part)
+        parts = (one for whole in theirs.differences if route in whole.routes for one in whole.split())
+        if (same := next((one for one in parts if self._looks(theirs, one) == wanted), None)) is None:
+            return None
+        names = self._names.setdefault(twin, Names(twin.name, self._packages, run, self._thorough))
+        return names(theirs, replace(same, routes=[route])).regression
+
+    def _name_in_history(self, twin: AdapterRef, route: str, outcome: Outcome, part: Difference) -> str | None:
+        lane = self._lane.beside(twin)
+        variant = lane.offer.histories.get("")
+        if variant is None or (case := fitted(outcome.case, "", variant)) is None:
+            return None
+        if (key := (twin, outcome.case, "")) not in self._outcomes:
+            self._outcomes[key] = lane.run(case)
+        theirs = (one for whole in self._outcomes[key].differences for one in whole.split())
+        is_same = any((it.signature, it.step, it.where) == (part.signature, part.step, part.where) for it in theirs)
+        return rules.matches(twin.name, self._packages, outcome.case, part)[0].entry.id if is_same else None
+
+    def _looks(self, outcome: Outcome, part: Difference) -> object:
+        return symptom(Hit(self._example, outcome, part)), part.field, part.where, part.read or 0
+
+
+def namer(lane: Lane, example: Example, thorough: bool) -> Namer:
+    adapter = lane.target.adapter
+    if not adapter.is_builtin:
+        called = [one for one in BUILTIN.values() if module_of(one.library) in lane.offer.calls]
+        bases = [BUILTIN[one.builds_on] for one in called if one.builds_on]
+        return _Twins(lane, example, thorough, dict.fromkeys([*called, *bases]))
+    own = Names(adapter.name, lane.target.environment.packages, lane.run, thorough)
+    if adapter.builds_on is None:
+        return own
+    inherited = _Twins(lane, example, thorough, [BUILTIN[adapter.builds_on]])
+
+    def name(outcome: Outcome, part: Difference) -> Difference:
+        found = own(outcome, part)
+        # With no twin, remedies are tried on this adapter itself.
+        return found if found.regression else replace(inherited(outcome, part), twin=None)
+
+    return name
+
+
+def by_rule(adapter: str, packages: Packages, writer: Packages | None) -> Namer:
+    """For data that another cell wrote, which cannot be written again here without its trigger."""
+
+    def name(outcome: Outcome, part: Difference) -> Difference:
+        found = rules.matches(adapter, packages, outcome.case, part, writer)
+        return replace(part, regression=found[0].entry.id) if found else part
+
+    return name
+
+
+def named(outcome: Outcome, name: Namer) -> Outcome:
+    if not outcome.differences:
+        return outcome
+    parts = [[name(outcome, part) for part in one.split()] for one in outcome.differences]
+    plain = [part for of_one in parts for part in of_one if DEFAULT_ROUTE in part.routes]
+    parts = [[_inheriting(part, plain) for part in of_one] for of_one in parts]
+    wholes = (
+        replace(one, parts=own) if one.parts else own[0] for one, own in zip(outcome.differences, parts, strict=True)
+    )
+    return replace(outcome, differences=list(wholes))
+
+
+def _inheriting(part: Difference, plain: Iterable[Difference]) -> Difference:
+    """Another route that reads a harmed place shows that harm again, in the form that the route gives it."""
+    if part.regression or DEFAULT_ROUTE in part.routes or not part.places:
+        return part
+    for one in plain:
+        is_same = one.signature == part.signature and (one.where, one.manner) == (part.where, part.manner)
+        if one.regression and (is_same or (one.kind in HARM and _lies_within(part.places, one.places))):
+            return replace(part, regression=one.regression, twin=one.twin)
+    return part
+
+
+def _lies_within(places: Sequence[tuple[int, str]], others: Sequence[tuple[int, str]]) -> bool:
+    return all(any(row == other and path.startswith(start) for other, start in others) for row, path in places)
+
+
+def hit_named(lane: Lane, hit: Hit) -> Hit:
+    name = functools.partial(namer(lane, hit.example, thorough=True), hit.outcome)
+    return hit._replace(difference=name(hit.difference))

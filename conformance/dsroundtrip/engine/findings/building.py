@@ -1,0 +1,152 @@
+"""Groups differences into findings by their cause, each with its smallest case and its script."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, Difference, Hit, Witness, digest, smallest, split
+from dsroundtrip.engine.checking.examine import Examined
+from dsroundtrip.engine.findings import user_rows, wording
+from dsroundtrip.engine.scripts.body import settings_source
+from dsroundtrip.engine.scripts.compose import compose
+from dsroundtrip.expectations.causes import Cause, cause_of, severity_of
+from dsroundtrip.runtime.processes.target import Target
+from dsroundtrip_reports.record import Finding, Row, Way
+from dsroundtrip_reports.sentences import only_if
+
+LARGEST_SCRIPT = 1 << 20
+_MOST_WAYS = 8
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A finding that is the same in each of its target's cells, but for its status."""
+
+    finding: Finding
+    # None where the case is too large for one.
+    script: str | None
+
+
+class Key(NamedTuple):
+    """What the hits of one finding share."""
+
+    kind: str
+    severity: str
+    cause: Cause
+    # In a user's data: the source, the field and, where the sentence leaves it out, the detail.
+    place: tuple[str, ...]
+    # Empty for ordinary use. What no entry explains is kept apart by its sort of route.
+    use: str = ""
+
+
+def key_of(hit: Hit) -> Key:
+    def of(part: Difference) -> Key:
+        detail = part.detail if part.kind in ("dtype", "schema") else ""
+        place = (hit.example.source, part.field, detail) if hit.example.is_users else ()
+        return Key(part.kind, severity_of(part), cause_of(part), place)
+
+    key = of(hit.difference)
+    plain = (part for one in hit.outcome.differences if DEFAULT_ROUTE in one.routes for part in one.split())
+    if hit.is_ordinary or key in map(of, plain):  # Another route may only show again what the default one did.
+        return key
+    # A judge may have kept only some of the hit's routes, which must not move it to another finding.
+    wholes = (one for one in hit.outcome.differences if one.signature == hit.difference.signature)
+    route = next((one.routes[0] for one in wholes if hit.route in one.routes), hit.route)
+    use = f"{route} {hit.case.variant}" if hit.case.history else route.partition("-")[0]
+    return key._replace(use="special" if key.cause.regression else use)
+
+
+def grouped(hits: Iterable[Hit]) -> dict[Key, list[Hit]]:
+    groups = defaultdict(list)
+    for hit in split(hits):
+        groups[key_of(hit)].append(hit)
+    return groups
+
+
+def telling(hits: Iterable[Hit]) -> Hit:
+    """The one to show: ordinary use first, then a user's own order, then the smallest."""
+    return min(
+        hits, key=lambda it: (not it.is_ordinary, it.example.is_users and it.case.order != AS_GIVEN, it.case.size)
+    )
+
+
+def finding_id(target: Target, family: str, hit: Hit, *more: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", f"{target.adapter.name.replace('.py', '')}-{family}").strip("-")[-120:]
+    return "-".join([name, hit.kind, digest([target.stamp, family, key_of(hit), *more], 6)])
+
+
+def case_count(hits: Iterable[Hit]) -> int:
+    return len({hit.case for hit in hits})
+
+
+def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: Sequence[str] = ()) -> Draft:
+    """`identity` tells apart findings of one family and cause."""
+    target, family, hit, lead = examined.target, examined.family, witness.hit, telling(hits)
+    case, found, writer = hit.case, hit.difference, examined.writer
+    route = examined.offer.routes.get(hit.route)
+    routes = list(dict.fromkeys(route for one in (hit, *hits) for route in one.difference.routes))
+    finding = Finding(
+        id=finding_id(target, family, lead, *identity),
+        kind=hit.kind,
+        adapter=target.adapter.name,
+        cell=target.environment.name,
+        path=wording.path(hit),
+        family=family,
+        status="new",
+        cases=case_count(hits),
+        detail=found.detail,
+        message=wording.message(hit),
+        wrote=wording.written_rows(hit),
+        read=[Row(wording.row_number(case, row), text) for row, text in found.shown if not case.history],
+        rows_written=case.row_count,
+        rows_read=found.read_count,
+        expected=found.expected,
+        actual=found.actual,
+        settings=settings_source(case.settings, route.settings if route else case.settings),
+        routes=routes,
+        orders=list(dict.fromkeys(one.case.order for one in hits))[:_MOST_WAYS],
+        condition=_condition(examined, hits, witness),
+        in_memory=any(one.difference.in_memory for one in (hit, *hits) if one.example is hit.example),
+        ways=_ways(hits, hit),
+        regression=found.regression,
+        writer=writer.name if writer else None,
+        title=cause_of(found).title,
+        severity=severity_of(found),
+        manner=found.manner,
+        pictures=list(found.pictures),
+        ordinary=DEFAULT_ROUTE in routes,
+        when="" if DEFAULT_ROUTE in routes else only_if(routes, target.phrases(examined.offer)),
+        remedy=witness.remedy,
+        reduced=bool(case.origins) and all(list(case.samples) != list(one.case.samples) for one in hits),
+    )
+    script = None
+    if case.size <= LARGEST_SCRIPT:
+        # A script's rows are numbered as it holds them.
+        alone = hit._replace(outcome=replace(hit.outcome, case=replace(case, origins=None)))
+        script = compose(
+            target, examined.offer, replace(finding, message=wording.message(alone)), witness, examined.foreign
+        )
+    return Draft(user_rows.told(finding, hits, lead, hit) if lead.example.is_users else finding, script)
+
+
+def _condition(examined: Examined, hits: Sequence[Hit], witness: Witness) -> str:
+    if count := len(witness.earlier):
+        return f"only after {'an earlier write' if count == 1 else f'{count} earlier writes'} in the same process"
+    if not witness.repeatable:
+        return "seen once, and not again in a fresh worker"
+    if witness.hit.example.is_users:
+        return user_rows.condition(hits)
+    return wording.condition(witness.hit, {hit.case for hit in hits}, examined.outcomes.get(witness.hit.example, ()))
+
+
+def _ways(hits: Sequence[Hit], first: Hit) -> list[Way]:
+    groups = defaultdict(list)
+    for hit in hits:
+        groups[hit.difference.detail].append(hit)
+    ways = [
+        Way(detail, case_count(group), wording.message(smallest(group)), first.difference.regression)
+        for detail, group in groups.items()
+    ]
+    return sorted(ways, key=lambda way: (way.detail != first.difference.detail, -way.cases))[:_MOST_WAYS]

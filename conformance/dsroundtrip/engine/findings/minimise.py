@@ -1,0 +1,150 @@
+"""The case that stands for a finding: shrunk and, unless the catalogue explains it, seen to fail in a fresh process."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+
+from dsroundtrip.core.model import DEFAULT_ROUTE, USER_FAMILY, Case, Hit, Witness, hits_of, split
+from dsroundtrip.corpus.history_shrink import shrink_history
+from dsroundtrip.corpus.redacting import redacted
+from dsroundtrip.corpus.shrink import shrink
+from dsroundtrip.engine.checking.examine import DEATHS
+from dsroundtrip.expectations.causes import severity_of, symptom
+from dsroundtrip.expectations.rules import matches
+from dsroundtrip.runtime.processes.connection import Stopped
+from dsroundtrip.runtime.processes.session import Lane
+
+_MOST_TRIES = 60
+_SECONDS = 4
+# Finding one row among a user's 100,000 is worth more.
+_MOST_TRIES_FOR_USERS = 300
+_SECONDS_FOR_USERS = 30
+# A conversion of their rows is shown as it really is, so its script only needs few rows.
+_MOST_TRIES_FOR_A_CONVERSION = 8
+# Rows generated in a user's shape are few already, and each field has findings of its own.
+_MOST_RUNS_WITHIN_A_SHAPE = 16
+_SECONDS_FOR_A_SEQUENCE = 15
+# Each try may start processes, and there are many numbers to bring down.
+_MOST_TRIES_FOR_A_HISTORY = 200
+_SECONDS_FOR_A_HISTORY = 20
+
+
+def _again(lane: Lane, hit: Hit, case: Case, fresh: bool = False) -> Hit | None:
+    """The same symptom under the same key of the row, so that shrinking does not drift to another fault."""
+    routes = [DEFAULT_ROUTE, hit.route] if DEFAULT_ROUTE in hit.case.routes else [hit.route]
+    routed = case if case.history else replace(case, routes=list(dict.fromkeys(routes)))
+    outcome, wanted = lane.run(routed, fresh), hit.difference
+    for found in split(hits_of(hit.example, [outcome])):
+        is_alike = symptom(found) == symptom(hit) and found.difference.severity == wanted.severity
+        if hit.route in found.difference.routes and is_alike and _key(found) == _key(hit):
+            return found._replace(difference=replace(found.difference, regression=wanted.regression, twin=wanted.twin))
+    return None
+
+
+def _names(lane: Lane, hit: Hit) -> set[str]:
+    """The entries whose rules fit."""
+    adapter, route = hit.difference.twin or (lane.target.adapter.name, hit.route)
+    found = matches(adapter, lane.target.environment.packages, hit.case, hit.difference.on([route]))
+    return {match.entry.id for match in found}
+
+
+def _key(hit: Hit) -> Sequence[object]:
+    """A user's finding is about one field, at whatever depth."""
+    return [step for step in hit.difference.steps[1 : None if hit.example.is_users else 2] if type(step) is not int]
+
+
+def _has_the_cause_of(lane: Lane, hit: Hit) -> Callable[[Hit], bool]:
+    own, names = hit.difference.regression, _names(lane, hit)
+    return lambda found: own in _names(lane, found) if own in names else _names(lane, found) <= names
+
+
+def without_intact_values(lane: Lane, hit: Hit) -> Hit:
+    """The same fault, in a case that holds none of a user's values that it does not need."""
+    has_its_cause, has_shape = _has_the_cause_of(lane, hit), hit.example.has_shape
+    best = hit
+
+    def fails(candidate: Case) -> bool:
+        nonlocal best
+        found = _again(lane, hit, candidate) if has_shape is None or has_shape(candidate.samples) else None
+        found = found if found and has_its_cause(found) else None
+        best = found or best
+        return found is not None
+
+    with contextlib.suppress(Stopped):
+        redacted(hit.case, hit.difference, fails)
+    return best
+
+
+def shrunk(
+    lane: Lane, hit: Hit, small_cases: dict[Hashable, Case], admits: Callable[[Case], bool] | None = None
+) -> Witness:
+    """`small_cases` remembers what each hit shrank to, since other versions mostly fail on that case too.
+
+    The hit keeps its cause, unless `admits` is there to say which cases it may shrink to.
+    """
+    if hit.kind == "hang":  # Each try would cost a deadline.
+        return Witness(hit)
+    best, has_its_cause, runs = hit, _has_the_cause_of(lane, hit), itertools.count()
+
+    def fails(candidate: Case) -> bool:
+        nonlocal best
+        has_shape = hit.example.has_shape
+        if has_shape and (not has_shape(candidate.samples) or next(runs) >= _MOST_RUNS_WITHIN_A_SHAPE):
+            return False
+        found = _again(lane, hit, candidate) if admits is None or admits(candidate) else None
+        found = found if found and (admits or has_its_cause(found)) else None
+        best = found or best
+        return found is not None
+
+    is_users = hit.case.family == USER_FAMILY
+    budget = (_MOST_TRIES_FOR_USERS, _SECONDS_FOR_USERS) if is_users else (_MOST_TRIES, _SECONDS)
+    if hit.example.is_users and severity_of(hit.difference) == "converts":
+        budget = (_MOST_TRIES_FOR_A_CONVERSION, _SECONDS)
+    key = (lane.target.adapter, hit.example, hit.case.order, hit.difference.signature, symptom(hit), hit.route)
+    with contextlib.suppress(Stopped):
+        small = small_cases.get(key)
+        if small is None or not fails(small):
+            small = small_cases[key] = (
+                shrink_history(hit.case, fails, _MOST_TRIES_FOR_A_HISTORY, _SECONDS_FOR_A_HISTORY)
+                if hit.case.history
+                else shrink(hit.case, fails, *budget, hit.difference.steps, hit.example.is_users)
+            )
+        # A catalogued fault is known not to need an earlier case. A death can always be an earlier case's doing.
+        if hit.kind not in DEATHS and hit.difference.regression:
+            return Witness(best)
+        for candidate in dict.fromkeys((small, hit.case)):
+            if alone := _again(lane, hit, candidate, fresh=True):
+                return Witness(alone)
+        return with_earlier_cases(lane, hit)
+    return Witness(hit)
+
+
+def with_earlier_cases(lane: Lane, hit: Hit) -> Witness:
+    """For a failure that a fresh process does not show: the fewest earlier cases that bring it back."""
+    deadline, hit = time.monotonic() + _SECONDS_FOR_A_SEQUENCE, split([hit])[0]
+
+    def returns_after(cases: Sequence[Case]) -> bool:
+        lane.restart()
+        for case in cases:
+            lane.run(case)
+        return _again(lane, hit, hit.case) is not None
+
+    # A script takes each earlier case by one route. It may need them several times, to write as often as they did.
+    route = hit.route if hit.route in lane.offer.routes else DEFAULT_ROUTE
+    # It cannot replay a history, so what only one of those brings back counts as seen once.
+    as_run = [case for case in hit.outcome.earlier if not case.history and not hit.case.history]
+    as_scripted = [replace(case, routes=[route]) for case in as_run]
+    repeated = [replace(case, routes=[route]) for case in (*as_run, hit.case) for _ in case.routes]
+    earlier = next(filter(returns_after, (as_scripted, repeated, as_run) if as_run else ()), None)
+    if earlier is None:
+        return Witness(hit, repeatable=False)
+    while len(earlier) > 1 and time.monotonic() < deadline:
+        halves = (earlier[len(earlier) // 2 :], earlier[: len(earlier) // 2])
+        enough = next((half for half in halves if returns_after(half)), None)
+        if enough is None:
+            break
+        earlier = enough
+    lane.restart()
+    return Witness(hit, earlier)

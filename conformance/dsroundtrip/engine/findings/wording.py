@@ -1,0 +1,96 @@
+"""A difference, in one line."""
+
+from collections.abc import Collection, Sequence
+
+from dsroundtrip.core.model import Case, Hit, Outcome
+from dsroundtrip.core.values.literal import literal, show_described
+from dsroundtrip.core.values.structure import skeleton
+from dsroundtrip.corpus.history_wording import story
+from dsroundtrip.corpus.orders import IN_CHUNKS
+from dsroundtrip.corpus.traits import traits
+from dsroundtrip.worker.outcome_builder import rows_to_show
+from dsroundtrip_reports.record import Row
+from dsroundtrip_strategies._orders import size
+
+
+def row_number(case: Case, row: int) -> int:
+    """In the user's own numbering, where the samples are theirs."""
+    return case.origins[row] if case.origins and row < len(case.origins) else row
+
+
+def written_rows(hit: Hit) -> list[Row]:
+    case = hit.case
+    if case.history:  # Its story says what was written.
+        return []
+    focus = hit.difference.places[0][0] if hit.difference.places else len(case.samples) - 1
+    rows = rows_to_show(len(case.samples), focus)
+    return [Row(row_number(case, row), show_described(case.samples[row])) for row in rows]
+
+
+def path(hit: Hit) -> str:
+    case = hit.case
+    if hit.difference.places:
+        row, within = hit.difference.places[0]
+        return f"[{row_number(case, row)}]{within}"
+    key = only_key(case)
+    return f"[{max(case.origins)}][{literal(key)}]" if case.origins and key is not None else ""
+
+
+def only_key(case: Case) -> str | None:
+    """An error names no place, but shrinking may have left one field."""
+    keys = {key for row in case.samples[:10] if type(row) is dict for key in row}
+    return keys.pop() if len(keys) == 1 and len(case.samples) <= 2 else None
+
+
+def message(hit: Hit) -> str:
+    if hit.case.history:
+        return f"{story(hit.case, hit.difference)}; {_of_difference(hit)}"
+    return _of_difference(hit)
+
+
+def _of_difference(hit: Hit) -> str:
+    found = hit.difference
+    if not found.places:
+        doers = {"write": "the write", "read": "the read", "touch": "using a row", "use": f"the {hit.route} probe"}
+        return f"{doers[found.aspect]} raised {found.message}" if found.aspect in doers else found.message
+    row, within = found.places[0]
+    place = f"row {row_number(hit.case, row)}" + (f", {within}" if within else "")
+    expected, actual = found.expected, found.actual
+    if found.aspect == "row order":
+        return f"{place} came back in position {actual}"
+    if found.aspect == "members":
+        return f"{place}: {expected} came back as {actual}"
+    if hit.kind in ("lost", "extra"):
+        return f"{place} is missing" if hit.kind == "lost" else f"{place} was never written, and came back as {actual}"
+    if hit.kind in ("type", "dtype", "schema") and " -> " in found.detail:
+        expected, actual = found.detail.split(" -> ")
+    noun = {"shape": "shape ", "order": "keys ", "dtype": "dtype " if " -> " in found.detail else ""}.get(hit.kind, "")
+    noun = "" if found.aspect in ("image", "mode") else noun
+    return f"{place}: {noun}{expected} came back as {actual}"
+
+
+def condition(hit: Hit, faulty: Collection[Case], outcomes: Sequence[Outcome]) -> str:
+    """Whether the orders of this hit's example differ in being among the `faulty` cases."""
+    if hit.case.history:
+        return ""
+    failing, passing = [], []
+    for seen in outcomes:
+        # Only where its route ran can a case be said to pass.
+        if seen.case in faulty:
+            failing.append(seen.case)
+        elif hit.route in seen.routes and not seen.case.order.endswith(IN_CHUNKS):
+            passing.append(seen.case)
+    if not passing:
+        return ""
+    firsts = [case.samples[0] for case in failing if not case.order.endswith(IN_CHUNKS)]
+    if not firsts:
+        return "only across chunk boundaries"
+    if any(case.samples[0] in firsts for case in passing):
+        return "only in some orders"
+    bad, good = ([size(skeleton(row)) for row in rows] for rows in (firsts, [case.samples[0] for case in passing]))
+    none_first = [{"has-None" in traits([row]) for row in rows} for rows in (firsts, [c.samples[0] for c in passing])]
+    if none_first in ([{True}, {False}], [{False}, {True}]):
+        return f"only when a sample {'with' if True in none_first[0] else 'without'} None is first"
+    if max(bad) < min(good) or min(bad) > max(good):
+        return f"only when the {'shortest' if max(bad) < min(good) else 'longest'} sample is first"
+    return "depends on which sample is first"

@@ -1,0 +1,81 @@
+"""The names by which a script calls its adapter: copies of a built-in one's functions, or the user's own file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dsroundtrip.adapters.registry import AdapterRef
+from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.model import DEFAULT_ROUTE
+from dsroundtrip.core.values.literal import literal
+from dsroundtrip.core.values.tagged import encode
+from dsroundtrip.engine.scripts.slicing import Excerpt
+
+
+class Calls:
+    """Each property adds what its name needs to the excerpt, so a script holds only what it calls."""
+
+    def __init__(self, adapter: AdapterRef, offer: Offer, excerpt: Excerpt, route: str) -> None:
+        self._adapter = adapter
+        self._offer = offer
+        self._excerpt = excerpt
+        self._route = route
+        setup = [] if adapter.is_builtin else [_loading(adapter.source, offer.is_class, excerpt)]
+        setup += [_importing(source, excerpt, "") for source in offer.sample_modules]
+        excerpt.blocks += setup
+
+    @property
+    def write(self) -> str:
+        return self._of_route("write")
+
+    @property
+    def read(self) -> str:
+        return self._of_route("read")
+
+    @property
+    def memory(self) -> str:
+        return self._name(self._offer.memory or (), "store.memory")
+
+    @property
+    def stored_schema(self) -> str:
+        return self._name(self._offer.stored_schema or (), "store.stored_schema")
+
+    @property
+    def expected(self) -> str:
+        return self._name((self._adapter.source["module"], "expected"), "store.expected")
+
+    def of_history(self, variant: str, name: str) -> str:
+        return self._name(self._offer.histories[variant].functions[name], f"store.{name}")
+
+    def _of_route(self, role: str) -> str:
+        route = self._offer.routes[self._route]
+        given = f"store.routes[{literal(encode(self._route))}]"
+        if self._route == DEFAULT_ROUTE or role not in route.given:
+            given = f"store.{role}"
+        elif not route.is_function:
+            given += f'["{role}"]'
+        return self._name(getattr(route, role), given)
+
+    def _name(self, function: Sequence[str], in_users_store: str) -> str:
+        return self._excerpt.take(*function) if self._adapter.is_builtin else in_users_store
+
+
+def _importing(source: dict[str, Any], excerpt: Excerpt, assign: str) -> str:
+    """A user's module is imported where it stands, so that the script passes once they have fixed it."""
+    name = literal(encode(source["module"]))
+    if source.get("file"):
+        call = (
+            f"{excerpt.take('dsroundtrip.worker.importing', 'import_file')}({literal(encode(source['file']))}, {name})"
+        )
+    else:
+        excerpt.imports.add("import importlib")
+        call = f"importlib.import_module({name})"
+    return f"sys.path[:0] = {literal(encode(source['paths']))}\n{assign}{call}"
+
+
+def _loading(source: dict[str, Any], is_class: bool, excerpt: Excerpt) -> str:
+    if source.get("pickle"):
+        excerpt.imports |= {"import base64", "import pickle"}
+        text = f'{_importing(source, excerpt, "")}\nstore = pickle.loads(base64.b64decode("{source["pickle"]}"))'
+    else:
+        text = _importing(source, excerpt, "store = ") + (f".{source['object']}" if source.get("object") else "")
+    return text + "()" * is_class

@@ -1,0 +1,86 @@
+"""The part of a script that takes a history's steps and looks for the fault."""
+
+from dsroundtrip.adapters.registry import AdapterRef
+from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.model import DEFAULT_DEADLINE, Witness
+from dsroundtrip.core.values.literal import literal
+from dsroundtrip.engine.scripts.body import KIT, indented
+from dsroundtrip.engine.scripts.calls import Calls
+from dsroundtrip.engine.scripts.checks import verdict_lines
+from dsroundtrip.engine.scripts.slicing import Excerpt
+from dsroundtrip.worker.histories.steps import DERIVATIONS, WRITES, Step
+
+_PLAYING = "dsroundtrip.worker.histories.playing"
+_RESTARTING = "dsroundtrip.worker.histories.restarting"
+
+
+def history_functions(adapter: AdapterRef, offer: Offer, excerpt: Excerpt, witness: Witness) -> list[str]:
+    """`HISTORY`, and the function `has_fault(path)`."""
+    case, found = witness.hit.case, witness.hit.difference
+    history = case.history[: None if found.step is None else found.step + 1]
+    done, route = {step["do"] for step in history}, offer.default
+    calls = Calls(adapter, offer, excerpt, "default")
+    names = ["write", "read", *sorted(done & {*WRITES, *DERIVATIONS} - {"write"}), *["loader"] * ("load" in done)]
+    members = [f"{name}={calls.of_history(case.variant, name)}" for name in names]
+    members += [f"rows={route.rows!r}"] * (route.rows != "ordered") + ["expected=store.expected"] * offer.has_expected
+    later = ["deliveries"] if "load" in done else ["derivations"] if done & set(DERIVATIONS) else []
+    seconds = route.deadline or DEFAULT_DEADLINE
+    excerpt.imports.add("from types import SimpleNamespace")
+    # The code for other writes and for kills is long, so it is left out where it can be.
+    only_starts = bool(later) and len(done & set(WRITES)) == 1 and "kill" not in history[0]
+    stored = excerpt.take(_PLAYING, "Stored" if only_starts else "Writing")
+    playing = [
+        f"functions = SimpleNamespace({', '.join(members)})",
+        f"stored = {stored}(functions, path, lambda route, phase: None, {seconds:g})",
+        "stored.start_with(HISTORY[0])"
+        if only_starts
+        else f"yield from {excerpt.take(_PLAYING, 'writes')}(stored, HISTORY)",
+        *(f"yield from {excerpt.take(_PLAYING, name)}(stored, HISTORY)" for name in later),
+    ]
+    if "restart" in done:
+        playing.insert(1, f"{excerpt.take(_RESTARTING, 'answer_restart')}(functions)")
+        playing += [
+            "stored.restart = [sys.executable, __file__]",
+            f"yield from {excerpt.take(_RESTARTING, 'restarts')}(stored, HISTORY)",
+        ]
+    if found.kind in ("crash", "hang"):
+        watch, limit = excerpt.take(KIT, "how_it_ends"), seconds * (3 if found.kind == "hang" else 10)
+        verdict = [
+            f'ending = {watch}(lambda: list(play(path)), {limit:g}, path.with_suffix(".done"))',
+            'print("the history ended in a", ending)',
+            'return ending != "return"',
+        ]
+    elif found.aspect == "history":
+        verdict = [
+            "wrongs = [seen for _, seen in play(path) if isinstance(seen, Wrong)]",
+            "for wrong in wrongs:",
+            '    print(wrong.message, ascii(wrong.error) if wrong.error else "")',
+            f"return {(found.routes[0], found.kind, found.detail)!r} in [wrong[:3] for wrong in wrongs]",
+        ]
+    elif found.places:
+        verdict = [
+            f"last = [seen for number, seen in play(path) if number == {found.step} and isinstance(seen, Rows)]",
+            "if not last:",
+            "    return False",
+            "wrote, rows = last[0].expected, last[0].read",
+            'print(f"expected {wrote!a:.2000}\\nread     {rows!a:.2000}")',
+            *verdict_lines(found, route.rows, excerpt, "", has_objects=False),
+        ]
+    else:
+        verdict = ["try:", "    list(play(path))", "except BaseException as error:"]
+        verdict += ['    print("the history raised", ascii(error))', "    return True", "return False"]
+    steps = "\n".join(f"{_source(step)}," for step in history)
+    return [
+        f"HISTORY = [\n{indented(steps)}\n]",
+        f"def play(path):\n{indented(*playing)}",
+        f"def has_fault(path):\n{indented(*verdict)}",
+    ]
+
+
+def _source(step: Step) -> str:
+    def of(name: str) -> str:
+        if name in ("like", "parts"):
+            return f"[{', '.join(map(literal if name == 'like' else _source, step[name]))}]"
+        return repr(step[name]).replace("'", '"')
+
+    return "{" + ", ".join(f'"{name}": {of(name)}' for name in step) + "}"

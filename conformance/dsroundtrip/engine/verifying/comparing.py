@@ -1,0 +1,46 @@
+"""Which passes a run takes. One is enough, unless it shows that the two sides may be out of step."""
+
+from dsroundtrip.core.values.pairing import ENOUGH_STRANGERS
+from dsroundtrip.engine.verifying.passes import Found, Passes, take_ends, total_of
+from dsroundtrip.runtime.sources.sides import Side
+from dsroundtrip.worker.verifying.tally import DATASET, SOURCE
+
+
+def read_alone(passes: Passes, dataset: Side) -> Found:
+    results = passes.run("Reading", passes.jobs("alone", {DATASET: dataset}, dataset.rows), dataset.expected_rows)
+    take_ends(results, {DATASET: dataset})
+    return Found(total_of(results), results)
+
+
+def compare(passes: Passes, source: Side, dataset: Side, how: str) -> Found:
+    """`how` is "position", "key" or "unordered". Sides that were not counted are counted afterwards."""
+    sides = {SOURCE: source, DATASET: dataset}
+    any_order = how != "position"
+    is_worth_trying = not (any_order and (source.is_stream or dataset.is_stream))  # A stream may be slow to open.
+    if is_worth_trying and (found := _in_step(passes, sides, any_order)) is not None:
+        return found
+    if passes.readers.is_interrupted:
+        raise KeyboardInterrupt
+    from dsroundtrip.engine.verifying.unordered import compare_unordered  # It brings DuckDB, which is slow to import.
+
+    return compare_unordered(passes, sides, how)
+
+
+def _in_step(passes: Passes, sides: dict[str, Side], any_order: bool) -> Found | None:
+    """None where a side has more rows than the other, or where rows may have met the wrong partners.
+
+    In `any_order`, each row that differs at all may have a better partner.
+    """
+    counts = {side.rows for side in sides.values()}
+    if len(counts - {None}) > 1 or any(side.breaks for side in sides.values()):
+        return None
+    rows = None if None in counts else sides[SOURCE].rows
+    jobs = passes.jobs("by_position", sides, rows, is_wary=True, any_order=any_order)
+    results = passes.run("Comparing", jobs, sides[SOURCE].expected_rows)
+    totals = total_of(results)
+    if any_order and totals.unread:
+        return None
+    if totals.rows["strangers"] >= ENOUGH_STRANGERS or any(any(end) for done in results for end in done.ends.values()):
+        return None
+    take_ends(results, sides)
+    return Found(totals, results, jobs)

@@ -1,0 +1,127 @@
+"""A pass does one thing to every row. It is divided into jobs, which run side by side."""
+
+import functools
+import itertools
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.engine.plan import Progress
+from dsroundtrip.engine.verifying.jobs import Done, run_job
+from dsroundtrip.engine.verifying.totals import Totals
+from dsroundtrip.runtime.sources.readers import Readers
+from dsroundtrip.runtime.sources.sides import Side
+
+# Enough jobs that no core is long left alone with the last, and that a lost one costs little.
+_JOBS_PER_READER = 16
+_MOST_ROWS_IN_A_JOB = 200_000
+_FEWEST_ROWS_IN_A_JOB = 64
+_BLOCK = 1 << 20
+
+Span = tuple[int, int | None]
+
+
+@dataclass(frozen=True)
+class Job:
+    span: Span
+    # What `worker.verifying.steps` takes, beside what all jobs of the run share.
+    request: dict[str, Any]
+
+
+@dataclass
+class Found:
+    totals: Totals = field(default_factory=Totals)
+    # The jobs whose lines make up differences.jsonl.
+    lines: list[Done] = field(default_factory=list)
+    # What the first of those were asked, where they compared rows, so that they can be asked again.
+    jobs: list[Job] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    # How far a run came that was stopped before it compared any row.
+    stopped: str = ""
+
+
+class Passes:
+    def __init__(self, readers: Readers, folder: Path, progress: Progress, shared: dict[str, Any]) -> None:
+        self.readers, self.folder, self.shared = readers, folder, shared
+        self._progress = progress
+
+    def say(self, doing: str) -> None:
+        self._progress.advance_rows(0, None, doing, 0)
+
+    def jobs(self, action: str, sides: dict[str, Side], rows: int | None, **request: Any) -> list[Job]:
+        """For the first `rows` of these sides, or with None for as many as they give."""
+        return [
+            Job(span, {"action": action, "sides": {name: side.span(*span) for name, side in sides.items()}, **request})
+            for span in spans([*sides.values()], rows, self.readers.width)
+        ]
+
+    def run(self, doing: str, jobs: Sequence[Job], rows: int | None) -> list[Done]:
+        """After Ctrl-C, what had been done."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        folder.chmod(self.folder.stat().st_mode)
+        shared = {**self.shared, "folder": str(folder), "halt": str(folder / "halt")}
+        steps: list[int] = []
+        advance: Callable[[int], None] | None = steps.append if type(self.readers) is Readers else None
+        started = time.monotonic()
+
+        def tick(ended: list[Done]) -> None:
+            done = sum(steps) if advance else sum(one.at - one.first for one in ended)
+            self._progress.advance_rows(done, rows, doing, time.monotonic() - started)
+
+        tasks = [
+            functools.partial(run_job, {**shared, **job.request, "stop": job.span[1]}, job.span[0], advance)
+            for job in jobs
+        ]
+        try:
+            return self.readers.do_all(tasks, tick)
+        finally:
+            (folder / "halt").touch()
+
+
+def spans(sides: Sequence[Side], rows: int | None, readers: int) -> list[Span]:
+    """Where a side cannot start in the middle of a shard for free, they end with its shards."""
+    if rows is None or any(side.is_stream for side in sides):
+        return [(0, rows)]
+    size = min(max(rows // (_JOBS_PER_READER * readers), _FEWEST_ROWS_IN_A_JOB), _MOST_ROWS_IN_A_JOB)
+    rigid = [side for side in sides if not all(shard.seeks for shard in side.shards)]
+    bounds = max(rigid, key=lambda side: len(side.shards)).firsts if rigid else range(0, rows, size)
+    cuts = [0]
+    for bound in (*(bound for bound in bounds if bound < rows), rows):
+        if bound - cuts[-1] >= size or (bound == rows and bound > cuts[-1]):
+            # A shard that is more than one reader's share is divided anyway: skipping rows is cheap.
+            start, parts = cuts[-1], max(round((bound - cuts[-1]) * readers / rows), 1)
+            cuts += [start + (bound - start) * part // parts for part in range(1, parts + 1)]
+    return [(start, stop) for start, stop in itertools.pairwise(cuts) if start < stop]
+
+
+def take_ends(results: list[Done], sides: dict[str, Side]) -> None:
+    """Counts the sides that only reading could count."""
+    for done in results:
+        for name, (has_more, broken) in done.ends.items():
+            if sides[name].is_stream and not has_more:
+                sides[name].rows, sides[name].breaks = done.at, [broken] * bool(broken)
+
+
+def total_of(results: Sequence[Done]) -> Totals:
+    totals = Totals()
+    for done in results:
+        totals.add(done.totals)
+    return totals
+
+
+def content(results: Sequence[Done], name: str, block: int = _BLOCK) -> Iterator[bytes]:
+    """The jobs' files of this name, end to end. Each is deleted once it has been read."""
+    for done in results:
+        if left := done.sizes.get(name, 0):
+            path = Path(f"{done.stem}.{name}")
+            with path.open("rb") as file:
+                while left and (data := file.read(min(left, block))):
+                    left -= len(data)
+                    yield data
+            if left:
+                raise OSError(f"{path} is shorter than its reader left it")
+            path.unlink()

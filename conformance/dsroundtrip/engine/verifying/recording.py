@@ -1,0 +1,76 @@
+"""The run record's counts, and what it says of damaged files."""
+
+from dataclasses import replace
+
+from dsroundtrip.core.model import USER_FAMILY
+from dsroundtrip.core.values.field_types import OTHER_LABELS, among_files, between_files
+from dsroundtrip.engine.verifying.subject import Subject
+from dsroundtrip.engine.verifying.totals import Totals
+from dsroundtrip.runtime.sources.sides import Side
+from dsroundtrip.worker.verifying.tally import DATASET, EXTRA, FAILURES, LOST, MOVED, REPEATED, SOURCE, Way
+from dsroundtrip_reports.record import Coercion, Run, Verification
+from dsroundtrip_reports.text import count
+
+WRONG_INDEX = Way("unusable", "index", "")
+LOST_FILE = Way("lost", "file", "")
+
+
+def add_damage(run: Run, totals: Totals, name: str, side: Side, has_source: bool = False) -> None:
+    """What is wrong with a side's files as a whole. In the source that is no finding, but leaves rows unchecked."""
+    damage = [(Way(kind, detail, ""), message) for kind, detail, message in side.breaks]
+    damage += [(WRONG_INDEX, flaw) for shard in side.shards for flaw in shard.flaws]
+    damage += [(LOST_FILE, gap) for gap in side.source.gaps]
+    doubts = [doubt for shard in side.shards for doubt in shard.doubts]
+    if name == DATASET and has_source:
+        run.notes += [f"{doubt}." for doubt in doubts[:1]]
+    else:
+        damage += [(WRONG_INDEX, doubt) for doubt in doubts]
+    length = side.claim("length")
+    if None not in (length, side.rows) and length != side.rows and not side.breaks:
+        damage.append((WRONG_INDEX, f"len() of {side.source.name} is {length:,}, and it gave {side.rows:,} rows"))
+    for way, message in damage:
+        if name == DATASET and way.kind != "skipped":
+            totals.note(way, message)
+        else:
+            run.unchecked.append(f"Not all of the {name} could be read: {message.rstrip('.')}.")
+    if name in totals.unread:
+        rows, first, message = totals.unread[name]
+        which = f"{count(rows, 'row')} of the {name} could not be read"
+        run.unchecked.insert(0, f"{which}, from row {first} on: {message.rstrip('.')}.")
+    run.notes += [*side.source.notes, *(note for shard in side.shards for note in shard.notes)]
+
+
+def add_type_changes(run: Run, totals: Totals, subject: Subject) -> None:
+    """What the schemas say of the values. It holds of whole files, so it has no rows."""
+    source, dataset = (subject.typed_files.get(side, []) for side in (SOURCE, DATASET))
+    disagreements = list(among_files(dataset))
+    shown = {way.field for way in totals.ways} | {one.field for one in disagreements}
+    for field, change, wrote_in, read_in in between_files(source, dataset) if source else disagreements:
+        way = Way(change.kind, change.detail, field)
+        if change.detail == OTHER_LABELS and run.complete and shown.isdisjoint((field, "")):  # Each row kept its name.
+            way = Way("schema", "label numbers", field)
+        totals.note(way, f"{field}: {change.wrote} in {wrote_in}, and {change.read} in {read_in}")
+    if subject.untyped:
+        which = count(len(subject.untyped), "file")
+        run.unchecked.append(f"The schema of {which} could not be compared: {subject.untyped[0].rstrip('.')}.")
+
+
+def add_counts(run: Run, totals: Totals, checked: Verification) -> Verification:
+    def rows(*ways: Way) -> int:
+        return sum(totals.ways[way].count for way in ways if way in totals.ways)
+
+    result = run.results[0]
+    run.verification = replace(
+        checked,
+        compared=totals.rows["compared"],
+        changed=totals.rows["changed"],
+        missing=rows(LOST),
+        extra=rows(EXTRA),
+        duplicated=rows(REPEATED),
+        moved=rows(MOVED),
+        unreadable=rows(*(way for way in totals.ways if way.kind in FAILURES)),
+        fields={name: rows for name, rows in totals.fields.most_common() if name},
+    )
+    run.not_compared = sorted(totals.not_compared)
+    run.declared = [Coercion(result.cell, result.adapter, USER_FAMILY, *one, 1) for one in sorted(totals.declared)]
+    return run.verification

@@ -1,0 +1,123 @@
+"""One run, from open readers to its record."""
+
+import contextlib
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.adapters.libraries import LIBRARIES
+from dsroundtrip.adapters.registry import BUILTIN
+from dsroundtrip.adapters.users_code import UsersCode
+from dsroundtrip.core.model import USER_FAMILY
+from dsroundtrip.engine.plan import Progress
+from dsroundtrip.engine.record_parts import give_readable_ids, recorded_cell
+from dsroundtrip.engine.verifying import recording
+from dsroundtrip.engine.verifying.comparing import compare, read_alone
+from dsroundtrip.engine.verifying.passes import Found, Passes, content
+from dsroundtrip.engine.verifying.risks import risks
+from dsroundtrip.engine.verifying.subject import Subject, open_subject
+from dsroundtrip.expectations import catalogue
+from dsroundtrip.runtime.environments.building import Environment
+from dsroundtrip.runtime.environments.imports import packages_of
+from dsroundtrip.runtime.sources.locating import Source
+from dsroundtrip.runtime.sources.readers import Readers, shortened_paths
+from dsroundtrip.worker.verifying.tally import DATASET, SOURCE
+from dsroundtrip_reports.record import Result, Run, Stored, Verification
+
+_INTERRUPTED = "The run was interrupted. These are its results so far."
+
+
+@dataclass(frozen=True)
+class Order:
+    """What is to be verified, and how."""
+
+    dataset: Source
+    source: Source | None
+    # Names the dataset's reader in the reports.
+    adapter: str
+    # The built-in adapters that may have written it, the likeliest first.
+    writers: Sequence[str]
+    key: str | None
+    unordered: bool
+    allow: Collection[str]
+    deadline: float
+    environment: Environment
+
+
+def verify(run: Run, order: Order, readers: Readers, folder: Path, progress: Progress) -> Iterator[bytes]:
+    """Fills in the record. Returns the text of differences.jsonl, which lies in `folder`."""
+    progress.advance_rows(0, None, "Counting the rows", 0)
+    subject = open_subject(readers, order.dataset, order.source, order.key, order.deadline)
+    how, sides = _pairing(order, subject), subject.sides
+    passes = Passes(readers, folder, progress, _shared(order, subject))
+    try:
+        found = compare(passes, sides[SOURCE], sides[DATASET], how) if how else read_alone(passes, sides[DATASET])
+    except KeyboardInterrupt:
+        found, readers.is_interrupted = Found(), True
+    run.complete = not readers.is_interrupted
+    checked = _describe(run, order, subject, found, how)
+    if found.totals.ways:
+        # These bring Hypothesis with them, which an intact dataset need not wait for.
+        from dsroundtrip.engine.verifying.findings import add_findings
+        from dsroundtrip.engine.verifying.naming import Namer
+
+        namer = Namer(readers.worker, order.environment, order.writers, subject.first_rows, subject.layout)
+        with contextlib.closing(namer):
+            add_findings(run, found, passes, namer if run.complete else None, order.allow)
+    if run.ok and not checked.compared:
+        run.unchecked.append(f"{order.dataset.name}: there is no row to check.")
+    give_readable_ids(run)
+    names = [one.regression for one in run.findings if one.regression] + [risk.regression for risk in checked.risks]
+    run.regressions = {name: catalogue.entries()[name].for_record() for name in names}
+    if not run.complete:
+        run.errors.append(found.stopped or _INTERRUPTED)
+    run.notes, run.unchecked = ([*map(shortened_paths, texts)] for texts in (run.notes, run.unchecked))
+    return content(found.lines, "lines")
+
+
+def _pairing(order: Order, subject: Subject) -> str:
+    if order.source is None:
+        return ""
+    is_unordered = order.unordered or subject.sides[DATASET].claim("rows") not in (None, "ordered")
+    return "key" if order.key is not None else "unordered" if is_unordered else "position"
+
+
+def _shared(order: Order, subject: Subject) -> dict[str, Any]:
+    """What all jobs have, as `worker.verifying.steps` takes it."""
+    readable = (vars(shard) for shard in subject.sides[DATASET].shards if shard.rows != 0)
+    return {
+        "adapter": order.adapter,
+        "fields": subject.fields,
+        "text_sides": subject.text_sides,
+        "meanings": subject.meanings,
+        "like": next(readable, None),
+        "deadline": order.deadline,
+    }
+
+
+def _describe(run: Run, order: Order, subject: Subject, found: Found, how: str) -> Verification:
+    """All but the findings."""
+    sides, environment = subject.sides, order.environment
+    stored = {name: Stored(side.source.name, side.source.format.name, side.rows) for name, side in sides.items()}
+    if "adapter" in order.dataset.options:
+        stored[DATASET] = replace(stored[DATASET], format=f"read by {order.adapter}")
+    counted = stored.get(SOURCE, stored[DATASET])
+    run.sources[counted.name] = found.totals.rows["compared"] if counted.rows is None else counted.rows
+    used = [name for side in sides.values() for name in (LIBRARIES if side.source.is_code else side.source.requires)]
+    adapter = order.dataset.options.get("adapter")
+    if adapter and (calls := packages_of(environment, frozenset(UsersCode(adapter).outside_modules - {"dsroundtrip"}))):
+        run.calls[order.adapter] = calls
+        used += calls
+    versions = {name: environment.packages[name] for name in used if name in environment.packages}
+    run.cells = [recorded_cell(environment, versions)]
+    library = BUILTIN[order.adapter].library if order.adapter in BUILTIN else ""
+    run.results = [Result(environment.name, order.adapter, library, USER_FAMILY, 1)]
+    run.notes += [*subject.notes, *found.notes]
+    recording.add_type_changes(run, found.totals, subject)
+    for name, side in sides.items():
+        recording.add_damage(run, found.totals, name, side, SOURCE in sides)
+    run.unchecked += found.unchecked
+    open_to = [] if how else risks(subject.layout, order.writers, environment.packages)
+    checked = Verification(stored[DATASET], stored.get(SOURCE), how, order.key, risks=open_to)
+    return recording.add_counts(run, found.totals, checked)

@@ -1,0 +1,93 @@
+"""Which of the rows that differ in one way have which cause. A row has one only if it shows that cause itself."""
+
+import itertools
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from dsroundtrip.engine.verifying.naming import Cause, Namer, Specimen
+from dsroundtrip.engine.verifying.passes import Found, Job, Passes, content
+from dsroundtrip.engine.verifying.totals import MOST_ROWS_KEPT, Seen
+from dsroundtrip.worker.verifying.tally import Way
+
+# So many rows of one way are tried for a cause of their own. The others can only share one of those.
+_MOST_LEADERS = 6
+_ROWS_IN_A_WRITE = 1000
+_BYTES_IN_A_WRITE = 4 << 20
+
+Group = tuple[Seen, Cause]
+
+
+def gather(passes: Passes, found: Found, ways: Sequence[Way]) -> dict[Way, Path]:
+    """Compares again, and leaves a file for each way with a line for each row, which `Tally` writes."""
+    jobs = [
+        Job(job.span, {**job.request, "is_wary": False, "gather": ways})
+        for job, done in zip(found.jobs, found.lines, strict=False)
+        if not done.totals.ways.keys().isdisjoint(ways)
+    ]
+    results = passes.run("Finding each row's cause", jobs, None)
+    if passes.readers.is_interrupted:
+        raise KeyboardInterrupt
+    files = {way: passes.folder / f"way-{number}" for number, way in enumerate(ways)}
+    for number, file in enumerate(files.values()):
+        with file.open("wb") as stream:
+            stream.writelines(content(results, f"way-{number}"))
+    return files
+
+
+def by_cause(namer: Namer, seen: Seen, first: Cause, file: Path) -> list[Group]:
+    """`first` is the cause of the first row. A row that is not in the file has none."""
+    groups: dict[str, Group] = {}
+    leader, cause = Specimen(seen.example), first
+    unnamed: dict[int, Cause] = {}
+    for turn in itertools.count(1):
+        if cause.regression:
+            own = _take(namer, cause, leader.number, file)
+            if own.count:
+                groups.setdefault(cause.regression, (Seen(), cause))[0].add(own)
+        else:
+            unnamed[leader.number] = cause
+        head = _head(file)
+        untried = (one for one in head if one.number not in unnamed and (one is head[0] or namer.may_name(one)))
+        if turn == _MOST_LEADERS or (following := next(untried, None)) is None:
+            break
+        leader, cause = following, namer.cause(following)
+    left = seen.count - sum(own.count for own, _ in groups.values())
+    if left <= 0:
+        return list(groups.values())
+    rest = Seen(left, [one.number for one in head], head[0].example if head else seen.example)
+    return [*groups.values(), (rest, unnamed.get(head[0].number, Cause()) if head else Cause())]
+
+
+def _head(file: Path) -> list[Specimen]:
+    with file.open() as stream:
+        return [Specimen(json.loads(line)) for line in itertools.islice(stream, MOST_ROWS_KEPT)]
+
+
+def _take(namer: Namer, cause: Cause, leader: int, file: Path) -> Seen:
+    """The rows that have the leader's cause. The others stay in the file."""
+    taken = Seen()
+    with file.open() as stream, tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as rest:
+        for lines in _batches(stream):
+            batch = [Specimen(json.loads(line)) for line in lines]
+            showing = {leader, *namer.showing(cause, [one for one in batch if one.number != leader])}
+            rest.writelines(line for line, one in zip(lines, batch, strict=True) if one.number not in showing)
+            if own := [one for one in batch if one.number in showing]:
+                taken.add(Seen(len(own), [one.number for one in own], own[0].example))
+    os.replace(rest.name, file)
+    return taken
+
+
+def _batches(lines: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for line in lines:
+        batch.append(line)
+        size += len(line)
+        if len(batch) == _ROWS_IN_A_WRITE or size > _BYTES_IN_A_WRITE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

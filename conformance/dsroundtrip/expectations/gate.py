@@ -1,0 +1,228 @@
+"""Holds a run to a baseline, and makes the baseline that would accept it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from dsroundtrip.core.model import (
+    CROSS_PREFIX,
+    EDITION,
+    SEQUENCE_FAMILY,
+    STOPS,
+    USES,
+    Example,
+    Hit,
+    Outcome,
+    Signature,
+    digest,
+    hits_of,
+)
+from dsroundtrip.expectations.baseline import Baseline
+from dsroundtrip.expectations.compare import Known, Place, Verdict, compare, on_routes
+from dsroundtrip.expectations.marks import FORMAT_1, READ_KINDS, Mark, Marks, by_signature, format_1_mark_of, mark_of
+from dsroundtrip_reports.record import GateFailure
+
+# `check` has one cell whose versions move with the user's project, so its entries do not name it.
+ANY_CELL = "*"
+
+_Change = Literal["new", "changed", "fixed", "hidden", "unmatched"]
+_MESSAGES = {
+    "new": "not in the baseline",
+    "changed": "in the baseline, and now failing in another way",
+    "fixed": "in the baseline, and no longer failing in this way",
+    "hidden": "in the baseline, and out of sight, since these samples may now fail before it can show",
+    "unmatched": "in the baseline, and matching nothing that runs",
+}
+_ANYHOW = Mark(None, None, None)
+_PAIRING_EDITION = 5
+
+
+@dataclass(frozen=True)
+class Scope:
+    """How much of a baseline a run speaks for."""
+
+    # Tells the entries that it skipped on purpose from those that match nothing.
+    leaves_out: Callable[[Place], bool]
+    has_all_examples: bool
+    has_all_sections: bool
+
+
+def as_stored(signature: Signature) -> Signature:
+    """A key can be data, which a baseline must not hold. Nor can TOML hold a lone surrogate."""
+    field = signature.field and digest(signature.field, 4)
+    return Signature(signature.kind, field, signature.detail.encode(errors="replace").decode())
+
+
+class Gate(Known):
+    def __init__(
+        self,
+        baseline: Baseline,
+        allow: Collection[str],
+        by_cell: bool,
+        updates: bool = False,
+        routes: Collection[str] = (),
+    ) -> None:
+        """With `routes`, a change on another route fails nothing."""
+        super().__init__(allow)
+        self._routes = () if updates else routes
+        self.baseline = baseline
+        self._by_cell = by_cell
+        self._updates = updates
+        # For each place that has run: its marks under the baseline's edition, and under the newest.
+        self._seen: dict[Place, tuple[dict[Signature, Mark], dict[Signature, Mark]]] = {}
+        self._changes: dict[Place, dict[str, _Change]] = {}
+        # Where a format 1 entry holds, and has no way to tell whether what is read there got worse.
+        self.unmeasured: dict[Place, list[Hit]] = {}
+
+    def placed(self, place: Place) -> Place:
+        return place if self._by_cell else place._replace(cell=ANY_CELL)
+
+    def judge(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
+        """A baseline from before rows were paired as they are now still holds, until it is updated."""
+        verdicts = self._verdicts(place, example, outcomes)
+        is_paired_anew = any(one.is_paired_anew for outcome in outcomes for one in outcome.differences)
+        if verdicts and is_paired_anew and not self._updates and self.edition_of(place) < _PAIRING_EDITION:
+            former = [outcome.as_formerly_paired() for outcome in outcomes]
+            return verdicts if self._verdicts(place, example, former) else []
+        return verdicts
+
+    def _verdicts(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
+        expected = self._expected(place, outcomes)
+        is_format_1 = _is_format_1(expected)
+        marks, groups = _marked(self._within_edition(place, self.hits(example, outcomes)), is_format_1)
+        changes = compare(expected, marks)
+        if changes and (self.allow or self._routes):
+            # A mark does not say how much of it is now set aside, so one that the whole still matches holds too.
+            whole = _marked(self._within_edition(place, hits_of(example, outcomes)), is_format_1)[0]
+            aside = whole.keys() - {key for key, hits in groups.items() if on_routes(hits, self._routes)}
+            changes = {key: it for key, it in changes.items() if key in compare(expected, whole) and key not in aside}
+        # Chance decides which cases share a process, so a fault that needs earlier ones need not show in each run.
+        changes = {key: change for key, change in changes.items() if change == "new" or place.family != SEQUENCE_FAMILY}
+        for key in [key for key, change in changes.items() if change == "fixed"]:
+            if self._may_hide(key.kind, place, example, outcomes):
+                changes[key] = "hidden"
+        return [Verdict(change, signature, groups.get(signature, ())) for signature, change in changes.items()]
+
+    def _may_hide(self, kind: str, place: Place, example: Example, outcomes: Sequence[Outcome]) -> bool:
+        """A mark does not say which order or route it is of, so any of them that newly ends early may be that one."""
+        if any(outcome.lacking for outcome in outcomes):
+            return True
+        expected = self._expected(place, outcomes)
+        marks = _marked(self._within_edition(place, hits_of(example, outcomes)), _is_format_1(expected))[0]
+        newly = {key.kind for key, change in compare(expected, marks).items() if change != "fixed"}
+        if kind == "refused":  # A read that raises shows that the write did not.
+            newly.discard("unreadable")
+        is_unprobed = any(route in USES and route not in one.routes for one in outcomes for route in one.case.routes)
+        return not newly.isdisjoint(STOPS) or (kind == "unusable" and is_unprobed and bool(newly))
+
+    def is_newer(self, place: Place, hit: Hit) -> bool:
+        return not self._routes_within_edition(place, hit)
+
+    def edition_to_run(self, place: Place) -> int:
+        return EDITION if self._updates else self.edition_of(place)
+
+    def keeps(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> bool:
+        return self._updates and bool(
+            compare(self._expected(place, outcomes), _marked(self.hits(example, outcomes))[0])
+        )
+
+    def record(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
+        """Judge, and remember the result for `failures` and `updated`."""
+        verdicts, expected = self.judge(place, example, outcomes), self._expected(place, outcomes)
+        hits = self.hits(example, outcomes)
+        old, newest = _marked(self._within_edition(place, hits))[0], _marked(hits)[0]
+        stored = self.baseline.marks.get(self.placed(place), {})
+        unseen = {key: mark for key, mark in stored.items() if key not in expected and key.kind not in self.allow}
+        # An entry that still holds stays as it is, since it may know that a read varies.
+        self._seen[self.placed(place)] = (
+            unseen | _steadied(old, expected),
+            unseen | _steadied(newest, expected),
+        )
+        before, after = ({signature.kind for signature in marks} for marks in (expected, old))
+        self._changes[self.placed(place)] = {
+            kind: "new" if kind not in before else "changed" if kind in after else change
+            for change, (kind, _, _), _ in verdicts
+        }
+        if _is_format_1(expected) and place.family != SEQUENCE_FAMILY:
+            held = set(READ_KINDS) - {verdict.signature.kind for verdict in verdicts}
+            judged = on_routes(self._within_edition(place, hits), self._routes)
+            if reading := [hit for hit in judged if hit.kind in held and hit.difference.read != 0]:
+                self.unmeasured[place] = reading
+        return verdicts
+
+    def unmatched(self, scope: Scope) -> list[Place]:
+        missed = (place for place in self.baseline.marks if place not in self._seen and not scope.leaves_out(place))
+        return [place for place in missed if place.family != SEQUENCE_FAMILY]
+
+    def failures(self, scope: Scope) -> list[GateFailure]:
+        changes = dict(self._changes)
+        changes |= {
+            place: {signature.kind: "unmatched" for signature in self._expected(place, ())}
+            for place in self.unmatched(scope)
+        }
+        groups: dict[tuple[_Change, str, str, str, str], list[str]] = defaultdict(list)
+        for place, kinds in sorted(changes.items()):
+            for kind, change in sorted(kinds.items()):
+                cell = "" if place.cell == ANY_CELL else place.cell
+                groups[change, cell, place.adapter, place.family, kind].append(place.example)
+        return [GateFailure(key[0], _message(key[0], examples), *key[1:]) for key, examples in groups.items()]
+
+    def updated(self, scope: Scope) -> Baseline:
+        """A section takes the newest edition only when all of it has run, or what was left out could turn red."""
+        before = self.baseline
+        unseen = {place: marks for place, marks in before.marks.items() if place not in self._seen}
+        kept = {place: marks for place, marks in unseen.items() if scope.leaves_out(place)}
+        behind = {place[:2] for place in kept if not place.family.startswith(CROSS_PREFIX)}
+        current = {place[:2] for place in self._seen if scope.has_all_examples} - behind
+        marks = kept | {place: newest if place[:2] in current else old for place, (old, newest) in self._seen.items()}
+        is_whole = scope.has_all_examples and scope.has_all_sections and not behind
+        editions = before.editions | dict.fromkeys(current, EDITION)
+        return Baseline(
+            {place: found for place, found in marks.items() if found},
+            EDITION if is_whole else before.edition,
+            {section: own for section, own in editions.items() if own != before.edition and not is_whole},
+            before.layout,
+            before.routes,
+        )
+
+    def _expected(self, place: Place, outcomes: Sequence[Outcome]) -> dict[Signature, Mark]:
+        marks = self.baseline.marks.get(self.placed(place), {})
+        unjudged = {*self.allow, *(kind for outcome in outcomes for kind in outcome.blind_to)}
+        return {signature: mark for signature, mark in marks.items() if signature.kind not in unjudged}
+
+    def edition_of(self, place: Place) -> int:
+        return self.baseline.editions.get(self.placed(place)[:2], self.baseline.edition)
+
+    def _routes_within_edition(self, place: Place, hit: Hit) -> list[str]:
+        edition = self.edition_of(place)
+        return [route for route in hit.difference.routes if hit.case.edition_of(route) <= edition]
+
+    def _within_edition(self, place: Place, hits: Sequence[Hit]) -> list[Hit]:
+        return [
+            hit._replace(difference=hit.difference.on(routes))
+            for hit in hits
+            if (routes := self._routes_within_edition(place, hit))
+        ]
+
+
+def _is_format_1(marks: Marks) -> bool:
+    return any(signature.detail == FORMAT_1 for signature in marks)
+
+
+def _marked(hits: Sequence[Hit], is_format_1: bool = False) -> tuple[dict[Signature, Mark], dict[Signature, list[Hit]]]:
+    if hits and hits[0].example.family == SEQUENCE_FAMILY:  # Only its kind is the same whichever case it strikes.
+        groups = by_signature(hits, lambda signature: Signature(signature.kind, "", "any"))
+        return dict.fromkeys(groups, _ANYHOW), groups
+    groups = by_signature(hits, (lambda one: Signature(one.kind, "", FORMAT_1)) if is_format_1 else as_stored)
+    return {key: (format_1_mark_of if is_format_1 else mark_of)(group) for key, group in groups.items()}, groups
+
+
+def _steadied(marks: dict[Signature, Mark], expected: dict[Signature, Mark]) -> dict[Signature, Mark]:
+    changes = compare(expected, marks)
+    return {signature: mark if signature in changes else expected[signature] for signature, mark in marks.items()}
+
+
+def _message(change: str, examples: list[str]) -> str:
+    listed = ", ".join(examples[:4]) + (f" and {len(examples) - 4} more" if len(examples) > 4 else "")
+    return f"example{'s' * (len(examples) > 1)} {listed}: {_MESSAGES[change]}"

@@ -1,0 +1,192 @@
+"""Which entries of the catalogue fit a difference, by what it shows and by the samples at its field."""
+
+import fnmatch
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from dsroundtrip.core.model import DEFAULT_ROUTE, HISTORY_PREFIX, Case, Difference
+from dsroundtrip.core.values.structure import Position, pairs
+from dsroundtrip.core.values.tagged import Node
+from dsroundtrip.corpus.history_traits import history_traits
+from dsroundtrip.corpus.traits import (
+    AGAINST_THE_FIRST,
+    DISAGREEMENTS,
+    OF_A_COLUMN,
+    Found,
+    Shapes,
+    Traits,
+    evened,
+    uniform,
+)
+from dsroundtrip.expectations.catalogue import Entry, Packages, Rule, entries, text_of
+
+# A trait with this prefix may be anywhere in the failing row.
+ROW = "row:"
+# On other routes several writers may share the rows, each with a first sample of its own.
+_POSSIBLE_FIRSTS = 12
+
+# Ways in which samples disagree, each with its position.
+Triggers = frozenset[tuple[str, Position]]
+# The trigger of a rule with `names`. Its control has other fields, so there a difference in any of them counts.
+ODD_NAMES: Triggers = frozenset({("odd-names", ())})
+
+
+class Match(NamedTuple):
+    entry: Entry
+    rule: Rule
+    # Where the samples disagree in the way that the rule blames. Empty where it blames a single value.
+    triggers: Triggers
+
+
+@dataclass(frozen=True)
+class _Samples:
+    """A key for a list of samples, which the cases of every adapter share."""
+
+    identity: int
+    is_declared: bool
+    shapes: Shapes
+    rows: Sequence[Node] = field(compare=False)
+
+
+@functools.lru_cache(maxsize=512)
+def _traits(samples: _Samples) -> Traits:
+    return Traits(samples.rows, samples.is_declared, samples.shapes)
+
+
+class Scene:
+    """The traits of the samples around one difference."""
+
+    def __init__(self, case: Case, difference: Difference) -> None:
+        self._case, self._difference = case, difference
+        is_declared = bool(case.settings.keys() & {"schema", "arrays"})
+        shapes = tuple((name, tuple(shape)) for name, (_, shape) in case.settings.get("arrays", {}).items())
+        self._all = _traits(_Samples(id(case.samples), is_declared, shapes, case.samples))
+        self._firsts = 1 if DEFAULT_ROUTE in difference.routes else _POSSIBLE_FIRSTS
+        is_placed = difference.steps and difference.steps[0] < len(case.samples)
+        self._row: int | None = difference.steps[0] if is_placed else None
+
+    @functools.cached_property
+    def _in_row(self) -> Found:
+        return self._all.in_row(self._row, self._firsts)
+
+    @functools.cached_property
+    def _at_field(self) -> Found:
+        if self._row is None:  # An error names no field.
+            return self._in_row
+        return self._all.at(self._difference.steps, self._difference.aspect == "presence", self._firsts)
+
+    def _where(self, name: str) -> set[Position]:
+        return (self._in_row if name.startswith(ROW) else self._at_field).get(name.removeprefix(ROW), set())
+
+    def has(self, traits: Sequence[str]) -> bool:
+        """Each item must hold. `a|b` holds if either does, and `!a` if `a` does not."""
+        return all(
+            any(bool(self._where(name.lstrip("!"))) != name.startswith("!") for name in item.split("|"))
+            for item in traits
+        )
+
+    def triggers(self, traits: Sequence[str]) -> Triggers:
+        names = (name for item in traits for name in item.split("|") if name.removeprefix(ROW) in DISAGREEMENTS)
+        return frozenset((name.removeprefix(ROW), position) for name in names for position in self._where(name))
+
+    def control(self, triggers: Triggers) -> Case:
+        """The case without these disagreements: there, every row and item is made like the failing one."""
+        rows = self._case.samples
+        if triggers == ODD_NAMES:
+            return replace(self._case, samples=_plainly_named(rows))
+        model = rows[self._row or 0]
+        for position in sorted(position for name, position in triggers if name in OF_A_COLUMN):
+            model = uniform(model, position, self._difference.steps[1:])
+        return replace(self._case, samples=evened(rows, model, (position for _, position in triggers)))
+
+    def all_between_rows(self) -> Triggers:
+        """Where a row is odd in several fields, any one of which would harm it."""
+        found = self.triggers([ROW + name for name in AGAINST_THE_FIRST])
+        return found if len({position[:1] for _, position in found}) > 1 else frozenset()
+
+
+def _has_names(samples: Sequence[Node], pattern: str) -> bool:
+    for fields in (fields for row in samples if (fields := pairs(row)) is not None):
+        lines = [f"{name}={value if type(value) is str else ''}" for name, value in fields]
+        if any(re.search(pattern, line) for line in lines or [""]):
+            return True
+    return False
+
+
+def _plainly_named(samples: Sequence[Node]) -> list[Node]:
+    """Each row gets at least one field, and the fields are numbered."""
+    numbers: dict[str, int] = {}
+
+    def renamed(fields: Sequence[tuple[Node, Node]]) -> Node:
+        return {f"field{numbers.setdefault(repr(name), len(numbers))}": value for name, value in fields} or {"field": 1}
+
+    return [row if (fields := pairs(row)) is None else renamed(fields) for row in samples]
+
+
+class HistoryScene:
+    """The traits of a history, up to the step that failed. `variant-NAME` is one of them, or else `no-variant`."""
+
+    def __init__(self, case: Case, difference: Difference) -> None:
+        steps = case.history[: None if difference.step is None else difference.step + 1]
+        self._traits = {*history_traits(steps), f"variant-{case.variant}" if case.variant else "no-variant"}
+
+    def has(self, traits: Sequence[str]) -> bool:
+        return all(
+            any((name.lstrip("!") in self._traits) != name.startswith("!") for name in item.split("|"))
+            for item in traits
+        )
+
+    def triggers(self, traits: Sequence[str]) -> Triggers:
+        return frozenset()
+
+
+def scene_of(case: Case, difference: Difference) -> Scene | HistoryScene:
+    return (HistoryScene if case.history else Scene)(case, difference)
+
+
+def matches(
+    adapter: str, packages: Packages, case: Case, found: Difference, writer: Packages | None = None
+) -> list[Match]:
+    """Those that blame the failing field itself come first."""
+    scene: Scene | HistoryScene | None
+    scene, route = None, DEFAULT_ROUTE if DEFAULT_ROUTE in found.routes else found.routes[0]
+    fitting = []
+    for entry, rule, traits in rules_for(adapter, packages, found.kind, writer):
+        routes = [it for it in rule.routes or [entry.route] if it.startswith(HISTORY_PREFIX) == bool(case.history)]
+        if is_like(route, routes) and fits(rule, found):
+            scene = scene or scene_of(case, found)
+            if scene.has(traits) and (not rule.names or _has_names(case.samples, rule.names)):
+                fitting.append(Match(entry, rule, ODD_NAMES if rule.names else scene.triggers(rule.traits)))
+    return sorted(fitting, key=lambda match: any(item.startswith(ROW) for item in match.rule.traits))
+
+
+def fits(rule: Rule, found: Difference) -> bool:
+    shows = re.search(rule.text, text_of(found)) and re.search(rule.field, found.field)
+    return bool(shows) and (not rule.manners or found.manner in rule.manners)
+
+
+def is_like(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def rules_for(
+    adapter: str, packages: Packages, kind: str, writer: Packages | None = None
+) -> Sequence[tuple[Entry, Rule, Sequence[str]]]:
+    """Each rule that applies to these versions, with the traits that it asks for there."""
+    return _rules(adapter, kind, tuple(packages.items()), writer and tuple(writer.items()))
+
+
+@functools.cache
+def _rules(adapter: str, kind: str, packages: Any, writer: Any) -> list[tuple[Entry, Rule, Sequence[str]]]:
+    def of(entry: Entry) -> Iterator[tuple[Entry, Rule, Sequence[str]]]:
+        remains, table = entry.remains_in(dict(packages)), entry.table
+        if bool(table.written_by) == bool(writer) and (remains or entry.affects(dict(packages), dict(writer or ()))):
+            for rule in table.recognise:
+                is_own = kind in (rule.kinds or [table.kind]) and adapter in (rule.adapters or [table.adapter])
+                if is_own and rule.holds_in(dict(packages)):
+                    yield entry, rule, (*rule.traits, *(remains.traits if remains else ()))
+
+    return [rule for entry in entries().values() for rule in of(entry)]

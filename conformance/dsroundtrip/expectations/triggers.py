@@ -1,0 +1,97 @@
+"""What a case needs in order to fail. Once it is shrunk, that tells two causes of one symptom apart."""
+
+import math
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dsroundtrip.core.model import Case, Hit
+from dsroundtrip.core.values.structure import array_part, dtype, items, pairs, recipe_facts, tag
+from dsroundtrip.core.values.tagged import Node, decode
+from dsroundtrip.corpus.history_traits import circumstances
+from dsroundtrip.corpus.traits import traits
+from dsroundtrip.expectations.causes import symptom
+
+_FEW_ROWS = 6
+_LONG = 200
+
+
+class Trigger(NamedTuple):
+    symptom: tuple[str, str, str]
+    route: str
+    # How the rows disagree with each other.
+    disagreements: frozenset[str]
+    # How the failing value differs from the plainest one of its type.
+    oddities: frozenset[str]
+
+    def covers(self, other: "Trigger") -> bool:
+        """Whether this cause explains the other. One that needs no odd value cannot be why another does."""
+        is_alike = self[:3] == other[:3] and bool(self.oddities) == bool(other.oddities)
+        return is_alike and self.oddities <= other.oddities
+
+
+def disagreements(case: Case) -> frozenset[str]:
+    if case.history:
+        return circumstances(case.history) | {f"variant-{case.variant}"}
+    found = {trait for trait in traits(case.samples) if not trait.startswith("has-")}
+    return frozenset(found | ({"many-rows"} if len(case.samples) > _FEW_ROWS else set()))
+
+
+def trigger_of(hit: Hit) -> Trigger:
+    if hit.case.history:
+        return Trigger(symptom(hit), hit.route, disagreements(hit.case), frozenset())
+    node: Node = ["list", *hit.case.samples[:_FEW_ROWS]]
+    oddities: set[str] = set()
+    for depth, step in enumerate(hit.difference.steps):
+        members = hit.case.samples if depth == 0 else items(node)
+        inner = [item for key, item in pairs(node) or () if key == step]
+        inner += members[step : step + 1] if members and type(step) is int else ()
+        if not inner:
+            break
+        oddities |= set(_of_key(step) if pairs(node) else ())
+        node = inner[0]
+    if len(hit.difference.steps) < 2 and {} in hit.case.samples[:_FEW_ROWS]:
+        oddities.add("empty row")
+    return Trigger(symptom(hit), hit.route, disagreements(hit.case), frozenset({*oddities, *_oddities(node)}))
+
+
+def _of_key(key: Node) -> Iterator[str]:
+    is_plain = type(key) is str and key.isascii() and key[:1].isalpha() and key.isidentifier()
+    return (f"key {oddity}" for oddity in (() if is_plain else (tag(key), *_oddities(key))))
+
+
+def _oddities(node: Node) -> Iterator[str]:
+    entries, members, name = pairs(node), items(node), tag(node)
+    if entries is not None or members is not None:
+        yield from [f"empty {name}"] if not (entries or members) else [] if name in ("dict", "list") else [name]
+        for key, item in (entries or [])[:_LONG]:
+            yield from (*_of_key(key), *_oddities(item))
+        for item in (members or [])[:_LONG]:
+            yield from _oddities(item)
+    elif (array := array_part(node)) is not None:
+        yield from (name, dtype(node), *["no elements"] * (0 in array[2]), *[array[3]] * (array[3] != "C"))
+    elif facts := recipe_facts(node):
+        yield from (name, facts.mode, *facts.traits)
+    elif name in ("str", "bytes"):
+        yield from (f"{name} {oddity}" for oddity in _of_text(decode(node)))
+    elif name in ("int", "float"):
+        yield from (f"{name} {oddity}" for oddity in _of_number(decode(node)))
+    elif name != "bool":
+        yield name
+
+
+def _of_text(value: str | bytes) -> Iterator[str]:
+    text = value if isinstance(value, str) else value.decode("latin-1")
+    yield from ["empty"] if not text else ["long"] if len(text) > _LONG else ["digits"] if text.isdigit() else []
+    for character in text[:_LONG]:
+        if not (character.isascii() and character.isalnum()):
+            yield character if character.isascii() else unicodedata.category(character)
+
+
+def _of_number(value: float) -> Iterator[str]:
+    if isinstance(value, int):
+        yield from ["negative"] * (value < 0) + ["large"] * (value.bit_length() > 31)
+    elif not math.isfinite(value) or not value:
+        yield repr(value)
+    elif not 1e-30 < abs(value) < 1e30:
+        yield "extreme"

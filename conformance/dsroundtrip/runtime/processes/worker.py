@@ -1,0 +1,125 @@
+"""Starts a cell's worker process, and opens lines to it. `worker/main.py` is the other side."""
+
+import contextlib
+import json
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.adapters.libraries import LIBRARIES, PLUGINS
+from dsroundtrip.core import wire
+from dsroundtrip.core.files import PACKAGE, cache_folder
+from dsroundtrip.runtime.environments.building import Environment, inherited_variables
+from dsroundtrip.runtime.environments.bytecode import borrow_bytecode
+from dsroundtrip.worker import processes
+from dsroundtrip_reports.scratch import Scratch
+
+# Only dsroundtrip's own package and its plug-ins are shown to the cell, through links in a folder of their own.
+_BOOT = """
+import gc, json, sys
+gc.disable()
+sys.path[0] = sys.argv[2] + "/path"
+from dsroundtrip.worker.main import main
+main(int(sys.argv[1]), sys.argv[2], *json.loads(sys.argv[3]))
+"""
+_VARIABLES = {
+    # The lanes fill the cores already, and a pool of threads does not survive a fork.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    # Sets must iterate alike in every run.
+    "PYTHONHASHSEED": "0",
+}
+_SETUPS = {one.import_name: one.module(one.setup) for one in LIBRARIES.values() if one.setup}
+
+# The modules that a line's processes have beyond the worker's own, in the groups in which they are imported. Lines that
+# start with the same steps share those imports.
+Steps = tuple[tuple[str, ...], ...]
+
+
+def cell_variables(environment: Environment, folder: Path, is_sealed: bool = True) -> dict[str, str]:
+    """For a process in a cell, with its temporary files in `folder`.
+
+    A sealed one has the libraries' caches there too, and is offline. Code that loads a user's own data needs neither.
+    """
+    libraries = [one for name, one in LIBRARIES.items() if not one.optional or name in environment.packages]
+    variables = inherited_variables(bool(environment.resolution))
+    variables |= {name: value for library in libraries for name, value in library.variables.items()} | _VARIABLES
+    for library in libraries if is_sealed else ():
+        variables |= library.offline_variables | {
+            name: str(folder / "cache" / name) for name in library.cache_variables
+        }
+    variables["TMPDIR"] = str(folder)
+    if not environment.resolution and environment.interpreter != Path(sys.executable):
+        variables["PYTHONPYCACHEPREFIX"] = str(cache_folder("bytecode"))  # Leaves the user's environment as it is.
+    return variables
+
+
+def start(
+    interpreter: Path, channel: socket.socket, folder: Path, arguments: list[Any], variables: dict[str, str]
+) -> subprocess.Popen[bytes]:
+    """`arguments` are the last ones of `worker.main.main`."""
+    with (folder / "output").open("ab") as output:
+        return subprocess.Popen(
+            [interpreter, "-c", _BOOT, str(channel.fileno()), folder, json.dumps(arguments)],
+            cwd=folder,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=[channel.fileno()],
+            start_new_session=True,
+        )
+
+
+class Worker:
+    def __init__(
+        self, environment: Environment, modules: Sequence[str], is_sealed: bool = True, scratch: str | None = None
+    ) -> None:
+        borrow_bytecode(environment)
+        self._scratch = Scratch(scratch)
+        self.folder = self._scratch.path
+        self._lock = threading.Lock()
+        self._channel, theirs = socket.socketpair()
+        try:
+            (self.folder / "path").mkdir()
+            (self.folder / "path" / "dsroundtrip").symlink_to(PACKAGE)
+            for plugin in PLUGINS:
+                (self.folder / "path" / plugin.module).symlink_to(plugin.folder)
+            variables = cell_variables(environment, self.folder, is_sealed)
+            with theirs:
+                self._process = start(environment.interpreter, theirs, self.folder, [modules, _SETUPS], variables)
+        except BaseException:
+            self._scratch.close()
+            raise
+
+    @property
+    def memory(self) -> int:
+        """That of its largest process, since a branch shares the memory of those that it came from."""
+        return max(map(processes.memory_in_use, [self._process.pid, *processes.descendants(self._process.pid)]))
+
+    def open_line(self, steps: Steps = ()) -> tuple[socket.socket, Path]:
+        folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
+        ours, theirs = socket.socketpair()
+        with self._lock, theirs, contextlib.suppress(OSError):  # The line finds out that the worker has died.
+            wire.send_socket(self._channel, theirs, [str(folder), steps])
+        return ours, folder
+
+    def ask_to_stop(self) -> None:
+        """Its keepers stop their runners once their own sockets close, and it waits for them."""
+        self._channel.close()
+        self._process.terminate()  # It ignores this once it has keepers; until then it is only importing.
+
+    def close(self) -> None:
+        self.ask_to_stop()
+        try:
+            self._process.wait(2.5)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._scratch.close()

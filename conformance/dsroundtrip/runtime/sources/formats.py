@@ -1,0 +1,89 @@
+"""The stored forms that can be read: text files, and those that each library declares in its `library.toml`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from dsroundtrip.adapters.libraries import LIBRARIES, Library
+from dsroundtrip.worker.reading.text_files import GZIP, ZSTD
+
+_READING = "dsroundtrip.worker.reading"
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    # A module, as `worker.reading` describes it.
+    reader: str
+    # Of its files. A format that is a folder has `markers` instead: the folder holds one of these files.
+    suffixes: Sequence[str] = ()
+    markers: Sequence[str] = ()
+    # A pattern for the files of such a folder that are written before its marker.
+    pieces: str = ""
+    # The packages that reading it takes.
+    requires: Sequence[str] = ()
+    # The built-in adapters that write it, the plainest first.
+    writers: Sequence[str] = ()
+    # It serves only where its library has to do the reading. It has the name of the format that it then stands in for.
+    stands_in: bool = False
+    # The reader for a dataset of several files. Its `shards` also takes the `first` file, whose columns count for all.
+    joined: str = ""
+    # The reader for a `_metadata` file beside them. It has only `shards`, which gives one with no rows.
+    summary: str = ""
+
+
+def _text(name: str, reader: str, *suffixes: str) -> Format:
+    return Format(name, f"{_READING}.{reader}", [one + packed for one in suffixes for packed in ("", *GZIP, *ZSTD)])
+
+
+def _declared(library: Library) -> list[Format]:
+    try:
+        found = msgspec.convert(library.formats, list[Format])
+    except msgspec.ValidationError as error:
+        raise library.error(f"{library.folder / 'library.toml'}, formats: {error}") from None
+    return [
+        replace(
+            one,
+            reader=library.module(one.reader),
+            requires=[library.name, *one.requires],
+            joined=one.joined and library.module(one.joined),
+            summary=one.summary and library.module(one.summary),
+        )
+        for one in found
+    ]
+
+
+JSON_LINES = _text("JSON Lines", "json_lines", ".jsonl", ".ndjson")
+JSON = _text("JSON", "json_list", ".json")
+PYTHON = Format("Python", f"{_READING}.python_rows")
+DESCRIBED = Format("Python", f"{_READING}.described")
+# Of a split that is named, and of which no file is left.
+NO_FILES = Format("no files", JSON_LINES.reader)
+TEXT_FORMATS = [JSON_LINES, JSON, _text("CSV", "tables", ".csv", ".tsv")]
+_DECLARED = [one for library in LIBRARIES.values() for one in _declared(library)]
+FORMATS = [*TEXT_FORMATS, *(one for one in _DECLARED if not one.stands_in)]
+
+
+def read_with(name: str, library: str) -> Format | None:
+    """The format of that name, as this library reads it."""
+    return next((one for one in _DECLARED if one.name == name and one.requires[0] == library), None)
+
+
+def format_of(file: str) -> Format | None:
+    return next((one for one in FORMATS if file.lower().endswith(tuple(one.suffixes))), None)
+
+
+def unpackers(files: Sequence[str]) -> list[str]:
+    """The packages that unpack these files."""
+    names = [file.lower() for file in files]
+    return [it.name for it in LIBRARIES.values() if any(name.endswith(tuple(it.unpacks)) for name in names)]
+
+
+def choices() -> str:
+    suffixes = ", ".join(suffix for one in FORMATS for suffix in one.suffixes if suffix.count(".") == 1)
+    folders = " or ".join(one.name for one in FORMATS if one.markers)
+    return (
+        f"samples come from a {suffixes} file (text may be .gz or .zst), a folder or glob of such files, "
+        f"a {folders} folder, FILE.py, FILE.py:name or module:name"
+    )

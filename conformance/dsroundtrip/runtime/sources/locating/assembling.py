@@ -1,0 +1,147 @@
+"""A split's files as a source: in order, with their reader, and with what is known to be wrong with them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, NO_FILES, TEXT_FORMATS, Format, format_of, read_with
+from dsroundtrip.runtime.sources.locating import litdata_index, series
+from dsroundtrip.runtime.sources.locating.features import need_datasets
+from dsroundtrip.runtime.sources.locating.files import sort_out
+from dsroundtrip.runtime.sources.locating.source import CardSplit, FileOrder, Source, Summary
+from dsroundtrip.runtime.sources.locating.splits import CardConfig, Split
+from dsroundtrip_reports.text import count, natural, some
+
+_BY_TEXT = "pyarrow, pandas, polars and datasets"
+
+
+def of_file(text: str, file: Path, found: Format) -> Source:
+    return _with_features(Source(text, found, [str(file)]), None)
+
+
+def of_matches(text: str, paths: Sequence[Path], matches: Sequence[Path], is_meant: Callable[[Path], bool]) -> Source:
+    """`paths` are a glob's `matches`, with the files of each folder in its place."""
+    folders = [match for match in matches if match.is_dir()]
+    underscored = {path for folder in folders for path in _underscored(folder, paths)} - set(matches)
+    source = _of_groups(text, [paths], underscored, is_meant)
+    for folder in folders:
+        _refuse_partitions(source, folder)
+    return _with_features(source, None)
+
+
+def of_folder(text: str, folder: Path, split: Split) -> Source:
+    if split.name and not any(split.groups):
+        gap = f"no file of the split {split.full_name} is in {folder}"
+        return Source(text, NO_FILES, [], gaps=[gap], split=split.full_name)
+    indexed = litdata_index.parquet_files(folder)
+    index = folder / litdata_index.NAME if indexed is not None else None
+    groups = [[path for path in group if path != index] for group in split.groups]
+    # Only load_dataset knows splits, and it skips no file for an underscore.
+    underscored = set() if split.name else _underscored(folder, [path for group in groups for path in group])
+    source = _of_groups(text, groups, underscored, lambda _: True)
+    if split.card is None:
+        _refuse_partitions(source, folder)
+    notes = [*source.notes, *split.notes]
+    if split.strays:
+        notes.append(f"{some(path.name for path in split.strays)} of {text} is in no split, and was not read.")
+    if split.full_name:
+        notes.insert(0, f"Of {text}, the split {split.full_name} was read.")
+    gaps, name = [*split.gaps, *source.gaps], split.full_name or None
+    source = replace(source, gaps=gaps, notes=notes, flaws=split.flaws, promised=split.promised, split=name)
+    if source.format.summary and (summary := folder / "_metadata").is_file():
+        source = replace(source, summary=Summary(source.format.summary, str(summary)))
+    if indexed is not None:
+        source = _with_litdata_index(source, indexed)
+    first = Path(source.paths[0])
+    if split.card is None and first.match("data-*-of-*.arrow") and first.with_name("dataset_info.json").is_file():
+        source = replace(source, flaws=[f"{first.parent} has no state.json, so load_from_disk cannot open it"])
+    if split.card:
+        source = _with_card(source, split.card, split.name)
+    return _with_features(source, split.card)
+
+
+def as_loaded(source: Source) -> Source:
+    """Read by load_dataset, which gives text files one set of types, and may change values on the way."""
+    loaded = read_with("Hub folder", "datasets")
+    assert loaded is not None
+    options: dict[str, object]
+    if source.card:
+        path, options = source.card.folder, {"config": source.card.config, "split": source.card.split}
+    else:
+        files = (source.library_orders[0] if source.library_orders else source).paths
+        loaded = replace(loaded, name=source.format.name)
+        path, options = files[0], {"builder": "json" if source.format in (JSON, JSON_LINES) else "csv", "files": files}
+    return replace(source, format=loaded, paths=[path], options=options, library_orders=())
+
+
+def _of_groups(
+    text: str, groups: Sequence[Sequence[Path]], underscored: set[Path], is_meant: Callable[[Path], bool]
+) -> Source:
+    found = sort_out(text, [path for group in groups for path in group], underscored)
+    taken = set(found.files)
+    kept = [[path for path in group if path in taken] for group in groups]
+    paths = [str(path) for own in kept for path in sorted(own, key=lambda path: [*map(natural, path.parts)])]
+    by_text = [name for own in kept for name in sorted(map(str, own))]
+    notes = list(series.notes(found.files))
+    # Marks such as _SUCCESS are not worth a word.
+    if names := sorted(path.name for path in found.left_out if path not in underscored or path in found.skipped):
+        notes.append(f"{text} was read as {count(len(paths), f'{found.format.name} file')}, without {some(names)}.")
+    return Source(
+        text,
+        found.format,
+        paths,
+        {"is_shard": True} if found.format is JSON and len(paths) > 1 else {},
+        gaps=list(series.gaps(found.files, is_meant)),
+        notes=notes,
+        skipped=[str(path) for path in found.skipped],
+        library_orders=[FileOrder(_BY_TEXT, by_text)] if by_text != paths and not found.format.markers else [],
+    )
+
+
+def _below(folder: Path, path: Path) -> tuple[str, ...]:
+    return path.relative_to(folder).parts if path.is_relative_to(folder) else ()
+
+
+def _underscored(folder: Path, paths: Sequence[Path]) -> set[Path]:
+    return {path for path in paths if any(part.startswith("_") for part in _below(folder, path))}
+
+
+def _refuse_partitions(source: Source, folder: Path) -> None:
+    names = (part for path in source.paths for part in _below(folder, Path(path))[:-1])
+    if column := next((name.partition("=")[0] for name in names if "=" in name), None):
+        raise DsroundtripError(
+            f"{source.name} is partitioned: the column {column!r} is in the names of its folders, and not in its "
+            "files. Open it in a Python source or an --adapter, or name the files with a glob to read them as they are."
+        )
+
+
+def _with_litdata_index(source: Source, listed: dict[Path, int]) -> Source:
+    orders = list(source.library_orders)
+    served = [str(file) for file in listed if str(file) in source.paths]
+    if len(served) == len(source.paths) and served != source.paths:
+        orders.append(FileOrder("litdata", served))
+    return replace(
+        source,
+        gaps=[*source.gaps, *litdata_index.gaps(listed)],
+        flaws=[*source.flaws, *litdata_index.flaws(listed, [Path(path) for path in source.paths])],
+        library_orders=orders,
+    )
+
+
+def _with_card(source: Source, card: CardConfig, split: str) -> Source:
+    source, first = replace(source, card=CardSplit(str(card.folder), card.name, split)), card.first_file
+    if card.features or first is None or str(first) in source.paths or format_of(first.name) != source.format:
+        return source
+    return replace(source, columns_of=str(first))
+
+
+def _with_features(source: Source, card: CardConfig | None) -> Source:
+    """Hands the reading to datasets where the rows are not simply what the files hold."""
+    if card and (card.has_options or (card.features and source.format in TEXT_FORMATS)):
+        return as_loaded(source)
+    decoding, declared = read_with(source.format.name, "datasets"), card.features if card else None
+    if not (decoding and decoding.stands_in and need_datasets(Path(source.paths[0]), declared)):
+        return source
+    options = {"card": str(card.folder), "config": card.name} if card and declared else {}
+    return replace(source, format=decoding, options=options)

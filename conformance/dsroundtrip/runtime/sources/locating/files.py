@@ -1,0 +1,96 @@
+"""Which of some files hold the rows, and in what format."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, TEXT_FORMATS, Format, choices, format_of
+from dsroundtrip.runtime.sources.locating.json_shards import is_shard, may_hold_rows, start_of
+from dsroundtrip.runtime.sources.locating.walking import format_at
+from dsroundtrip_reports.text import listed, some
+
+# load_dataset takes no file with one of these names for data.
+_DESCRIPTIONS = {"config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"}
+# It unpacks these too, which no reader here does.
+_OTHER_PACKING = (".bz2", ".xz", ".lz4", ".zip")
+_OTHER_FORMATS = (".avro", ".orc", ".tar", ".zip", ".xlsx", ".h5", ".hdf5", ".tfrecord")
+_MEDIA = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".wav", ".flac", ".mp3", ".ogg", ".mp4", ".pdf")
+
+
+class Sorted(NamedTuple):
+    format: Format
+    files: list[Path]
+    # All the others, and those of them that may hold rows.
+    left_out: list[Path]
+    skipped: list[Path]
+
+
+def holds_rows(path: Path) -> bool:
+    """As far as it can be told without the files beside it."""
+    found = None if path.name in _DESCRIPTIONS else format_at(path)
+    return may_hold_rows(start_of(path), None) if found is JSON else found is not None
+
+
+def sort_out(text: str, paths: Sequence[Path], underscored: set[Path]) -> Sorted:
+    """`underscored` are those that pyarrow skips, for a name that starts with _. load_dataset reads them."""
+    by_format: dict[str, list[Path]] = defaultdict(list)
+    formats, skipped = {}, []
+    for path in paths:
+        if path.name not in _DESCRIPTIONS and (found := format_at(path)):
+            by_format[found.name].append(path)
+            formats[found.name] = found
+    unsure = by_format.pop(JSON.name, [])
+    names = [name for name, own in by_format.items() if not underscored.issuperset(own)]
+    if len(names) > 1:
+        kinds = listed(f"{name} (such as {by_format[name][0].name})" for name in sorted(names))
+        raise DsroundtripError(f"{text} holds {kinds}. Name the files of one format, with a glob in quotes.")
+    if not names and not unsure:
+        names = [name for name in by_format if formats[name] in TEXT_FORMATS][:1]
+        if not names:
+            raise DsroundtripError(f"{text} holds no file that can be read: {choices()}")
+    chosen = formats[names[0]] if names else JSON
+    files = by_format.pop(chosen.name, [])
+    skipped += [path for own in by_format.values() for path in own]
+    if chosen not in TEXT_FORMATS:
+        skipped += [path for path in files if path in underscored]
+        files = [path for path in files if path not in underscored]
+    if chosen in (JSON, JSON_LINES):
+        shards, doubtful = _json_shards(unsure, files)
+        chosen, files, skipped = JSON if shards else chosen, files + shards, skipped + doubtful
+    else:
+        skipped += filter(holds_rows, unsure)
+    taken = set(files)
+    left_out = [path for path in paths if path not in taken]
+    _require_all_rows(text, files, left_out)
+    skipped += [path for path in left_out if path.name.lower().endswith(_OTHER_FORMATS)]
+    return Sorted(chosen, files, left_out, skipped)
+
+
+def _json_shards(unsure: Sequence[Path], known: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """The .json files that hold rows, and those that may. `known` are the JSON Lines files beside them."""
+    starts = {path: start_of(path) for path in unsure}
+    if known:
+        rows = next(filter(None, map(start_of, known)), None) if unsure else None
+        shards = {path for path, start in starts.items() if is_shard(start, rows)}
+    else:
+        of_many = [start for start in starts.values() if start and not start.is_one_object]
+        rows = next((start for start in of_many if start.keys), None)
+        shards = {path for path, own in starts.items() if not rows or may_hold_rows(own, rows) or is_shard(own, rows)}
+    doubtful = [path for path in unsure if path not in shards and may_hold_rows(starts[path], rows)]
+    return [path for path in unsure if path in shards], doubtful
+
+
+def _require_all_rows(text: str, files: Sequence[Path], left_out: Sequence[Path]) -> None:
+    """Where load_dataset would make rows of files that are not read here."""
+    if packed := [path.name for path in left_out if path.suffix.lower() in _OTHER_PACKING and format_of(path.stem)]:
+        raise DsroundtripError(
+            f"{text} holds {some(packed)}, and only .gz and .zst files are unpacked. Unpack the others, or name the "
+            "files to read with a glob in quotes."
+        )
+    if all(path.stem == "metadata" for path in files) and any(path.suffix.lower() in _MEDIA for path in left_out):
+        raise DsroundtripError(
+            f"{text} is a folder of images or other media, which {files[0].name} only describes. Open it with "
+            "load_dataset in a Python source, or name that file to read it alone."
+        )

@@ -1,0 +1,82 @@
+"""What locating gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.environments.building import Environment
+from dsroundtrip.runtime.sources.formats import PYTHON, Format, unpackers
+from dsroundtrip_reports.text import listed
+
+
+class FileOrder(NamedTuple):
+    # The libraries that read the files in this order.
+    libraries: str
+    paths: Sequence[str]
+
+
+class RowCount(NamedTuple):
+    rows: int
+    # The file that says so.
+    file: str
+
+
+class Summary(NamedTuple):
+    """A file that lists the others."""
+
+    reader: str
+    file: str
+
+
+class CardSplit(NamedTuple):
+    """As load_dataset is asked for it."""
+
+    folder: str
+    config: str
+    split: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """Rows, wherever they are kept."""
+
+    # As the user gave it.
+    name: str
+    format: Format
+    # Files or folders, in the order of their rows.
+    paths: Sequence[str]
+    # What its reader's `shards` takes beside a path.
+    options: dict[str, Any] = field(default_factory=dict)
+    # Sentences on files that should be there and are not, and on what else a person should know.
+    gaps: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    # Sentences on what keeps its library from serving rows that are there. They say nothing against it as a source.
+    flaws: Sequence[str] = ()
+    # Files that may hold rows, and that its library skips. A source with such files is not read whole.
+    skipped: Sequence[str] = ()
+    # Those that differ from `paths`, which follows the numbers in the files' names.
+    library_orders: Sequence[FileOrder] = ()
+    promised: RowCount | None = None
+    summary: Summary | None = None
+    # The split that it is, of a folder that has splits.
+    split: str | None = None
+    # Where a card names its files.
+    card: CardSplit | None = None
+    # A file of another split, whose columns its library gives to this one too.
+    columns_of: str | None = None
+
+    @property
+    def requires(self) -> list[str]:
+        return list(dict.fromkeys([*self.format.requires, *unpackers(self.paths)]))
+
+    @property
+    def is_code(self) -> bool:
+        return self.format is PYTHON
+
+    def require_packages(self, environment: Environment) -> None:
+        if absent := [name for name in self.requires if name not in environment.packages]:
+            raise DsroundtripError(
+                f"reading {self.name} needs {listed(absent)}, which is not installed. Install it, name an "
+                f"environment that has it with --python, or add --with {absent[0]}==VERSION."
+            )

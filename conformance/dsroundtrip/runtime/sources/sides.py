@@ -1,0 +1,122 @@
+"""A source's shards with their row counts, so that any row can be found by its number."""
+
+import bisect
+import functools
+import itertools
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dsroundtrip.runtime.processes.connection import Died, Line
+from dsroundtrip.runtime.sources.locating import Source
+from dsroundtrip.runtime.sources.readers import Readers, look
+from dsroundtrip.worker.reading.batches import Shard
+from dsroundtrip_reports.text import count
+
+
+@dataclass(eq=False)
+class Side:
+    """The dataset, or what it is held against."""
+
+    source: Source
+    shards: Sequence[Shard]
+    # What a user's code gives is counted only as it is read.
+    rows: int | None
+    # Where an unknown number of rows cannot be read: a kind, a detail and a message.
+    breaks: list[Sequence[str]]
+
+    @functools.cached_property
+    def firsts(self) -> list[int]:
+        return list(itertools.accumulate((shard.rows or 0 for shard in self.shards[:-1]), initial=0))
+
+    @property
+    def is_stream(self) -> bool:
+        """It can only be read from its start, by one reader."""
+        return any(shard.rows is None for shard in self.shards)
+
+    @property
+    def is_text(self) -> bool:
+        return any(shard.is_text for shard in self.shards)
+
+    @property
+    def expected_rows(self) -> int | None:
+        rows: int | None = self.claim("length") if self.rows is None else self.rows
+        return rows
+
+    def claim(self, name: str) -> Any:
+        return self.shards[0].claims.get(name) if self.shards else None
+
+    def span(self, start: int, stop: int | None) -> tuple[int, list[dict[str, Any]]]:
+        """The shards that hold these rows, after the number of their first row."""
+        first = max(bisect.bisect_right(self.firsts, start) - 1, 0)
+        end = None if stop is None else max(bisect.bisect_left(self.firsts, stop), first + 1)
+        return self.firsts[first], [vars(shard) for shard in self.shards[first:end]]
+
+
+def failure_of(death: Died, place: str) -> list[str]:
+    """A kind, a detail and a message."""
+    if death.out_of_memory or death.status == -signal.SIGKILL:
+        return ["skipped", "out of memory", f"{place}: the reader was killed, as happens when memory runs out"]
+    if death.status is None:
+        return ["hang", "read", f"{place}: reading gave {death}"]
+    return ["crash", str(death), f"{place}: reading ended the process with {death}"]
+
+
+def survey(readers: Readers, sources: Sequence[Source], deadline: float) -> list[Side]:
+    return [_survey(readers, source, deadline) for source in sources]
+
+
+def _survey(readers: Readers, source: Source, deadline: float) -> Side:
+    files = [replace(source, paths=[path]) for path in source.paths]
+    listed = readers.do_all([functools.partial(_shards, file, deadline) for file in files])
+    shards = [shard for of_path in listed for shard in of_path]
+    uncounted = [] if source.is_code else [number for number, shard in enumerate(shards) if shard.rows is None]
+    counts = readers.do_all([functools.partial(_count, shards[number], deadline) for number in uncounted])
+    if readers.is_interrupted:
+        raise KeyboardInterrupt
+    lines: dict[str, int] = {}
+    for number, counted in zip(uncounted, counts, strict=True):
+        shard = shards[number]
+        before = lines.get(shard.file, 0)
+        shards[number] = replace(shard, rows=counted["rows"], lines_before=before, broken=counted["broken"])
+        lines[shard.file] = before + counted["lines"]
+    rows = None if any(shard.rows is None for shard in shards) else sum(shard.rows or 0 for shard in shards)
+    breaks = [shard.broken for shard in shards if shard.broken]
+    flaws = list(source.flaws)
+    notes: list[str] = []
+    if source.summary:
+        reader, options = replace(source.format, reader=source.summary.reader), {"files": source.paths}
+        summary = Source(source.name, reader, [source.summary.file], options)
+        for shard in readers.do(functools.partial(_shards, summary, deadline)):
+            if shard.broken:
+                source = replace(source, gaps=[*source.gaps, shard.broken[-1]])
+            flaws += shard.flaws
+            notes += shard.notes
+    if (promised := source.promised) and rows != promised.rows and not breaks and not source.gaps:
+        flaws.append(f"{promised.file} counts {count(promised.rows, 'row')} in {source.split}, and there are {rows:,}")
+    return Side(source, _with_remarks(shards, source, flaws, notes), rows, breaks)
+
+
+def _with_remarks(shards: list[Shard], source: Source, flaws: list[str], notes: list[str]) -> list[Shard]:
+    """The first shard carries what is said of the whole."""
+    if not (flaws or notes):
+        return shards
+    first, *others = shards or [Shard(source.format.reader, source.name, rows=0)]
+    return [replace(first, flaws=[*first.flaws, *flaws], notes=[*first.notes, *notes]), *others]
+
+
+def _shards(source: Source, deadline: float, line: Line) -> list[Shard]:
+    (path,), reader = source.paths, source.format.reader
+    try:
+        found = look("shards", deadline, {"reader": reader, "path": path, "options": source.options}, line)
+    except Died as death:
+        return [Shard(reader, path, source.options, rows=0, broken=failure_of(death, path))]
+    return [Shard(**shard) for shard in found["shards"]]
+
+
+def _count(shard: Shard, deadline: float, line: Line) -> dict[str, Any]:
+    try:
+        return look("count", deadline, {"shard": vars(shard)}, line)
+    except Died as death:
+        return {"rows": 0, "lines": 0, "broken": failure_of(death, shard.file)}

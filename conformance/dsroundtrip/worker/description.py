@@ -1,0 +1,49 @@
+"""Describes a loaded adapter to the host."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from dsroundtrip.core.capabilities import Offer, RouteOffer
+from dsroundtrip.worker.adapter import Adapter, settings_taken, tolerance_of
+
+
+def describe(adapter: Adapter, imported: list[str], calls: list[str], sample_modules: list[dict[str, Any]]) -> Offer:
+    writers = [route.write for route in adapter.routes.values()]
+    routes = {}
+    for name, route in adapter.routes.items():
+        given = getattr(adapter.store, "routes", {}).get(name, {})
+        routes[name] = RouteOffer(
+            **{
+                option: getattr(route, option) for option in ("rows", "cases", "families", "raises", "deadline", "when")
+            },
+            file_format=route.file_format,
+            settings=settings_taken(route.write),
+            writer=writers.index(route.write),
+            write=_name(route.write),
+            read=_name(route.read),
+            is_function=not isinstance(given, Mapping),
+            given=list(given) if isinstance(given, Mapping) else ["read"],
+        )
+    return Offer(
+        routes=routes,
+        not_run=adapter.not_run,
+        probes=adapter.probes,
+        streams=adapter.streams,
+        is_class=adapter.is_class,
+        memory=_name(adapter.memory) if adapter.memory else None,
+        memory_settings=settings_taken(adapter.memory) if adapter.memory else [],
+        stored_schema=_name(adapter.stored_schema) if adapter.stored_schema else None,
+        has_expected=adapter.expected is not None,
+        imported=imported,
+        calls=calls,
+        sample_modules=sample_modules,
+        histories={name: variant.offer() for name, variant in adapter.variants.items()},
+        lacks=adapter.lacks,
+        tolerance=tolerance_of(adapter.coercions),
+    )
+
+
+def _name(function: Any) -> list[str]:
+    return [getattr(function, "__module__", None) or "", getattr(function, "__name__", "")]

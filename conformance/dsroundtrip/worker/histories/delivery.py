@@ -1,0 +1,140 @@
+"""Reading a dataset through a loader: for several epochs, on several ranks, and across stops and resumes."""
+
+from __future__ import annotations
+
+import itertools
+import pickle
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from dsroundtrip.worker.histories.steps import Step, Wrong, call_with, identity, raised, route_of, rows_text
+from dsroundtrip.worker.histories.stored import Stored
+
+# The batches of one rank in one epoch, each as the numbers of its rows. -1 is a row that the dataset does not hold.
+Epoch = list[list[int]]
+
+
+def counted(ranks: list[Epoch]) -> Counter[int]:
+    return Counter(row for epoch in ranks for batch in epoch for row in batch)
+
+
+class Delivery:
+    """`steps` are those that follow `load`. The ranks take them one after the other."""
+
+    def __init__(self, stored: Stored, load: Step, steps: list[Step]) -> None:
+        self.stored, self.load = stored, load
+        steps = [step for step in steps if step["do"] != "restart"]
+        self.steps = steps if steps[-1:] == [{"do": "finish"}] else [*steps, {"do": "finish"}]
+        self.epochs = self.steps.count({"do": "finish"})
+        self.route = route_of(load)
+        held = list(map(identity, stored.rows or ()))
+        if getattr(stored.store, "rows", "ordered") != "ordered":  # By id, so that each read numbers them alike.
+            held.sort(key=lambda row: (len(row), row))
+        self.numbers = {row: number for number, row in reversed(list(enumerate(held)))}
+        self.held = Counter(self.numbers[row] for row in held)
+        self.most_batches = 2 * len(held) + 10  # An epoch may never end.
+        # By rank, the epochs of a loader that is never stopped.
+        self.whole: list[list[Epoch]] = []
+        self.has_resumed = False
+
+    def loader(self, rank: int) -> Any:
+        self.stored.begin(self.route, "read")
+        settings = {name: value for name, value in self.load.items() if name != "do"}
+        return call_with(self.stored.store.loader, self.stored.path, rank=rank, **settings)
+
+    def batches(self, epoch: Any, most: int) -> Epoch:
+        self.stored.begin(self.route, "read")
+        return [[self.numbers.get(identity(row), -1) for row in batch] for batch in itertools.islice(epoch, most)]
+
+    def unbroken(self, rank: int) -> list[Epoch]:
+        loader = self.loader(rank)
+        return [self.batches(loader, self.most_batches) for _ in range(self.epochs)]
+
+    def resumed(self, rank: int) -> list[Epoch]:
+        loader, running = self.loader(rank), None
+        if not (hasattr(loader, "state_dict") and hasattr(loader, "load_state_dict")):
+            raise NotImplementedError("its loader has no state_dict() and load_state_dict(), so it cannot be resumed")
+        self.has_resumed = True
+        epochs: list[Epoch] = [[] for _ in range(self.epochs + 1)]
+        number = 0
+        for step in self.steps:
+            taken, left = epochs[number], len(self.whole[rank][number]) - len(epochs[number])
+            if step["do"] == "resume":
+                checkpoint = pickle.dumps(loader.state_dict())
+                running, loader = None, self.loader(rank)
+                loader.load_state_dict(pickle.loads(checkpoint))
+            elif step["do"] == "take" and left > 0:
+                running = iter(loader) if running is None else running
+                taken += self.batches(running, min(step["batches"], left))
+            elif step["do"] == "finish":
+                number += 1
+                if running is None and taken and left == 0:
+                    # Stopped after the last batch, a loader may first end that epoch, or go straight on to the next.
+                    epochs[number] = self.batches(running := iter(loader), 1)
+                    running = running if epochs[number] else None
+                else:
+                    taken += self.batches(iter(loader) if running is None else running, self.most_batches)
+                    running = None
+        return epochs[:-1]
+
+    def wrongs(self) -> Iterator[Wrong]:
+        ranks, own = range(self.load["world_size"]), self.route
+        found: list[Wrong] = []
+        try:
+            self.whole = [self.unbroken(rank) for rank in ranks]
+            found += self.of_epochs()
+            self.stored.checked.add(own)
+            if {"do": "resume"} in self.steps:
+                self.route = "history-resume"
+                found += self.of_resumes([self.resumed(rank) for rank in ranks])
+                self.stored.checked.add(self.route)
+        except NotImplementedError:
+            yield from found
+            raise
+        except Exception as error:
+            found.append(raised(self.route, "unreadable", "the loader", error))
+        self.route = own
+        # A resumed run that equals the unbroken one has shown already that the order repeats.
+        again = ranks if found else ranks[-1:] if not self.has_resumed else ()
+        if self.whole and any(self.unbroken(rank) != self.whole[rank] for rank in again):
+            yield Wrong(own, "order", "same arguments", "a second loader with the same arguments gives another order")
+            found = [wrong._replace(rows=None) for wrong in found if wrong.route == own]
+        elif self.whole and self.load["shuffle"]:
+            self.stored.shuffled = [row for batch in self.whole[0][0] for row in batch]
+        yield from found
+
+    def of_epochs(self) -> Iterator[Wrong]:
+        load, route = self.load, self.route
+        # With drop_last, each worker of each rank may leave out its last, short batch.
+        spared = load["batch_size"] * max(load["workers"], 1) * load["world_size"] - 1 if load["drop_last"] else 0
+        for number, ranks in enumerate(map(list, zip(*self.whole)), 1):
+            where, got = f"in epoch {number}, " * (self.epochs > 1), counted(ranks)
+            if got.pop(-1, 0):
+                yield Wrong(route, "value", "delivered row", f"{where}a row comes that the dataset does not hold")
+            if extra := list(got - self.held):
+                yield Wrong(route, "extra", "epoch", where + rows_text(extra, "comes twice", "come twice"), extra)
+            if len(lost := list((self.held - got).elements())) > spared:
+                yield Wrong(route, "lost", "epoch", where + rows_text(lost, "never comes", "never come"), lost)
+            if load["drop_last"] and len(set(sizes := list(map(len, ranks)))) > 1:
+                said = f"{where}the ranks get {', '.join(map(str, sizes[:-1]))} and {sizes[-1]} batches"
+                yield Wrong(route, "unusable", "batches per rank", said, sizes)
+
+    def of_resumes(self, resumed: list[list[Epoch]]) -> Iterator[Wrong]:
+        finishes = itertools.accumulate(step["do"] == "finish" for step in self.steps)
+        stopped_in = {number for number, step in zip(finishes, self.steps) if step["do"] == "resume"}
+        for number in range(self.epochs):
+            whole, broken = ([epochs[number] for epochs in run] for run in (self.whole, resumed))
+            where = f"in epoch {number + 1}, " * (self.epochs > 1)
+            detail = "resumed epoch" if number in stopped_in else "later epoch"
+            extra, lost = list(counted(broken) - counted(whole)), list(counted(whole) - counted(broken))
+            if self.load["drop_last"] and counted(broken) - self.held == counted(whole) - self.held:
+                # In another order, other rows are dropped. That is a loss only if there are more of them.
+                shortfall = sum(counted(whole).values()) - sum(counted(broken).values())
+                extra, lost = [], lost * (shortfall > 0)
+            if extra := [row for row in extra if counted(broken)[row] > self.held[row]]:
+                yield Wrong(self.route, "extra", detail, where + rows_text(extra, "comes twice", "come twice"), extra)
+            if lost:
+                yield Wrong(self.route, "lost", detail, where + rows_text(lost, "is skipped", "are skipped"), lost)
+            if broken != whole and not extra and not lost:
+                yield Wrong(self.route, "order", detail, f"{where}the batches differ from those of an unbroken run")

@@ -1,0 +1,34 @@
+"""Takes the steps of a history in turn. Each function gives what they show, with the number of the step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dsroundtrip.worker.histories.delivery import Delivery
+from dsroundtrip.worker.histories.deriving import Deriving
+from dsroundtrip.worker.histories.steps import WRITES, Rows, Step, Wrong
+from dsroundtrip.worker.histories.stored import Stored
+from dsroundtrip.worker.histories.writing import Writing
+
+
+def writes(writing: Writing, history: list[Step]) -> Iterator[tuple[int, Wrong | Rows]]:
+    """Only an overwrite can go on from a dataset that does not open."""
+    for number, step in enumerate(history):
+        if step["do"] in WRITES and (writing.rows is not None or step["do"] == "overwrite"):
+            yield from ((number, seen) for seen in writing.take(step))
+            if writing.rows is None and "kill" not in step:
+                return
+
+
+def derivations(stored: Stored, history: list[Step]) -> Iterator[tuple[int, Wrong | Rows]]:
+    deriving = Deriving(stored) if stored.rows else None
+    for number, step in enumerate(history):
+        if deriving and deriving.rows and step["do"] not in WRITES:
+            yield from ((number, seen) for seen in deriving.take(step))
+
+
+def deliveries(stored: Stored, history: list[Step]) -> Iterator[tuple[int, Wrong]]:
+    if stored.rows is not None:
+        start = [step["do"] for step in history].index("load")
+        delivery = Delivery(stored, history[start], history[start + 1 :])
+        yield from ((len(history) - 1, wrong) for wrong in delivery.wrongs())

@@ -1,0 +1,121 @@
+"""One history through one adapter."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.core.model import DEFAULT_ROUTE, Difference
+from dsroundtrip.core.values.differences import HARM
+from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.values.tagged import decode
+from dsroundtrip.worker.adapter import Adapter
+from dsroundtrip.worker.guard import FAILED, Guard, release_frames
+from dsroundtrip.worker.histories import playing, restarting
+from dsroundtrip.worker.histories.steps import DERIVATIONS, KILLED, Rows, Wrong, with_like
+from dsroundtrip.worker.histories.writing import Writing
+from dsroundtrip.worker.outcome_builder import Notebook, error_text
+
+_RESTART = """
+import json, sys
+sys.path[:], source, variant = json.loads(sys.argv[1])
+from dsroundtrip.worker.adapter import load
+from dsroundtrip.worker.histories.restarting import answer_restart
+adapter = load(source)
+answer_restart(adapter.variants[variant].store(adapter.routes["default"].rows, None))
+"""
+
+
+class HistoryTrial:
+    """`request` holds the case's `history`, `variant` and `routes`, and the adapter's `source`.
+
+    Every step is taken, whichever routes count.
+    """
+
+    def __init__(
+        self, adapter: Adapter, request: dict[str, Any], folders: Callable[[], Path], guard: Callable[[Notebook], Guard]
+    ) -> None:
+        self._history = [with_like(step, decode) for step in request["history"]]
+        self._routes = request["routes"]
+        self._default = adapter.routes[DEFAULT_ROUTE]
+        self._notebook = Notebook(adapter)
+        self._guard = guard(self._notebook)
+        store = adapter.variants[request["variant"]].store(self._default.rows, adapter.expected)
+        self._writing = Writing(store, folders(), self._begin, self._default.deadline or self._guard.seconds)
+        self._writing.restart = [
+            sys.executable,
+            "-c",
+            _RESTART,
+            json.dumps([sys.path, request["source"], request["variant"]]),
+        ]
+        self._reached: list[str] = []
+        self._wrongs: dict[tuple[str, str, str], Difference] = {}
+
+    def run(self) -> Notebook:
+        notebook = self._notebook
+        if self._guard.call(self._routes[0], self._default, "write", self._play, "unreadable") is FAILED:
+            notebook.differences[-1] = replace(notebook.differences[-1], routes=[self._writing.route])
+        self._guard.check_leaks(self._routes[0], is_judged=False)
+        found = [*notebook.differences, *self._wrongs.values()]
+        notebook.differences = [one.on(routes) for one in found if (routes := self._shown_on(one.routes[0]))]
+        notebook.routes = [route for route in self._routes if route in (*self._reached, *self._writing.checked)]
+        notebook.routes = notebook.routes or [DEFAULT_ROUTE]
+        notebook.empty_routes = [route for route in notebook.routes if route not in self._writing.checked]
+        notebook.shuffled = self._writing.shuffled
+        return notebook
+
+    def _shown_on(self, route: str) -> list[str]:
+        """The first write is a plain one, and every route depends on it."""
+        own = [DEFAULT_ROUTE, self._routes[0]] if route == DEFAULT_ROUTE else [route] * (route in self._routes)
+        return list(dict.fromkeys(own))
+
+    def _begin(self, route: str, phase: str) -> None:
+        self._reached += [route] * (route != KILLED)  # That one is reached only once a writer has died.
+        deadline = restarting.IMPORT_SECONDS + 10 if phase == "start" else self._default.deadline
+        self._guard.begin(route, replace(self._default, deadline=deadline), phase)
+
+    def _play(self) -> None:
+        done = {step["do"] for step in self._history}
+        restarts = restarting.restarts if "restart" in done else None
+        later: Callable[..., Iterator[tuple[int, Wrong | Rows]]] | None = (
+            playing.deliveries if "load" in done else playing.derivations if done & set(DERIVATIONS) else None
+        )
+        parts = (play(self._writing, self._history) for play in (playing.writes, later, restarts) if play)
+        try:
+            for number, seen in itertools.chain.from_iterable(parts):
+                self._note(number, seen) if isinstance(seen, Wrong) else self._compare(number, seen)
+        except NotImplementedError as error:
+            self._notebook.skipped.append(str(error) or "one of its functions raises NotImplementedError")
+            self._reached = [route for route in self._reached if route != self._writing.route]
+
+    def _compare(self, number: int, seen: Rows) -> None:
+        notebook = self._notebook
+        self._guard.comparing(seen.route)
+        found = compare_rows(seen.expected, seen.read, self._default.rows)
+        if number == 0:  # How a plain write converts values is for the other families to say.
+            found.keep(lambda kind, _: kind in HARM)
+        earlier, notebook.differences = notebook.differences, []
+        notebook.add(seen.route, found, seen.read)
+        numbered = (
+            replace(one, step=number, parts=[replace(part, step=number) for part in one.parts])
+            for one in notebook.differences
+        )
+        notebook.differences = [*earlier, *numbered]
+
+    def _note(self, number: int, wrong: Wrong) -> None:
+        """The first stands for all of its sort, such as the same loss in each epoch."""
+        message = f"{wrong.message} {error_text(wrong.error)}" if wrong.error else wrong.message
+        release_frames(wrong.error)
+        key = wrong.route, wrong.kind, wrong.detail
+        first = self._wrongs.get(key) or Difference(*key[1:], "history", [wrong.route], message, step=number)
+        if wrong.rows is None or first.where is None:
+            self._wrongs[key] = replace(first, where=None, read=None)
+        else:
+            count, where = first.count + len(wrong.rows), zlib.crc32(repr(sorted(wrong.rows)).encode(), first.where)
+            self._wrongs[key] = replace(first, rows=count, count=count, distance=count, where=where)

@@ -1,0 +1,82 @@
+"""A variant is one set of functions that histories can call. A user's adapter has one, and a built-in one several."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any
+
+from dsroundtrip.core.capabilities import HistoryOffer
+
+# What a user's adapter may define, each with the arguments that it is given by position.
+FUNCTIONS = {"append": "samples, path", "overwrite": "samples, path", "merge": "paths, path", "loader": "path"}
+LOADER_KEYWORDS = ("batch_size", "shuffle", "seed", "workers", "rank", "world_size", "drop_last")
+# How many histories of each family an adapter takes, by its `cases`.
+_MOST = {"all": {}, "some": {"*": 8}, "few": {"*": 3}}
+
+
+@dataclass(frozen=True)
+class Variant:
+    functions: Mapping[str, Any]
+    # The fields of `HistoryOffer`, and the modules that must be importable.
+    families: Sequence[str] = ("*", "!history-tokens*")
+    most: Mapping[str, int] = field(default_factory=dict)
+    words: str = ""
+    resumes_shuffled: bool = True
+    takes_no_rows: bool = True
+    has_workers: bool = False
+    requires: Sequence[str] = ()
+
+    def store(self, rows: str, expected: Any) -> SimpleNamespace:
+        return SimpleNamespace(**self.functions, rows=rows, **({"expected": expected} if expected else {}))
+
+    def offer(self) -> HistoryOffer:
+        return HistoryOffer(
+            functions={
+                name: [getattr(function, "__module__", None) or "", getattr(function, "__name__", "")]
+                for name, function in self.functions.items()
+            },
+            keywords={name: _keywords(function) for name, function in self.functions.items()},
+            **{name: it for name, it in vars(self).items() if name not in ("functions", "requires")},
+        )
+
+
+def variants_of(store: Any, module: str | None, cases: str, families: Sequence[str]) -> dict[str, Variant]:
+    """`module` holds those of a built-in adapter. To define a function is to ask for the histories that call it."""
+    plain = {"write": getattr(store, "write", None), "read": store.read}
+    if module is not None:
+        given = importlib.import_module(module).variants[store.__name__.rpartition(".")[2]]
+        return {name: Variant(**{**it, "functions": plain | it["functions"]}) for name, it in given.items()}
+    own = {name: getattr(store, name) for name in FUNCTIONS if _fits(store, name)}
+    excluded = [pattern for pattern in families if pattern.startswith("!")]
+    return {"": Variant(plain | own, (*Variant.families, *excluded), _MOST[cases])} if own else {}
+
+
+def misfits(store: Any) -> list[str]:
+    """The first release left these names free, so an adapter may use one for something else."""
+    unfit = (name for name in FUNCTIONS if callable(getattr(store, name, None)) and not _fits(store, name))
+    return [f"its {name}() does not take the arguments of {name}({FUNCTIONS[name]})" for name in unfit]
+
+
+def _fits(store: Any, name: str) -> bool:
+    """Its folder must be called `path`, or what `read` calls it. That tells it from a helper such as `numpy.append`."""
+    function: Any = getattr(store, name, None)
+    given = FUNCTIONS[name].split(", ")
+    try:
+        bound = inspect.signature(function).bind(*given, **dict.fromkeys(_keywords(function)))
+        folders = {"path", *list(inspect.signature(store.read).parameters)[:1]}
+    except (TypeError, ValueError):
+        return False
+    return any(bound.arguments.get(folder) == "path" for folder in folders) and not inspect.iscoroutinefunction(
+        function
+    )
+
+
+def _keywords(function: Any) -> list[str]:
+    try:
+        return [name for name in ("chunk_size", *LOADER_KEYWORDS) if name in inspect.signature(function).parameters]
+    except (TypeError, ValueError):
+        return []

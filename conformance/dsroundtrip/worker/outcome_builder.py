@@ -1,0 +1,144 @@
+"""Collects what the routes of one case showed, for the host to make an `Outcome` of."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from dsroundtrip.core.model import DEFAULT_ROUTE, INDEXING, Difference, beyond
+from dsroundtrip.core.values.differences import HARM, Differences, Mismatch, path_text
+from dsroundtrip.core.values.literal import shortened, show
+from dsroundtrip.core.values.tagged import encode
+from dsroundtrip.worker import processes
+from dsroundtrip.worker.adapter import Adapter
+
+_ROWS_SHOWN = 4
+_VOLATILE = re.compile(r"\S*/dsrt-\S+| at 0x[0-9a-fA-F]+")
+
+
+def error_text(error: BaseException) -> str:
+    """An error's last words, without the paths and addresses that differ from run to run."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip(" .")]
+    relayed = any(line.startswith("Traceback") or "Traceback (most recent" in line for line in lines)
+    text = f"{type(error).__name__}: {lines[-1 if relayed else 0]}" if lines else type(error).__name__
+    cause = error.__cause__
+    if cause is not None and not relayed and str(cause) not in text:
+        text += f" ({type(cause).__name__}: {str(cause).strip().partition(chr(10))[0]})"
+    return shortened(_VOLATILE.sub("...", text), 300)
+
+
+def merged(differences: Iterable[Difference], apart: Callable[[str], Any] = lambda route: None) -> list[Difference]:
+    """One difference for all the routes that agree, and that are not told `apart`."""
+    found: dict[Any, Difference] = {}
+    for one in differences:
+        key = (one.signature, one.checksum, one.count, one.read, one.is_paired_anew, apart(one.routes[0]))
+        first = found.setdefault(key, one)
+        if more := [route for route in one.routes if route not in first.routes]:
+            found[key] = replace(first, routes=[*first.routes, *more])
+    return list(found.values())
+
+
+class Notebook:
+    def __init__(self, adapter: Adapter) -> None:
+        self._adapter = adapter
+        self.differences: list[Difference] = []
+        # As in `Outcome`.
+        self._former: list[Difference] = []
+        self.declared: set[tuple[str, str, str]] = set()
+        self.not_compared: set[str] = set()
+        self.broken_hooks: dict[str, str] = {}
+        self.empty_routes: list[str] = []
+        self.routes: list[str] = []
+        self.skipped: list[str] = []
+        self.shuffled: list[int] = []
+        self.lacking: dict[str, str] = {}
+        # By route: each kind and detail that it showed, declared or not.
+        self.ways: dict[str, set[tuple[str, str]]] = {}
+        # The runner is no longer fit for another route; it has processes or memory to give up before another case.
+        self.tainted = False
+        self.littered = False
+
+    def fail(self, kind: str, detail: str, route: str, aspect: str, message: str) -> None:
+        self.differences.append(Difference(kind, detail, aspect, [route], message))
+
+    def add(self, route: str, found: Differences, read: list[Any]) -> None:
+        self.not_compared |= found.not_compared
+        for kind, detail, _ in found.found:
+            self.ways.setdefault(route, set()).add((kind, detail))
+            if source := self._adapter.declared_source(kind, detail):
+                self.declared.add((kind, detail, source))
+        differences = self._undeclared(route, found, read)
+        if found.former is not None:
+            differences = [replace(one, is_paired_anew=one.aspect != "schema") for one in differences]
+            self._former += self._undeclared(route, found.former, read)
+        self.differences += differences
+
+    def _undeclared(self, route: str, found: Differences, read: list[Any]) -> list[Difference]:
+        @functools.cache
+        def shown(focus: int) -> list[tuple[int, str]]:
+            return [(row, show(read[row])) for row in rows_to_show(len(read), focus)]
+
+        differences = []
+        for (kind, detail, field), mismatch in found.found.items():
+            if self._adapter.declared_source(kind, detail):
+                continue
+            whole = {"field": field, "read_count": len(read), "checksum": found.checksums[kind, detail]}
+            parts = [
+                described(
+                    part, route, shown=shown(part.paths[0][0] if part.read_row is None else part.read_row), **whole
+                )
+                for part in mismatch.parts.values()
+            ]
+            is_mixed = len(parts) > 1
+            mixed = described(mismatch, route, shown=parts[0].shown, parts=parts, **whole) if is_mixed else None
+            differences.append(mixed or parts[0])
+        return differences
+
+    def is_harmed(self, route: str) -> bool:
+        return any(kind in HARM for kind, _ in self.ways.get(route, ()))
+
+    def _own_file(self, name: str) -> Any:
+        """A route that writes a file of its own may do the same harm as the default one, for another cause."""
+        routes = self._adapter.routes
+        is_own = name in routes and routes[name].file_format and routes[name].write is not routes[DEFAULT_ROUTE].write
+        return routes[name].write if is_own else None
+
+    def _as_before(self) -> list[Difference]:
+        """As in `differences`, reading by number counts only for what it adds to the default route."""
+        indexed = [one for one in self._former if INDEXING in one.routes]
+        others = [one for one in self._former if INDEXING not in one.routes]
+        return others + beyond(indexed, [*others, *(one for one in self.differences if not one.is_paired_anew)])
+
+    def reply(self) -> dict[str, Any]:
+        return {
+            "former": [one.as_message() for one in merged(self._as_before(), self._own_file)],
+            "differences": [one.as_message() for one in merged(self.differences, self._own_file)],
+            "routes": [route for route in self.routes if route not in self.lacking],
+            "lacking": list(self.lacking.items()),
+            "declared": sorted(self.declared),
+            "not_compared": sorted(self.not_compared),
+            "broken_hooks": list(self.broken_hooks.items()),
+            "empty_routes": self.empty_routes,
+            "skipped": self.skipped,
+            "shuffled": self.shuffled,
+            "blind_to": [] if processes.can_see() else ["leak"],
+            "tainted": self.tainted or self.littered,
+        }
+
+
+def described(mismatch: Mismatch, route: str, **whole: Any) -> Difference:
+    return Difference(
+        **{name: value for name, value in vars(mismatch).items() if name not in ("paths", "last_row", "parts")},
+        routes=[route],
+        places=[(path[0], path_text(path[1:])) for path in mismatch.paths],
+        steps=[encode(step, lambda other: ["shown", show(other)]) for step in mismatch.paths[0]],
+        **whole,
+    )
+
+
+def rows_to_show(count: int, focus: int) -> list[int]:
+    """All of a few rows. Of many, the first, which libraries infer from, and the one that matters."""
+    return list(range(count)) if count <= _ROWS_SHOWN else sorted({0, min(focus, count - 1)})

@@ -1,0 +1,162 @@
+"""Rows that a user's code gives: a Python source, an adapter's `read`, or its `expected`.
+
+A shard's `part` has the `directory` to run in, and either `source`, or `adapter` with a `dataset` to read or the shards
+that `expected` is asked `of`. Where a command has --split, it has `split`, and `needs_splits` if no other side has any.
+"""
+
+from __future__ import annotations
+
+import collections
+import functools
+import inspect
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sized
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dsroundtrip.core.model import DEFAULT_ROUTE
+from dsroundtrip.worker.adapter import Adapter, load
+from dsroundtrip.worker.importing import SetupError, import_source, member
+from dsroundtrip.worker.outcome_builder import error_text
+from dsroundtrip.worker.reading.batches import BadText, Batch, Shard, Unreadable
+from dsroundtrip.worker.reading.cursor import Cursor
+from dsroundtrip.worker.user_samples import place_of, require_rows, split_of
+
+# What `shards` has opened serves the first read, since opening may be slow.
+_unread: dict[str, Any] = {}
+# Modules that hold their rows in an iterator. To read those once more takes a new import.
+_used_up: set[str] = set()
+
+
+def shards(path: str, **part: Any) -> list[Shard]:
+    shard = Shard(__name__, path, part)
+    if "adapter" in part:
+        adapter = _adapter(shard)
+        claims = {"rows": adapter.routes[DEFAULT_ROUTE].rows, "has_expected": adapter.expected is not None}
+        shard = replace(shard, claims=claims)
+    if "of" in part:
+        return [shard]
+    try:
+        rows = _unread[json.dumps(part)] = _open(shard)
+    except BaseException as error:
+        return [replace(shard, rows=0, broken=list(vars(Unreadable.of(error, f"{path}{place_of(error)}")).values()))]
+    return [replace(shard, claims={**shard.claims, "length": _length(rows), "is_indexed": _is_indexed(rows)})]
+
+
+def _length(rows: Any) -> int | None:
+    try:
+        return len(rows) if isinstance(rows, Sized) else None
+    except TypeError:  # Some iterables have a `__len__` that only says so.
+        return None
+
+
+def _is_indexed(rows: Any) -> bool:
+    """Without reading a row, which may kill the process. torch's datasets inherit a `__getitem__` that only raises."""
+    method = getattr(type(rows), "__getitem__", None)
+    return (
+        _length(rows) is not None and method is not None and not getattr(method, "__module__", "").startswith("torch.")
+    )
+
+
+def _adapter(shard: Shard) -> Adapter:
+    os.chdir(shard.part["directory"])
+    return _loaded(json.dumps(shard.part["adapter"]))
+
+
+@functools.lru_cache(maxsize=1)
+def _loaded(source: str) -> Adapter:
+    try:
+        return load(json.loads(source), reads_only=True)
+    except SetupError as error:
+        raise SetupError(f"the adapter cannot be used: {error}") from None
+    except BaseException as error:
+        raise SetupError(f"importing the adapter raised {error_text(error)}{place_of(error)}") from None
+
+
+def coercions_of(shard: Shard) -> Any:
+    return _adapter(shard).coercions if "adapter" in shard.part else ()
+
+
+def stored_schema(shard: Shard) -> Any:
+    hook = _adapter(shard).stored_schema if "dataset" in shard.part else None
+    try:
+        return hook and hook(Path(shard.part["dataset"]))
+    except Exception as error:
+        raise SetupError(f"the adapter's stored_schema() raised {error_text(error)}{place_of(error)}") from None
+
+
+def _open(shard: Shard) -> Any:
+    part = shard.part
+    if "dataset" in part:
+        return _rows_of("read()", _adapter(shard).store.read(Path(part["dataset"])), part)
+    if "of" in part:
+        expected: Any = _adapter(shard).expected
+        samples = _Samples([Shard(**one) for one in part["of"]])
+        return _rows_of("expected()", expected(samples if inspect.isgeneratorfunction(expected) else samples.data), {})
+    os.chdir(part["directory"])  # The source may open files by relative paths.
+    while _used_up:
+        del sys.modules[_used_up.pop()]
+    module = import_source(part["source"])
+    rows = member(module, part["source"].get("object") or "samples")
+    if isinstance(rows, Iterator):
+        _used_up.add(module.__name__)
+    return _chosen(rows() if callable(rows) and not hasattr(rows, "__iter__") else rows, part)
+
+
+def _chosen(rows: Any, part: Mapping[str, Any]) -> Any:
+    if part.get("needs_splits") and not isinstance(rows, Mapping):
+        raise SetupError(f"it has no splits. Leave out --split {part['split']}")
+    return require_rows(split_of(rows, part["split"]) if "split" in part else rows)
+
+
+def _rows_of(function: str, rows: Any, part: Mapping[str, Any]) -> Any:
+    try:
+        return _chosen(rows, part)
+    except SetupError as error:
+        raise SetupError(f"what the adapter's {function} returns cannot be used: {error}") from None
+
+
+class _Samples(collections.UserList):  # type: ignore[type-arg]
+    """A list that is held in memory only if more is asked of it than to be iterated."""
+
+    def __init__(self, shards: list[Shard]) -> None:
+        self._shards = shards
+
+    @functools.cached_property
+    def data(self) -> list[Any]:  # type: ignore[override]
+        return list(self._stream())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.data[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.data) if "data" in vars(self) else self._stream()
+
+    def _stream(self) -> Iterator[Any]:
+        for _, row in Cursor(self._shards).numbered():
+            if isinstance(row, Unreadable):
+                raise BadText(row.message)
+            yield row
+
+
+def batches(shard: Shard, by_number: bool = False) -> Iterator[Batch]:
+    """One row at a time, since a generator may fill the same object again. After an error it goes on `by_number`."""
+    key, number = json.dumps(shard.part), 0
+    rows = _unread.pop(key) if key in _unread else _open(shard)
+    if not by_number:
+        try:
+            for row in rows:
+                yield Batch([row])
+                number += 1
+            return
+        except Exception as error:
+            unreadable = Unreadable.of(error, place_of(error).strip(" ()"))
+            if not shard.claims.get("is_indexed") or number >= len(rows):
+                raise
+        yield Batch([unreadable])
+        number += 1
+    for index in range(number, len(rows)):
+        yield Batch([index], lambda indices: [rows[one] for one in indices])

@@ -1,0 +1,333 @@
+"""Compares pairs of rows, and keeps counts, one example of each way to differ, and a line for each difference."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from dsroundtrip.core.values.compare import Comparison, Expectations
+from dsroundtrip.core.values.differences import (
+    HARM,
+    OTHER_FIELDS,
+    Absent,
+    Differences,
+    Path,
+    Told,
+    field_name,
+    manner_of,
+)
+from dsroundtrip.core.values.fingerprints import Field, field_print
+from dsroundtrip.core.values.literal import show
+from dsroundtrip.core.values.meanings import NO_MEANINGS
+from dsroundtrip.core.values.pairing import DATASET as DATASET
+from dsroundtrip.core.values.pairing import SOURCE as SOURCE
+from dsroundtrip.core.values.tagged import DescriptionError, encode
+from dsroundtrip.worker import probes
+from dsroundtrip.worker.adapter import declared_source, tolerance_of
+from dsroundtrip.worker.outcome_builder import described
+from dsroundtrip.worker.reading.batches import Unreadable
+from dsroundtrip.worker.verifying import fast_equality
+from dsroundtrip.worker.verifying.fingerprints import without_types
+from dsroundtrip.worker.verifying.text_cells import typed_like
+
+# The kinds in which a row of the dataset cannot be read.
+FAILURES = ("unreadable", "crash", "hang")
+# Keys can be data, so the fields past this many count as one.
+MOST_FIELDS = 100
+_MOST_ROWS_KEPT = 20
+_MOST_REMEMBERED = 4096
+_LARGEST_WITNESS = 1 << 20
+
+
+class Way(NamedTuple):
+    """One way in which a field differs."""
+
+    kind: str
+    detail: str
+    field: str
+    manner: str = ""
+    # "rounds" or "converts", where its values show it to be milder than its kind.
+    severity: str = ""
+
+    @property
+    def is_harm(self) -> bool:
+        return self.kind in HARM and self.severity != "converts"
+
+
+LOST = Way("lost", "row", "")
+EXTRA = Way("extra", "row", "", "unknown")
+REPEATED = Way("extra", "row", "", "repeated")
+MOVED = Way("order", "rows", "")
+
+
+class _Ways(Differences):
+    """Takes what the comparison finds in one row, without the cost of describing it."""
+
+    def __init__(self, wanted: Sequence[Way] = ()) -> None:
+        super().__init__()
+        self.ways: dict[Way, None] = {}
+        # Every place of the ways that are wanted.
+        self.in_full = {way: Differences() for way in wanted}
+        self._latest: Differences | None = None
+
+    def add(
+        self,
+        kind: str,
+        detail: str,
+        aspect: str,
+        path: Path,
+        wrote: Any = Absent,
+        read: Any = Absent,
+        whole: tuple[Any, Any] | None = None,
+        around: tuple[Any, ...] = (),
+        told: Told | None = None,
+    ) -> None:
+        way = Way(kind, detail, field_name(path), *manner_of(kind, detail, wrote, read, whole, told))
+        self.ways[way] = None
+        self._latest = self.in_full.get(way)
+        if self._latest is not None:
+            self._latest.add(kind, detail, aspect, path, wrote, read, whole, around, told)
+
+    def add_alike(self, path: Path, indices: Sequence[int], held: bytes, distances: Sequence[float]) -> None:
+        """They differ in the way that the last `add` has noted."""
+        if self._latest is not None:
+            self._latest.add_alike(path, indices, held, distances)
+
+
+class _Pattern:
+    """The ways in which a row differs, with all that follows from them, and the rows that differ just so."""
+
+    def __init__(self, ways: Sequence[Way], adapter: str) -> None:
+        self.ways = ways
+        self.is_harm = any(way.is_harm for way in ways)
+        self.rows: list[int] = []
+        # A row's lines are these pieces, joined by its number.
+        lines = [line_of(adapter, *pair) for pair in sorted({(way.field, way.kind) for way in ways})]
+        self.pieces = [end + start for (_, end), (start, _) in zip([("", ""), *lines], [*lines, ("", "")])]
+
+
+@functools.lru_cache(maxsize=_MOST_REMEMBERED)
+def line_of(adapter: str, field: str, kind: str) -> tuple[str, str]:
+    """A line of differences.jsonl, before and after the row's number."""
+    return f'{{"adapter": {json.dumps(adapter)}, "row": ', f', "field": {json.dumps(field)}, "kind": "{kind}"}}\n'
+
+
+class Tally:
+    """For one job. `report` says what has been added since it was last called."""
+
+    def __init__(self, adapter: str, fields: Sequence[Field], text_sides: Sequence[str]) -> None:
+        """`fields` identify a row, and `text_sides` are CSV."""
+        self._adapter, self._fields, self._text_sides = adapter, fields, text_sides
+        self.coercions: Sequence[Mapping[str, str]] = ()
+        self.stored: Callable[[], Any] = lambda: None
+        self.meanings = NO_MEANINGS
+        self.lines: list[str] = []
+        # For these ways, a line of JSON with the example of every row.
+        self.gathered: dict[Way, list[str]] = {}
+        self._patterns: dict[Any, _Pattern] = {}
+        self._shown: set[Way] = set()
+        self._names: dict[tuple[str, str], set[str]] = collections.defaultdict(set)
+        self._is_quiet = True
+        self._reset()
+
+    def _reset(self) -> None:
+        self._touched: list[_Pattern] = []
+        self._examples: dict[Way, dict[str, Any]] = {}
+        self._places: dict[Way, dict[str, str]] = collections.defaultdict(dict)
+        self._declared: set[tuple[str, str, str]] = set()
+        self._not_compared: set[str] = set()
+        self._unread: dict[str, list[Any]] = {}
+        self.compared = 0
+        # Harmed rows that nothing ties to their partner, which may therefore be the wrong one.
+        self.strangers = 0
+
+    def compare(self, numbers: Sequence[int], wrote: list[Any], read: list[Any], places: Sequence[int]) -> None:
+        """`numbers` count in the source, and `places` in the dataset."""
+        self.compared += len(numbers)
+        if self._is_quiet and fast_equality.are_identical(wrote, read):
+            return
+        before = len(self.lines)
+        for number, one, other, place in zip(numbers, wrote, read, places):
+            if len(self._text_sides) == 1:
+                if SOURCE in self._text_sides:
+                    one = typed_like(one, other, self.meanings.read)
+                else:
+                    other = typed_like(other, one, self.meanings.wrote)
+            changes = fast_equality.key_changes(one, other)
+            if changes is None:
+                if not (self._is_quiet and fast_equality.are_identical(one, other)):
+                    self._slowly(number, one, other, place)
+            elif changes:
+                pattern = self._patterns.get(changes)
+                if pattern is not None:
+                    self._count(pattern, number)
+                elif (pattern := self._slowly(number, one, other, place)) is not None:
+                    self._patterns[changes] = pattern
+        self._is_quiet = 2 * (len(self.lines) - before) <= len(numbers)
+
+    def _slowly(self, number: int, wrote: Any, read: Any, place: int) -> _Pattern | None:
+        for side, row in ((DATASET, read), (SOURCE, wrote)):
+            if type(row) is Unreadable:
+                self.compared -= 1
+                self.unreadable(side, row, number, place)
+                return None
+        found = _Ways()
+        try:
+            expected = Expectations(stored=self.stored, tolerance=tolerance_of(self.coercions), meanings=self.meanings)
+            Comparison(expected, found).values(wrote, read, (number,))
+        except RecursionError as error:
+            self.compared -= 1
+            self.unreadable(DATASET, Unreadable.of(error), number, place)
+            return None
+        except Exception:
+            for side, row in ((DATASET, read), (SOURCE, wrote)):  # A lazy row may fail only once it is looked at.
+                if (failure := touched(row)) is not None:
+                    self.compared -= 1
+                    self.unreadable(side, failure, number, place)
+                    return None
+            raise
+        self._not_compared |= found.not_compared
+        ways = []
+        for way in found.ways:
+            if source := declared_source(self.coercions, way.kind, way.detail):
+                self._declared.add((way.kind, way.detail, source))
+                continue
+            ways.append(way)
+        wanted = [way for way in ways if way in self.gathered or self._capped(way) not in self._shown]
+        if wanted:
+            Comparison(expected, again := _Ways(wanted)).values(wrote, read, (number,))
+            for way in wanted:
+                example = _example(again.in_full[way], wrote, read, place)
+                if (kept := self._capped(way)) not in self._shown:
+                    self._shown.add(kept)
+                    self._examples[kept] = example
+                if way in self.gathered:
+                    self.gathered[way].append(json.dumps(example) + "\n")
+        pattern = self._pattern(ways)
+        self._count(pattern, number)
+        self.strangers += pattern.is_harm and not self._are_tied(wrote, read)
+        return pattern
+
+    def _are_tied(self, wrote: Any, read: Any) -> bool:
+        return any(
+            field_print(self._only(wrote, field), field) == field_print(self._only(read, field), field)
+            for field in self._fields
+        )
+
+    def _only(self, row: Any, field: Field) -> Any:
+        return without_types({field[0]: row.get(field[0])} if type(row) is dict else row, bool(self._text_sides))
+
+    def unreadable(self, side: str, failure: Unreadable, number: int, place: int) -> None:
+        """Only the dataset's failures are findings. The others leave a row unchecked."""
+        if side == SOURCE or failure.kind == "skipped":
+            self._unread.setdefault(side, [0, number, failure.message])[0] += 1
+            return
+        way = Way(failure.kind, failure.detail, "")
+        message = f"row {place} of the dataset: {failure.message}"
+        if len(self._places[way]) < _MOST_ROWS_KEPT:  # One for each file.
+            self._places[way].setdefault(failure.message.partition(":")[0], message)
+        self.add(way, number, message)
+
+    def unseen(self, failure: Unreadable, number: int) -> None:
+        """For a row of the source that is not among the dataset's readable rows, while others cannot be read."""
+        if failure.kind != "skipped":  # Those were counted when they were skipped.
+            self.add(Way(failure.kind, failure.detail, ""), number, failure.message)
+
+    def add(self, way: Way, number: int, message: str, wrote: Any = Absent) -> None:
+        """For what befell a whole row. `wrote` is given only where all of it is lost."""
+        if way not in self._shown:
+            self._shown.add(way)
+            self._examples[way] = {"message": message} | ({} if wrote is Absent else {"wrote": show(wrote)})
+        self._count(self._pattern([way]), number)
+
+    def _capped(self, way: Way) -> Way:
+        names = self._names[way.kind, way.detail]
+        if len(names) < MOST_FIELDS:
+            names.add(way.field)
+        return way if way.field in names else way._replace(field=OTHER_FIELDS)
+
+    def _pattern(self, ways: list[Way]) -> _Pattern:
+        if len(self._patterns) > _MOST_REMEMBERED:
+            self._patterns.clear()
+        key = tuple(ways)
+        return self._patterns.get(key) or self._patterns.setdefault(key, _Pattern(ways, self._adapter))
+
+    def _count(self, pattern: _Pattern, number: int) -> None:
+        if pattern.ways:
+            if not pattern.rows:
+                self._touched.append(pattern)
+            pattern.rows.append(number)
+            self.lines.append(str(number).join(pattern.pieces))
+
+    def report(self) -> dict[str, Any]:
+        counts: collections.Counter[Way] = collections.Counter()
+        fields: collections.Counter[str] = collections.Counter()
+        firsts: dict[Way, list[int]] = collections.defaultdict(list)
+        changed = 0
+        for pattern in self._touched:
+            ways, rows, pattern.rows = {*map(self._capped, pattern.ways)}, pattern.rows, []
+            counts.update(dict.fromkeys(ways, len(rows)))
+            fields.update(dict.fromkeys({way.field for way in ways}, len(rows)))
+            changed += len(rows) * any(way != LOST and way.kind not in FAILURES for way in ways)
+            for way in ways:
+                firsts[way] += rows[:_MOST_ROWS_KEPT]
+
+        def places(way: Way) -> list[str]:
+            return list(self._places[way].values())
+
+        report = {
+            "ways": [
+                [way, count, sorted(firsts[way])[:_MOST_ROWS_KEPT], self._examples.get(way), places(way)]
+                for way, count in counts.items()
+            ],
+            "fields": fields,
+            "compared": self.compared,
+            "changed": changed,
+            "strangers": self.strangers,
+            "declared": sorted(self._declared),
+            "not_compared": sorted(self._not_compared),
+            "unread": self._unread,
+        }
+        self._reset()
+        return report
+
+
+def touched(row: Any) -> Unreadable | None:
+    try:
+        probes.touch(row)
+    except Exception as error:
+        return Unreadable.of(error)
+    return None
+
+
+def witness(row: Any) -> list[Any]:
+    """The row as tagged JSON in a list, which is empty if it is too large or cannot be described."""
+    try:
+        node = encode(row)
+    except DescriptionError:
+        return []
+    return [node] * (len(json.dumps(node)) <= _LARGEST_WITNESS)
+
+
+def _example(found: Differences, wrote: Any, read: Any, place: int) -> dict[str, Any]:
+    """For one way in one row. Only the `witness` holds more of the row than the field that differs."""
+    (((_, _, field), mismatch),) = found.found.items()
+    (part,) = mismatch.parts.values()
+    part.read_row, steps = place, part.paths[0][1:]
+    example = {"difference": described(part, "default", field=field).as_message(), "witness": witness(wrote)}
+    if steps and part.aspect != "key order" and isinstance(wrote, Mapping) and isinstance(read, Mapping):
+        example |= {"wrote": show(_only_at(wrote, steps)), "read": show(_only_at(read, steps))}
+    return example
+
+
+def _only_at(value: Any, steps: Path) -> Any:
+    """Without the fields beside this path. What holds its fields in another way than a dict is left out."""
+    if all(type(step) is int for step in steps) and not (steps and isinstance(value, (Mapping, tuple))):
+        return value
+    if isinstance(value, Mapping):
+        return {steps[0]: _only_at(value[steps[0]], steps[1:])} if steps[0] in value else {}
+    is_within = isinstance(value, (list, tuple)) and type(steps[0]) is int and steps[0] < len(value)
+    return [_only_at(value[steps[0]], steps[1:])] if is_within else ...
