@@ -21,7 +21,7 @@ from dsroundtrip.engine.checking.run import Engine
 from dsroundtrip.engine.checking.targets import find_targets
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.engine.triage import Survey
+from dsroundtrip.engine.triage import Triage
 from dsroundtrip.runtime.environments.building import Environment, prepare
 from measuring import CORES, DSROUNDTRIP, RIVALS, in_cell, measure
 
@@ -96,14 +96,14 @@ def samples() -> None:
             print(f"{use}: {ours:.1f} s, one bare round trip {bare:.1f} s: {ours / bare:.1f} times")
 
 
-def survey(name: str, cell: str, times: str) -> None:
+def triage(name: str, cell: str, times: str) -> None:
     """The engine as a gate runs it: each case judged, each finding with its script, nothing shrunk."""
     plan = Plan("bench", [CELLS[cell]], [BUILTIN[name]])
     environment, recorder = prepare(CELLS[cell], print), Recorder(plan)
     targets = find_targets([environment], plan)[0]
     with Engine(plan) as engine:
         engine.expect_tensors()
-        consumer = Survey(engine, recorder)
+        consumer = Triage(engine, recorder)
         for examined in engine.run(targets, [replace(example) for example in OF_SAMPLES * int(times)], None):
             consumer.add(examined, None)
     cases = sum(result.cases for result in recorder.finish(engine, [environment], targets).results)
@@ -114,7 +114,7 @@ PARTS = {"floor": floor, "pytest": against_pytest.main, "cores": cores, "growth"
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["survey"]:
-        survey(*sys.argv[2:])
+        triage(*sys.argv[2:])
     elif set(sys.argv[1:]) <= set(PARTS):
         for part in sys.argv[1:] or PARTS:
             PARTS[part]()

@@ -1,7 +1,7 @@
 """A bug report for a library's maintainers, in Markdown that can be pasted into an issue."""
 
 from .markdown import fenced, prose
-from .record import Cell, Finding, Regression, Run
+from .record import Cell, Finding, KnownFault, Run
 from .text import visible
 
 _MOST_OUTPUT = 4000
@@ -9,7 +9,7 @@ _MOST_OUTPUT = 4000
 
 def bug_report(run: Run, finding: Finding, cell: Cell, output: str) -> str:
     """`output` is what the finding's script printed just now."""
-    known: Regression | None = run.regressions.get(finding.regression or "")
+    known: KnownFault | None = run.regressions.get(finding.regression or "")
     versions = [f"Python {cell.python} on {run.platform}", *(f"{name} {it}" for name, it in cell.packages.items())]
     when = f" It happens only if you {prose(finding.when)}." if finding.when and not finding.ordinary else ""
     sections = [

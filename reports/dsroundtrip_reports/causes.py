@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .kinds import HARMFUL, SEVERITIES, gravity, rank
-from .record import Finding, Regression, Run
+from .record import Finding, KnownFault, Run
 from .text import count, listed, natural, some
 
 STATUSES = ("new", "known", "allowed")
@@ -40,7 +40,7 @@ class Cause:
         )
 
     @property
-    def entry(self) -> Regression | None:
+    def entry(self) -> KnownFault | None:
         return _entry_of(self.run, self.lead)
 
     @property
@@ -94,7 +94,7 @@ class Cause:
         return *first, -families, -self.cases, rank(lead.kind), lead.title
 
 
-def _entry_of(run: Run, finding: Finding) -> Regression | None:
+def _entry_of(run: Run, finding: Finding) -> KnownFault | None:
     """In an earlier record, a finding could mix causes. Its title then says that its regression is only one of them."""
     entry = run.regressions.get(finding.regression or "")
     return entry if entry and entry.title == finding.title else None

@@ -187,7 +187,7 @@ class CrossRead:
 
 
 @dataclass(frozen=True)
-class Regression:
+class KnownFault:
     title: str
     # Such as "litdata<0.2.74".
     affected: str
@@ -408,7 +408,7 @@ class Run:
     cross: list[CrossRead] = field(default_factory=list)
     bump: Bump | None = None
     sweep: Sweep | None = None
-    regressions: dict[str, Regression] = field(default_factory=dict)
+    regressions: dict[str, KnownFault] = field(default_factory=dict)
     # How many rows each source of the user's samples has, and which of them differ.
     sources: dict[str, int] = field(default_factory=dict)
     harmed: list[Harmed] = field(default_factory=list)

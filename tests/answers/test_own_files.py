@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from dsroundtrip.commands.planning import Request
-from dsroundtrip.core.capabilities import Offer, RouteOffer
+from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
 from dsroundtrip.core.model import Case, OwnFiles
 from dsroundtrip.core.values.tagged import encode
 from dsroundtrip.corpus.file_routes import can_hold
@@ -31,9 +31,9 @@ def load(path):
 
 routes = {"load": {"write": copy, "read": load, "file_format": "JSON Lines", "when": "load the file"}}
 """
-PLAIN = RouteOffer("ordered", "all", ["*"], False, None, "", [], 0, (), (), False, ())
+PLAIN = RouteCapabilities("ordered", "all", ["*"], False, None, "", [], 0, (), (), False, ())
 LOADING = replace(PLAIN, settings=["source_files"], file_format="JSON Lines", cases="few", families=["chat-records"])
-OFFER = Offer({"default": PLAIN, "load": LOADING}, {}, "few", False, False, None, (), None, False, (), (), ())
+OFFER = Capabilities({"default": PLAIN, "load": LOADING}, {}, "few", False, False, None, (), None, False, (), (), ())
 
 
 def loading_cases(rows, file_format="JSON Lines", chosen=()):

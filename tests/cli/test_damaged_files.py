@@ -13,7 +13,7 @@ from dsroundtrip.corpus import saved
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.expectations import baseline
 from dsroundtrip.expectations.compare import Place
-from dsroundtrip.expectations.marks import Mark
+from dsroundtrip.expectations.marks import BaselineEntry
 
 BASELINE = """format = 1
 [[known]]
@@ -104,7 +104,7 @@ def test_a_baseline_is_written_as_it_is_read(text, tmp_path):
     path = tmp_path / "file"
     path.write_text(text)
     known = baseline.load(path)
-    odd = {Signature("type", "", "\x7f -> \U0001f600"): Mark(1, "abcde")}
+    odd = {Signature("type", "", "\x7f -> \U0001f600"): BaselineEntry(1, "abcde")}
     known.marks[Place("a", 'odd "name"\n', "samples", "0a1b2")] = odd
     path.write_text(baseline.dumps(known), encoding="utf-8")
     assert baseline.load(path) == known

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.commands.choosing import behaviour, choose
-from dsroundtrip.core.capabilities import Offer, RouteOffer
+from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
 from dsroundtrip.core.model import Difference
 from dsroundtrip.corpus import chosen
 from dsroundtrip.corpus.chosen import Choice
@@ -19,8 +19,8 @@ def choice(example):
 
 
 def slow(builtin):
-    route = RouteOffer("ordered", "few", ("*",), False, None, "", ("chunk_size",), 0, (), (), False, ())
-    return Offer({"default": route}, {}, "few", False, False, None, (), None, False, (), (), (), builtin=builtin)
+    route = RouteCapabilities("ordered", "few", ("*",), False, None, "", ("chunk_size",), 0, (), (), False, ())
+    return Capabilities({"default": route}, {}, "few", False, False, None, (), None, False, (), (), (), builtin=builtin)
 
 
 def test_the_smallest_case_of_each_behaviour_that_is_not_shown_yet_is_chosen():

@@ -54,7 +54,9 @@ def test_only_a_cell_that_returns_keeps_its_worker(monkeypatch, tmp_path, most, 
     try:
         for _ in range(2):
             for cell in cells:
-                pool.submit(Target(BUILTIN["parquet"], [cell], ""), lambda lane: lane.ask("is_stale", 60, load=False))
+                pool.submit(
+                    Target(BUILTIN["parquet"], [cell], ""), lambda session: session.ask("is_stale", 60, load=False)
+                )
             assert all(job.result for job in pool.completed(lambda: None))
             assert len(list(tmp_path.glob("dsrt-*"))) == kept
     finally:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from dsroundtrip.core.capabilities import Offer, RouteOffer
+from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
 from dsroundtrip.core.model import Case, Example
 from dsroundtrip.corpus.orders import IN_CHUNKS
 from dsroundtrip.engine.checking.selection import cases_of, selects, why_not
@@ -13,11 +13,11 @@ PROBES = ["pickle", "edit-row", "edit-array", "reuse"]
 
 
 def route(cases="all", families=("*",), settings=()):
-    return RouteOffer("ordered", cases, families, False, None, "", settings, 0, (), (), False, ())
+    return RouteCapabilities("ordered", cases, families, False, None, "", settings, 0, (), (), False, ())
 
 
-def offer(default=None, probes="few", memory=None, **routes):
-    return Offer(
+def capabilities(default=None, probes="few", memory=None, **routes):
+    return Capabilities(
         {"default": default or route(), **routes}, {}, probes, False, False, memory, (), None, False, (), (), ()
     )
 
@@ -28,8 +28,8 @@ def example(family="ragged", reaches=(2, 1, 0), **settings):
     return Example(family, "one", cases)
 
 
-def routes(offer, example):
-    return [list(case.routes) for case in cases_of(offer, example)]
+def routes(capabilities, example):
+    return [list(case.routes) for case in cases_of(capabilities, example)]
 
 
 def test_a_case_cannot_take_no_route():
@@ -43,51 +43,55 @@ def test_patterns_include_and_exclude():
 
 
 def test_the_case_that_reaches_every_route_is_the_one_read_elsewhere():
-    assert ["new-process" in taken for taken in routes(offer(), example(reaches=(1, 0, 2)))] == [False, False, True]
+    assert ["new-process" in taken for taken in routes(capabilities(), example(reaches=(1, 0, 2)))] == [
+        False,
+        False,
+        True,
+    ]
 
 
 def test_each_route_takes_the_cases_of_its_reach_and_families():
-    found = routes(offer(slow=route("some"), other=route(families=["keys"]), fast=route()), example())
+    found = routes(capabilities(slow=route("some"), other=route(families=["keys"]), fast=route()), example())
     assert found == [
         ["default", "slow", "fast", *PROBES, "indexing", "new-process"],
         ["default", "slow", "fast"],
         ["default", "fast"],
     ]
-    assert routes(offer(probes="some"), example())[1:] == [["default", *PROBES, "indexing"], ["default"]]
+    assert routes(capabilities(probes="some"), example())[1:] == [["default", *PROBES, "indexing"], ["default"]]
 
 
 @pytest.mark.parametrize(("cases", "count"), [("all", 3), ("some", 2), ("few", 1)])
 def test_a_slow_adapter_takes_part_of_the_corpus_and_all_of_a_users_orders(cases, count):
-    slow = offer(route(cases))
+    slow = capabilities(route(cases))
     assert len(routes(slow, example())) == count
     assert [taken[0] for taken in routes(slow, example("samples"))] == ["default"] * 3
 
 
 def test_all_of_a_users_rows_are_read_by_number_and_elsewhere_however_many():
-    assert routes(offer(), example("samples", (-1, 2))) == [
+    assert routes(capabilities(), example("samples", (-1, 2))) == [
         ["default", "indexing", "new-process"],
         ["default", *PROBES, "indexing"],
     ]
 
 
 def test_all_of_a_large_file_took_the_default_route_in_edition_1():
-    assert "default" not in cases_of(offer(route("few")), example("samples", [-1]))[0].editions
+    assert "default" not in cases_of(capabilities(route("few")), example("samples", [-1]))[0].editions
 
 
 def test_a_users_samples_take_the_routes_that_are_no_narrower_than_the_default():
-    narrow = offer(route(families=["keys"]), same=route(families=["keys"]), less=route(families=["keys-odd"]))
+    narrow = capabilities(route(families=["keys"]), same=route(families=["keys"]), less=route(families=["keys-odd"]))
     assert routes(narrow, example("samples"))[2] == ["default", "same"]
     assert routes(narrow, example())[2] == ["default"]
 
 
 def test_only_what_edition_1_did_not_run_is_newer():
-    first, second, third = cases_of(offer(route("some"), "all", side=route()), example("samples"))
+    first, second, third = cases_of(capabilities(route("some"), "all", side=route()), example("samples"))
     assert first.editions == {"indexing": 2, "new-process": 2} and second.editions == {"indexing": 2}
     assert third.editions == dict.fromkeys(["default", *PROBES, "indexing"], 2)
 
 
 def test_an_adapters_own_route_keeps_the_name_of_a_probe():
-    (case,) = cases_of(offer(indexing=route()), example(reaches=[2]))
+    (case,) = cases_of(capabilities(indexing=route()), example(reaches=[2]))
     assert case.routes.count("indexing") == 1 and case.editions == {"new-process": 2}
 
 
@@ -95,29 +99,29 @@ def test_a_store_without_chunks_gives_their_reach_to_the_first_order():
     plain = example(reaches=(0, 0))
     chunked = Case("ragged", [1], {"chunk_size": 1}, f"as given{IN_CHUNKS}", reach=2)
     both = replace(plain, cases=[*plain.cases, chunked])
-    assert [case.reach for case in cases_of(offer(), both)] == [2, 0]
-    assert [case.reach for case in cases_of(offer(route(settings=["chunk_size"])), both)] == [0, 0, 2]
+    assert [case.reach for case in cases_of(capabilities(), both)] == [2, 0]
+    assert [case.reach for case in cases_of(capabilities(route(settings=["chunk_size"])), both)] == [0, 0, 2]
 
 
 def test_the_twin_is_compared_with_all_but_the_least_of_the_chunked_cases():
-    twinned = offer(memory=["store", "memory"])
+    twinned = capabilities(memory=["store", "memory"])
     assert ["memory" in taken for taken in routes(twinned, example())] == [True, True, True]
     assert ["memory" in taken for taken in routes(twinned, example(chunk_size=1))] == [True, True, False]
 
 
 def test_an_example_is_left_out_only_with_a_reason():
-    typed, narrow = offer(route(settings=["schema"])), offer(route(families=["keys"]))
+    typed, narrow = capabilities(route(settings=["schema"])), capabilities(route(families=["keys"]))
     tensors = example(schema="fixed_shape_tensor")
-    assert why_not(offer(), {}, example()) is why_not(narrow, {}, example("samples")) is None
+    assert why_not(capabilities(), {}, example()) is why_not(narrow, {}, example("samples")) is None
     assert "families" in why_not(narrow, {}, example())
     assert "declared type" in why_not(typed, {}, example(arrays={}))
     assert "needs pyarrow," in why_not(typed, {}, example(schema="int8"))
-    assert "needs torch" in why_not(offer(), {}, replace(example(), needs_torch=True))
+    assert "needs torch" in why_not(capabilities(), {}, replace(example(), needs_torch=True))
     assert "pyarrow 12" in why_not(typed, {"pyarrow": "11.0.0"}, tensors)
     assert why_not(typed, {"pyarrow": "12.0.0"}, tensors) is None
     assert why_not(typed, {"pyarrow": "11.0.0"}, example(schema="int8")) is None
 
 
 def test_only_the_chosen_routes_run_and_a_case_that_takes_none_is_left_out():
-    taken = cases_of(offer(slow=route("some")), example(), ["slow", "absent"])
+    taken = cases_of(capabilities(slow=route("some")), example(), ["slow", "absent"])
     assert [list(case.routes) for case in taken] == [["slow"], ["slow"]]

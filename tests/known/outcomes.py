@@ -7,7 +7,7 @@ from dsroundtrip.core.values.rows import compare_rows
 from dsroundtrip.core.values.tagged import encode
 from dsroundtrip.expectations.compare import Place
 from dsroundtrip.worker.adapter import Adapter
-from dsroundtrip.worker.outcome_builder import Notebook
+from dsroundtrip.worker.outcome_builder import OutcomeBuilder
 
 ROWS = [{"x": 1.1, "y": "abcd"}, {"x": 2.2, "y": "efgh"}]
 CASE = Case("family", [encode(row) for row in ROWS], routes=["default", "side"])
@@ -20,9 +20,9 @@ def read(route="default", **columns):
     """The differences when these columns come back in place of those of ROWS."""
     rows = [{**row, **{name: column[number] for name, column in columns.items()}} for number, row in enumerate(ROWS)]
     rows = [{name: item for name, item in row.items() if item is not MISSING} for row in rows]
-    notebook = Notebook(Adapter(None, False, {}, {}, None, None, (), "all", False))
-    notebook.add(route, compare_rows(ROWS, rows), rows)
-    return notebook.differences
+    builder = OutcomeBuilder(Adapter(None, False, {}, {}, None, None, (), "all", False))
+    builder.add(route, compare_rows(ROWS, rows), rows)
+    return builder.differences
 
 
 def failure(kind, detail="Error", route="default"):

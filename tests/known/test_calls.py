@@ -11,7 +11,7 @@ from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.engine.findings.required_calls import Called
 from dsroundtrip.expectations.catalogue import entries
 from dsroundtrip.runtime.environments.building import CellSpec, prepare
-from dsroundtrip.runtime.processes.session import Lane, Terms
+from dsroundtrip.runtime.processes.session import AdapterSession, Terms
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip.runtime.processes.worker import Worker
 
@@ -133,7 +133,13 @@ def test_each_entrys_own_case_makes_its_calls():
     unmade = []
     with contextlib.closing(Worker(environment, ["datasets"])) as worker:
         for name in {entry.table.adapter for entry in affecting}:
-            with contextlib.closing(Lane(worker, Target(BUILTIN[name], [environment], name), Terms(60))) as lane:
-                own = (one for one in affecting if one.table.adapter == name and one.route not in lane.offer.not_run)
-                unmade += [one.id for one in own if Called(lane).moment(one, one.case, one.route) is None]
+            with contextlib.closing(
+                AdapterSession(worker, Target(BUILTIN[name], [environment], name), Terms(60))
+            ) as session:
+                own = (
+                    one
+                    for one in affecting
+                    if one.table.adapter == name and one.route not in session.capabilities.not_run
+                )
+                unmade += [one.id for one in own if Called(session).moment(one, one.case, one.route) is None]
     assert not unmade

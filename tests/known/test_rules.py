@@ -15,7 +15,7 @@ from dsroundtrip.engine.findings.attribution import Names
 from dsroundtrip.expectations.catalogue import entries
 from dsroundtrip.expectations.rules import fits, rules_for
 from dsroundtrip.worker.adapter import Adapter
-from dsroundtrip.worker.outcome_builder import Notebook
+from dsroundtrip.worker.outcome_builder import OutcomeBuilder
 from verdicts.faults import FAULTS
 from verdicts.planting import kit
 
@@ -87,9 +87,9 @@ CORPUS = [
 def outcome_of(store, case):
     wrote = [decode(row) for row in case.samples]
     rows = list(store._after(store._before(kit.loads(kit.dumps(wrote)))))
-    notebook = Notebook(Adapter(None, False, {}, {}, None, None, (), "all", False))
-    notebook.add(case.routes[-1], compare_rows(wrote, rows), rows)
-    return Outcome(case, notebook.differences, case.routes)
+    builder = OutcomeBuilder(Adapter(None, False, {}, {}, None, None, (), "all", False))
+    builder.add(case.routes[-1], compare_rows(wrote, rows), rows)
+    return Outcome(case, builder.differences, case.routes)
 
 
 @functools.cache

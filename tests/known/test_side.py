@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dsroundtrip.core.model import hits_of, split
-from dsroundtrip.expectations.side import FirstSide, Side
+from dsroundtrip.expectations.side import BumpSide, FirstSide
 from known.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
 
 ROUNDED = [float(np.float32(1.1)), float(np.float32(2.2))]
@@ -67,7 +67,7 @@ ALIKE = {
 
 
 def side(differences, allow=(), **more):
-    one = Side(allow)
+    one = BumpSide(allow)
     one.add("store", EXAMPLE, [outcome(differences, **more)])
     return one
 
@@ -133,7 +133,7 @@ def test_a_case_that_stops_hides_its_fault_and_does_not_fix_it(was, now, hidden_
 
 def test_a_route_that_did_not_run_fixes_nothing():
     (hit,) = hits_of(EXAMPLE, [outcome(ON_THE_SIDE)])
-    unprobed = Side(())
+    unprobed = BumpSide(())
     unprobed.add("store", EXAMPLE, [replace(outcome(read(y=["", ""])), routes=["default"])])
     assert unprobed.hiding("store", hit) == "value" and not side(ON_THE_SIDE).fixed_in(unprobed)
     plain = side(EXACT, case=replace(CASE, routes=["default"]))
@@ -156,7 +156,7 @@ def test_what_the_old_side_was_not_asked_is_not_judged():
 
 def test_a_probe_that_harm_kept_from_running_may_show_as_much_and_no_more():
     def is_worse_than_unprobed(before, after):
-        old = Side(())
+        old = BumpSide(())
         old.add("store", EXAMPLE, [replace(outcome(before), routes=["default"])])
         return bool(old.judge(PLACE, EXAMPLE, [outcome(after)]))
 
@@ -183,7 +183,7 @@ def test_all_of_the_first_side_is_kept():
 
 def test_a_fault_that_needs_earlier_cases_is_worse_if_its_kind_is_new_and_is_never_fixed():
     def tiring(differences):
-        one = Side(())
+        one = BumpSide(())
         one.add("store", sequence, [outcome(differences)])
         return one
 
@@ -195,7 +195,7 @@ def test_a_fault_that_needs_earlier_cases_is_worse_if_its_kind_is_new_and_is_nev
 
 
 def test_a_side_has_a_part_only_where_it_reads_the_same_on_that_route():
-    side, mixed = Side(()), outcome(read(x=[ROUNDED[0], 0.0]))
+    side, mixed = BumpSide(()), outcome(read(x=[ROUNDED[0], 0.0]))
     rounded, zeroed = split(hits_of(EXAMPLE, [mixed]))
     assert not side.has("store", rounded)
     side.add("store", EXAMPLE, [outcome(read(x=[ROUNDED[0], 2.2]) + read("side", x=[1.1, 0.0]))])

@@ -14,8 +14,8 @@ from dsroundtrip_reports.record import (
     Finding,
     GateFailure,
     Harmed,
+    KnownFault,
     NotRun,
-    Regression,
     Release,
     Result,
     Row,
@@ -27,14 +27,14 @@ from dsroundtrip_reports.sentences import describe
 
 FAMILIES = ["uniform-scalars", "ragged-lists", "ragged-tuples", "none-first", "array-dtypes", "edge-text"]
 REGRESSIONS = {
-    "ragged-truncation": Regression(
+    "ragged-truncation": KnownFault(
         "Lists are cut to the first sample's length",
         "litdata<0.2.74",
         "The first sample fixes the layout.",
         "Use the envelope.",
         "https://example.org/ragged",
     ),
-    "none-to-zero": Regression("None comes back as 0", "litdata>=0.2.70", "No null mask.", "Stay below 0.2.70."),
+    "none-to-zero": KnownFault("None comes back as 0", "litdata>=0.2.70", "No null mask.", "Stay below 0.2.70."),
 }
 SCRIPT = '# /// script\n# dependencies = ["litdata"]\n# ///\n\nimport sys\n\n\nSAMPLES = {!r}\n\nsys.exit(1)\n'
 

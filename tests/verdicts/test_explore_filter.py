@@ -40,23 +40,23 @@ def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch,
     target = replace(real, adapter=replace(real.adapter, source=source))
     familiar = familiar_to(target, None)
 
-    def seen(lane, case, fault):
+    def seen(session, case, fault):
         chosen.write_text(fault)
-        hits = split(hits_of(example_of(case), [lane.run(case)]))
+        hits = split(hits_of(example_of(case), [session.run(case)]))
         return {(hit.difference.signature, hit.difference.count, hit.difference.read): hit for hit in hits}
 
-    def fate(lane, fault):
+    def fate(session, fault):
         case = Case("planted", [encode(row) for row in FAULTS[fault].witness])
-        own = seen(lane, case, "")
-        added = [hit for key, hit in seen(lane, case, fault).items() if key not in own]
+        own = seen(session, case, "")
+        added = [hit for key, hit in seen(session, case, fault).items() if key not in own]
         if not added:
             return "adds nothing"
-        if any(familiar.discovery(lane, hit) for hit in added):
+        if any(familiar.discovery(session, hit) for hit in added):
             return "reported"
-        return hit_named(lane, added[0]).difference.regression or "taken for a fault of the baseline"
+        return hit_named(session, added[0]).difference.regression or "taken for a fault of the baseline"
 
     with Engine(plan) as engine:
-        fates = engine.call(target, lambda lane: {fault: fate(lane, fault) for fault in FAULTS})
+        fates = engine.call(target, lambda session: {fault: fate(session, fault) for fault in FAULTS})
     hidden = {fault: why for fault, why in fates.items() if why not in ("reported", "adds nothing")}
     assert hidden == THE_SAME_CAUSE.get(adapter, {})
     # The others are lost in what the library refuses, or does to the samples itself.

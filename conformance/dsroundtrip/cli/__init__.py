@@ -48,7 +48,7 @@ for command in (
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # A run keeps all its outcomes, and each collection of them stops every lane.
+    gc.set_threshold(100_000)  # A run keeps all its outcomes, and each collection of them stops every session.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, to no use.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

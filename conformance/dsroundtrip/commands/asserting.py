@@ -16,7 +16,7 @@ from dsroundtrip.engine.findings.remedy import offered
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.expectations.causes import badness, cause_of, is_allowed, severity_of
 from dsroundtrip.runtime.environments.building import CellSpec, Environment, prepare
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip_reports.sentences import NO_REMEDY, only_if
 
 
@@ -37,7 +37,7 @@ def assert_example(plan: Plan, example: Example, modules: Sequence[dict[str, Any
         hits = [*examined.hits, *(hit for hit in examined.lapsed if not may_be_the_machine(hit.difference))]
         failing = (hit for hit in split(hits) if not is_allowed(hit.difference, plan.allow))
         if leads := sorted(map(telling, grouped(failing).values()), key=badness):
-            lines = engine.call(target, lambda lane: [_explained(lane, hit) for hit in leads])
+            lines = engine.call(target, lambda session: [_explained(session, hit) for hit in leads])
             failed = "broke a promise" if example.is_history else "did not return what was written"
             raise AssertionError("\n".join([f"{target.adapter.name} {failed}", *lines]))
     if skipped := [why for outcomes in examined.outcomes.values() for one in outcomes for why in one.skipped]:
@@ -56,17 +56,21 @@ def _own_environment(spec: CellSpec) -> Environment:
     return prepare(spec, print)
 
 
-def _explained(lane: Lane, hit: Hit) -> str:
+def _explained(session: AdapterSession, hit: Hit) -> str:
     rows, cause = wording.written_rows(hit), cause_of(hit.difference)
     is_whole = len(rows) == len(hit.case.samples)
     wrote = ", ".join(row.text if is_whole else f"row {row.number}: {row.text}" for row in rows)
-    when = "" if hit.is_ordinary else f"only if you {only_if(hit.difference.routes, lane.target.phrases(lane.offer))}: "
+    when = (
+        ""
+        if hit.is_ordinary
+        else f"only if you {only_if(hit.difference.routes, session.target.phrases(session.capabilities))}: "
+    )
     lines = [
         f"  {severity_of(hit.difference)}: {when}{cause.title}"
         + (f" [{cause.regression}]" if cause.regression else ""),
         f"{hit.kind}: {wording.message(hit)}",
         *[f"wrote [{wrote}] ({hit.case.order}, route {hit.route})"] * (not hit.case.history),
     ]
-    if (remedy := offered(lane, hit, {})) is not None:
+    if (remedy := offered(session, hit, {})) is not None:
         lines.append(f"remedy: {remedy or NO_REMEDY}")
     return "\n    ".join(lines)

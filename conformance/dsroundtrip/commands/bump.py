@@ -12,9 +12,9 @@ from dsroundtrip.engine.checking.run import Engine
 from dsroundtrip.engine.findings.building import case_count, finding_id, telling
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.expectations.causes import Cause, badness, cause_of, is_allowed
+from dsroundtrip.expectations.causes import CauseKey, badness, cause_of, is_allowed
 from dsroundtrip.expectations.shuffles import shuffle_notes
-from dsroundtrip.expectations.side import Side
+from dsroundtrip.expectations.side import BumpSide
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.environments.sameness import compared_packages, require_unshadowed, sameness
 from dsroundtrip_reports.kinds import gravity, rank
@@ -36,7 +36,7 @@ def run_bump(plan: Plan) -> Run:
         old_targets, new_targets = map(versions.targets, environments)
         examples = planned_examples(engine, recorder.run, old_targets)
         for environment in environments:  # They import their libraries side by side.
-            engine.pool.stock(environment)
+            engine.pool.session_pool(environment)
         old = versions.run(old_targets, examples, None)
         new = versions.run(new_targets, examples, old)
         versions.read(new, versions.write(old, examples), is_judged=True)
@@ -44,10 +44,10 @@ def run_bump(plan: Plan) -> Run:
         causes = _Causes(old, new, has_corpus=not plan.samples)
         for version, listed in ((old, causes.fixed), (old, causes.hidden), (new, causes.instead)):
             for adapter, hit in map(_leading, listed.values()):
-                versions.survey.show(version.holding(adapter, hit), hit)
+                versions.triage.show(version.holding(adapter, hit), hit)
     run = recorder.finish(engine, environments, [*old_targets, *new_targets])
 
-    def changes(listed: dict[Cause, Hits], version: Version, other: Version) -> list[Change]:
+    def changes(listed: dict[CauseKey, Hits], version: Version, other: Version) -> list[Change]:
         found = []
         for cause, hits in listed.items():
             change = _change(run, version, hits, other.side, causes.fate_of(cause))
@@ -79,9 +79,9 @@ class _Causes:
         self._eased = _by_cause(old.side.fixed_in(new.side), new)
         self._unseen = {cause: self._hidden_of(cause, hits, new.side) for cause, hits in was.items()}
         self.worse = _by_cause(old.side.worse_in(new.side), old)
-        self.fixed: dict[Cause, Hits] = {}
-        self.hidden: dict[Cause, Hits] = {}
-        self.instead: dict[Cause, Hits] = {}
+        self.fixed: dict[CauseKey, Hits] = {}
+        self.hidden: dict[CauseKey, Hits] = {}
+        self.instead: dict[CauseKey, Hits] = {}
         for cause in (cause for cause in was if cause not in self.worse):
             if cause in self._eased and (cause in self._after or not self._unseen[cause]):
                 self.fixed[cause] = self._eased[cause]
@@ -94,35 +94,35 @@ class _Causes:
                 if own := [it for it in steady if not old.side.repeats(*it)]:
                     self.instead[cause] = own
 
-    def _hidden_of(self, cause: Cause, hits: Hits, new: Side) -> Hits:
+    def _hidden_of(self, cause: CauseKey, hits: Hits, new: BumpSide) -> Hits:
         showing = {(adapter, hit.example, hit.case.order) for adapter, hit in self._now.get(cause, ())}
         absent = (it for it in hits if (it[0], it[1].example, it[1].case.order) not in showing)
         return [it for it in absent if new.hiding(*it) and not new.repeats(*it)]
 
-    def fate_of(self, cause: Cause) -> Fate:
+    def fate_of(self, cause: CauseKey) -> Fate:
         if cause in self.worse:
             return "new" if cause not in self._before else "moved" if cause in self._eased else "spread"
         if cause in self.fixed:
             return "partly" if cause in self._after else "gone"
         return "hidden" if cause in self.hidden else "instead"
 
-    def counted(self, cause: Cause, change: Change) -> Change:
+    def counted(self, cause: CauseKey, change: Change) -> Change:
         better, hidden, remaining = (
             case_count(hit for _, hit in found.get(cause, ())) for found in (self._eased, self._unseen, self._now)
         )
         return replace(change, better_cases=better, hidden_cases=hidden, remaining_cases=remaining)
 
 
-def _all_causes(version: Version) -> dict[Cause, Hits]:
-    causes: dict[Cause, Hits] = {}
+def _all_causes(version: Version) -> dict[CauseKey, Hits]:
+    causes: dict[CauseKey, Hits] = {}
     for adapter, hit in version.hits:
         causes.setdefault(cause_of(hit.difference), []).append((adapter, hit))
     return causes
 
 
-def _by_cause(hits: Iterable[tuple[str, Hit]], other: Version) -> dict[Cause, Hits]:
+def _by_cause(hits: Iterable[tuple[str, Hit]], other: Version) -> dict[CauseKey, Hits]:
     """One difference can have several causes, of which the other side may have some just the same."""
-    causes: dict[Cause, Hits] = defaultdict(list)
+    causes: dict[CauseKey, Hits] = defaultdict(list)
     for adapter, whole in hits:
         parts = [hit for hit in split([whole]) if not is_allowed(hit.difference, other.side.allow)]
         for hit in [hit for hit in parts if not other.side.has(adapter, hit)] or parts:
@@ -136,7 +136,7 @@ def _leading(hits: Hits) -> tuple[str, Hit]:
     return adapter, telling(hit for name, hit in hits if name == adapter and badness(hit) == worst)
 
 
-def _change(run: Run, version: Version, hits: Hits, other: Side, fate: Fate) -> Change:
+def _change(run: Run, version: Version, hits: Hits, other: BumpSide, fate: Fate) -> Change:
     adapter, hit = _leading(hits)
     examined, own = version.holding(adapter, hit), [one for _, one in hits]
     wanted = finding_id(examined.target, examined.family, hit), examined.target.environment.name
@@ -154,7 +154,7 @@ def _change(run: Run, version: Version, hits: Hits, other: Side, fate: Fate) -> 
         regression=finding.regression,
         severity=finding.severity,
         ordinary=hit.is_ordinary,
-        when="" if hit.is_ordinary else only_if(_routes(own), examined.target.phrases(examined.offer)),
+        when="" if hit.is_ordinary else only_if(_routes(own), examined.target.phrases(examined.capabilities)),
         fate=fate,
         adapters=list(dict.fromkeys([adapter, *sorted(name for name, _ in hits)])),
     )

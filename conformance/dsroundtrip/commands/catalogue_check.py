@@ -16,7 +16,7 @@ from dsroundtrip.expectations.catalogue import Entry, any_holds, entries, one_li
 from dsroundtrip.expectations.causes import severity_of
 from dsroundtrip.expectations.remedies import mends
 from dsroundtrip.runtime.processes.executor import Job
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.record import GateFailure, Run
 
@@ -24,7 +24,7 @@ from dsroundtrip_reports.record import GateFailure, Run
 Wrong = tuple[str, bool]
 
 
-class Audit:
+class CatalogueCheck:
     def __init__(self, engine: Engine, folder: Path) -> None:
         self._pool, self._plan = engine.pool, engine.plan
         self._folder = folder
@@ -62,54 +62,54 @@ class Audit:
                     run.notes.append(f"{wrong} in {target.environment.name}.")
 
 
-def _check(entry: Entry, writer: Target | None, folder: Path | None, lane: Lane) -> list[Wrong] | None:
-    packages = lane.target.environment.packages
-    if not _can_run(entry, entry.case, lane):
+def _check(entry: Entry, writer: Target | None, folder: Path | None, session: AdapterSession) -> list[Wrong] | None:
+    packages = session.target.environment.packages
+    if not _can_run(entry, entry.case, session):
         return None
     expected = entry.affects(packages, writer.environment.packages if writer else None)
     for fresh in (False, True):
-        outcome = read_foreign(lane, entry.case, folder, fresh) if folder else lane.run(entry.case, fresh)
+        outcome = read_foreign(session, entry.case, folder, fresh) if folder else session.run(entry.case, fresh)
         if entry.table.kind in outcome.blind_to or outcome.skipped or entry.route in dict(outcome.lacking):
             return None
         if ((shown := entry.shown_by(outcome.differences)) is not None) == expected:
-            return [(f"{entry.id} {wrong}", False) for wrong in _other_claims(entry, lane, outcome, shown)]
+            return [(f"{entry.id} {wrong}", False) for wrong in _other_claims(entry, session, outcome, shown)]
     where = f" on what {writer.environment.name} wrote" if writer else ""
     verb = "does not show" if expected else "shows"
     return [(f"{entry.id} is recorded for {entry.for_record().affected}, but {verb}{where}", entry.table.edition == 1)]
 
 
-def _can_run(entry: Entry, case: Case, lane: Lane) -> bool:
-    if case.history and case.variant not in lane.offer.histories:
+def _can_run(entry: Entry, case: Case, session: AdapterSession) -> bool:
+    if case.history and case.variant not in session.capabilities.histories:
         return False
     needed = [package for tag, package in (("tensor", "torch"), ("built", "pillow")) if holds(case.samples, tag)]
-    return entry.route not in lane.offer.not_run and lane.target.environment.packages.keys() >= set(needed)
+    return entry.route not in session.capabilities.not_run and session.target.environment.packages.keys() >= set(needed)
 
 
-def _other_claims(entry: Entry, lane: Lane, outcome: Outcome, shown: Difference | None) -> Iterator[str]:
-    packages, table = lane.target.environment.packages, entry.table
+def _other_claims(entry: Entry, session: AdapterSession, outcome: Outcome, shown: Difference | None) -> Iterator[str]:
+    packages, table = session.target.environment.packages, entry.table
     if shown and severity_of(shown) != entry.severity:
         yield f"is recorded with the severity {entry.severity}, but {severity_of(shown)}"
-    tried = remedies_tried(entry, lane, outcome) if shown and not table.written_by else []
+    tried = remedies_tried(entry, session, outcome) if shown and not table.written_by else []
     fault = Difference(table.kind, "", "", [entry.route], places=[(0, "")], severity=entry.severity)
     for remedy in (one for one in table.remedies if one.versions and any_holds([one.versions], packages)):
-        after = lane.run(entry.case_of(remedy.case)) if remedy.case else outcome
+        after = session.run(entry.case_of(remedy.case)) if remedy.case else outcome
         is_mended = not entry.shown_by(after.differences) if table.history else mends(fault, after, after, entry.route)
         tried.append((one_line(remedy.text), is_mended))
     yield from (f"is not mended by its remedy ({text})" for text, is_mended in tried if not is_mended)
     remains = entry.remains_in(packages)
     case = entry.case_of(remains.samples) if remains else entry.case
-    if remains and _can_run(entry, case, lane) and not entry.shown_by(lane.run(case).differences, remains.shows):
+    if remains and _can_run(entry, case, session) and not entry.shown_by(session.run(case).differences, remains.shows):
         yield f"is recorded as still there {remains.text}, but does not show"
 
 
-def remedies_tried(entry: Entry, lane: Lane, outcome: Outcome) -> list[tuple[str, bool]]:
+def remedies_tried(entry: Entry, session: AdapterSession, outcome: Outcome) -> list[tuple[str, bool]]:
     """Each remedy that can run here, and whether it mends its case. `outcome` is that of the entry's own."""
     tried = []
     for remedy in (one for one in entry.table.remedies if not one.versions):
-        before = lane.run(entry.case_of(remedy.case)) if remedy.case else outcome
+        before = session.run(entry.case_of(remedy.case)) if remedy.case else outcome
         shown = entry.shown_by(before.differences, "." if remedy.case else None)
         hit = shown and Hit(Example("catalogue", entry.id, [before.case]), before, shown.on([entry.route]))
-        if (result := try_remedy(lane, hit, entry, remedy, {}) if hit else False) is not None:
+        if (result := try_remedy(session, hit, entry, remedy, {}) if hit else False) is not None:
             tried.append((one_line(remedy.text), result))
     return tried
 

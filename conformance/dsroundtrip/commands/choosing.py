@@ -26,7 +26,7 @@ from dsroundtrip.engine.record_parts import new_run
 from dsroundtrip.expectations.catalogue import entries
 from dsroundtrip.expectations.near_duplicates import broadly
 from dsroundtrip.runtime.environments.building import prepare
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 
 # A behaviour, whether a case that is taken shows it, that case's size, and the case.
 Seen = tuple[Hashable, bool, int, Choice]
@@ -38,43 +38,49 @@ def behaviour(adapter: str, part: Difference) -> Hashable:
     return adapter, part.regression or (part.routes[0], *symptom)
 
 
-def _slow_routes(lane: Lane) -> set[str]:
+def _slow_routes(session: AdapterSession) -> set[str]:
     """Of the other routes, those on which the catalogue knows a fault. The slowest adapters cannot take every case."""
-    routes, name = lane.offer.routes, lane.target.adapter.name
+    routes, name = session.capabilities.routes, session.target.adapter.name
     known = {entry.route for entry in entries().values() if entry.table.adapter == name} & routes.keys()
     wanted = {DEFAULT_ROUTE, *(route for route in known if not routes[route].raises)}
     is_slow = any(routes[route].cases != "all" for route in wanted)
-    return wanted if is_slow and lane.offer.default.cases != "few" else set()
+    return wanted if is_slow and session.capabilities.default.cases != "few" else set()
 
 
-def _observe(examples: Sequence[Example], lane: Lane) -> list[Seen]:
-    adapter, routes, seen = lane.target.adapter.name, _slow_routes(lane), list[Seen]()
-    name = namer(lane, examples[0], thorough=False)
+def _observe(examples: Sequence[Example], session: AdapterSession) -> list[Seen]:
+    adapter, routes, seen = session.target.adapter.name, _slow_routes(session), list[Seen]()
+    name = namer(session, examples[0], thorough=False)
     for example in examples if routes else ():
-        if why_not(lane.offer, lane.target.environment.packages, example) or not example.cases[0].samples:
+        if why_not(session.capabilities, session.target.environment.packages, example) or not example.cases[0].samples:
             continue
-        taken = {(case.order, route) for case in cases_of(lane.offer, example) for route in case.routes}
-        for case in every_route(lane.offer, example):
-            outcome = named(lane.run(replace(case, routes=[route for route in case.routes if route in routes])), name)
+        taken = {(case.order, route) for case in cases_of(session.capabilities, example) for route in case.routes}
+        for case in every_route(session.capabilities, example):
+            outcome = named(
+                session.run(replace(case, routes=[route for route in case.routes if route in routes])), name
+            )
             for part in (part for one in outcome.differences for part in one.split() if part.kind != "hang"):
                 choice = Choice(adapter, example.family, example.id, case.order, part.routes[0], EDITION)
                 seen.append((behaviour(adapter, part), (case.order, choice.route) in taken, case.size, choice))
     return seen
 
 
-def _observe_histories(examples: Sequence[Example], lane: Lane) -> list[Seen]:
+def _observe_histories(examples: Sequence[Example], session: AdapterSession) -> list[Seen]:
     """Only faults of the catalogue, on the variant and route of their entry: a history costs a hundred samples."""
-    adapter, packages, seen = lane.target.adapter.name, lane.target.environment.packages, list[Seen]()
+    adapter, packages, seen = session.target.adapter.name, session.target.environment.packages, list[Seen]()
     own = [one for one in entries().values() if one.table.adapter == adapter and one.table.history]
-    name = namer(lane, examples[0], thorough=False)
-    for variant, offer in lane.offer.histories.items():
+    name = namer(session, examples[0], thorough=False)
+    for variant, capabilities in session.capabilities.histories.items():
         wanted = [one for one in own if one.table.variant == variant and one.affects(packages)]
-        for example in examples if selects(offer.families, examples[0].family) else ():
-            case = None if why_not(lane.offer, packages, example) else fitted(example.cases[0], variant, offer)
+        for example in examples if selects(capabilities.families, examples[0].family) else ():
+            case = (
+                None
+                if why_not(session.capabilities, packages, example)
+                else fitted(example.cases[0], variant, capabilities)
+            )
             if case is None or not any(one.route in case.routes for one in wanted):
                 continue
-            is_taken = any(one.variant == variant for one in cases_of(lane.offer, example))
-            differences = named(lane.run(case), name).differences
+            is_taken = any(one.variant == variant for one in cases_of(session.capabilities, example))
+            differences = named(session.run(case), name).differences
             for entry in wanted:
                 if (shown := entry.shown_by(differences)) and shown.regression == entry.id:
                     choice = Choice(adapter, example.family, example.id, variant, entry.route, EDITION)

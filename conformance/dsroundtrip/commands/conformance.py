@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dsroundtrip.commands import table
-from dsroundtrip.commands.catalogue_check import Audit
+from dsroundtrip.commands.catalogue_check import CatalogueCheck
 from dsroundtrip.commands.gating import Gating
 from dsroundtrip.core.model import EDITION, Example
 from dsroundtrip.engine.checking import cross_version
@@ -14,7 +14,7 @@ from dsroundtrip.engine.checking.targets import find_targets, require_installed,
 from dsroundtrip.engine.findings.variations import Blame
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.engine.triage import Survey
+from dsroundtrip.engine.triage import Triage
 from dsroundtrip.expectations.compare import Known
 from dsroundtrip.runtime.environments.building import Environment, prepare
 from dsroundtrip.runtime.processes.target import Target
@@ -35,20 +35,20 @@ def run_conformance(plan: Plan) -> Run:
     require_installed(plan, targets, run.not_run)
     writers = _writers([built[spec] for spec in plan.writers], plan, targets)
     with Engine(plan) as engine, Scratch() as folder:
-        survey, audit = Survey(engine, recorder, shrinks=not plan.update), Audit(engine, folder)
+        triage, audit = Triage(engine, recorder, shrinks=not plan.update), CatalogueCheck(engine, folder)
         blame = Blame()
 
         def consume() -> None:
             for examined in engine.outcomes():
                 if gating and examined.is_aside:
                     recorder.add_examined(examined)
-                    survey.add_aside(examined, gating.unfamiliar(examined))
+                    triage.add_aside(examined, gating.unfamiliar(examined))
                     continue
-                survey.add(blame.sift(gating.spared(examined) if gating else examined), known)
+                triage.add(blame.sift(gating.spared(examined) if gating else examined), known)
                 if gating:
                     gating.add(examined)
 
-        engine.pool.stock(environments[0])  # It imports its libraries while the examples are read or drawn.
+        engine.pool.session_pool(environments[0])  # It imports its libraries while the examples are read or drawn.
         examples, fresh = _examples(engine, run, targets)
         if plan.routes:
             own = [target for target in targets if not target.adapter.is_builtin]
@@ -72,7 +72,7 @@ def run_conformance(plan: Plan) -> Run:
                     cross_version.submit_read(engine, reader, writer, job.result or (), known)
             audit.submit_reads(reader)
         consume()
-        for sequences in survey.finish(known):
+        for sequences in triage.finish(known):
             if gating:
                 gating.add(sequences)
     if plan.adapters_named or plan.matrix:

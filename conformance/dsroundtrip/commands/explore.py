@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 
 from dsroundtrip.adapters.libraries import module_of
 from dsroundtrip.commands.settings import default_matrix
-from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.model import Case, Example, Hit, Witness, split
 from dsroundtrip.corpus.constants import Constants, read_constants
@@ -35,7 +35,7 @@ from dsroundtrip.expectations.gate import ANY_CELL, Gate
 from dsroundtrip.expectations.near_duplicates import broadly
 from dsroundtrip.expectations.triggers import Trigger, trigger_of
 from dsroundtrip.runtime.environments.building import prepare
-from dsroundtrip.runtime.processes.executor import Job, lane_count
+from dsroundtrip.runtime.processes.executor import Job, session_count
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.record import Run
 from dsroundtrip_strategies._families import FAMILIES
@@ -72,8 +72,8 @@ def run_explore(plan: Plan, seconds: float, stop_at_first: bool = False) -> Expl
         searches = {
             target: LikeSearch(likenesses, fixed, f"{seed} {target.adapter.name}")
             if plan.like
-            else _search(engine, target, offer, examples, seed)
-            for target, offer in _takers(engine, examples).items()
+            else _search(engine, target, capabilities, examples, seed)
+            for target, capabilities in _takers(engine, examples).items()
         }
         blame = Blame()
         # What the rows show with no variation must be known before any variation is blamed.
@@ -81,7 +81,7 @@ def run_explore(plan: Plan, seconds: float, stop_at_first: bool = False) -> Expl
             blame.sift(examined)
         explorer = _Explorer(engine, recorder, blame, seconds, stop_at_first)
         for left, (target, search) in zip(range(len(searches), 0, -1), searches.items(), strict=True):
-            # Each adapter has all the lanes for its share of the time.
+            # Each adapter has all the sessions for its share of the time.
             explorer.explore(target, search, familiar_to(target, own, examples), 1 / left, seconds / len(searches) / 2)
     if plan.like and recorder.run.differing_cases and any(target.adapter.is_builtin for target in targets):
         recorder.run.notes.append("explore leaves out a library's known faults. `check --like` shows those too.")
@@ -110,28 +110,34 @@ def familiar_to(target: Target, own: Gate | None, examples: Sequence[Example] = 
     return Familiar(sections, target.adapter.name, list(dict.fromkeys([*examples, *frozen_corpus()])))
 
 
-def _takers(engine: Engine, examples: Sequence[Example]) -> dict[Target, Offer]:
+def _takers(engine: Engine, examples: Sequence[Example]) -> dict[Target, Capabilities]:
     """Of the adapters that the user did not name, only those that take one of the chosen families."""
-    offers = {target: loaded.offer for target, loaded in engine.loaded.items()}
+    offers = {target: loaded.capabilities for target, loaded in engine.loaded.items()}
     taking = {
-        target: offer
-        for target, offer in offers.items()
-        if not all(why_not(offer, target.environment.packages, one) for one in examples)
+        target: capabilities
+        for target, capabilities in offers.items()
+        if not all(why_not(capabilities, target.environment.packages, one) for one in examples)
     }
     return offers if engine.plan.adapters_named or not taking else taking
 
 
-def _search(engine: Engine, target: Target, offer: Offer, examples: Sequence[Example], seed: int) -> Search:
+def _search(
+    engine: Engine, target: Target, capabilities: Capabilities, examples: Sequence[Example], seed: int
+) -> Search:
     adapter, own_seed = target.adapter, f"{seed} {target.adapter.name}"
     # A user's adapter that names its families would be blamed for examples outside them.
-    is_wild, constants = selects(offer.default.families, WILD), None
+    is_wild, constants = selects(capabilities.default.families, WILD), None
     if adapter.is_builtin or is_wild:
-        modules = [module_of(adapter.library)] if adapter.is_builtin else [adapter.source["module"], *offer.imported]
+        modules = (
+            [module_of(adapter.library)] if adapter.is_builtin else [adapter.source["module"], *capabilities.imported]
+        )
         modules = [name for name in modules if name != "torch"]
-        constants = _constants(*engine.call(target, lambda lane: lane.ask("sources", 60, modules=modules)["paths"]))
+        constants = _constants(
+            *engine.call(target, lambda session: session.ask("sources", 60, modules=modules)["paths"])
+        )
     if engine.plan.samples and not any(example.is_history for example in examples):
         return Search([], own_seed, constants, examples)
-    taken = dict.fromkeys(one.family for one in examples if not why_not(offer, target.environment.packages, one))
+    taken = dict.fromkeys(one.family for one in examples if not why_not(capabilities, target.environment.packages, one))
     families = [*(family for family in taken if family in FAMILIES | HISTORY_FAMILIES)]
     families += [WILD] * (is_wild and not engine.plan.families and not engine.plan.samples)
     if not families:
@@ -167,7 +173,7 @@ class _Explorer:
         suspects: dict[Job[Witness | None], tuple[Examined, Hit]] = {}
 
         def feed() -> None:
-            while pool.open.total() <= lane_count() + 1 and time.monotonic() < until:
+            while pool.open.total() <= session_count() + 1 and time.monotonic() < until:
                 if pool.terms.stopping.is_set() or (self._stop_at_first and self.cases):
                     return
                 if example := search.next():

@@ -26,7 +26,7 @@ from dsroundtrip.engine.findings import wording
 from dsroundtrip.engine.plan import Plan, Progress
 from dsroundtrip.expectations.catalogue import Entry, entries, one_line
 from dsroundtrip.runtime.environments.building import CellSpec, prepare
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip_reports.kinds import gravity
 from dsroundtrip_reports.text import visible
 
@@ -106,10 +106,10 @@ def _section(entry: Entry, result: str | None) -> Iterator[str]:
     yield from [f"- Upstream: <{about.link}>"] * bool(about.link)
 
 
-def _result(entry: Entry, lane: Lane) -> str:
-    outcome = lane.run(entry.case, fresh=True)
+def _result(entry: Entry, session: AdapterSession) -> str:
+    outcome = session.run(entry.case, fresh=True)
     if (shown := entry.shown_by(outcome.differences)) is None:
-        raise DsroundtripError(f"{entry.id} does not show in {lane.target.environment.name}")
+        raise DsroundtripError(f"{entry.id} does not show in {session.target.environment.name}")
     return wording.message(Hit(Example("catalogue", entry.id, [entry.case]), outcome, shown.on([entry.route])))
 
 

@@ -15,7 +15,7 @@ from dsroundtrip.engine.checking.examine import Examined, places
 from dsroundtrip.engine.findings import wording
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.expectations import baseline
-from dsroundtrip.expectations.causes import Cause, cause_of, is_allowed
+from dsroundtrip.expectations.causes import CauseKey, cause_of, is_allowed
 from dsroundtrip.expectations.compare import Place
 from dsroundtrip.expectations.gate import ANY_CELL, Gate, Scope
 from dsroundtrip.expectations.marks import FORMAT_1
@@ -58,7 +58,7 @@ class Gating:
             for kind, _, detail in marks
             for way in ((*place[:2], broadly(kind, detail)), (*place[:3], kind))
         }
-        self._moved: dict[tuple[str, str, Cause, str], _Moved] = defaultdict(_Moved)
+        self._moved: dict[tuple[str, str, CauseKey, str], _Moved] = defaultdict(_Moved)
 
     def unfamiliar(self, examined: Examined) -> list[Hit]:
         """What fresh examples show that neither their family nor the adapter is known for. It fails nothing."""
@@ -96,11 +96,11 @@ class Gating:
 
     def _note(self, place: Place, example: Example, change: str, signature: Signature, showing: Sequence[Hit]) -> None:
         kind, within, detail = signature
-        causes: dict[Cause, list[Hit]] = defaultdict(list)
+        causes: dict[CauseKey, list[Hit]] = defaultdict(list)
         for hit in split(showing):
             causes[cause_of(hit.difference)].append(hit)
         gone = capital(KINDS[kind].meaning) if detail in (FORMAT_1, "any") else describe(kind, detail).sentence
-        for cause, hits in (causes or {Cause(gone): []}).items():
+        for cause, hits in (causes or {CauseKey(gone): []}).items():
             if hits:
                 case, shows = (hit := smallest(hits)).case, f": {wording.message(hit)}"
                 rows = [row.text for row in wording.written_rows(hit)]

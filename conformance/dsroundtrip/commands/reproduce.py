@@ -22,7 +22,7 @@ from dsroundtrip.engine.scripts.body import Foreign
 from dsroundtrip.engine.scripts.compose import FAULT_LINE
 from dsroundtrip.expectations.catalogue import Entry
 from dsroundtrip.runtime.environments.building import CellSpec, Environment, prepare
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip.runtime.processes.worker import cell_variables
 from dsroundtrip_reports.record import Cell, Finding, GateFailure, Run
 from dsroundtrip_reports.scratch import Scratch
@@ -66,15 +66,15 @@ def reproduce_entry(
     with Engine(plan) as engine, Scratch() as folder:
         writer = targets.get("writer")
 
-        def examine(lane: Lane) -> Examined:
-            variant = lane.offer.histories.get(entry.case.variant) if entry.case.history else None
+        def examine(session: AdapterSession) -> Examined:
+            variant = session.capabilities.histories.get(entry.case.variant) if entry.case.history else None
             case = replace(entry.case, order=variant.words) if variant and variant.words else entry.case
-            outcome = read_foreign(lane, case, folder) if writer else lane.run(case)
-            return Examined(lane.target, lane.offer, example.family, {example: [outcome]})
+            outcome = read_foreign(session, case, folder) if writer else session.run(case)
+            return Examined(session.target, session.capabilities, example.family, {example: [outcome]})
 
         engine.load(targets.values())
         if writer:
-            engine.call(writer, lambda lane: lane.run(entry.case, keep=folder))
+            engine.call(writer, lambda session: session.run(entry.case, keep=folder))
         for role in (role for role in roles if role != "writer"):
             examined = engine.call(targets[role], examine)
             recorder.add_examined(examined)

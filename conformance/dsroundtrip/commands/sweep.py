@@ -16,8 +16,8 @@ from dsroundtrip.engine.checking.run import Engine
 from dsroundtrip.engine.findings.building import finding_id
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.expectations.causes import Cause, badness, cause_of, leading, severity_of
-from dsroundtrip.expectations.side import NOT_RUN, Side
+from dsroundtrip.expectations.causes import CauseKey, badness, cause_of, leading, severity_of
+from dsroundtrip.expectations.side import NOT_RUN, BumpSide
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.environments.sameness import require_unshadowed
 from dsroundtrip_reports.kinds import rank
@@ -25,8 +25,8 @@ from dsroundtrip_reports.record import Fault, NotRun, Release, Run, Sweep, Unsee
 from dsroundtrip_reports.sentences import only_if
 
 # An adapter, and one of its causes.
-_Line = tuple[str, Cause]
-_OLD_DATA = Cause("The first release's data is not read correctly")
+_Line = tuple[str, CauseKey]
+_OLD_DATA = CauseKey("The first release's data is not read correctly")
 
 
 class _Timeline:
@@ -57,7 +57,7 @@ class _Timeline:
             if cause == _OLD_DATA and adapter not in reading:
                 fault.unseen[release] = Unseen(0, hidden_by=NOT_RUN)
 
-    def _follow(self, line: _Line, release: str, side: Side, is_known: bool) -> None:
+    def _follow(self, line: _Line, release: str, side: BumpSide, is_known: bool) -> None:
         """For a fault that this release does not show."""
         fault, hits = self._faults[line], self._open[line]
         hidden = [(hit, why) for hit in hits if (why := side.hiding(line[0], hit))]
@@ -80,7 +80,11 @@ class _Timeline:
         fault = self._faults.get(line) or Fault(cause.title, adapter, hit.kind, {}, cause.regression)
         fault.findings[release] = finding_id(examined.target, examined.family, hit)
         if line not in self._worst or badness(hit) < self._worst[line]:
-            when = "" if hit.is_ordinary else only_if(hit.difference.routes, examined.target.phrases(examined.offer))
+            when = (
+                ""
+                if hit.is_ordinary
+                else only_if(hit.difference.routes, examined.target.phrases(examined.capabilities))
+            )
             severity, self._worst[line] = severity_of(hit.difference), badness(hit)
             self._faults[line] = replace(fault, kind=hit.kind, severity=severity, ordinary=hit.is_ordinary, when=when)
 

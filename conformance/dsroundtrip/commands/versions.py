@@ -10,11 +10,11 @@ from dsroundtrip.engine.checking.examine import Examined
 from dsroundtrip.engine.checking.run import Engine
 from dsroundtrip.engine.checking.targets import find_targets, require_installed, require_loaded, require_routes
 from dsroundtrip.engine.record import Recorder
-from dsroundtrip.engine.triage import Survey
+from dsroundtrip.engine.triage import Triage
 from dsroundtrip.expectations.catalogue import recorded_for
-from dsroundtrip.expectations.causes import Cause, is_allowed
+from dsroundtrip.expectations.causes import CauseKey, is_allowed
 from dsroundtrip.expectations.compare import Known
-from dsroundtrip.expectations.side import FirstSide, Side
+from dsroundtrip.expectations.side import BumpSide, FirstSide
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.scratch import Scratch
@@ -25,7 +25,7 @@ class Version:
     """One side, once it has run."""
 
     targets: Sequence[Target]
-    side: Side
+    side: BumpSide
     examined: Sequence[Examined]
 
     @property
@@ -35,10 +35,10 @@ class Version:
         return [(adapter, hit) for adapter, hit in parts if not is_allowed(hit.difference, self.side.allow)]
 
     @property
-    def recorded(self) -> set[Cause]:
+    def recorded(self) -> set[CauseKey]:
         """What the catalogue knows of the releases that its built-in adapters ran on."""
         tested = (one for one in self.targets if one.adapter.is_builtin and not is_untested(one))
-        return {Cause(one.table.title, one.id) for it in tested for one in recorded_for(it.environment.packages)}
+        return {CauseKey(one.table.title, one.id) for it in tested for one in recorded_for(it.environment.packages)}
 
     @property
     def outcomes(self) -> Iterator[tuple[str, Example, Outcome]]:
@@ -53,7 +53,7 @@ class Versions:
     def __init__(self, engine: Engine, recorder: Recorder, shrinks: bool) -> None:
         self._engine = engine
         self._recorder = recorder
-        self.survey = Survey(engine, recorder, shrinks)
+        self.triage = Triage(engine, recorder, shrinks)
         self._scratch = Scratch()
 
     def close(self) -> None:
@@ -74,15 +74,15 @@ class Versions:
         require_routes(engine)
         known, found = first.side if first else None, []
         for examined in engine.run(targets, examples, known or FirstSide(allow)):
-            self.survey.add(examined, known)
+            self.triage.add(examined, known)
             found.append(examined)
-        version = Version(targets, Side(allow), found + self.survey.finish(known))
+        version = Version(targets, BumpSide(allow), found + self.triage.finish(known))
         for examined in version.examined:
             for example, outcomes in examined.outcomes.items():
                 version.side.add(examined.target.adapter.name, example, outcomes)
         return version
 
-    def write(self, version: Version, examples: Sequence[Example]) -> dict[Target, list[cross_version.Stored]]:
+    def write(self, version: Version, examples: Sequence[Example]) -> dict[Target, list[cross_version.WrittenCase]]:
         """Through each adapter: the user's samples as given, or else the first example of each family."""
         chosen = [example for example in examples if example.position == 0 and example.cases[0].order == AS_GIVEN]
         folder, is_users = self._scratch.path, bool(self._engine.plan.samples)
@@ -93,7 +93,7 @@ class Versions:
         return {job.target: job.result or [] for job in jobs}
 
     def read(
-        self, version: Version, written: dict[Target, list[cross_version.Stored]], is_judged: bool
+        self, version: Version, written: dict[Target, list[cross_version.WrittenCase]], is_judged: bool
     ) -> list[Examined]:
         """What a side that is not judged cannot read is shown, and fails nothing."""
         known = Known(self._engine.plan.allow) if is_judged else None
@@ -103,6 +103,6 @@ class Versions:
                     cross_version.submit_read(self._engine, reader, writer, stored, known)
         found = list(self._engine.outcomes())
         for examined in found:
-            self.survey.add(examined, known)
-        self.survey.finish(known)
+            self.triage.add(examined, known)
+        self.triage.finish(known)
         return found

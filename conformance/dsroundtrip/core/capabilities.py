@@ -10,7 +10,7 @@ from dsroundtrip.core.model import DEFAULT_ROUTE
 
 
 @dataclass(frozen=True)
-class RouteOffer:
+class RouteCapabilities:
     """A route's options, as `worker.adapter.Route` has them, and what a script needs to call it."""
 
     rows: str
@@ -32,7 +32,7 @@ class RouteOffer:
 
 
 @dataclass(frozen=True)
-class HistoryOffer:
+class HistoryCapabilities:
     """One set of functions that an adapter has for histories."""
 
     # By name: each as its module and name, and the keywords that it takes.
@@ -51,8 +51,8 @@ class HistoryOffer:
 
 
 @dataclass(frozen=True)
-class Offer:
-    routes: Mapping[str, RouteOffer]
+class Capabilities:
+    routes: Mapping[str, RouteCapabilities]
     # Why each of its other routes cannot run here.
     not_run: Mapping[str, str]
     probes: str
@@ -70,7 +70,7 @@ class Offer:
     # The modules that define the classes in the user's samples.
     sample_modules: Sequence[dict[str, Any]]
     # By the name of the variant, and why others cannot run here.
-    histories: Mapping[str, HistoryOffer] = field(default_factory=dict)
+    histories: Mapping[str, HistoryCapabilities] = field(default_factory=dict)
     lacks: Sequence[str] = ()
     # Of the lossy image codec that it declares.
     tolerance: float = 0
@@ -81,5 +81,5 @@ class Offer:
     editions: Mapping[str, int] = field(default_factory=dict)
 
     @property
-    def default(self) -> RouteOffer:
+    def default(self) -> RouteCapabilities:
         return self.routes[DEFAULT_ROUTE]

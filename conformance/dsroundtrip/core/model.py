@@ -359,7 +359,7 @@ class Witness:
 
 
 @dataclass(frozen=True)
-class Change:
+class RemedySteps:
     """A remedy as a cell applies it. Each step is "MODULE.NAME" under `dsroundtrip.adapters`."""
 
     # Makes other samples, which are then what must come back.

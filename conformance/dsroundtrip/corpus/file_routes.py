@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dsroundtrip.core.capabilities import Offer, RouteOffer
+from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
 from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, SOURCE_FILES, USER_FAMILY, Case
 from dsroundtrip.core.values.structure import columns, items, tag
 from dsroundtrip.core.values.tagged import Node, decode
@@ -13,13 +13,13 @@ _SCALARS = {"None", "bool", "int", "float", "str"}
 _IN_PARQUET = {*_SCALARS, "bytes", "list", "dict", "date", "datetime", "time", "timedelta"}
 
 
-def with_file_routes(offer: Offer, case: Case, chosen: Sequence[str]) -> Case:
+def with_file_routes(capabilities: Capabilities, case: Case, chosen: Sequence[str]) -> Case:
     """A user's rows take a route that loads a file if they come from such a file, or if the user chose the route.
 
     They take it as given and in no other order, since nothing reorders a file that is there already.
     """
     own = case.own_files
-    loading = {name: route for name, route in offer.routes.items() if SOURCE_FILES in route.settings}
+    loading = {name: route for name, route in capabilities.routes.items() if SOURCE_FILES in route.settings}
     fitting = [name for name, route in loading.items() if own and own.format == route.file_format]
     routes = list(case.routes)
     if case.family == USER_FAMILY:
@@ -28,12 +28,12 @@ def with_file_routes(offer: Offer, case: Case, chosen: Sequence[str]) -> Case:
     held = (
         name
         for name in routes
-        if name == DEFAULT_ROUTE or name not in offer.routes or can_hold(offer.routes[name], case)
+        if name == DEFAULT_ROUTE or name not in capabilities.routes or can_hold(capabilities.routes[name], case)
     )
     return replace(case, routes=list(dict.fromkeys(held)), files=own if fitting else None)
 
 
-def can_hold(route: RouteOffer, case: Case) -> bool:
+def can_hold(route: RouteCapabilities, case: Case) -> bool:
     own = case.own_files
     if not route.file_format or (own and own.paths and own.format == route.file_format):
         return True

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dsroundtrip.core.capabilities import HistoryOffer
+from dsroundtrip.core.capabilities import HistoryCapabilities
 from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, HISTORY_EDITION, HISTORY_PREFIX, Case, Example, digest
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.worker.histories.steps import DERIVATIONS, KILLED, Step, route_of
@@ -43,10 +43,10 @@ def history_example(family: str, history: Sequence[Step], position: int = _DRAWN
     return Example(family, digest(history, 5), [case], position, holds(case.samples, "tensor"))
 
 
-def fitted(case: Case, variant: str, offer: HistoryOffer) -> Case | None:
+def fitted(case: Case, variant: str, capabilities: HistoryCapabilities) -> Case | None:
     """None where a function is missing. What a function does not take is left out, so that the story stays true."""
     needed = {"loader" if step["do"] in ("load", *AFTER_LOAD) else step["do"] for step in case.history}
-    if not needed <= offer.functions.keys():
+    if not needed <= capabilities.functions.keys():
         return None
     resumes = {"do": "resume"} in case.history
 
@@ -54,15 +54,17 @@ def fitted(case: Case, variant: str, offer: HistoryOffer) -> Case | None:
         if "parts" in step:
             return {**step, "parts": [fit(part, "write") for part in step["parts"]]}
         if step.get("do") == "load":
-            named = set(offer.keywords["loader"]) - ({"shuffle"} if resumes and not offer.resumes_shuffled else set())
+            named = set(capabilities.keywords["loader"]) - (
+                {"shuffle"} if resumes and not capabilities.resumes_shuffled else set()
+            )
             named -= set() if "rank" in named else {"world_size"}
             named -= set() if "batch_size" in named else {"drop_last"}  # How much it may drop would be unknown.
             return step | {name: value for name, value in NEUTRAL.items() if name not in named}
-        if "kill" in step and step["kill"]["at"] != "row" and offer.has_workers:
+        if "kill" in step and step["kill"]["at"] != "row" and capabilities.has_workers:
             step = {**step, "kill": {"at": "row", "count": min(step["kill"].get("count", 1), step["rows"] - 1)}}
-        is_chunked = "chunk_size" in offer.keywords.get(writer, ())
+        is_chunked = "chunk_size" in capabilities.keywords.get(writer, ())
         step = {name: value for name, value in step.items() if name != "chunk_size" or is_chunked}
-        return step | {"rows": 1} if step.get("rows") == 0 and not offer.takes_no_rows else step
+        return step | {"rows": 1} if step.get("rows") == 0 and not capabilities.takes_no_rows else step
 
     history = [fit(step, step["do"] if step["do"] in ("append", "overwrite") else "write") for step in case.history]
-    return replace(with_history(case, history), variant=variant, order=offer.words or AS_GIVEN)
+    return replace(with_history(case, history), variant=variant, order=capabilities.words or AS_GIVEN)

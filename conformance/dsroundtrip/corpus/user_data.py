@@ -6,7 +6,7 @@ from typing import Any
 
 from packaging.version import Version
 
-from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.model import DEFAULT_ONLY, REACH, USER_FAMILY, Case, Example, OwnFiles, digest
 from dsroundtrip.core.values.schemas import first_pyarrow
@@ -41,9 +41,9 @@ class Generated(Typed):
     is_fresh: bool = False
 
 
-def with_file_types(example: Example, offer: Offer, packages: Mapping[str, str]) -> Example:
+def with_file_types(example: Example, capabilities: Capabilities, packages: Mapping[str, str]) -> Example:
     """For an adapter whose write takes a schema. The others get the bare rows, as they would from the user."""
-    if not isinstance(example, Typed) or not example.schema or "schema" not in offer.default.settings:
+    if not isinstance(example, Typed) or not example.schema or "schema" not in capabilities.default.settings:
         return example
     if Version(packages.get("pyarrow", "0")).major < max(first_pyarrow(example.schema), 1):
         return example

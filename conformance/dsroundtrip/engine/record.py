@@ -123,7 +123,7 @@ class Recorder:
         if run.like:
             run.families[USER_FAMILY] = f"generated rows in the shape of {listed(run.like)}"
         for target, one in loaded.items():
-            run.route_phrases.setdefault(target.adapter.name, {}).update(target.phrases(one.offer))
+            run.route_phrases.setdefault(target.adapter.name, {}).update(target.phrases(one.capabilities))
             if one.calls:
                 run.calls[target.adapter.name] = sorted({*run.calls.get(target.adapter.name, ()), *one.calls})
         run.seconds = round(time.monotonic() - self._started, 1)
@@ -160,7 +160,7 @@ class Recorder:
     def _not_run(self, engine: Engine, target: Target) -> None:
         name, loaded = target.adapter.name, engine.loaded.get(target)
         routes = defaultdict(list)
-        for route, reason in loaded.offer.not_run.items() if loaded else ():
+        for route, reason in loaded.capabilities.not_run.items() if loaded else ():
             routes[reason].append(route)
         skipped = {reason: sorted(families) for (owner, reason), families in self._skipped.items() if owner is target}
         for cell in target.cells:

@@ -17,7 +17,7 @@ from dsroundtrip.expectations.causes import is_allowed
 from dsroundtrip.expectations.compare import Known, on_routes
 from dsroundtrip.runtime.processes.connection import Stopped
 from dsroundtrip.runtime.processes.executor import Job
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip.runtime.processes.target import Target
 
 # Stands for all the cases of a target that fail only after others.
@@ -37,7 +37,7 @@ class _Group:
     aside_in: Sequence[str] = ()
 
 
-class Survey:
+class Triage:
     def __init__(self, engine: Engine, recorder: Recorder, shrinks: bool = True) -> None:
         self._engine = engine
         self._recorder = recorder
@@ -84,7 +84,7 @@ class Survey:
                 self._recorder.run.notes.append(f"{name}: {wording.message(hit)} once, and not when tried again.")
                 continue
             outcome = Outcome(hit.case, [hit.difference], hit.outcome.routes)
-            alone = Examined(examined.target, examined.offer, SEQUENCE_FAMILY, {_SEQUENCE: [outcome]})
+            alone = Examined(examined.target, examined.capabilities, SEQUENCE_FAMILY, {_SEQUENCE: [outcome]})
             for group in self._groups(alone, known):
                 self._record(replace(group, witness=replace(witness, hit=group.witness.hit)))
             together = sequences.setdefault(alone.target, replace(alone, outcomes={_SEQUENCE: []}))
@@ -123,12 +123,14 @@ class Survey:
 
         is_private = bool(hit.example.source) and not (hit.case.history or examined.foreign)
 
-        def settle(lane: Lane) -> Witness:
-            witness = shrunk(lane, hit, self._small_cases) if shrinks else group.witness
+        def settle(session: AdapterSession) -> Witness:
+            witness = shrunk(session, hit, self._small_cases) if shrinks else group.witness
             if is_private and witness.repeatable and not witness.earlier:
-                witness = replace(witness, hit=without_intact_values(lane, witness.hit))
+                witness = replace(witness, hit=without_intact_values(session, witness.hit))
             with contextlib.suppress(Stopped):
-                witness = replace(witness, remedy=remedy.offered(lane, hit, tried, bool(examined.foreign), witness.hit))
+                witness = replace(
+                    witness, remedy=remedy.offered(session, hit, tried, bool(examined.foreign), witness.hit)
+                )
             return witness
 
         if (shrinks or is_private or hit.difference.regression) and not examined.gave_up:

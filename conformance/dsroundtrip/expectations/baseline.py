@@ -12,7 +12,7 @@ from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.files import check_format, check_table, read_toml, texts
 from dsroundtrip.core.model import EDITION, Signature
 from dsroundtrip.expectations.compare import Place
-from dsroundtrip.expectations.marks import FORMAT_1, Mark
+from dsroundtrip.expectations.marks import FORMAT_1, BaselineEntry
 from dsroundtrip_reports.kinds import KINDS, rank
 
 FORMAT = 2
@@ -32,7 +32,7 @@ _Lines = dict[tuple[str, str, str], str]
 
 @dataclass
 class Baseline:
-    marks: dict[Place, dict[Signature, Mark]] = field(default_factory=dict)
+    marks: dict[Place, dict[Signature, BaselineEntry]] = field(default_factory=dict)
     # The edition of the checks that it covers, and the sections that have another.
     edition: int = EDITION
     editions: dict[Section, int] = field(default_factory=dict)
@@ -108,7 +108,7 @@ def _add_marks(baseline: Baseline, section: Section, lines: _Lines, where: str) 
             if not (parts := _WORD.fullmatch(word)):
                 raise DsroundtripError(f"{where}: {word!r} in {family}.{kind} is not a word that --update writes")
             count, places, read = (None if part == "*" else part or "" for part in parts.group(2, 3, 5))
-            mark = Mark(None if count is None else int(count), places, read)
+            mark = BaselineEntry(None if count is None else int(count), places, read)
             marks = baseline.marks.setdefault(Place(*section, family, parts[1]), {})
             if marks.setdefault(Signature(kind, parts[4] or "", detail), mark) != mark:
                 raise DsroundtripError(f"{where}: {family}.{kind} has two entries for {parts[1]} in {section[0]}")

@@ -173,12 +173,12 @@ class Entry:
         alike = (one for one in parts if one.kind == self.table.kind and self.route in one.routes)
         return next((one for one in alike if re.search(text or self.table.text, text_of(one))), None)
 
-    def for_record(self) -> record.Regression:
+    def for_record(self) -> record.KnownFault:
         table = self.table
         affected = " or ".join(map(_spoken, table.affected))
         if table.written_by:
             affected += ", reading what " + " or ".join(map(_spoken, table.written_by)) + " wrote"
-        return record.Regression(
+        return record.KnownFault(
             title=table.title,
             affected=affected,
             cause=one_line(table.cause),

@@ -10,7 +10,7 @@ from dsroundtrip_reports.kinds import KINDS, Severity, gravity, rank
 from dsroundtrip_reports.sentences import describe
 
 
-class Cause(NamedTuple):
+class CauseKey(NamedTuple):
     """An entry of the catalogue, or else all that one sentence describes."""
 
     title: str
@@ -21,10 +21,10 @@ def severity_of(part: Difference) -> Severity:
     return cast(Severity, part.severity) or KINDS[part.kind].severity
 
 
-def cause_of(part: Difference) -> Cause:
+def cause_of(part: Difference) -> CauseKey:
     if part.regression:
-        return Cause(catalogue.entries()[part.regression].table.title, part.regression)
-    return Cause(describe(part.kind, part.detail, part.manner, severity_of(part)).sentence)
+        return CauseKey(catalogue.entries()[part.regression].table.title, part.regression)
+    return CauseKey(describe(part.kind, part.detail, part.manner, severity_of(part)).sentence)
 
 
 def is_allowed(difference: Difference, allow: Collection[str]) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from dsroundtrip.core.model import EDITION, STOPS, Example, Hit, Outcome, Signature, hits_of
 from dsroundtrip.expectations.causes import is_allowed
-from dsroundtrip.expectations.marks import Mark, Marks, by_signature
+from dsroundtrip.expectations.marks import BaselineEntry, Marks, by_signature
 from dsroundtrip_reports.kinds import KINDS
 
 Change = Literal["new", "changed", "fixed", "hidden"]
@@ -18,7 +18,7 @@ class Place(NamedTuple):
     example: str
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     change: Change
     signature: Signature
     # What shows it now. Empty for what is fixed or hidden.
@@ -31,9 +31,9 @@ class Known:
     def __init__(self, allow: Collection[str] = ()) -> None:
         self.allow = allow
 
-    def judge(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
+    def judge(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Judgement]:
         groups = by_signature(self.hits(example, outcomes), lambda signature: signature)
-        return [Verdict("new", signature, hits) for signature, hits in groups.items()]
+        return [Judgement("new", signature, hits) for signature, hits in groups.items()]
 
     def hits(self, example: Example, outcomes: Sequence[Outcome]) -> list[Hit]:
         return [hit for hit in hits_of(example, outcomes) if not is_allowed(hit.difference, self.allow)]
@@ -94,13 +94,13 @@ def _tier(kind: str) -> int:
     return KINDS[kind].tier
 
 
-def _is_milder(now: Mark, was: Mark) -> bool:
+def _is_milder(now: BaselineEntry, was: BaselineEntry) -> bool:
     if now.count_wrong is None or was.count_wrong is None:
         return now.rows < was.rows
     return now.count_wrong <= was.count_wrong and now.distance < was.distance
 
 
-def _replaces(new: Signature, now: Mark, old: Signature, was: Mark) -> bool:
+def _replaces(new: Signature, now: BaselineEntry, old: Signature, was: BaselineEntry) -> bool:
     """Whether a fault has only given way to a lesser one, or to the same wrong values under another type."""
     if not overlap(new, old) or now.rows > was.rows:
         return False

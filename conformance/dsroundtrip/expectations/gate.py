@@ -19,8 +19,16 @@ from dsroundtrip.core.model import (
     hits_of,
 )
 from dsroundtrip.expectations.baseline import Baseline
-from dsroundtrip.expectations.compare import Known, Place, Verdict, compare, on_routes
-from dsroundtrip.expectations.marks import FORMAT_1, READ_KINDS, Mark, Marks, by_signature, format_1_mark_of, mark_of
+from dsroundtrip.expectations.compare import Judgement, Known, Place, compare, on_routes
+from dsroundtrip.expectations.marks import (
+    FORMAT_1,
+    READ_KINDS,
+    BaselineEntry,
+    Marks,
+    by_signature,
+    format_1_mark_of,
+    mark_of,
+)
 from dsroundtrip_reports.record import GateFailure
 
 # `check` has one cell whose versions move with the user's project, so its entries do not name it.
@@ -34,7 +42,7 @@ _MESSAGES = {
     "hidden": "in the baseline, and out of sight, since these samples may now fail before it can show",
     "unmatched": "in the baseline, and matching nothing that runs",
 }
-_ANYHOW = Mark(None, None, None)
+_ANYHOW = BaselineEntry(None, None, None)
 _PAIRING_EDITION = 5
 
 
@@ -70,7 +78,7 @@ class Gate(Known):
         self._by_cell = by_cell
         self._updates = updates
         # For each place that has run: its marks under the baseline's edition, and under the newest.
-        self._seen: dict[Place, tuple[dict[Signature, Mark], dict[Signature, Mark]]] = {}
+        self._seen: dict[Place, tuple[dict[Signature, BaselineEntry], dict[Signature, BaselineEntry]]] = {}
         self._changes: dict[Place, dict[str, _Change]] = {}
         # Where a format 1 entry holds, and has no way to tell whether what is read there got worse.
         self.unmeasured: dict[Place, list[Hit]] = {}
@@ -78,7 +86,7 @@ class Gate(Known):
     def placed(self, place: Place) -> Place:
         return place if self._by_cell else place._replace(cell=ANY_CELL)
 
-    def judge(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
+    def judge(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Judgement]:
         """A baseline from before rows were paired as they are now still holds, until it is updated."""
         verdicts = self._verdicts(place, example, outcomes)
         is_paired_anew = any(one.is_paired_anew for outcome in outcomes for one in outcome.differences)
@@ -87,7 +95,7 @@ class Gate(Known):
             return verdicts if self._verdicts(place, example, former) else []
         return verdicts
 
-    def _verdicts(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
+    def _verdicts(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Judgement]:
         expected = self._expected(place, outcomes)
         is_format_1 = _is_format_1(expected)
         marks, groups = _marked(self._within_edition(place, self.hits(example, outcomes)), is_format_1)
@@ -102,7 +110,7 @@ class Gate(Known):
         for key in [key for key, change in changes.items() if change == "fixed"]:
             if self._may_hide(key.kind, place, example, outcomes):
                 changes[key] = "hidden"
-        return [Verdict(change, signature, groups.get(signature, ())) for signature, change in changes.items()]
+        return [Judgement(change, signature, groups.get(signature, ())) for signature, change in changes.items()]
 
     def _may_hide(self, kind: str, place: Place, example: Example, outcomes: Sequence[Outcome]) -> bool:
         """A mark does not say which order or route it is of, so any of them that newly ends early may be that one."""
@@ -127,7 +135,7 @@ class Gate(Known):
             compare(self._expected(place, outcomes), _marked(self.hits(example, outcomes))[0])
         )
 
-    def record(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
+    def record(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Judgement]:
         """Judge, and remember the result for `failures` and `updated`."""
         verdicts, expected = self.judge(place, example, outcomes), self._expected(place, outcomes)
         hits = self.hits(example, outcomes)
@@ -186,7 +194,7 @@ class Gate(Known):
             before.routes,
         )
 
-    def _expected(self, place: Place, outcomes: Sequence[Outcome]) -> dict[Signature, Mark]:
+    def _expected(self, place: Place, outcomes: Sequence[Outcome]) -> dict[Signature, BaselineEntry]:
         marks = self.baseline.marks.get(self.placed(place), {})
         unjudged = {*self.allow, *(kind for outcome in outcomes for kind in outcome.blind_to)}
         return {signature: mark for signature, mark in marks.items() if signature.kind not in unjudged}
@@ -210,7 +218,9 @@ def _is_format_1(marks: Marks) -> bool:
     return any(signature.detail == FORMAT_1 for signature in marks)
 
 
-def _marked(hits: Sequence[Hit], is_format_1: bool = False) -> tuple[dict[Signature, Mark], dict[Signature, list[Hit]]]:
+def _marked(
+    hits: Sequence[Hit], is_format_1: bool = False
+) -> tuple[dict[Signature, BaselineEntry], dict[Signature, list[Hit]]]:
     if hits and hits[0].example.family == SEQUENCE_FAMILY:  # Only its kind is the same whichever case it strikes.
         groups = by_signature(hits, lambda signature: Signature(signature.kind, "", "any"))
         return dict.fromkeys(groups, _ANYHOW), groups
@@ -218,7 +228,9 @@ def _marked(hits: Sequence[Hit], is_format_1: bool = False) -> tuple[dict[Signat
     return {key: (format_1_mark_of if is_format_1 else mark_of)(group) for key, group in groups.items()}, groups
 
 
-def _steadied(marks: dict[Signature, Mark], expected: dict[Signature, Mark]) -> dict[Signature, Mark]:
+def _steadied(
+    marks: dict[Signature, BaselineEntry], expected: dict[Signature, BaselineEntry]
+) -> dict[Signature, BaselineEntry]:
     changes = compare(expected, marks)
     return {signature: mark if signature in changes else expected[signature] for signature, mark in marks.items()}
 

@@ -12,7 +12,7 @@ FORMAT_1 = "(format 1)"
 READ_KINDS = ("value", "extra", "shape", "order")
 
 
-class Mark(NamedTuple):
+class BaselineEntry(NamedTuple):
     """None stands for what varies from run to run, and so matches anything."""
 
     # How many values are wrong. A failure of a whole case counts as one.
@@ -25,7 +25,7 @@ class Mark(NamedTuple):
     distance: float = 0
 
 
-Marks = Mapping[Signature, Mark]
+Marks = Mapping[Signature, BaselineEntry]
 
 
 def by_signature(hits: Iterable[Hit], key: Callable[[Signature], Signature]) -> dict[Signature, list[Hit]]:
@@ -35,13 +35,13 @@ def by_signature(hits: Iterable[Hit], key: Callable[[Signature], Signature]) -> 
     return groups
 
 
-def mark_of(hits: Sequence[Hit]) -> Mark:
+def mark_of(hits: Sequence[Hit]) -> BaselineEntry:
     """For hits of one signature."""
     each = [(hit.case.order, route, hit.difference) for hit in hits for route in hit.difference.routes]
     places = [(order, route, one.where) for order, route, one in each]
     reads = [(order, route, one.read) for order, route, one in each]
     is_placed, repeats = (all(item[2] is not None for item in items) for items in (places, reads))
-    return Mark(
+    return BaselineEntry(
         sum(one.count or 1 for _, _, one in each) if repeats and is_placed else None,
         digest(sorted(places), 5) if is_placed else None,
         None if not repeats else digest(sorted(reads), 5) if any(item[2] for item in reads) else "",
@@ -50,7 +50,7 @@ def mark_of(hits: Sequence[Hit]) -> Mark:
     )
 
 
-def format_1_mark_of(hits: Sequence[Hit]) -> Mark:
+def format_1_mark_of(hits: Sequence[Hit]) -> BaselineEntry:
     """For hits of one kind, exactly as the release that wrote format 1 took it."""
     orders: dict[str, dict[object, tuple[str, set[str], int]]] = defaultdict(dict)
     for hit in hits:
@@ -63,4 +63,4 @@ def format_1_mark_of(hits: Sequence[Hit]) -> Mark:
         (order, sorted((detail, sorted(routes), checksum) for detail, routes, checksum in found.values()))
         for order, found in orders.items()
     ]
-    return Mark(len(orders), digest(sorted(listed), 5))
+    return BaselineEntry(len(orders), digest(sorted(listed), 5))

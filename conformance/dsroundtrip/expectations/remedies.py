@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dsroundtrip.adapters.registry import BUILTIN
-from dsroundtrip.core.model import DEFAULT_ROUTE, PROBES, STOPS, Case, Change, Difference, Outcome
+from dsroundtrip.core.model import DEFAULT_ROUTE, PROBES, STOPS, Case, Difference, Outcome, RemedySteps
 from dsroundtrip.corpus.histories import with_history
 from dsroundtrip.expectations.catalogue import Entry, Packages, Remedy
 from dsroundtrip.expectations.causes import severity_of
@@ -11,7 +11,7 @@ from dsroundtrip.expectations.compare import overlap
 from dsroundtrip_reports.kinds import gravity
 
 
-def change_for(entry: Entry, remedy: Remedy, adapter: str, route: str, packages: Packages) -> Change | None:
+def change_for(entry: Entry, remedy: Remedy, adapter: str, route: str, packages: Packages) -> RemedySteps | None:
     """None where the remedy is not for this adapter or route, or cannot run with these packages."""
     is_own = remedy.write or remedy.read or remedy.functions
     owners = remedy.adapters or ([entry.table.adapter] if is_own else [adapter])
@@ -20,7 +20,7 @@ def change_for(entry: Entry, remedy: Remedy, adapter: str, route: str, packages:
     is_runnable = not remedy.versions and (other is None or all(name in packages for name in other.requires))
     if not is_runnable or adapter not in owners or (remedy.read and not read):
         return None
-    return Change(remedy.samples, remedy.write, read, remedy.rows, route, tuple(remedy.functions.items()))
+    return RemedySteps(remedy.samples, remedy.write, read, remedy.rows, route, tuple(remedy.functions.items()))
 
 
 def as_remedied(case: Case, remedy: Remedy) -> Case:

@@ -16,7 +16,7 @@ from dsroundtrip.core.model import (
 )
 from dsroundtrip.core.values.differences import HARM
 from dsroundtrip.expectations.causes import symptom
-from dsroundtrip.expectations.compare import Known, Place, Verdict, overlap, worsened
+from dsroundtrip.expectations.compare import Judgement, Known, Place, overlap, worsened
 from dsroundtrip.expectations.marks import Marks, by_signature, mark_of
 from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import Use
@@ -31,7 +31,7 @@ class FirstSide(Known):
         return True
 
 
-class Side(Known):
+class BumpSide(Known):
     def __init__(self, allow: Collection[str]) -> None:
         super().__init__(allow)
         self._outcomes: dict[tuple[str, Example, str], Outcome] = {}
@@ -44,13 +44,13 @@ class Side(Known):
             return
         self._outcomes |= {(adapter, example, one.case.order): replace(one, earlier=()) for one in outcomes}
 
-    def judge(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Verdict]:
+    def judge(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> list[Judgement]:
         """Where the outcomes are worse than this side's."""
         if example.family == SEQUENCE_FAMILY:
             hits = self._new_sequences(place.adapter, self.hits(example, outcomes))
-            return [Verdict("new", hit.difference.signature, [hit]) for hit in hits]
+            return [Judgement("new", hit.difference.signature, [hit]) for hit in hits]
         return [
-            Verdict("new", hit.difference.signature, [hit])
+            Judgement("new", hit.difference.signature, [hit])
             for outcome in outcomes
             if (own := self._outcomes.get((place.adapter, example, outcome.case.order)))
             for hit in self.worse_than(own, example, outcome)
@@ -59,7 +59,7 @@ class Side(Known):
     def keeps(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> bool:
         return bool(self.judge(place, example, outcomes))
 
-    def worse_in(self, other: "Side") -> list[tuple[str, Hit]]:
+    def worse_in(self, other: "BumpSide") -> list[tuple[str, Hit]]:
         """Each adapter and hit of `other` that is worse than this side."""
         sequences = [(name, hit) for name, hits in other._sequences.items() for hit in self._new_sequences(name, hits)]
         return self._worse_cases(other) + sequences
@@ -67,7 +67,7 @@ class Side(Known):
     def _new_sequences(self, adapter: str, hits: Sequence[Hit]) -> list[Hit]:
         return [hit for hit in hits if hit.kind not in {own.kind for own in self._sequences.get(adapter, ())}]
 
-    def _worse_cases(self, other: "Side") -> list[tuple[str, Hit]]:
+    def _worse_cases(self, other: "BumpSide") -> list[tuple[str, Hit]]:
         return [
             (adapter, hit)
             for (adapter, example, order), outcome in other._outcomes.items()
@@ -75,7 +75,7 @@ class Side(Known):
             for hit in self.worse_than(own, example, outcome)
         ]
 
-    def fixed_in(self, other: "Side") -> list[tuple[str, Hit]]:
+    def fixed_in(self, other: "BumpSide") -> list[tuple[str, Hit]]:
         """Each hit of this side that `other` is seen to do better on."""
         eased = other._worse_cases(self)
         return [it for it in eased if not other.hiding(*it) and not other.replacing(*it)]
@@ -110,7 +110,7 @@ class Side(Known):
             for part in split([whole])
         )
 
-    def uses_shared_with(self, other: "Side") -> list[Use]:
+    def uses_shared_with(self, other: "BumpSide") -> list[Use]:
         pairs = ((own, other._outcomes[key]) for key, own in self._outcomes.items() if key in other._outcomes)
         routes = {route for own, theirs in pairs for route in {*own.case.routes} & {*own.routes} & {*theirs.routes}}
         return sorted({"plain" if route == DEFAULT_ROUTE else "other" for route in routes})

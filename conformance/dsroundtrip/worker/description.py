@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from dsroundtrip.core.capabilities import Offer, RouteOffer
+from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
 from dsroundtrip.worker.adapter import Adapter, settings_taken, tolerance_of
 
 
-def describe(adapter: Adapter, imported: list[str], calls: list[str], sample_modules: list[dict[str, Any]]) -> Offer:
+def describe(
+    adapter: Adapter, imported: list[str], calls: list[str], sample_modules: list[dict[str, Any]]
+) -> Capabilities:
     writers = [route.write for route in adapter.routes.values()]
     routes = {}
     for name, route in adapter.routes.items():
         given = getattr(adapter.store, "routes", {}).get(name, {})
-        routes[name] = RouteOffer(
+        routes[name] = RouteCapabilities(
             **{
                 option: getattr(route, option) for option in ("rows", "cases", "families", "raises", "deadline", "when")
             },
@@ -26,7 +28,7 @@ def describe(adapter: Adapter, imported: list[str], calls: list[str], sample_mod
             is_function=not isinstance(given, Mapping),
             given=list(given) if isinstance(given, Mapping) else ["read"],
         )
-    return Offer(
+    return Capabilities(
         routes=routes,
         not_run=adapter.not_run,
         probes=adapter.probes,
@@ -39,7 +41,7 @@ def describe(adapter: Adapter, imported: list[str], calls: list[str], sample_mod
         imported=imported,
         calls=calls,
         sample_modules=sample_modules,
-        histories={name: variant.offer() for name, variant in adapter.variants.items()},
+        histories={name: variant.capabilities() for name, variant in adapter.variants.items()},
         lacks=adapter.lacks,
         tolerance=tolerance_of(adapter.coercions),
     )

@@ -13,7 +13,7 @@ from typing import Any
 from dsroundtrip.worker import processes
 from dsroundtrip.worker.adapter import Route
 from dsroundtrip.worker.importing import SetupError
-from dsroundtrip.worker.outcome_builder import Notebook, error_text
+from dsroundtrip.worker.outcome_builder import OutcomeBuilder, error_text
 from dsroundtrip.worker.stage import StageFile
 
 FAILED = object()
@@ -42,10 +42,10 @@ def release_frames(error: BaseException | None) -> None:
 
 class Guard:
     def __init__(
-        self, notebook: Notebook, stage: StageFile, seconds: float, extra_seconds: float, resident: set[int]
+        self, builder: OutcomeBuilder, stage: StageFile, seconds: float, extra_seconds: float, resident: set[int]
     ) -> None:
         """`resident` holds the processes that were there before the case."""
-        self._notebook = notebook
+        self._builder = builder
         self._stage = stage
         self.seconds = seconds
         self._extra_seconds = extra_seconds
@@ -59,19 +59,19 @@ class Guard:
         try:
             return action()
         except MemoryError:
-            self._notebook.fail("crash", "out of memory", name, "crash", f"the {phase} ran out of memory")
-            self._notebook.tainted = True
+            self._builder.fail("crash", "out of memory", name, "crash", f"the {phase} ran out of memory")
+            self._builder.tainted = True
         except SystemExit as error:
-            self._notebook.fail("crash", "exit", name, "crash", f"the {phase} called sys.exit({error.code!r})")
+            self._builder.fail("crash", "exit", name, "crash", f"the {phase} called sys.exit({error.code!r})")
         except BaseException as error:  # A Rust panic is not an Exception.
             text = self.last_error = error_text(error)
             release_frames(error)
             if any(phrase in f"{error} {text}" for phrase in _DISK_FULL):
                 raise SetupError(f"the disk is full ({text}); free some space, or point TMPDIR elsewhere") from None
             if decoder := _absent_decoder(text):
-                self._notebook.lacking[name] = decoder
+                self._builder.lacking[name] = decoder
             elif kind is not None:
-                self._notebook.fail(kind, type(error).__name__, name, phase, text)
+                self._builder.fail(kind, type(error).__name__, name, phase, text)
         return FAILED
 
     def begin(self, name: str, route: Route, phase: str) -> None:
@@ -82,7 +82,7 @@ class Guard:
         self._enter(name, "compare", 10 * self.seconds)
 
     def check_leaks(self, name: str, is_judged: bool) -> None:
-        if self._notebook.tainted or not processes.has_children() or not processes.can_see():
+        if self._builder.tainted or not processes.has_children() or not processes.can_see():
             return
         if not processes.left_behind(0, self._resident):
             return
@@ -91,9 +91,9 @@ class Guard:
         left = processes.left_behind(1.0 if is_judged else 0, self._resident)
         if left and is_judged:
             count = "1 process" if len(left) == 1 else f"{len(left)} processes"
-            self._notebook.fail("leak", "processes", name, "leak", f"{count} outlived the call")
+            self._builder.fail("leak", "processes", name, "leak", f"{count} outlived the call")
         self._resident = self._resident | left
-        self._notebook.littered |= bool(left)
+        self._builder.littered |= bool(left)
 
     def _enter(self, name: str, phase: str, seconds: float) -> None:
         self._stage.enter(name, phase, seconds + self._extra_seconds)

@@ -1,7 +1,7 @@
 """The processes of a cell.
 
-    worker   imports the libraries once, and forks a keeper for each lane that the host opens
-    branch   a fork of a worker, or of a branch, that imports more libraries for the lanes that need them
+    worker   imports the libraries once, and forks a keeper for each session that the host opens
+    branch   a fork of a worker, or of a branch, that imports more libraries for the sessions that need them
     keeper   forks a runner, watches it, and clears up after it
     runner   loads one adapter and runs cases until it dies or is replaced
 
@@ -45,7 +45,7 @@ def main(descriptor: int, folder: str, modules: list[str], setups: dict[str, str
 
 
 def _serve(host: socket.socket, modules: list[str], watch: ImportWatch) -> None:
-    """Each lane names the further modules that it needs, in steps. A branch imports one step's, and passes it on."""
+    """Each session names the further modules that it needs, in steps. A branch imports one step's, and passes it on."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     _preload(modules, host)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # From here on it has keepers to wait for.
@@ -53,17 +53,17 @@ def _serve(host: socket.socket, modules: list[str], watch: ImportWatch) -> None:
     pids = []
     with contextlib.suppress(EOFError, OSError):
         while True:
-            lane, (folder, steps) = wire.receive_socket(host)
-            with lane:
+            session, (folder, steps) = wire.receive_socket(host)
+            with session:
                 if not steps:
-                    _fork([host, *branches.values()], _keep, lane, Path(folder), watch)
+                    _fork([host, *branches.values()], _keep, session, Path(folder), watch)
                     continue
                 if (step := tuple(steps[0])) not in branches:
                     branches[step], theirs = socket.socketpair()
                     with theirs:
-                        pids.append(_fork([host, lane, *branches.values()], _serve, theirs, steps[0], watch))
-                with contextlib.suppress(OSError):  # The lane finds out that the branch has died.
-                    wire.send_socket(branches[step], lane, [folder, steps[1:]])
+                        pids.append(_fork([host, session, *branches.values()], _serve, theirs, steps[0], watch))
+                with contextlib.suppress(OSError):  # The session finds out that the branch has died.
+                    wire.send_socket(branches[step], session, [folder, steps[1:]])
     for branch, pid in zip(branches.values(), pids):
         branch.close()
         os.kill(pid, signal.SIGTERM)

@@ -41,7 +41,7 @@ def merged(differences: Iterable[Difference], apart: Callable[[str], Any] = lamb
     return list(found.values())
 
 
-class Notebook:
+class OutcomeBuilder:
     def __init__(self, adapter: Adapter) -> None:
         self._adapter = adapter
         self.differences: list[Difference] = []

@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.core.model import DEFAULT_ROUTE, Change
+from dsroundtrip.core.model import DEFAULT_ROUTE, RemedySteps
 from dsroundtrip.worker.adapter import Adapter
 
 
-def changed(adapter: Adapter, change: Change) -> Adapter:
+def changed(adapter: Adapter, change: RemedySteps) -> Adapter:
     steps = {name: _step(step) for name, step in change.functions}
     variants = {name: replace(it, functions={**it.functions, **steps}) for name, it in adapter.variants.items()}
     name = change.route if change.route in adapter.routes else DEFAULT_ROUTE

@@ -18,7 +18,7 @@ from types import ModuleType
 from typing import Any
 
 from dsroundtrip.core import wire
-from dsroundtrip.core.model import Change
+from dsroundtrip.core.model import RemedySteps
 from dsroundtrip.worker import processes, user_samples
 from dsroundtrip.worker.adapter import Adapter, load
 from dsroundtrip.worker.calling import modules_called
@@ -27,7 +27,7 @@ from dsroundtrip.worker.early_imports import ImportWatch
 from dsroundtrip.worker.guard import Guard
 from dsroundtrip.worker.histories.trial import HistoryTrial
 from dsroundtrip.worker.importing import SetupError, edited_since, import_source, named_by
-from dsroundtrip.worker.outcome_builder import Notebook, error_text
+from dsroundtrip.worker.outcome_builder import OutcomeBuilder, error_text
 from dsroundtrip.worker.remedying import changed
 from dsroundtrip.worker.stage import OWN, StageFile
 from dsroundtrip.worker.tracing import noting_calls
@@ -115,30 +115,30 @@ class Runner:
         used: list[Path] = []
         before = processes.memory_in_use(os.getpid())
 
-        def guard(notebook: Notebook) -> Guard:
+        def guard(builder: OutcomeBuilder) -> Guard:
             """Called once the samples are built, which shows what they take: their description may be far smaller."""
             now = processes.memory_in_use(os.getpid())
             taken = max(now - before, 0)
             self._stage.most_memory = now and now + _MEMORY_MARGIN + _COPIES * max(taken, 3 * size)
-            return Guard(notebook, self._stage, seconds, extra_seconds + taken * _SECONDS_PER_BYTE, self._resident)
+            return Guard(builder, self._stage, seconds, extra_seconds + taken * _SECONDS_PER_BYTE, self._resident)
 
         def new_folder() -> Path:
             used.append(next(self._folders))
             used[-1].mkdir(parents=True)
             return used[-1]
 
-        adapter = changed(self._adapter, Change(**request["change"])) if "change" in request else self._adapter
+        adapter = changed(self._adapter, RemedySteps(**request["change"])) if "change" in request else self._adapter
         trial = (HistoryTrial if "history" in request else Trial)(adapter, request, new_folder, guard)
         with noting_calls(request["calls"]) if "calls" in request else contextlib.nullcontext():
-            notebook = trial.run()
+            builder = trial.run()
         # A library can swallow a failed write, and must not be blamed for what it then reads.
-        if notebook.differences and used and shutil.disk_usage(used[0].parent).free < _LEAST_FREE_DISK:
+        if builder.differences and used and shutil.disk_usage(used[0].parent).free < _LEAST_FREE_DISK:
             raise SetupError("the disk is full; free some space, or point TMPDIR elsewhere")
         self._stage.enter("", OWN, 60 + extra_seconds)
         for folder in used:
             shutil.rmtree(folder, ignore_errors=True)
-        notebook.littered |= processes.memory_in_use(os.getpid()) > self._memory_at_load + _MEMORY_MARGIN // 2
-        return notebook.reply()
+        builder.littered |= processes.memory_in_use(os.getpid()) > self._memory_at_load + _MEMORY_MARGIN // 2
+        return builder.reply()
 
 
 def _listed_version(package: str) -> str:

@@ -20,7 +20,7 @@ from dsroundtrip.core.values.tagged import decode
 from dsroundtrip.worker import probes
 from dsroundtrip.worker.adapter import Adapter, Route, settings_taken, tolerance_of
 from dsroundtrip.worker.guard import FAILED, Guard
-from dsroundtrip.worker.outcome_builder import Notebook, error_text
+from dsroundtrip.worker.outcome_builder import OutcomeBuilder, error_text
 
 # Past twice the rows written and this many more, an iterator counts as endless.
 SPARE_ROWS = 100
@@ -35,13 +35,17 @@ class Trial:
     """
 
     def __init__(
-        self, adapter: Adapter, request: dict[str, Any], folders: Callable[[], Path], guard: Callable[[Notebook], Guard]
+        self,
+        adapter: Adapter,
+        request: dict[str, Any],
+        folders: Callable[[], Path],
+        guard: Callable[[OutcomeBuilder], Guard],
     ) -> None:
         self.adapter = adapter
         self.request = request
         self.wrote = self._samples()  # The write gets a copy of its own, so it cannot change what is expected.
-        self.notebook = Notebook(adapter)
-        self.guard = guard(self.notebook)
+        self.builder = OutcomeBuilder(adapter)
+        self.guard = guard(self.builder)
         self._is_expected = adapter.expected is None
         self.settings = dict(request["settings"])
         if "schema" in self.settings:
@@ -54,7 +58,7 @@ class Trial:
         self._default_rows: list[Any] | None = None
         self._default_type: type = list
 
-    def run(self) -> Notebook:
+    def run(self) -> OutcomeBuilder:
         for name, route in self.adapter.routes.items():
             if self._wants(name):
                 self._route(name, route)
@@ -64,16 +68,16 @@ class Trial:
             self._indexing(default)
             if not self._harmed():
                 self._probe(default, self._default_rows)
-        return self.notebook
+        return self.builder
 
     def _samples(self) -> list[Any]:
         return [decode(row) for row in self.request["samples"]]
 
     def _wants(self, name: str) -> bool:
-        return name in self.request["routes"] and not self.notebook.tainted
+        return name in self.request["routes"] and not self.builder.tainted
 
     def _harmed(self) -> bool:
-        return self.notebook.is_harmed(DEFAULT_ROUTE)
+        return self.builder.is_harmed(DEFAULT_ROUTE)
 
     def _settings_for(self, function: Callable[..., Any]) -> dict[str, Any]:
         return {name: self.settings[name] for name in _settings_taken(function) if name in self.settings}
@@ -109,12 +113,12 @@ class Trial:
     def _route(self, name: str, route: Route) -> None:
         if route.write in self._written and self._written[route.write] is None:
             return
-        self.notebook.routes.append(name)
+        self.builder.routes.append(name)
         path = self._write(name, route)
         if path is not None and not self._expect(name, route):
             return
         if route.raises and path is not None and self.wrote:
-            self.notebook.fail("lost", "error", name, "swallowed", "the transform raised, and the caller never heard")
+            self.builder.fail("lost", "error", name, "swallowed", "the transform raised, and the caller never heard")
         rows = FAILED
         if path is not None and not route.raises and not self.request.get("keep"):
             rows = self._read(name, route, lambda: route.read(path))
@@ -130,22 +134,22 @@ class Trial:
             return True
         rows = self.guard.call(name, route, "read", lambda: list(expected(self._samples())), None)
         if rows is FAILED:
-            self.notebook.broken_hooks["expected"] = self.guard.last_error or "SystemExit"
+            self.builder.broken_hooks["expected"] = self.guard.last_error or "SystemExit"
             return False
         self.wrote, self._is_expected = rows, True
         return True
 
     def _judge(self, name: str, route: Route, path: Path, rows: list[Any]) -> None:
         if not rows and (route.rows == "subset" or (self.adapter.expected and not self.wrote)):
-            self.notebook.empty_routes.append(name)
+            self.builder.empty_routes.append(name)
         if route.rows != "ordered" and self._repeats_default(route, rows):
             return
         found = self._compare(name, route, path, self.wrote, rows)
-        if name == DEFAULT_ROUTE and not self.notebook.differences:
+        if name == DEFAULT_ROUTE and not self.builder.differences:
             self._default_rows = rows
         if "schema" in self._settings_for(route.write) and self._stored_schema(path) is not None:
             _compare_schemas(self.settings["schema"], self._stored_schema(path), found)
-        self.notebook.add(name, found, rows)
+        self.builder.add(name, found, rows)
 
     def _repeats_default(self, route: Route, rows: list[Any]) -> bool:
         """Shuffled rows that are as wrong as the default read's add nothing, and cannot be paired with certainty."""
@@ -163,7 +167,7 @@ class Trial:
             self.guard.call(name, route, "compare", lambda: probes.touch(rows), None)
             if not self.guard.last_error.startswith(type(error).__name__):
                 raise
-            self.notebook.fail("unreadable", type(error).__name__, name, "touch", self.guard.last_error)
+            self.builder.fail("unreadable", type(error).__name__, name, "touch", self.guard.last_error)
             return Differences()
 
     def _stored_schema(self, path: Path) -> Any:
@@ -174,28 +178,28 @@ class Trial:
                 self._schemas[path] = None
                 # Another write may store in a form of its own, whose dtypes are then judged from the values.
                 if path == self._written.get(self.adapter.routes[DEFAULT_ROUTE].write):
-                    self.notebook.broken_hooks["stored_schema"] = error_text(error)
+                    self.builder.broken_hooks["stored_schema"] = error_text(error)
         return self._schemas[path]
 
     def _memory(self, route: Route, rows: list[Any]) -> None:
         memory, path = self.adapter.memory, self._written[route.write]
         if memory is None or path is None or not self._wants("memory"):
             return
-        self.notebook.routes.append("memory")
+        self.builder.routes.append("memory")
         twin = self._read("memory", route, lambda: memory(self._samples(), **self._settings_for(memory)), None)
         if twin is FAILED:
             if self.guard.last_error:
-                self.notebook.broken_hooks["memory"] = self.guard.last_error
+                self.builder.broken_hooks["memory"] = self.guard.last_error
             return
         found = self._compare("memory", route, path, twin, rows)
-        self.notebook.differences = [
+        self.builder.differences = [
             replace(one, in_memory=not found.found) if DEFAULT_ROUTE in one.routes else one
-            for one in self.notebook.differences
+            for one in self.builder.differences
         ]
-        explained = self.notebook.ways.get(DEFAULT_ROUTE, ())
+        explained = self.builder.ways.get(DEFAULT_ROUTE, ())
         found.keep(lambda kind, detail: (kind, detail) not in explained)
         if not self._harmed():
-            self.notebook.add("memory", found, rows)
+            self.builder.add("memory", found, rows)
 
     def _indexing(self, route: Route) -> None:
         path, kind = self._written[route.write], self._default_type
@@ -209,17 +213,17 @@ class Trial:
 
         rows = self.guard.call(INDEXING, route, "read", read, "unreadable")
         if rows is not None:
-            self.notebook.routes.append(INDEXING)
+            self.builder.routes.append(INDEXING)
         if rows is not None and rows is not FAILED:
-            earlier, self.notebook.differences = self.notebook.differences, []
-            self.notebook.add(INDEXING, self._compare(INDEXING, route, path, self.wrote, rows), rows)
-            self.notebook.differences = earlier + beyond(self.notebook.differences, earlier)
+            earlier, self.builder.differences = self.builder.differences, []
+            self.builder.add(INDEXING, self._compare(INDEXING, route, path, self.wrote, rows), rows)
+            self.builder.differences = earlier + beyond(self.builder.differences, earlier)
 
     def _probe(self, route: Route, rows: list[Any]) -> None:
         path, count = self._written[route.write], min(len(rows), PROBED_ROWS)
         assert path is not None
         if self._wants("pickle"):
-            self.notebook.routes.append("pickle")
+            self.builder.routes.append("pickle")
             self.guard.call("pickle", route, "use", lambda: pickle.dumps(rows[:count]), "unusable")
         if self._wants("reuse"):
             self._reuse(route)
@@ -229,14 +233,14 @@ class Trial:
         # Last, since an edit that reaches the file spoils it for any later read.
         for name, edit in (("edit-row", probes.edit_row), ("edit-array", probes.edit_arrays)):
             if self._wants(name) and (has_arrays or edit is probes.edit_row):
-                self.notebook.routes.append(name)
+                self.builder.routes.append(name)
                 probe = functools.partial(probes.edit_changes_later_read, route.read, path, edit, count)
                 if self.guard.call(name, route, "use", probe, "unusable") is True:
                     what = "an array in place" if edit is probes.edit_arrays else "a row"
-                    self.notebook.fail("unusable", name, name, "edit", f"editing {what} changed a later read")
+                    self.builder.fail("unusable", name, name, "edit", f"editing {what} changed a later read")
 
     def _reuse(self, route: Route) -> None:
-        self.notebook.routes.append("reuse")
+        self.builder.routes.append("reuse")
         samples = self._samples()
         path, streams = self._new_folder(), self.adapter.streams and all(type(row) is dict for row in samples)
         settings = self._settings_for(route.write)
@@ -246,7 +250,7 @@ class Trial:
             if rows is not FAILED:
                 found = self._compare("reuse", route, path, self.wrote, rows)
                 found.keep(lambda kind, _: kind in HARM)
-                self.notebook.add("reuse", found, rows)
+                self.builder.add("reuse", found, rows)
 
 
 _settings_taken = functools.lru_cache(maxsize=None)(settings_taken)

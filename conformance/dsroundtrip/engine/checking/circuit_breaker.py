@@ -11,7 +11,7 @@ _MOST_ERRORS = 20
 _HOPELESS = {"crash": (20, "crashed"), "hang": (3, "hung")}
 
 
-class Vitals:
+class CircuitBreaker:
     def __init__(self) -> None:
         # Why the target's work was ended early.
         self.gave_up: str | None = None

@@ -13,10 +13,10 @@ from dsroundtrip.engine.checking.selection import why_not
 from dsroundtrip.engine.findings.attribution import by_rule, named
 from dsroundtrip.engine.scripts.body import Foreign
 from dsroundtrip.expectations.compare import Known
-from dsroundtrip.expectations.side import Side
+from dsroundtrip.expectations.side import BumpSide
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.processes.executor import Job
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.kinds import KINDS
 
@@ -31,7 +31,7 @@ _SERIOUS = [kind for kind, about in KINDS.items() if about.tier >= KINDS["unread
 
 
 @dataclass(frozen=True)
-class Stored:
+class WrittenCase:
     example: Example
     case: Case
     folder: Path
@@ -41,62 +41,66 @@ class Stored:
 
 def submit_write(
     engine: Engine, writer: Target, examples: Sequence[Example], folder: Path, harmed_too: bool = False
-) -> Job[list[Stored]]:
+) -> Job[list[WrittenCase]]:
     """The result has what the writer stored and itself reads correctly or, with `harmed_too`, reads at all."""
 
     taken = [one for one in examples if not one.is_history and DEFAULT_ROUTE in (engine.routes or [DEFAULT_ROUTE])]
 
-    def write(lane: Lane) -> list[Stored]:
+    def write(session: AdapterSession) -> list[WrittenCase]:
         stored = []
-        for example in (one for one in taken if not why_not(lane.offer, writer.environment.packages, one)):
+        for example in (one for one in taken if not why_not(session.capabilities, writer.environment.packages, one)):
             case, kept = replace(example.cases[0], routes=[DEFAULT_ROUTE]), Path(tempfile.mkdtemp(dir=folder))
-            if lane.run(case, keep=kept).differences:
+            if session.run(case, keep=kept).differences:
                 continue
-            own = read_foreign(lane, case, kept)
+            own = read_foreign(session, case, kept)
             if own.differences and harmed_too and own.came_back:
-                stored.append(Stored(example, case, kept, steady(own, [read_foreign(lane, case, kept, fresh=True)])))
+                stored.append(
+                    WrittenCase(example, case, kept, steady(own, [read_foreign(session, case, kept, fresh=True)]))
+                )
             elif not own.differences:
-                stored.append(Stored(example, case, kept, own))
+                stored.append(WrittenCase(example, case, kept, own))
         return stored
 
     return engine.pool.submit(writer, write)
 
 
-def store(lane: Lane, case: Case, parent: Path) -> Path | None:
+def store(session: AdapterSession, case: Case, parent: Path) -> Path | None:
     folder = Path(tempfile.mkdtemp(dir=parent))
-    if lane.run(case, keep=folder).differences or read_foreign(lane, case, folder).differences:
+    if session.run(case, keep=folder).differences or read_foreign(session, case, folder).differences:
         return None
     return folder
 
 
-def submit_read(engine: Engine, reader: Target, writer: Target, stored: Sequence[Stored], known: Known | None) -> None:
+def submit_read(
+    engine: Engine, reader: Target, writer: Target, stored: Sequence[WrittenCase], known: Known | None
+) -> None:
     """The outcomes have a family for each of the writer's cells."""
     for environment in writer.environments if stored else ():
         engine.pool.submit(reader, functools.partial(_read, environment, stored, known))
 
 
-def _read(writer: Environment, stored: Sequence[Stored], known: Known | None, lane: Lane) -> Examined:
-    reader, family = lane.target, CROSS_PREFIX + writer.name
+def _read(writer: Environment, stored: Sequence[WrittenCase], known: Known | None, session: AdapterSession) -> Examined:
+    reader, family = session.target, CROSS_PREFIX + writer.name
     outcomes = {}
     for one in stored:
-        if not why_not(lane.offer, reader.environment.packages, one.example):
+        if not why_not(session.capabilities, reader.environment.packages, one.example):
             example = replace(one.example, family=family)
-            outcomes[example] = [_worse_than_its_writer(lane, one, fresh=False)]
+            outcomes[example] = [_worse_than_its_writer(session, one, fresh=False)]
             if surprises(known, reader, example, outcomes[example]):
-                outcomes[example] = [_worse_than_its_writer(lane, one, fresh=True)]
+                outcomes[example] = [_worse_than_its_writer(session, one, fresh=True)]
     name = by_rule(reader.adapter.name, reader.environment.packages, writer.packages)
     outcomes = {example: [named(outcome, name)] for example, (outcome,) in outcomes.items()}
     return Examined(
-        reader, lane.offer, family, outcomes, foreign=Foreign(writer, {it.case: it.folder for it in stored})
+        reader, session.capabilities, family, outcomes, foreign=Foreign(writer, {it.case: it.folder for it in stored})
     )
 
 
-def _worse_than_its_writer(lane: Lane, stored: Stored, fresh: bool) -> Outcome:
-    outcome = read_foreign(lane, stored.case, stored.folder, fresh)
-    worse = Side(()).worse_than(stored.own, stored.example, outcome)
+def _worse_than_its_writer(session: AdapterSession, stored: WrittenCase, fresh: bool) -> Outcome:
+    outcome = read_foreign(session, stored.case, stored.folder, fresh)
+    worse = BumpSide(()).worse_than(stored.own, stored.example, outcome)
     return replace(outcome, differences=[hit.difference for hit in worse])
 
 
-def read_foreign(lane: Lane, case: Case, folder: Path, fresh: bool = False) -> Outcome:
-    outcome = lane.run(case, fresh, stored=folder)
+def read_foreign(session: AdapterSession, case: Case, folder: Path, fresh: bool = False) -> Outcome:
+    outcome = session.run(case, fresh, stored=folder)
     return replace(outcome, differences=[one for one in outcome.differences if one.kind in _SERIOUS])

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.model import INDEXING, NEW_PROCESS, Case, Difference, Example, Hit, Outcome, hits_of
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.corpus.user_data import FILE_TYPES_EDITION, with_file_types
-from dsroundtrip.engine.checking.circuit_breaker import Vitals
+from dsroundtrip.engine.checking.circuit_breaker import CircuitBreaker
 from dsroundtrip.engine.checking.selection import cases_of, why_not
 from dsroundtrip.engine.findings import wording
 from dsroundtrip.engine.scripts.body import Foreign
@@ -18,7 +18,7 @@ from dsroundtrip.expectations.compare import Known, Place
 from dsroundtrip.expectations.marks import READ_KINDS
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.processes.connection import Stopped
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip.runtime.processes.target import Target
 
 DEATHS = ("crash", "hang", "leak")
@@ -34,7 +34,7 @@ class Examined:
     """The outcomes of one family on one target."""
 
     target: Target
-    offer: Offer
+    capabilities: Capabilities
     family: str
     outcomes: dict[Example, list[Outcome]] = field(default_factory=dict)
     # Differences that a warm process showed and a fresh one did not.
@@ -80,68 +80,68 @@ def surprises(known: Known | None, target: Target, example: Example, outcomes: S
 
 
 def examine(
-    lane: Lane,
+    session: AdapterSession,
     examples: Sequence[Example],
     known: Known | None,
-    vitals: Vitals,
+    breaker: CircuitBreaker,
     routes: Sequence[str] = (),
     heard: Callable[[Example, Sequence[Outcome]], None] = lambda *_: None,
 ) -> Examined:
     """With no `known`, only what a busy machine could have caused is tried again. `heard` gets each first result."""
-    work = _Examination(lane, known, vitals)
-    started, offer = time.monotonic(), lane.offer
+    work = _Examination(session, known, breaker)
+    started, capabilities = time.monotonic(), session.capabilities
     reasons, hung, cut_short = set(), 0, False
     with contextlib.suppress(Stopped):  # What has run so far is kept.
         for example in examples:
-            if routes and offer.routes.keys().isdisjoint(routes) and not example.is_history:
+            if routes and capabilities.routes.keys().isdisjoint(routes) and not example.is_history:
                 reasons.add("the adapter has none of the chosen routes")
-            elif reason := why_not(offer, lane.target.environment.packages, example):
+            elif reason := why_not(capabilities, session.target.environment.packages, example):
                 reasons.add(reason)
-            elif example.is_history and not cases_of(offer, example, routes):
+            elif example.is_history and not cases_of(capabilities, example, routes):
                 continue
-            elif vitals.gave_up or hung >= _MOST_HUNG_EXAMPLES:
-                reasons.add(vitals.gave_up or f"the rest of a family is left out after {hung} of its examples hang")
+            elif breaker.gave_up or hung >= _MOST_HUNG_EXAMPLES:
+                reasons.add(breaker.gave_up or f"the rest of a family is left out after {hung} of its examples hang")
                 cut_short = True
-            elif cases := cases_of(offer, _as_written(lane, example, known), routes):
+            elif cases := cases_of(capabilities, _as_written(session, example, known), routes):
                 heard(example, outcomes := work.run(example, cases))
                 hung += any(outcome.has("hang") for outcome in outcomes)
-                if vitals.is_in_doubt and work.accepts_nothing():
-                    vitals.gave_up = "stopped early, since no samples came back from the adapter"
+                if breaker.is_in_doubt and work.accepts_nothing():
+                    breaker.gave_up = "stopped early, since no samples came back from the adapter"
         work.accepts_nothing()
         work.confirm()
     decoders = {name for outcomes in work.outcomes.values() for one in outcomes for _, name in one.lacking}
     reasons.update(f"decoding some of their values needs {name}, which is not installed" for name in decoders)
     if examples[0].is_history:
         reasons.update(why for outcomes in work.outcomes.values() for one in outcomes for why in one.skipped)
-        reasons.update(offer.lacks)
+        reasons.update(capabilities.lacks)
         # Most adapters lack some function, which is only worth a word where that leaves out the whole family.
         reasons -= {why for why in reasons if why.startswith("the adapter does not have") and work.outcomes}
     return Examined(
-        lane.target,
-        offer,
+        session.target,
+        capabilities,
         examples[0].family,
         work.outcomes,
         work.lapsed,
         frozenset(reasons),
-        vitals.gave_up,
+        breaker.gave_up,
         cut_short,
         seconds=time.monotonic() - started,
-        first_error=vitals.first_error,
+        first_error=breaker.first_error,
     )
 
 
-def _as_written(lane: Lane, example: Example, known: Known | None) -> Example:
+def _as_written(session: AdapterSession, example: Example, known: Known | None) -> Example:
     """With the types of the user's file, unless a baseline holds what the rows did without them."""
-    if known and any(known.edition_to_run(place) < FILE_TYPES_EDITION for place in places(lane.target, example)):
+    if known and any(known.edition_to_run(place) < FILE_TYPES_EDITION for place in places(session.target, example)):
         return example
-    return with_file_types(example, lane.offer, lane.target.environment.packages)
+    return with_file_types(example, session.capabilities, session.target.environment.packages)
 
 
 class _Examination:
-    def __init__(self, lane: Lane, known: Known | None, vitals: Vitals) -> None:
-        self._lane = lane
+    def __init__(self, session: AdapterSession, known: Known | None, breaker: CircuitBreaker) -> None:
+        self._session = session
         self._known = known
-        self._vitals = vitals
+        self._breaker = breaker
         self.outcomes: dict[Example, list[Outcome]] = {}
         self.lapsed: list[Hit] = []
         # The cases of each example that surprised, and has not run in a fresh process.
@@ -149,40 +149,40 @@ class _Examination:
 
     def run(self, example: Example, cases: list[Case]) -> list[Outcome]:
         warm = self.outcomes[example] = self._observe(cases, fresh=False)
-        is_surprise = surprises(self._known, self._lane.target, example, warm)
+        is_surprise = surprises(self._known, self._session.target, example, warm)
         is_chancy = any(may_be_the_machine(hit.difference) for hit in hits_of(example, warm))
         if is_surprise or (is_chancy and self._known is None):
             self._doubted[example] = cases
             if is_chancy or any(outcome.has(*DEATHS) and outcome.earlier for outcome in warm):
                 self._rerun(example)
         for outcome in self.outcomes[example]:
-            self._vitals.count(outcome)
+            self._breaker.count(outcome)
         return self.outcomes[example]
 
     def accepts_nothing(self) -> bool:
         """Where all cases have raised, plain samples and other families tell a strict store from a dead one."""
-        lane, vitals = self._lane, self._vitals
+        session, breaker = self._session, self._breaker
         errors = [hit for one, outcomes in self.outcomes.items() for hit in hits_of(one, outcomes) if hit.case.samples]
         errors = [hit for hit in errors if hit.kind in ("refused", "unreadable") and hit.route == hit.case.routes[0]]
         errors = [hit for hit in errors if not hit.case.history]
-        if errors and not (vitals.came_back or vitals.first_error or vitals.gave_up):
-            packages, route = lane.target.environment.packages, [errors[0].route]
+        if errors and not (breaker.came_back or breaker.first_error or breaker.gave_up):
+            packages, route = session.target.environment.packages, [errors[0].route]
             firsts = (one for one in frozen_corpus() if one.position == 0 and not one.is_history)
-            firsts = (one for one in firsts if not why_not(lane.offer, packages, one))
+            firsts = (one for one in firsts if not why_not(session.capabilities, packages, one))
             others = (replace(one.cases[0], routes=route) for one in firsts if one.cases[0].samples)
             if any(
-                vitals.came_back or lane.run(case).came_back
+                breaker.came_back or session.run(case).came_back
                 for case in itertools.chain([replace(_PLAINEST, routes=route)], others)
             ):
-                vitals.came_back = True
+                breaker.came_back = True
             else:
-                vitals.first_error = wording.message(errors[0])
-        return bool(vitals.first_error) and not vitals.came_back
+                breaker.first_error = wording.message(errors[0])
+        return bool(breaker.first_error) and not breaker.came_back
 
     def confirm(self) -> None:
         self._confirm_doubted()
         kept = [example for example, outcomes in self.outcomes.items() if self._is_kept(example, outcomes)]
-        if not kept or self._vitals.gave_up:
+        if not kept or self._breaker.gave_up:
             return
         repeats = self._repeated(kept)
         self._confirm_doubted()
@@ -190,15 +190,15 @@ class _Examination:
             self.outcomes[example] = [steady(one, repeats.get(one.case, ())) for one in self.outcomes[example]]
 
     def _is_kept(self, example: Example, outcomes: list[Outcome]) -> bool:
-        known, target = self._known, self._lane.target
+        known, target = self._known, self._session.target
         is_faulty = any(outcome.differences for outcome in outcomes)
         return bool(known and is_faulty and any(known.keeps(at, example, outcomes) for at in places(target, example)))
 
     def _confirm_doubted(self) -> None:
         for example, cases in list(self._doubted.items()):
-            is_routine = self._vitals.confirmed >= _ENOUGH_CONFIRMED and not self._vitals.has_lapsed
+            is_routine = self._breaker.confirmed >= _ENOUGH_CONFIRMED and not self._breaker.has_lapsed
             is_warm = any(outcome.earlier for outcome in self.outcomes[example])
-            if is_warm and not is_routine and cases[0].size <= _LARGE_CASE and not self._vitals.gave_up:
+            if is_warm and not is_routine and cases[0].size <= _LARGE_CASE and not self._breaker.gave_up:
                 self._rerun(example)
 
     def _rerun(self, example: Example) -> None:
@@ -213,8 +213,8 @@ class _Examination:
         ]
         self.outcomes[example] = fresh
         self.lapsed += lapsed
-        self._vitals.confirmed += not lapsed
-        self._vitals.has_lapsed |= bool(lapsed)
+        self._breaker.confirmed += not lapsed
+        self._breaker.has_lapsed |= bool(lapsed)
 
     def _repeated(self, examples: list[Example]) -> dict[Case, list[Outcome]]:
         """Each case that read a wrong value, twice more. The last faulty one goes first, where nothing precedes it."""
@@ -224,15 +224,15 @@ class _Examination:
         repeats: dict[Case, list[Outcome]] = {}
         for outcome in [*dict.fromkeys([*lively[:1], *reading]), *reading]:
             showing = {outcome.routes[0], *(route for one in outcome.differences for route in one.routes)}
-            again = self._lane.run(replace(outcome.case, routes=sorted(showing)), fresh=not repeats)
+            again = self._session.run(replace(outcome.case, routes=sorted(showing)), fresh=not repeats)
             repeats.setdefault(outcome.case, []).append(again)
-            self._vitals.has_lapsed |= _signatures(again) != _signatures(outcome)
+            self._breaker.has_lapsed |= _signatures(again) != _signatures(outcome)
         return repeats
 
     def _observe(self, cases: Sequence[Case], fresh: bool) -> list[Outcome]:
         outcomes = []
         for case in cases:
-            outcomes.append(self._lane.run(case, fresh))
+            outcomes.append(self._session.run(case, fresh))
             if any(
                 one.kind == "hang" and one.routes[0] not in (INDEXING, NEW_PROCESS) for one in outcomes[-1].differences
             ):

@@ -11,10 +11,10 @@ from packaging.version import InvalidVersion, Version
 
 from dsroundtrip.adapters.libraries import module_of, package_of
 from dsroundtrip.adapters.registry import BUILTIN
-from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.model import Example
-from dsroundtrip.engine.checking.circuit_breaker import Vitals
+from dsroundtrip.engine.checking.circuit_breaker import CircuitBreaker
 from dsroundtrip.engine.checking.early_results import tell_early
 from dsroundtrip.engine.checking.examine import Examined, examine
 from dsroundtrip.engine.checking.preloading import modules_for
@@ -29,7 +29,7 @@ from dsroundtrip.runtime.environments.requirements import name_of
 from dsroundtrip.runtime.processes import spare_memory
 from dsroundtrip.runtime.processes.connection import Stopped
 from dsroundtrip.runtime.processes.executor import Job, Pool
-from dsroundtrip.runtime.processes.session import Lane, Terms
+from dsroundtrip.runtime.processes.session import AdapterSession, Terms
 from dsroundtrip.runtime.processes.target import Target
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ _WATCHED = [*(name for one in BUILTIN.values() if not one.is_optional for name i
 
 @dataclass(frozen=True)
 class Loaded:
-    offer: Offer
+    capabilities: Capabilities
     # The version of each package that the worker really imported.
     versions: dict[str, str]
     # The installed packages that a user's adapter calls.
@@ -62,7 +62,7 @@ class Engine:
         self.names_causes = True
         self._loading: dict[Target, Job[Loaded]] = {}
         self._unfinished: set[tuple[Target, int]] = set()
-        self._vitals: dict[tuple[Target, bool, int], Vitals] = defaultdict(Vitals)
+        self._breaker: dict[tuple[Target, bool, int], CircuitBreaker] = defaultdict(CircuitBreaker)
 
     def __enter__(self) -> "Engine":
         return self
@@ -82,7 +82,7 @@ class Engine:
             return list(families)
         self.load(targets)
         self.wait()
-        return [name for name in families if any(takes(one.offer, name) for one in self.loaded.values())]
+        return [name for name in families if any(takes(one.capabilities, name) for one in self.loaded.values())]
 
     def run(self, targets: Sequence[Target], examples: Sequence[Example], known: Known | None) -> Iterator[Examined]:
         self.submit(targets, examples, known)
@@ -95,23 +95,28 @@ class Engine:
         self.load(targets)
         for target in targets:
             for family in by_family(examples):
-                vitals = self._vitals[target, aside, family[0].edition]
+                breaker = self._breaker[target, aside, family[0].edition]
                 self._unfinished.add((target, id(family)))
-                self.pool.submit(target, functools.partial(self._examined, family, known, vitals, aside))
+                self.pool.submit(target, functools.partial(self._examined, family, known, breaker, aside))
 
     def _examined(
-        self, examples: Sequence[Example], known: Known | None, vitals: Vitals, aside: bool, lane: Lane
+        self,
+        examples: Sequence[Example],
+        known: Known | None,
+        breaker: CircuitBreaker,
+        aside: bool,
+        session: AdapterSession,
     ) -> Examined:
-        heard = functools.partial(tell_early, self.plan.progress, lane.target)
-        examined = replace(examine(lane, examples, known, vitals, self.routes, heard), is_aside=aside)
+        heard = functools.partial(tell_early, self.plan.progress, session.target)
+        examined = replace(examine(session, examples, known, breaker, self.routes, heard), is_aside=aside)
         if self.names_causes and any(one.differences for outcomes in examined.outcomes.values() for one in outcomes):
             # A name that can set a difference aside is never taken on trust.
-            name = namer(lane, examples[0], thorough=not self.plan.allow.isdisjoint(entries()))
+            name = namer(session, examples[0], thorough=not self.plan.allow.isdisjoint(entries()))
             with contextlib.suppress(Stopped):
                 for example in sorted(examined.outcomes, key=lambda one: one.cases[0].size):
                     examined.outcomes[example] = [named(outcome, name) for outcome in examined.outcomes[example]]
         if not self.pool.terms.stopping.is_set():
-            self._unfinished.discard((lane.target, id(examples)))
+            self._unfinished.discard((session.target, id(examples)))
         return examined
 
     @property
@@ -139,7 +144,7 @@ class Engine:
         for _ in self.completed():
             pass
 
-    def call(self, target: Target, work: Callable[[Lane], T]) -> T:
+    def call(self, target: Target, work: Callable[[AdapterSession], T]) -> T:
         """Do one job now, while no other is open."""
         job = self.pool.submit(target, work)
         self.wait()
@@ -163,7 +168,7 @@ class Engine:
 
 
 def by_family(examples: Iterable[Example]) -> list[list[Example]]:
-    """Slow families first, so that no lane is left with one when the others have finished."""
+    """Slow families first, so that no session is left with one when the others have finished."""
     families = defaultdict(list)
     for example in examples:
         families[example.family].append(example)
@@ -171,22 +176,24 @@ def by_family(examples: Iterable[Example]) -> list[list[Example]]:
     return sorted(families.values(), key=lambda family: (all(one.cases[0].samples for one in family), -len(family)))
 
 
-def _load(lane: Lane) -> Loaded:
+def _load(session: AdapterSession) -> Loaded:
     """Also holds the versions that the worker imported to the pins."""
-    environment, adapter = lane.target.environment, lane.target.adapter
+    environment, adapter = session.target.environment, session.target.adapter
     watched = [*_WATCHED, *adapter.requires, *adapter.uses]
     names = [name for name in (*watched, *map(name_of, environment.requirements)) if name in environment.packages]
-    versions: dict[str, str] = lane.ask("versions", 60, modules={name: module_of(name) for name in names})["imported"]
+    versions: dict[str, str] = session.ask("versions", 60, modules={name: module_of(name) for name in names})[
+        "imported"
+    ]
     for name, version in versions.items():
         pinned = environment.packages[name]
         is_pinned = environment.resolution and environment.identity(name) == pinned and name in watched
         if is_pinned and _differ(version, pinned):
             raise DsroundtripError(f"{environment.name} pins {name} {pinned}, but its worker imported {version}")
-    called = [] if adapter.is_builtin else lane.ask("called", 60, module=adapter.source["module"])["modules"]
+    called = [] if adapter.is_builtin else session.ask("called", 60, module=adapter.source["module"])["modules"]
     calls = packages_of(environment, frozenset(called))
-    later = [name for name in map(package_of, lane.offer.imported) if name in names]
+    later = [name for name in map(package_of, session.capabilities.imported) if name in names]
     versions |= {name: environment.packages[name] for name in (*calls, *later) if name not in versions}
-    return Loaded(lane.offer, versions, calls)
+    return Loaded(session.capabilities, versions, calls)
 
 
 def _differ(one: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from dsroundtrip.core.capabilities import HistoryOffer, Offer
+from dsroundtrip.core.capabilities import Capabilities, HistoryCapabilities
 from dsroundtrip.core.model import (
     AS_GIVEN,
     DEFAULT_ONLY,
@@ -41,23 +41,23 @@ def selects(patterns: Sequence[str], family: str) -> bool:
     return bool(matching) and not any(pattern.startswith("!") for pattern in matching)
 
 
-def takes(offer: Offer, family: str) -> bool:
-    ways = offer.histories.values() if family.startswith(HISTORY_PREFIX) else [offer.default]
+def takes(capabilities: Capabilities, family: str) -> bool:
+    ways = capabilities.histories.values() if family.startswith(HISTORY_PREFIX) else [capabilities.default]
     return any(selects(one.families, family) for one in ways)
 
 
-def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str | None:
+def why_not(capabilities: Capabilities, packages: Mapping[str, str], example: Example) -> str | None:
     if example.is_history:
-        takers = [one for one in offer.histories.values() if selects(one.families, example.family)]
+        takers = [one for one in capabilities.histories.values() if selects(one.families, example.family)]
         if not any(fitted(example.cases[0], "", one) for one in takers):
             return "the adapter does not have the functions that these histories call"
         return "needs torch, which is not installed" if example.needs_torch and "torch" not in packages else None
     settings = example.cases[0].settings
-    if example.family != USER_FAMILY and not selects(offer.default.families, example.family):
+    if example.family != USER_FAMILY and not selects(capabilities.default.families, example.family):
         return "the adapter does not take these families"
-    if not can_hold(offer.default, example.cases[0]):
-        return f"the adapter stores {offer.default.file_format}, which cannot hold these samples"
-    if any(name in settings and name not in offer.default.settings for name in ("schema", "arrays")):
+    if not can_hold(capabilities.default, example.cases[0]):
+        return f"the adapter stores {capabilities.default.file_format}, which cannot hold these samples"
+    if any(name in settings and name not in capabilities.default.settings for name in ("schema", "arrays")):
         return "the adapter's write takes no declared type"
     needs = {"torch": example.needs_torch, "pyarrow": "schema" in settings, "pillow": example.has_images}
     for package, needed in needs.items():
@@ -68,61 +68,63 @@ def why_not(offer: Offer, packages: Mapping[str, str], example: Example) -> str 
     return None
 
 
-def cases_of(offer: Offer, example: Example, chosen: Sequence[str] = ()) -> list[Case]:
+def cases_of(capabilities: Capabilities, example: Example, chosen: Sequence[str] = ()) -> list[Case]:
     """With `chosen`, only those routes, and only the cases that take one."""
-    routed = (_of_history if example.is_history else _of_samples)(offer, example)
+    routed = (_of_history if example.is_history else _of_samples)(capabilities, example)
     if example.is_users:
-        routed = [_with_named(offer, case, chosen) for case in routed]
-    routed = routed if example.is_history else [with_file_routes(offer, case, chosen) for case in routed]
+        routed = [_with_named(capabilities, case, chosen) for case in routed]
+    routed = routed if example.is_history else [with_file_routes(capabilities, case, chosen) for case in routed]
     narrowed = ((case, [route for route in case.routes if route in chosen]) for case in routed)
     return [replace(case, routes=routes) for case, routes in narrowed if routes] if chosen else routed
 
 
-def _with_named(offer: Offer, case: Case, named: Sequence[str]) -> Case:
+def _with_named(capabilities: Capabilities, case: Case, named: Sequence[str]) -> Case:
     """However many rows a user has, all of them take the routes that the user names."""
     if case.reach != DEFAULT_ONLY:
         return case
-    loading = [name for name, route in offer.routes.items() if SOURCE_FILES in route.settings]  # They always did.
-    possible = _routes(offer, replace(case, reach=REACH["few"]))
+    loading = [
+        name for name, route in capabilities.routes.items() if SOURCE_FILES in route.settings
+    ]  # They always did.
+    possible = _routes(capabilities, replace(case, reach=REACH["few"]))
     more = [name for name in possible if name in named and name not in (*case.routes, *loading)]
     editions = {**case.editions, **{name: max(case.edition_of(name), MORE_ROWS_SINCE) for name in more}}
     return replace(case, routes=[*case.routes, *more], editions=editions)
 
 
-def _of_history(offer: Offer, example: Example) -> list[Case]:
+def _of_history(capabilities: Capabilities, example: Example) -> list[Case]:
     """A case for each of the adapter's variants that takes it."""
     taken = []
-    for name, one in offer.histories.items():
+    for name, one in capabilities.histories.items():
         is_early = selects(one.families, example.family) and example.position < _most(one, example.family)
-        chosen = routes_for(offer.builtin, example.family, example.id, name)
+        chosen = routes_for(capabilities.builtin, example.family, example.id, name)
         if (is_early or chosen) and (case := fitted(example.cases[0], name, one)):
             taken.append(case if is_early else replace(case, edition=min(chosen.values())))
     return taken
 
 
-def _most(variant: HistoryOffer, family: str) -> float:
+def _most(variant: HistoryCapabilities, family: str) -> float:
     return variant.most.get(family, variant.most.get("*", math.inf))
 
 
-def _of_samples(offer: Offer, example: Example) -> list[Case]:
+def _of_samples(capabilities: Capabilities, example: Example) -> list[Case]:
     cases = list(example.cases)
-    if "chunk_size" not in offer.default.settings and cases[-1].order.endswith(IN_CHUNKS):
+    if "chunk_size" not in capabilities.default.settings and cases[-1].order.endswith(IN_CHUNKS):
         cases[0] = replace(cases[0], reach=cases.pop().reach)
-    least = REACH[offer.default.cases]
-    if least and offer.builtin and example.edition >= _CHOSEN_SINCE:
+    least = REACH[capabilities.default.cases]
+    if least and capabilities.builtin and example.edition >= _CHOSEN_SINCE:
         least = REACH["few"]
     taken = []
     for case in cases:
-        routed = _routed(offer, case) if case.reach >= least or example.family == USER_FAMILY else None
-        chosen = routes_for(offer.builtin, example.family, example.id, case.order)
-        taken.append(_with_chosen(offer, case, routed, chosen))
+        routed = _routed(capabilities, case) if case.reach >= least or example.family == USER_FAMILY else None
+        chosen = routes_for(capabilities.builtin, example.family, example.id, case.order)
+        taken.append(_with_chosen(capabilities, case, routed, chosen))
     return list(filter(None, taken))
 
 
-def _with_chosen(offer: Offer, case: Case, routed: Case | None, chosen: Mapping[str, int]) -> Case | None:
+def _with_chosen(capabilities: Capabilities, case: Case, routed: Case | None, chosen: Mapping[str, int]) -> Case | None:
     """`routed` has the routes that the case takes by its place in its family, if any."""
     own = routed.routes if routed else ()
-    more = {name: edition for name, edition in chosen.items() if name not in (*own, *offer.not_run)}
+    more = {name: edition for name, edition in chosen.items() if name not in (*own, *capabilities.not_run)}
     if not more:
         return routed
     if routed is None:
@@ -130,44 +132,45 @@ def _with_chosen(offer: Offer, case: Case, routed: Case | None, chosen: Mapping[
     return replace(routed, routes=[*own, *more], editions={**routed.editions, **more})
 
 
-def every_route(offer: Offer, example: Example) -> list[Case]:
+def every_route(capabilities: Capabilities, example: Example) -> list[Case]:
     """Each case on all the routes that take its family, however slow. No probe needs a process of its own."""
     everywhere = replace(example, cases=[replace(case, reach=REACH["few"]) for case in example.cases])
-    cases = _of_samples(offer, everywhere)
+    cases = _of_samples(capabilities, everywhere)
     return [replace(case, routes=[route for route in case.routes if route != NEW_PROCESS]) for case in cases]
 
 
-def _routed(offer: Offer, case: Case) -> Case:
-    routes, is_users = _routes(offer, case), case.family == USER_FAMILY
+def _routed(capabilities: Capabilities, case: Case) -> Case:
+    routes, is_users = _routes(capabilities, case), case.family == USER_FAMILY
     newer = []
-    if DEFAULT_ONLY < case.reach < REACH[offer.default.cases]:
+    if DEFAULT_ONLY < case.reach < REACH[capabilities.default.cases]:
         # In edition 1, a user's samples took only the routes of their reach.
-        newer = [name for name in routes if name == DEFAULT_ROUTE or name not in offer.routes]
+        newer = [name for name in routes if name == DEFAULT_ROUTE or name not in capabilities.routes]
     # All of a user's rows, and the one case of each family that reaches every route.
     is_whole = case.order == AS_GIVEN if is_users else case.reach == REACH["few"]
-    wanted = {INDEXING: is_whole or REACH[offer.probes] <= case.reach, NEW_PROCESS: is_whole}
+    wanted = {INDEXING: is_whole or REACH[capabilities.probes] <= case.reach, NEW_PROCESS: is_whole}
     # An adapter may have a route of its own by such a name, since edition 1 left the names free.
-    added = [name for name, is_wanted in wanted.items() if is_wanted and name not in offer.routes]
-    editions = {**dict.fromkeys([*newer, *added], 2), **offer.editions}
-    return replace(case, routes=[*routes, *added], editions=editions, edition=max(case.edition, offer.edition))
+    added = [name for name, is_wanted in wanted.items() if is_wanted and name not in capabilities.routes]
+    editions = {**dict.fromkeys([*newer, *added], 2), **capabilities.editions}
+    return replace(case, routes=[*routes, *added], editions=editions, edition=max(case.edition, capabilities.edition))
 
 
-def _routes(offer: Offer, case: Case) -> list[str]:
+def _routes(capabilities: Capabilities, case: Case) -> list[str]:
     routes = [
         name
-        for name, route in offer.routes.items()
-        if route is offer.default or (_takes(offer, route.families, case) and REACH[route.cases] <= case.reach)
+        for name, route in capabilities.routes.items()
+        if route is capabilities.default
+        or (_takes(capabilities, route.families, case) and REACH[route.cases] <= case.reach)
     ]
     # A twin has no chunks, so at the least reach the same rows without them have been compared with it.
-    routes += ["memory"] if offer.memory and case.reach >= ("chunk_size" in case.settings) else []
-    return routes + list(USES if REACH[offer.probes] <= case.reach else ())
+    routes += ["memory"] if capabilities.memory and case.reach >= ("chunk_size" in case.settings) else []
+    return routes + list(USES if REACH[capabilities.probes] <= case.reach else ())
 
 
-def _takes(offer: Offer, families: Sequence[str], case: Case) -> bool:
+def _takes(capabilities: Capabilities, families: Sequence[str], case: Case) -> bool:
     """A user's samples belong to no family, so they take each route that is no narrower than the default.
 
     If they hold images, they also take the routes for those.
     """
     if case.family == USER_FAMILY and families and all(name.startswith(IMAGE_PREFIX) for name in families):
         return holds(case.samples, "built")
-    return selects(families, case.family) or (case.family == USER_FAMILY and families == offer.default.families)
+    return selects(families, case.family) or (case.family == USER_FAMILY and families == capabilities.default.families)

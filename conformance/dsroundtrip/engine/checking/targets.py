@@ -93,7 +93,7 @@ def require_routes(engine: Engine) -> None:
     """Call it once the adapters of the user's own are loaded. Those that are built in list their routes."""
     names = [DEFAULT_ROUTE, *PROBES, *HISTORY_ROUTES]
     names += [name for one in engine.plan.adapters if one.is_builtin for name in LIBRARIES[one.library].routes]
-    names += [name for one in engine.loaded.values() for name in (*one.offer.routes, *one.offer.not_run)]
+    names += [name for one in engine.loaded.values() for name in (*one.capabilities.routes, *one.capabilities.not_run)]
     for route in engine.plan.routes:
         if route not in names:
             raise unknown("route", route, dict.fromkeys(names))

@@ -32,7 +32,7 @@ from dsroundtrip.expectations.catalogue import Packages
 from dsroundtrip.expectations.causes import symptom
 from dsroundtrip.expectations.compare import overlap
 from dsroundtrip.expectations.remedies import on_route
-from dsroundtrip.runtime.processes.session import Lane, LoadError
+from dsroundtrip.runtime.processes.session import AdapterSession, LoadError
 
 _MANY_ROWS = 500
 
@@ -114,10 +114,10 @@ class _Suspect(NamedTuple):
 class _Twins:
     """Names a difference after the same one in another adapter."""
 
-    def __init__(self, lane: Lane, example: Example, thorough: bool, twins: Iterable[AdapterRef]) -> None:
-        self._lane, self._example, self._thorough = lane, example, thorough
-        self._packages = lane.target.environment.packages
-        self._called = Called(lane)
+    def __init__(self, session: AdapterSession, example: Example, thorough: bool, twins: Iterable[AdapterRef]) -> None:
+        self._session, self._example, self._thorough = session, example, thorough
+        self._packages = session.target.environment.packages
+        self._called = Called(session)
         self._names: dict[AdapterRef, Names] = {}
         self._outcomes: dict[tuple[AdapterRef, Case, str], Outcome] = {}
         self._twins = [one for one in twins if all(name in self._packages for name in one.requires)]
@@ -152,14 +152,18 @@ class _Twins:
 
     def _name(self, twin: AdapterRef, route: str, outcome: Outcome, part: Difference) -> str | None:
         def run(case: Case) -> Outcome:
-            return self._lane.beside(twin).run(case)
+            return self._session.beside(twin).run(case)
 
-        offer = self._lane.beside(twin).offer
-        is_too_slow = offer.default.cases == "few" and outcome.case.family != USER_FAMILY
-        if is_too_slow or (route not in PROBES and route not in offer.routes):
+        capabilities = self._session.beside(twin).capabilities
+        is_too_slow = capabilities.default.cases == "few" and outcome.case.family != USER_FAMILY
+        if is_too_slow or (route not in PROBES and route not in capabilities.routes):
             return None
         # The twin must not take a chunk size that the user's write did not.
-        taken = {name: it for name, it in outcome.case.settings.items() if name in self._lane.offer.default.settings}
+        taken = {
+            name: it
+            for name, it in outcome.case.settings.items()
+            if name in self._session.capabilities.default.settings
+        }
         if (key := (twin, outcome.case, route)) not in self._outcomes:
             self._outcomes[key] = run(on_route(replace(outcome.case, settings=taken), route))
         theirs, wanted = self._outcomes[key], self._looks(outcome, part)
@@ -170,12 +174,12 @@ class _Twins:
         return names(theirs, replace(same, routes=[route])).regression
 
     def _name_in_history(self, twin: AdapterRef, route: str, outcome: Outcome, part: Difference) -> str | None:
-        lane = self._lane.beside(twin)
-        variant = lane.offer.histories.get("")
+        session = self._session.beside(twin)
+        variant = session.capabilities.histories.get("")
         if variant is None or (case := fitted(outcome.case, "", variant)) is None:
             return None
         if (key := (twin, outcome.case, "")) not in self._outcomes:
-            self._outcomes[key] = lane.run(case)
+            self._outcomes[key] = session.run(case)
         theirs = (one for whole in self._outcomes[key].differences for one in whole.split())
         is_same = any((it.signature, it.step, it.where) == (part.signature, part.step, part.where) for it in theirs)
         return rules.matches(twin.name, self._packages, outcome.case, part)[0].entry.id if is_same else None
@@ -184,16 +188,16 @@ class _Twins:
         return symptom(Hit(self._example, outcome, part)), part.field, part.where, part.read or 0
 
 
-def namer(lane: Lane, example: Example, thorough: bool) -> Namer:
-    adapter = lane.target.adapter
+def namer(session: AdapterSession, example: Example, thorough: bool) -> Namer:
+    adapter = session.target.adapter
     if not adapter.is_builtin:
-        called = [one for one in BUILTIN.values() if module_of(one.library) in lane.offer.calls]
+        called = [one for one in BUILTIN.values() if module_of(one.library) in session.capabilities.calls]
         bases = [BUILTIN[one.builds_on] for one in called if one.builds_on]
-        return _Twins(lane, example, thorough, dict.fromkeys([*called, *bases]))
-    own = Names(adapter.name, lane.target.environment.packages, lane.run, thorough)
+        return _Twins(session, example, thorough, dict.fromkeys([*called, *bases]))
+    own = Names(adapter.name, session.target.environment.packages, session.run, thorough)
     if adapter.builds_on is None:
         return own
-    inherited = _Twins(lane, example, thorough, [BUILTIN[adapter.builds_on]])
+    inherited = _Twins(session, example, thorough, [BUILTIN[adapter.builds_on]])
 
     def name(outcome: Outcome, part: Difference) -> Difference:
         found = own(outcome, part)
@@ -240,6 +244,6 @@ def _lies_within(places: Sequence[tuple[int, str]], others: Sequence[tuple[int, 
     return all(any(row == other and path.startswith(start) for other, start in others) for row, path in places)
 
 
-def hit_named(lane: Lane, hit: Hit) -> Hit:
-    name = functools.partial(namer(lane, hit.example, thorough=True), hit.outcome)
+def hit_named(session: AdapterSession, hit: Hit) -> Hit:
+    name = functools.partial(namer(session, hit.example, thorough=True), hit.outcome)
     return hit._replace(difference=name(hit.difference))

@@ -11,7 +11,7 @@ from dsroundtrip.engine.checking.examine import Examined
 from dsroundtrip.engine.findings import user_rows, wording
 from dsroundtrip.engine.scripts.body import settings_source
 from dsroundtrip.engine.scripts.compose import compose
-from dsroundtrip.expectations.causes import Cause, cause_of, severity_of
+from dsroundtrip.expectations.causes import CauseKey, cause_of, severity_of
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.record import Finding, Row, Way
 from dsroundtrip_reports.sentences import only_if
@@ -34,7 +34,7 @@ class Key(NamedTuple):
 
     kind: str
     severity: str
-    cause: Cause
+    cause: CauseKey
     # In a user's data: the source, the field and, where the sentence leaves it out, the detail.
     place: tuple[str, ...]
     # Empty for ordinary use. What no entry explains is kept apart by its sort of route.
@@ -85,7 +85,7 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
     """`identity` tells apart findings of one family and cause."""
     target, family, hit, lead = examined.target, examined.family, witness.hit, telling(hits)
     case, found, writer = hit.case, hit.difference, examined.writer
-    route = examined.offer.routes.get(hit.route)
+    route = examined.capabilities.routes.get(hit.route)
     routes = list(dict.fromkeys(route for one in (hit, *hits) for route in one.difference.routes))
     finding = Finding(
         id=finding_id(target, family, lead, *identity),
@@ -117,7 +117,7 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
         manner=found.manner,
         pictures=list(found.pictures),
         ordinary=DEFAULT_ROUTE in routes,
-        when="" if DEFAULT_ROUTE in routes else only_if(routes, target.phrases(examined.offer)),
+        when="" if DEFAULT_ROUTE in routes else only_if(routes, target.phrases(examined.capabilities)),
         remedy=witness.remedy,
         reduced=bool(case.origins) and all(list(case.samples) != list(one.case.samples) for one in hits),
     )
@@ -126,7 +126,7 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
         # A script's rows are numbered as it holds them.
         alone = hit._replace(outcome=replace(hit.outcome, case=replace(case, origins=None)))
         script = compose(
-            target, examined.offer, replace(finding, message=wording.message(alone)), witness, examined.foreign
+            target, examined.capabilities, replace(finding, message=wording.message(alone)), witness, examined.foreign
         )
     return Draft(user_rows.told(finding, hits, lead, hit) if lead.example.is_users else finding, script)
 

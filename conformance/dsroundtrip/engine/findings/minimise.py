@@ -14,7 +14,7 @@ from dsroundtrip.engine.checking.examine import DEATHS
 from dsroundtrip.expectations.causes import severity_of, symptom
 from dsroundtrip.expectations.rules import matches
 from dsroundtrip.runtime.processes.connection import Stopped
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 
 _MOST_TRIES = 60
 _SECONDS = 4
@@ -31,11 +31,11 @@ _MOST_TRIES_FOR_A_HISTORY = 200
 _SECONDS_FOR_A_HISTORY = 20
 
 
-def _again(lane: Lane, hit: Hit, case: Case, fresh: bool = False) -> Hit | None:
+def _again(session: AdapterSession, hit: Hit, case: Case, fresh: bool = False) -> Hit | None:
     """The same symptom under the same key of the row, so that shrinking does not drift to another fault."""
     routes = [DEFAULT_ROUTE, hit.route] if DEFAULT_ROUTE in hit.case.routes else [hit.route]
     routed = case if case.history else replace(case, routes=list(dict.fromkeys(routes)))
-    outcome, wanted = lane.run(routed, fresh), hit.difference
+    outcome, wanted = session.run(routed, fresh), hit.difference
     for found in split(hits_of(hit.example, [outcome])):
         is_alike = symptom(found) == symptom(hit) and found.difference.severity == wanted.severity
         if hit.route in found.difference.routes and is_alike and _key(found) == _key(hit):
@@ -43,10 +43,10 @@ def _again(lane: Lane, hit: Hit, case: Case, fresh: bool = False) -> Hit | None:
     return None
 
 
-def _names(lane: Lane, hit: Hit) -> set[str]:
+def _names(session: AdapterSession, hit: Hit) -> set[str]:
     """The entries whose rules fit."""
-    adapter, route = hit.difference.twin or (lane.target.adapter.name, hit.route)
-    found = matches(adapter, lane.target.environment.packages, hit.case, hit.difference.on([route]))
+    adapter, route = hit.difference.twin or (session.target.adapter.name, hit.route)
+    found = matches(adapter, session.target.environment.packages, hit.case, hit.difference.on([route]))
     return {match.entry.id for match in found}
 
 
@@ -55,19 +55,19 @@ def _key(hit: Hit) -> Sequence[object]:
     return [step for step in hit.difference.steps[1 : None if hit.example.is_users else 2] if type(step) is not int]
 
 
-def _has_the_cause_of(lane: Lane, hit: Hit) -> Callable[[Hit], bool]:
-    own, names = hit.difference.regression, _names(lane, hit)
-    return lambda found: own in _names(lane, found) if own in names else _names(lane, found) <= names
+def _has_the_cause_of(session: AdapterSession, hit: Hit) -> Callable[[Hit], bool]:
+    own, names = hit.difference.regression, _names(session, hit)
+    return lambda found: own in _names(session, found) if own in names else _names(session, found) <= names
 
 
-def without_intact_values(lane: Lane, hit: Hit) -> Hit:
+def without_intact_values(session: AdapterSession, hit: Hit) -> Hit:
     """The same fault, in a case that holds none of a user's values that it does not need."""
-    has_its_cause, has_shape = _has_the_cause_of(lane, hit), hit.example.has_shape
+    has_its_cause, has_shape = _has_the_cause_of(session, hit), hit.example.has_shape
     best = hit
 
     def fails(candidate: Case) -> bool:
         nonlocal best
-        found = _again(lane, hit, candidate) if has_shape is None or has_shape(candidate.samples) else None
+        found = _again(session, hit, candidate) if has_shape is None or has_shape(candidate.samples) else None
         found = found if found and has_its_cause(found) else None
         best = found or best
         return found is not None
@@ -78,7 +78,7 @@ def without_intact_values(lane: Lane, hit: Hit) -> Hit:
 
 
 def shrunk(
-    lane: Lane, hit: Hit, small_cases: dict[Hashable, Case], admits: Callable[[Case], bool] | None = None
+    session: AdapterSession, hit: Hit, small_cases: dict[Hashable, Case], admits: Callable[[Case], bool] | None = None
 ) -> Witness:
     """`small_cases` remembers what each hit shrank to, since other versions mostly fail on that case too.
 
@@ -86,14 +86,14 @@ def shrunk(
     """
     if hit.kind == "hang":  # Each try would cost a deadline.
         return Witness(hit)
-    best, has_its_cause, runs = hit, _has_the_cause_of(lane, hit), itertools.count()
+    best, has_its_cause, runs = hit, _has_the_cause_of(session, hit), itertools.count()
 
     def fails(candidate: Case) -> bool:
         nonlocal best
         has_shape = hit.example.has_shape
         if has_shape and (not has_shape(candidate.samples) or next(runs) >= _MOST_RUNS_WITHIN_A_SHAPE):
             return False
-        found = _again(lane, hit, candidate) if admits is None or admits(candidate) else None
+        found = _again(session, hit, candidate) if admits is None or admits(candidate) else None
         found = found if found and (admits or has_its_cause(found)) else None
         best = found or best
         return found is not None
@@ -102,7 +102,7 @@ def shrunk(
     budget = (_MOST_TRIES_FOR_USERS, _SECONDS_FOR_USERS) if is_users else (_MOST_TRIES, _SECONDS)
     if hit.example.is_users and severity_of(hit.difference) == "converts":
         budget = (_MOST_TRIES_FOR_A_CONVERSION, _SECONDS)
-    key = (lane.target.adapter, hit.example, hit.case.order, hit.difference.signature, symptom(hit), hit.route)
+    key = (session.target.adapter, hit.example, hit.case.order, hit.difference.signature, symptom(hit), hit.route)
     with contextlib.suppress(Stopped):
         small = small_cases.get(key)
         if small is None or not fails(small):
@@ -115,24 +115,24 @@ def shrunk(
         if hit.kind not in DEATHS and hit.difference.regression:
             return Witness(best)
         for candidate in dict.fromkeys((small, hit.case)):
-            if alone := _again(lane, hit, candidate, fresh=True):
+            if alone := _again(session, hit, candidate, fresh=True):
                 return Witness(alone)
-        return with_earlier_cases(lane, hit)
+        return with_earlier_cases(session, hit)
     return Witness(hit)
 
 
-def with_earlier_cases(lane: Lane, hit: Hit) -> Witness:
+def with_earlier_cases(session: AdapterSession, hit: Hit) -> Witness:
     """For a failure that a fresh process does not show: the fewest earlier cases that bring it back."""
     deadline, hit = time.monotonic() + _SECONDS_FOR_A_SEQUENCE, split([hit])[0]
 
     def returns_after(cases: Sequence[Case]) -> bool:
-        lane.restart()
+        session.restart()
         for case in cases:
-            lane.run(case)
-        return _again(lane, hit, hit.case) is not None
+            session.run(case)
+        return _again(session, hit, hit.case) is not None
 
     # A script takes each earlier case by one route. It may need them several times, to write as often as they did.
-    route = hit.route if hit.route in lane.offer.routes else DEFAULT_ROUTE
+    route = hit.route if hit.route in session.capabilities.routes else DEFAULT_ROUTE
     # It cannot replay a history, so what only one of those brings back counts as seen once.
     as_run = [case for case in hit.outcome.earlier if not case.history and not hit.case.history]
     as_scripted = [replace(case, routes=[route]) for case in as_run]
@@ -146,5 +146,5 @@ def with_earlier_cases(lane: Lane, hit: Hit) -> Witness:
         if enough is None:
             break
         earlier = enough
-    lane.restart()
+    session.restart()
     return Witness(hit, earlier)

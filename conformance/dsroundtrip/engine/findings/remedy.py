@@ -3,15 +3,15 @@
 import threading
 
 from dsroundtrip.adapters.registry import BUILTIN
-from dsroundtrip.core.model import Case, Change, Hit, Outcome
+from dsroundtrip.core.model import Case, Hit, Outcome, RemedySteps
 from dsroundtrip.expectations import catalogue
 from dsroundtrip.expectations.catalogue import Entry, Remedy, any_holds
 from dsroundtrip.expectations.remedies import as_remedied, change_for, mends, on_route
 from dsroundtrip.expectations.rules import scene_of
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 
 # What each change made of each case, through each adapter of one cell.
-Tried = dict[tuple[str, Case, Change], "_Attempt"]
+Tried = dict[tuple[str, Case, RemedySteps], "_Attempt"]
 
 
 class _Attempt:
@@ -22,16 +22,18 @@ class _Attempt:
         self.outcome: Outcome | None = None
 
 
-def offered(lane: Lane, hit: Hit, tried: Tried, is_foreign: bool = False, small: Hit | None = None) -> str | None:
+def offered(
+    session: AdapterSession, hit: Hit, tried: Tried, is_foreign: bool = False, small: Hit | None = None
+) -> str | None:
     """Other versions where they fix such samples, and the first remedy that mends these. None for an unnamed fault.
 
     A remedy that fails on `small`, which the hit was shrunk to, is not worth a try on all of a user's rows.
     """
     if hit.difference.regression is None:
         return None
-    entry, packages = catalogue.entries()[hit.difference.regression], lane.target.environment.packages
+    entry, packages = catalogue.entries()[hit.difference.regression], session.target.environment.packages
     scene = scene_of(hit.case, hit.difference)
-    adapter = (hit.difference.twin or (lane.target.adapter.name,))[0]
+    adapter = (hit.difference.twin or (session.target.adapter.name,))[0]
     texts = [
         remedy.text
         for remedy in entry.table.remedies
@@ -40,20 +42,20 @@ def offered(lane: Lane, hit: Hit, tried: Tried, is_foreign: bool = False, small:
     ]
     runnable = () if is_foreign else entry.table.remedies
     hits = [small, hit] if small and hit.example.is_users else [hit]
-    mending = next((it for it in runnable if all(try_remedy(lane, one, entry, it, tried) for one in hits)), None)
+    mending = next((it for it in runnable if all(try_remedy(session, one, entry, it, tried) for one in hits)), None)
     return catalogue.either([*texts, *([mending.text] if mending else [])])
 
 
-def try_remedy(lane: Lane, hit: Hit, entry: Entry, remedy: Remedy, tried: Tried) -> bool | None:
+def try_remedy(session: AdapterSession, hit: Hit, entry: Entry, remedy: Remedy, tried: Tried) -> bool | None:
     """Whether it mends the hit, or None where it does not apply. A user's adapter leaves that to its twin."""
-    adapter, route = hit.difference.twin or (lane.target.adapter.name, hit.route)
-    change = change_for(entry, remedy, adapter, route, lane.target.environment.packages)
+    adapter, route = hit.difference.twin or (session.target.adapter.name, hit.route)
+    change = change_for(entry, remedy, adapter, route, session.target.environment.packages)
     if change is None:
         return None
     key = (remedy.adapter or adapter, case := as_remedied(hit.case, remedy), change)
     attempt = tried.setdefault(key, _Attempt())
     with attempt.lock:
         if attempt.outcome is None:
-            runner = lane if key[0] == lane.target.adapter.name else lane.beside(BUILTIN[key[0]])
+            runner = session if key[0] == session.target.adapter.name else session.beside(BUILTIN[key[0]])
             attempt.outcome = runner.run_changed(on_route(case, route), change)
     return mends(hit.difference, hit.outcome, attempt.outcome, route, remedy.raises)

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dsroundtrip.core.model import Case
 from dsroundtrip.expectations.catalogue import Entry
 from dsroundtrip.expectations.remedies import on_route
-from dsroundtrip.runtime.processes.session import Lane
+from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip_reports.scratch import Scratch
 
 
 class Called:
-    def __init__(self, lane: Lane) -> None:
-        self._lane = lane
+    def __init__(self, session: AdapterSession) -> None:
+        self._session = session
         self._functions: dict[tuple[Case, str], Sequence[str]] = {}
 
     def moment(self, entry: Entry, case: Case, route: str) -> int | None:
@@ -28,7 +28,7 @@ class Called:
         if (case, route) not in self._functions:
             with contextlib.closing(Scratch()) as scratch:
                 (file := scratch.path / "calls").touch()
-                self._lane.run(on_route(case, route), calls=file)
+                self._session.run(on_route(case, route), calls=file)
                 self._functions[case, route] = file.read_text(encoding="utf-8").splitlines()
         return self._functions[case, route]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dsroundtrip.adapters.registry import AdapterRef
-from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, Case, Witness
 from dsroundtrip.core.values.literal import rows_literal
 from dsroundtrip.core.values.schemas import schema_source
@@ -49,19 +49,24 @@ class Body:
     """The function `has_fault(path)`, and what it needs."""
 
     def __init__(
-        self, adapter: AdapterRef, offer: Offer, excerpt: Excerpt, witness: Witness, foreign: Foreign | None
+        self,
+        adapter: AdapterRef,
+        capabilities: Capabilities,
+        excerpt: Excerpt,
+        witness: Witness,
+        foreign: Foreign | None,
     ) -> None:
         self._excerpt = excerpt
         self._witness = witness
         self._foreign = foreign
-        self._offer = offer
+        self._capabilities = capabilities
         self._found = witness.hit.difference
         self._case = witness.hit.case
         self._name = self._found.routes[0]
-        routes = offer.routes
+        routes = capabilities.routes
         self._probe = "" if self._name in routes else self._name
         self._route = routes.get(self._name, routes[DEFAULT_ROUTE])
-        self._calls = Calls(adapter, offer, excerpt, self._name if self._name in routes else DEFAULT_ROUTE)
+        self._calls = Calls(adapter, capabilities, excerpt, self._name if self._name in routes else DEFAULT_ROUTE)
 
     def functions(self) -> list[str]:
         aspect = self._found.aspect
@@ -95,7 +100,7 @@ class Body:
             return "write_elsewhere(path)"
         settings = self._arguments(self._case)
         if self._name == "reuse":
-            streams = self._offer.streams and all(type(row) is dict for row in self._case.samples)
+            streams = self._capabilities.streams and all(type(row) is dict for row in self._case.samples)
             probe = self._excerpt.take(PROBES, "write_reusing")
             return f"{probe}({self._calls.write}, samples(), path, {streams}{settings})"
         write = f"{self._calls.write}(samples(), path{settings})"
@@ -126,7 +131,7 @@ class Body:
             self._excerpt.imports.add("import pickle")
             lines.append("pickle.dumps(rows)")
         if self._name == "memory":
-            settings = self._arguments(self._case, self._offer.memory_settings)
+            settings = self._arguments(self._case, self._capabilities.memory_settings)
             lines.append(f"wrote = list({self._calls.memory}(samples(){settings}))")
         return lines
 
@@ -146,13 +151,13 @@ class Body:
             return [*lines, *self._use(), 'print("a later read changed:", changed)', "return changed"]
         stored = self._calls.stored_schema if aspect in ("schema", "stored dtype") else ""
         if aspect == "image":
-            verdict = image_lines(self._found, self._route.rows, self._excerpt, self._offer.tolerance)
+            verdict = image_lines(self._found, self._route.rows, self._excerpt, self._capabilities.tolerance)
         else:
             has_objects = holds(self._case.samples, "pickle")
             verdict = verdict_lines(self._found, self._route.rows, self._excerpt, stored, has_objects)
         if aspect in ("value", "rows", "row order") and holds(self._case.samples, "built"):
             verdict.insert(0, f"wrote, rows = {self._excerpt.take(PICTURES, 'with_pixels')}([wrote, rows])")
-        expected = f"list({self._calls.expected}(samples()))" if self._offer.has_expected else "samples()"
+        expected = f"list({self._calls.expected}(samples()))" if self._capabilities.has_expected else "samples()"
         uses_wrote = self._name != "memory" and any("wrote" in line for line in verdict)
         return [*lines, *self._use(), *([f"wrote = {expected}"] if uses_wrote else []), *verdict]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dsroundtrip.adapters.registry import AdapterRef
-from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.model import DEFAULT_ROUTE
 from dsroundtrip.core.values.literal import literal
 from dsroundtrip.core.values.tagged import encode
@@ -14,13 +14,13 @@ from dsroundtrip.engine.scripts.slicing import Excerpt
 class Calls:
     """Each property adds what its name needs to the excerpt, so a script holds only what it calls."""
 
-    def __init__(self, adapter: AdapterRef, offer: Offer, excerpt: Excerpt, route: str) -> None:
+    def __init__(self, adapter: AdapterRef, capabilities: Capabilities, excerpt: Excerpt, route: str) -> None:
         self._adapter = adapter
-        self._offer = offer
+        self._capabilities = capabilities
         self._excerpt = excerpt
         self._route = route
-        setup = [] if adapter.is_builtin else [_loading(adapter.source, offer.is_class, excerpt)]
-        setup += [_importing(source, excerpt, "") for source in offer.sample_modules]
+        setup = [] if adapter.is_builtin else [_loading(adapter.source, capabilities.is_class, excerpt)]
+        setup += [_importing(source, excerpt, "") for source in capabilities.sample_modules]
         excerpt.blocks += setup
 
     @property
@@ -33,21 +33,21 @@ class Calls:
 
     @property
     def memory(self) -> str:
-        return self._name(self._offer.memory or (), "store.memory")
+        return self._name(self._capabilities.memory or (), "store.memory")
 
     @property
     def stored_schema(self) -> str:
-        return self._name(self._offer.stored_schema or (), "store.stored_schema")
+        return self._name(self._capabilities.stored_schema or (), "store.stored_schema")
 
     @property
     def expected(self) -> str:
         return self._name((self._adapter.source["module"], "expected"), "store.expected")
 
     def of_history(self, variant: str, name: str) -> str:
-        return self._name(self._offer.histories[variant].functions[name], f"store.{name}")
+        return self._name(self._capabilities.histories[variant].functions[name], f"store.{name}")
 
     def _of_route(self, role: str) -> str:
-        route = self._offer.routes[self._route]
+        route = self._capabilities.routes[self._route]
         given = f"store.routes[{literal(encode(self._route))}]"
         if self._route == DEFAULT_ROUTE or role not in route.given:
             given = f"store.{role}"

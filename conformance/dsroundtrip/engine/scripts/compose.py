@@ -2,7 +2,7 @@
 
 import textwrap
 
-from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.model import Witness
 from dsroundtrip.core.values.literal import imports_for, rows_literal, steps_for
 from dsroundtrip.core.values.structure import holds
@@ -26,14 +26,16 @@ if __name__ == "__main__":
     sys.exit(1 if faulty else 0)'''
 
 
-def compose(target: Target, offer: Offer, finding: Finding, witness: Witness, foreign: Foreign | None = None) -> str:
+def compose(
+    target: Target, capabilities: Capabilities, finding: Finding, witness: Witness, foreign: Foreign | None = None
+) -> str:
     excerpt = Excerpt()
     excerpt.imports |= {"import os", "import sys", "import tempfile", "from pathlib import Path"}
-    case, imported = witness.hit.case, offer.imported
+    case, imported = witness.hit.case, capabilities.imported
     if case.history:
-        blocks = history_functions(target.adapter, offer, excerpt, witness)
+        blocks = history_functions(target.adapter, capabilities, excerpt, witness)
     else:
-        script = Body(target.adapter, offer, excerpt, witness, foreign)
+        script = Body(target.adapter, capabilities, excerpt, witness, foreign)
         blocks = [f"def samples():\n{indented('return ' + rows_literal(list(case.samples)))}", *script.functions()]
     rows = [row for one in (case, *witness.earlier) for row in one.samples]
     excerpt.imports |= imports_for(rows)

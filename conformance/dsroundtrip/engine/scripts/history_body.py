@@ -1,7 +1,7 @@
 """The part of a script that takes a history's steps and looks for the fault."""
 
 from dsroundtrip.adapters.registry import AdapterRef
-from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.model import DEFAULT_DEADLINE, Witness
 from dsroundtrip.core.values.literal import literal
 from dsroundtrip.engine.scripts.body import KIT, indented
@@ -14,15 +14,17 @@ _PLAYING = "dsroundtrip.worker.histories.playing"
 _RESTARTING = "dsroundtrip.worker.histories.restarting"
 
 
-def history_functions(adapter: AdapterRef, offer: Offer, excerpt: Excerpt, witness: Witness) -> list[str]:
+def history_functions(adapter: AdapterRef, capabilities: Capabilities, excerpt: Excerpt, witness: Witness) -> list[str]:
     """`HISTORY`, and the function `has_fault(path)`."""
     case, found = witness.hit.case, witness.hit.difference
     history = case.history[: None if found.step is None else found.step + 1]
-    done, route = {step["do"] for step in history}, offer.default
-    calls = Calls(adapter, offer, excerpt, "default")
+    done, route = {step["do"] for step in history}, capabilities.default
+    calls = Calls(adapter, capabilities, excerpt, "default")
     names = ["write", "read", *sorted(done & {*WRITES, *DERIVATIONS} - {"write"}), *["loader"] * ("load" in done)]
     members = [f"{name}={calls.of_history(case.variant, name)}" for name in names]
-    members += [f"rows={route.rows!r}"] * (route.rows != "ordered") + ["expected=store.expected"] * offer.has_expected
+    members += [f"rows={route.rows!r}"] * (route.rows != "ordered") + [
+        "expected=store.expected"
+    ] * capabilities.has_expected
     later = ["deliveries"] if "load" in done else ["derivations"] if done & set(DERIVATIONS) else []
     seconds = route.deadline or DEFAULT_DEADLINE
     excerpt.imports.add("from types import SimpleNamespace")

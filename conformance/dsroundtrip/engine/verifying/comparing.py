@@ -2,17 +2,17 @@
 
 from dsroundtrip.core.values.pairing import ENOUGH_STRANGERS
 from dsroundtrip.engine.verifying.passes import Found, Passes, take_ends, total_of
-from dsroundtrip.runtime.sources.sides import Side
+from dsroundtrip.runtime.sources.sides import CountedSource
 from dsroundtrip.worker.verifying.tally import DATASET, SOURCE
 
 
-def read_alone(passes: Passes, dataset: Side) -> Found:
+def read_alone(passes: Passes, dataset: CountedSource) -> Found:
     results = passes.run("Reading", passes.jobs("alone", {DATASET: dataset}, dataset.rows), dataset.expected_rows)
     take_ends(results, {DATASET: dataset})
     return Found(total_of(results), results)
 
 
-def compare(passes: Passes, source: Side, dataset: Side, how: str) -> Found:
+def compare(passes: Passes, source: CountedSource, dataset: CountedSource, how: str) -> Found:
     """`how` is "position", "key" or "unordered". Sides that were not counted are counted afterwards."""
     sides = {SOURCE: source, DATASET: dataset}
     any_order = how != "position"
@@ -26,7 +26,7 @@ def compare(passes: Passes, source: Side, dataset: Side, how: str) -> Found:
     return compare_unordered(passes, sides, how)
 
 
-def _in_step(passes: Passes, sides: dict[str, Side], any_order: bool) -> Found | None:
+def _in_step(passes: Passes, sides: dict[str, CountedSource], any_order: bool) -> Found | None:
     """None where a side has more rows than the other, or where rows may have met the wrong partners.
 
     In `any_order`, each row that differs at all may have a better partner.

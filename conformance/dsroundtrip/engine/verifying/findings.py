@@ -6,13 +6,13 @@ from typing import cast
 
 from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, USER_FAMILY, Case, Difference, Example, Hit, Outcome
 from dsroundtrip.engine.findings import user_rows, wording
-from dsroundtrip.engine.verifying.naming import Cause, Namer, Specimen
+from dsroundtrip.engine.verifying.naming import NamedCause, Namer, Specimen
 from dsroundtrip.engine.verifying.passes import Found, Passes
 from dsroundtrip.engine.verifying.sifting import Group, by_cause, gather
 from dsroundtrip.engine.verifying.totals import Seen
 from dsroundtrip.expectations import catalogue
 from dsroundtrip.runtime.sources.readers import shortened_paths
-from dsroundtrip.worker.verifying.tally import Way
+from dsroundtrip.worker.verifying.tally import DifferenceKey
 from dsroundtrip_reports import record
 from dsroundtrip_reports.kinds import KINDS, Severity, gravity, rank
 from dsroundtrip_reports.record import Finding, Row, Run
@@ -34,7 +34,7 @@ def add_findings(run: Run, found: Found, passes: Passes, namer: Namer | None, al
     """Worst first. Without a `namer` they are only described."""
     totals = found.totals
     ways = sorted(totals.ways, key=lambda it: (gravity(_severity(it)), -totals.ways[it].count, rank(it.kind), it))
-    groups: dict[Way, list[Group]] = {way: [(totals.ways[way], Cause())] for way in ways}
+    groups: dict[DifferenceKey, list[Group]] = {way: [(totals.ways[way], NamedCause())] for way in ways}
     try:
         if namer:
             groups |= _with_causes(run, found, passes, namer, ways[:_MOST_NAMED], allow)
@@ -58,11 +58,11 @@ def add_findings(run: Run, found: Found, passes: Passes, namer: Namer | None, al
 
 
 def _with_causes(
-    run: Run, found: Found, passes: Passes, namer: Namer, ways: Sequence[Way], allow: Collection[str]
-) -> dict[Way, list[Group]]:
+    run: Run, found: Found, passes: Passes, namer: Namer, ways: Sequence[DifferenceKey], allow: Collection[str]
+) -> dict[DifferenceKey, list[Group]]:
     """A way's first row speaks for all only where nothing is harmed, since the way then says all that happened."""
     totals = found.totals
-    groups: dict[Way, list[Group]] = {}
+    groups: dict[DifferenceKey, list[Group]] = {}
     doubted = []
     for way in (way for way in ways if totals.ways[way].example.get("witness")):
         seen = totals.ways[way]
@@ -82,11 +82,11 @@ def _with_causes(
     return groups
 
 
-def _severity(way: Way) -> Severity:
+def _severity(way: DifferenceKey) -> Severity:
     return cast(Severity, way.severity) or KINDS[way.kind].severity
 
 
-def _finding(run: Run, name: str, way: Way, seen: Seen, found: Difference | None) -> Finding:
+def _finding(run: Run, name: str, way: DifferenceKey, seen: Seen, found: Difference | None) -> Finding:
     example, result, ((source, rows),) = seen.example, run.results[0], run.sources.items()
     hit = found and Hit(Example(USER_FAMILY, "", ()), Outcome(Case(USER_FAMILY, ()), [found], found.routes), found)
     message = wording.message(hit) if hit else shortened_paths(example.get("message", ""))

@@ -10,7 +10,7 @@ from typing import Any
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.values.pairing import ENOUGH_STRANGERS
 from dsroundtrip.engine.verifying.totals import Totals
-from dsroundtrip.runtime.processes.connection import Died, Line, Stopped
+from dsroundtrip.runtime.processes.connection import Died, RunnerConnection, Stopped
 from dsroundtrip.runtime.sources.sides import failure_of
 from dsroundtrip.worker.reading.cursor import GIVE_UP, Death
 from dsroundtrip.worker.stage import OWN
@@ -41,7 +41,7 @@ class Done:
     sides: tuple[str, ...] = ()
 
 
-def run_job(job: dict[str, Any], first: int, advance: Callable[[int], None] | None, line: Line) -> Done:
+def run_job(job: dict[str, Any], first: int, advance: Callable[[int], None] | None, line: RunnerConnection) -> Done:
     """`job` is as `worker.verifying.steps` takes it. Every job of a pass ends once its `halt` file exists."""
     # A cluster may run a job twice at once.
     done = Done(os.path.join(job["folder"], uuid.uuid4().hex), first, first, sides=tuple(job["sides"]))
@@ -76,7 +76,7 @@ class _Trail:
         self.careful = 0
         self._unexplained = 0
 
-    def add(self, death: Died, line: Line) -> None:
+    def add(self, death: Died, line: RunnerConnection) -> None:
         if self.careful <= 0 and self._unexplained < _MOST_UNEXPLAINED:
             self.careful = _CAREFUL_STEPS
             self._unexplained += 1

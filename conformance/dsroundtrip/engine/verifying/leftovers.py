@@ -7,7 +7,7 @@ import numpy as np
 from dsroundtrip.core.values.pairing import moved_pairs
 from dsroundtrip.engine.verifying.pairing import Pairing
 from dsroundtrip.engine.verifying.totals import MOST_ROWS_KEPT, Totals
-from dsroundtrip.worker.verifying.tally import EXTRA, MOVED, REPEATED, Way, line_of
+from dsroundtrip.worker.verifying.tally import EXTRA, MOVED, REPEATED, DifferenceKey, line_of
 
 # Of more rows out of order than this, only the first gets a line: it is one fault, and would make every row differ.
 _MOST_MOVED_LINES = 10
@@ -20,7 +20,7 @@ class Leftovers:
         # Rows of the dataset whose partner may be among those of the source that cannot be read.
         self.doubtful = 0
 
-    def _write(self, way: Way, rows: list[int]) -> None:
+    def _write(self, way: DifferenceKey, rows: list[int]) -> None:
         start, end = line_of(self._adapter, way.field, way.kind)
         with self._lines.open("a") as file:
             file.writelines(f"{start}{row}{end}" for row in rows)
@@ -37,7 +37,7 @@ class Leftovers:
             number, place = min(first, key=lambda pair: pair[0] == pair[1])
             self.totals.note(MOVED, f"row {number} of the source is row {place} of the dataset", count, rows)
 
-    def add_spare(self, columns: list[str], unreadable: Way, explained: int, is_source_whole: bool) -> None:
+    def add_spare(self, columns: list[str], unreadable: DifferenceKey, explained: int, is_source_whole: bool) -> None:
         """The first `explained` unreadable rows stand for source rows that were not found, and are counted there."""
         for block in self._pairs.spare(columns):
             rows, is_unreadable, is_repeat = block["n"], block["is_unreadable"], block["is_repeat"]

@@ -37,7 +37,7 @@ from dsroundtrip.expectations.catalogue import entries
 from dsroundtrip.expectations.compare import on_routes
 from dsroundtrip.expectations.remedies import on_route
 from dsroundtrip.runtime.environments.building import Environment
-from dsroundtrip.runtime.processes.session import Lane, Terms
+from dsroundtrip.runtime.processes.session import AdapterSession, Terms
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip.runtime.processes.worker import Worker
 from dsroundtrip_reports.record import Finding
@@ -91,7 +91,7 @@ class Rewritten(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cause:
+class NamedCause:
     regression: str | None = None
     # None where only the dataset's layout speaks for the cause.
     rewritten: Rewritten | None = None
@@ -106,12 +106,12 @@ class Namer:
         usable = {name for name, one in BUILTIN.items() if all(it in environment.packages for it in one.requires)}
         self._adapters = [name for name in writers if name in usable]
         self._writers = [one for one in likely_writers(writers, layout) if one.adapter in usable]
-        self._lanes: dict[str, Lane] = {}
+        self._sessions: dict[str, AdapterSession] = {}
         self._tried: remedy.Tried = {}
 
     def close(self) -> None:
-        for lane in self._lanes.values():
-            lane.close()
+        for session in self._sessions.values():
+            session.close()
 
     def may_name(self, one: Specimen) -> bool:
         """Whether it looks like some known fault, which takes no write to say."""
@@ -120,9 +120,9 @@ class Namer:
         known = (rule for adapter in adapters for _, rule, _ in rules.rules_for(adapter, packages, found.kind))
         return one.can_be_written and (any(rules.fits(rule, found) for rule in known) or bool(self._by_layout(one)))
 
-    def cause(self, one: Specimen) -> Cause:
+    def cause(self, one: Specimen) -> NamedCause:
         if not one.can_be_written:
-            return Cause()
+            return NamedCause()
         unnamed = None
         for writer in self._writers:
             for context in dict.fromkeys((1, len(self._first_rows))):
@@ -135,15 +135,15 @@ class Namer:
                     if same := next(
                         (hit for hit in self._hits(writer, case) if _is_same(hit.difference, placed)), None
                     ):
-                        hit = hit_named(self._lanes[writer.adapter], same)
-                        cause = Cause(hit.difference.regression, Rewritten(writer, context, hit))
+                        hit = hit_named(self._sessions[writer.adapter], same)
+                        cause = NamedCause(hit.difference.regression, Rewritten(writer, context, hit))
                         if cause.regression:
                             return cause
                         unnamed = unnamed or cause
                         break
-        return unnamed or Cause(self._by_layout(one))
+        return unnamed or NamedCause(self._by_layout(one))
 
-    def showing(self, cause: Cause, batch: Sequence[Specimen]) -> set[int]:
+    def showing(self, cause: NamedCause, batch: Sequence[Specimen]) -> set[int]:
         """The rows that have this cause too: its writer harms the same places of each, and leaves the same values."""
         assert cause.regression is not None
         batch = [one for one in batch if one.can_be_written]
@@ -154,10 +154,12 @@ class Namer:
         return self._harmed_alike(cause.rewritten, alike) if alike else set()
 
     def remedy_and_script(self, rewritten: Rewritten, finding: Finding) -> tuple[str | None, str]:
-        lane = self._lanes[rewritten.writer.adapter]
-        small = without_intact_values(lane, rewritten.hit)
+        session = self._sessions[rewritten.writer.adapter]
+        small = without_intact_values(session, rewritten.hit)
         about = replace(finding, adapter=rewritten.writer.adapter, message=wording.message(small))
-        return remedy.offered(lane, rewritten.hit, self._tried), compose(lane.target, lane.offer, about, Witness(small))
+        return remedy.offered(session, rewritten.hit, self._tried), compose(
+            session.target, session.capabilities, about, Witness(small)
+        )
 
     def _case(self, context: int, batch: Sequence[Specimen]) -> Case:
         rows = dict(sorted({**dict(self._first_rows[:context]), **{one.number: one.row for one in batch}}.items()))
@@ -165,10 +167,10 @@ class Namer:
 
     def _hits(self, writer: Writer, case: Case) -> list[Hit]:
         adapter, route = writer
-        if adapter not in self._lanes:
+        if adapter not in self._sessions:
             target = Target(BUILTIN[adapter], [self._environment], adapter)
-            self._lanes[adapter] = Lane(self._worker, target, Terms(DEFAULT_DEADLINE))
-        outcome = self._lanes[adapter].run(on_route(replace(case, origins=None), route))
+            self._sessions[adapter] = AdapterSession(self._worker, target, Terms(DEFAULT_DEADLINE))
+        outcome = self._sessions[adapter].run(on_route(replace(case, origins=None), route))
         return on_routes(split(hits_of(_EXAMPLE, [outcome])), [route])
 
     def _harmed_alike(self, rewritten: Rewritten, batch: Sequence[Specimen]) -> set[int]:

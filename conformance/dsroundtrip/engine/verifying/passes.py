@@ -13,7 +13,7 @@ from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.verifying.jobs import Done, run_job
 from dsroundtrip.engine.verifying.totals import Totals
 from dsroundtrip.runtime.sources.readers import Readers
-from dsroundtrip.runtime.sources.sides import Side
+from dsroundtrip.runtime.sources.sides import CountedSource
 
 # Enough jobs that no core is long left alone with the last, and that a lost one costs little.
 _JOBS_PER_READER = 16
@@ -25,7 +25,7 @@ Span = tuple[int, int | None]
 
 
 @dataclass(frozen=True)
-class Job:
+class RangeJob:
     span: Span
     # What `worker.verifying.steps` takes, beside what all jobs of the run share.
     request: dict[str, Any]
@@ -37,7 +37,7 @@ class Found:
     # The jobs whose lines make up differences.jsonl.
     lines: list[Done] = field(default_factory=list)
     # What the first of those were asked, where they compared rows, so that they can be asked again.
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[RangeJob] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     # How far a run came that was stopped before it compared any row.
@@ -52,14 +52,16 @@ class Passes:
     def say(self, doing: str) -> None:
         self._progress.advance_rows(0, None, doing, 0)
 
-    def jobs(self, action: str, sides: dict[str, Side], rows: int | None, **request: Any) -> list[Job]:
+    def jobs(self, action: str, sides: dict[str, CountedSource], rows: int | None, **request: Any) -> list[RangeJob]:
         """For the first `rows` of these sides, or with None for as many as they give."""
         return [
-            Job(span, {"action": action, "sides": {name: side.span(*span) for name, side in sides.items()}, **request})
+            RangeJob(
+                span, {"action": action, "sides": {name: side.span(*span) for name, side in sides.items()}, **request}
+            )
             for span in spans([*sides.values()], rows, self.readers.width)
         ]
 
-    def run(self, doing: str, jobs: Sequence[Job], rows: int | None) -> list[Done]:
+    def run(self, doing: str, jobs: Sequence[RangeJob], rows: int | None) -> list[Done]:
         """After Ctrl-C, what had been done."""
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         folder.chmod(self.folder.stat().st_mode)
@@ -82,7 +84,7 @@ class Passes:
             (folder / "halt").touch()
 
 
-def spans(sides: Sequence[Side], rows: int | None, readers: int) -> list[Span]:
+def spans(sides: Sequence[CountedSource], rows: int | None, readers: int) -> list[Span]:
     """Where a side cannot start in the middle of a shard for free, they end with its shards."""
     if rows is None or any(side.is_stream for side in sides):
         return [(0, rows)]
@@ -98,7 +100,7 @@ def spans(sides: Sequence[Side], rows: int | None, readers: int) -> list[Span]:
     return [(start, stop) for start, stop in itertools.pairwise(cuts) if start < stop]
 
 
-def take_ends(results: list[Done], sides: dict[str, Side]) -> None:
+def take_ends(results: list[Done], sides: dict[str, CountedSource]) -> None:
     """Counts the sides that only reading could count."""
     for done in results:
         for name, (has_more, broken) in done.ends.items():

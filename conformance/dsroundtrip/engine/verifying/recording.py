@@ -6,18 +6,18 @@ from dsroundtrip.core.model import USER_FAMILY
 from dsroundtrip.core.values.field_types import OTHER_LABELS, among_files, between_files
 from dsroundtrip.engine.verifying.subject import Subject
 from dsroundtrip.engine.verifying.totals import Totals
-from dsroundtrip.runtime.sources.sides import Side
-from dsroundtrip.worker.verifying.tally import DATASET, EXTRA, FAILURES, LOST, MOVED, REPEATED, SOURCE, Way
+from dsroundtrip.runtime.sources.sides import CountedSource
+from dsroundtrip.worker.verifying.tally import DATASET, EXTRA, FAILURES, LOST, MOVED, REPEATED, SOURCE, DifferenceKey
 from dsroundtrip_reports.record import Coercion, Run, Verification
 from dsroundtrip_reports.text import count
 
-WRONG_INDEX = Way("unusable", "index", "")
-LOST_FILE = Way("lost", "file", "")
+WRONG_INDEX = DifferenceKey("unusable", "index", "")
+LOST_FILE = DifferenceKey("lost", "file", "")
 
 
-def add_damage(run: Run, totals: Totals, name: str, side: Side, has_source: bool = False) -> None:
+def add_damage(run: Run, totals: Totals, name: str, side: CountedSource, has_source: bool = False) -> None:
     """What is wrong with a side's files as a whole. In the source that is no finding, but leaves rows unchecked."""
-    damage = [(Way(kind, detail, ""), message) for kind, detail, message in side.breaks]
+    damage = [(DifferenceKey(kind, detail, ""), message) for kind, detail, message in side.breaks]
     damage += [(WRONG_INDEX, flaw) for shard in side.shards for flaw in shard.flaws]
     damage += [(LOST_FILE, gap) for gap in side.source.gaps]
     doubts = [doubt for shard in side.shards for doubt in shard.doubts]
@@ -46,9 +46,9 @@ def add_type_changes(run: Run, totals: Totals, subject: Subject) -> None:
     disagreements = list(among_files(dataset))
     shown = {way.field for way in totals.ways} | {one.field for one in disagreements}
     for field, change, wrote_in, read_in in between_files(source, dataset) if source else disagreements:
-        way = Way(change.kind, change.detail, field)
+        way = DifferenceKey(change.kind, change.detail, field)
         if change.detail == OTHER_LABELS and run.complete and shown.isdisjoint((field, "")):  # Each row kept its name.
-            way = Way("schema", "label numbers", field)
+            way = DifferenceKey("schema", "label numbers", field)
         totals.note(way, f"{field}: {change.wrote} in {wrote_in}, and {change.read} in {read_in}")
     if subject.untyped:
         which = count(len(subject.untyped), "file")
@@ -56,7 +56,7 @@ def add_type_changes(run: Run, totals: Totals, subject: Subject) -> None:
 
 
 def add_counts(run: Run, totals: Totals, checked: Verification) -> Verification:
-    def rows(*ways: Way) -> int:
+    def rows(*ways: DifferenceKey) -> int:
         return sum(totals.ways[way].count for way in ways if way in totals.ways)
 
     result = run.results[0]

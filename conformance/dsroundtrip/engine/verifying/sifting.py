@@ -7,23 +7,23 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from dsroundtrip.engine.verifying.naming import Cause, Namer, Specimen
-from dsroundtrip.engine.verifying.passes import Found, Job, Passes, content
+from dsroundtrip.engine.verifying.naming import NamedCause, Namer, Specimen
+from dsroundtrip.engine.verifying.passes import Found, Passes, RangeJob, content
 from dsroundtrip.engine.verifying.totals import MOST_ROWS_KEPT, Seen
-from dsroundtrip.worker.verifying.tally import Way
+from dsroundtrip.worker.verifying.tally import DifferenceKey
 
 # So many rows of one way are tried for a cause of their own. The others can only share one of those.
 _MOST_LEADERS = 6
 _ROWS_IN_A_WRITE = 1000
 _BYTES_IN_A_WRITE = 4 << 20
 
-Group = tuple[Seen, Cause]
+Group = tuple[Seen, NamedCause]
 
 
-def gather(passes: Passes, found: Found, ways: Sequence[Way]) -> dict[Way, Path]:
+def gather(passes: Passes, found: Found, ways: Sequence[DifferenceKey]) -> dict[DifferenceKey, Path]:
     """Compares again, and leaves a file for each way with a line for each row, which `Tally` writes."""
     jobs = [
-        Job(job.span, {**job.request, "is_wary": False, "gather": ways})
+        RangeJob(job.span, {**job.request, "is_wary": False, "gather": ways})
         for job, done in zip(found.jobs, found.lines, strict=False)
         if not done.totals.ways.keys().isdisjoint(ways)
     ]
@@ -37,11 +37,11 @@ def gather(passes: Passes, found: Found, ways: Sequence[Way]) -> dict[Way, Path]
     return files
 
 
-def by_cause(namer: Namer, seen: Seen, first: Cause, file: Path) -> list[Group]:
+def by_cause(namer: Namer, seen: Seen, first: NamedCause, file: Path) -> list[Group]:
     """`first` is the cause of the first row. A row that is not in the file has none."""
     groups: dict[str, Group] = {}
     leader, cause = Specimen(seen.example), first
-    unnamed: dict[int, Cause] = {}
+    unnamed: dict[int, NamedCause] = {}
     for turn in itertools.count(1):
         if cause.regression:
             own = _take(namer, cause, leader.number, file)
@@ -58,7 +58,7 @@ def by_cause(namer: Namer, seen: Seen, first: Cause, file: Path) -> list[Group]:
     if left <= 0:
         return list(groups.values())
     rest = Seen(left, [one.number for one in head], head[0].example if head else seen.example)
-    return [*groups.values(), (rest, unnamed.get(head[0].number, Cause()) if head else Cause())]
+    return [*groups.values(), (rest, unnamed.get(head[0].number, NamedCause()) if head else NamedCause())]
 
 
 def _head(file: Path) -> list[Specimen]:
@@ -66,7 +66,7 @@ def _head(file: Path) -> list[Specimen]:
         return [Specimen(json.loads(line)) for line in itertools.islice(stream, MOST_ROWS_KEPT)]
 
 
-def _take(namer: Namer, cause: Cause, leader: int, file: Path) -> Seen:
+def _take(namer: Namer, cause: NamedCause, leader: int, file: Path) -> Seen:
     """The rows that have the leader's cause. The others stay in the file."""
     taken = Seen()
     with file.open() as stream, tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as rest:

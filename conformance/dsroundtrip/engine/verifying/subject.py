@@ -8,11 +8,11 @@ from typing import Any
 
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.values.field_types import FieldTypes, TypedFile, disputed_labels, from_json
-from dsroundtrip.runtime.processes.connection import Died, Line
+from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.formats import PYTHON
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers, Task, look, shortened_paths
-from dsroundtrip.runtime.sources.sides import Side, survey
+from dsroundtrip.runtime.sources.sides import CountedSource, triage
 from dsroundtrip.worker.reading.batches import Shard
 from dsroundtrip.worker.verifying.tally import DATASET, SOURCE
 
@@ -23,7 +23,7 @@ _FILES_IN_A_LOOK = 256
 
 @dataclass
 class Subject:
-    sides: dict[str, Side]
+    sides: dict[str, CountedSource]
     # Of the dataset, as its reader gives it.
     layout: dict[str, list[str]] = field(default_factory=dict)
     # The fields that tell rows apart, and some of the source's first rows, each with its number.
@@ -50,7 +50,7 @@ def open_subject(readers: Readers, dataset: Source, source: Source | None, key: 
             return readers.do(functools.partial(look, question, deadline, arguments))
         return {}
 
-    sides = dict(zip((DATASET, SOURCE), survey(readers, [dataset, *filter(None, [source])], deadline), strict=False))
+    sides = dict(zip((DATASET, SOURCE), triage(readers, [dataset, *filter(None, [source])], deadline), strict=False))
     subject = Subject(sides)
     if sides[DATASET].shards:
         subject.layout = ask("stored", shard=vars(sides[DATASET].shards[0])).get("layout", {})
@@ -79,11 +79,11 @@ def open_subject(readers: Readers, dataset: Source, source: Source | None, key: 
     return subject
 
 
-def _as_expected(readers: Readers, side: Side, dataset: Source, deadline: float) -> Side:
+def _as_expected(readers: Readers, side: CountedSource, dataset: Source, deadline: float) -> CountedSource:
     options = {name: dataset.options[name] for name in ("adapter", "directory")}
     options["of"] = [vars(shard) for shard in side.shards]
     source = replace(side.source, format=PYTHON, paths=[side.source.name], options=options)
-    (expected,) = survey(readers, [source], deadline)
+    (expected,) = triage(readers, [source], deadline)
     if side.breaks:
         raise DsroundtripError(f"the source cannot be read: {shortened_paths(side.breaks[0][2])}")
     return expected
@@ -128,7 +128,7 @@ def _read_labels_by_name(subject: Subject) -> None:
         side.shards = [replace(shard, labels=labels.get(shard.file, {})) for shard in side.shards]
 
 
-def _types_of(shards: list[dict[str, Any]], deadline: float, line: Line) -> dict[str, Any]:
+def _types_of(shards: list[dict[str, Any]], deadline: float, line: RunnerConnection) -> dict[str, Any]:
     try:
         return look("types", deadline, {"shards": shards}, line)
     except Died as death:

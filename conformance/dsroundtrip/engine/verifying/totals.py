@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dsroundtrip.core.values.differences import OTHER_FIELDS
-from dsroundtrip.worker.verifying.tally import MOST_FIELDS, Way
+from dsroundtrip.worker.verifying.tally import MOST_FIELDS, DifferenceKey
 
 MOST_ROWS_KEPT = 20
 _MOST_PLACES = 20
@@ -31,7 +31,7 @@ class Seen:
 
 @dataclass
 class Totals:
-    ways: dict[Way, Seen] = field(default_factory=dict)
+    ways: dict[DifferenceKey, Seen] = field(default_factory=dict)
     # How many rows differ in each field.
     fields: Counter[str] = field(default_factory=Counter)
     # By the names in a report: compared, changed and strangers.
@@ -45,7 +45,7 @@ class Totals:
     def of(cls, report: dict[str, Any]) -> "Totals":
         return cls(
             {
-                Way(*way): Seen(count, rows, example or {}, places)
+                DifferenceKey(*way): Seen(count, rows, example or {}, places)
                 for way, count, rows, example, places in report["ways"]
             },
             Counter(report["fields"]),
@@ -67,6 +67,6 @@ class Totals:
         for side, (count, *first) in later.unread.items():
             self.unread.setdefault(side, [0, *first])[0] += count
 
-    def note(self, way: Way, message: str, count: int = 0, first_rows: list[int] | None = None) -> None:
+    def note(self, way: DifferenceKey, message: str, count: int = 0, first_rows: list[int] | None = None) -> None:
         """For what the host finds itself. A `count` of 0 says that the rows cannot be counted."""
         self.ways.setdefault(way, Seen()).add(Seen(count, first_rows or [], {"message": message}, [message]))

@@ -14,15 +14,15 @@ from dsroundtrip.core.values.pairing import pair_by_key, pair_in_any_order, pair
 from dsroundtrip.engine.verifying.jobs import Done
 from dsroundtrip.engine.verifying.leftovers import Leftovers
 from dsroundtrip.engine.verifying.pairing import PRINT_BYTES, Pairing, pairing
-from dsroundtrip.engine.verifying.passes import Found, Job, Passes, content, take_ends, total_of
+from dsroundtrip.engine.verifying.passes import Found, Passes, RangeJob, content, take_ends, total_of
 from dsroundtrip.engine.verifying.totals import Totals
-from dsroundtrip.runtime.sources.sides import Side
+from dsroundtrip.runtime.sources.sides import CountedSource
 from dsroundtrip.worker.verifying.steps import NONE, UNSEEN
-from dsroundtrip.worker.verifying.tally import DATASET, EXTRA, FAILURES, LOST, REPEATED, SOURCE, Way
+from dsroundtrip.worker.verifying.tally import DATASET, EXTRA, FAILURES, LOST, REPEATED, SOURCE, DifferenceKey
 from dsroundtrip_reports.text import count
 
 
-def compare_unordered(passes: Passes, sides: dict[str, Side], how: str) -> Found:
+def compare_unordered(passes: Passes, sides: dict[str, CountedSource], how: str) -> Found:
     with contextlib.suppress(_Unsteady):
         return _Apart(passes, sides, how, keeps=False).run()
     return _Apart(passes, sides, how, keeps=True).run()
@@ -35,7 +35,7 @@ class _Unsteady(Exception):
 class _Apart:
     """Takes the prints of all rows, pairs them, and then reads again the pairs that are not proven identical."""
 
-    def __init__(self, passes: Passes, sides: dict[str, Side], how: str, keeps: bool) -> None:
+    def __init__(self, passes: Passes, sides: dict[str, CountedSource], how: str, keeps: bool) -> None:
         self._passes, self._sides, self._how, self._keeps = passes, sides, how, keeps
         self._folder = passes.folder
         self._found = Found()
@@ -162,7 +162,7 @@ class _Apart:
             self._found.totals.note(LOST, message)
         kind, detail, _ = self._failure
         is_source_whole = not (source.breaks or unreadable[SOURCE])
-        way = Way(kind if kind in FAILURES else "unreadable", detail, "")
+        way = DifferenceKey(kind if kind in FAILURES else "unreadable", detail, "")
         leftovers.add_spare(["loose", *pairs.fields[: self._how == "key"]], way, unpaired, is_source_whole)
         if leftovers.doubtful:
             self._found.unchecked.append(
@@ -182,7 +182,7 @@ class _Apart:
         side = self._sides[name]
         return self._run(doing, self._passes.jobs(action, {name: side}, side.rows, **request), side.rows)
 
-    def _run(self, doing: str, jobs: list[Job], rows: int | None) -> list[Done]:
+    def _run(self, doing: str, jobs: list[RangeJob], rows: int | None) -> list[Done]:
         for job in jobs:
             job.request["loose"] = self._loose
         results = self._passes.run(doing, jobs, rows)
@@ -224,7 +224,9 @@ class _Apart:
                 "sides": {DATASET: self._sides[DATASET].span(row, row + 1)},
                 "spilled": spilled,
             }
-            if text := b"".join(content(self._run("Reading", [Job((row, row + 1), request)], None), "shown")).decode():
+            if text := b"".join(
+                content(self._run("Reading", [RangeJob((row, row + 1), request)], None), "shown")
+            ).decode():
                 seen.example = {"message": f"{seen.example['message']}: {text}"}
 
 

@@ -48,14 +48,14 @@ class Died(Exception):
         return f"exit status {self.status}"
 
 
-class Line:
+class RunnerConnection:
     def __init__(self, worker: Worker, steps: Steps = ()) -> None:
         self._worker = worker
         self._open(steps)
         self._pid = 0
         self.stopping = threading.Event()
         # Is given each new runner, before the request that started it.
-        self.prepare: Callable[[Line], None] | None = None
+        self.prepare: Callable[[RunnerConnection], None] | None = None
 
     def _open(self, steps: Steps) -> None:
         self.steps = steps

@@ -1,4 +1,4 @@
-"""Runs jobs on warm workers: a few lanes for each core, and a bounded number of cells' workers alive."""
+"""Runs jobs on warm workers: a few sessions for each core, and a bounded number of cells' workers alive."""
 
 import contextlib
 import functools
@@ -14,13 +14,13 @@ from typing import Any, Generic, TypeVar
 from dsroundtrip.runtime.environments.building import CellSpec, Environment
 from dsroundtrip.runtime.processes import spare_memory
 from dsroundtrip.runtime.processes.connection import Stopped
-from dsroundtrip.runtime.processes.session import Lane, LoadError, Terms
-from dsroundtrip.runtime.processes.session_pool import Stock, warm_stock
+from dsroundtrip.runtime.processes.session import AdapterSession, LoadError, Terms
+from dsroundtrip.runtime.processes.session_pool import SessionPool, warm_session_pool
 from dsroundtrip.runtime.processes.target import Target
 
 T = TypeVar("T")
 
-# More lanes than cores, since libraries sleep, some for 10 ms in each write. Still more only cost CPU.
+# More sessions than cores, since libraries sleep, some for 10 ms in each write. Still more only cost CPU.
 _LANES_PER_CORE = 2.5
 _MOST_LANES = 16
 # With no more cells than this, workers stay warm between one batch of jobs and the next.
@@ -32,7 +32,7 @@ _MOST_PARKED = 3 << 29
 @dataclass(eq=False)
 class Job(Generic[T]):
     target: Target
-    work: Callable[[Lane], T]
+    work: Callable[[AdapterSession], T]
     # None until it has ended, and for ever if the run was stopped or the adapter cannot be loaded.
     result: T | None = None
 
@@ -41,7 +41,7 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def lane_count() -> int:
+def session_count() -> int:
     return min(int(_LANES_PER_CORE * core_count()), _MOST_LANES)
 
 
@@ -66,15 +66,15 @@ class Pool:
         self._modules = modules
         self._keep_warm = keep_warm
         self._lock = threading.RLock()
-        self._stocks: dict[Environment, Stock] = {}
+        self._session_pools: dict[Environment, SessionPool] = {}
         self._seen: set[Environment] = set()
         self._waiting: dict[Target, deque[Job[Any]]] = {}
-        self._lanes_on: Counter[Target] = Counter()
+        self._sessions_on: Counter[Target] = Counter()
         self._threads: set[threading.Thread] = set()
         self._ended: queue.SimpleQueue[Job[Any]] = queue.SimpleQueue()
         self._failure: BaseException | None = None
 
-    def submit(self, target: Target, work: Callable[[Lane], T]) -> Job[T]:
+    def submit(self, target: Target, work: Callable[[AdapterSession], T]) -> Job[T]:
         """It starts once `completed` is called, so that the scheduler sees a whole batch."""
         job = Job(target, work)
         with self._lock:
@@ -98,25 +98,25 @@ class Pool:
         if self._failure is not None:
             raise self._failure
 
-    def stock(self, environment: Environment) -> Stock:
+    def session_pool(self, environment: Environment) -> SessionPool:
         """Starts the cell's worker, if it is not running."""
         with self._lock:
-            if environment not in self._stocks:
-                start = warm_stock if self._keep_warm else functools.partial(Stock, scratch=self.scratch)
-                self._stocks[environment] = start(environment, self._modules(environment), self.serves_users)
-            return self._stocks[environment]
+            if environment not in self._session_pools:
+                start = warm_session_pool if self._keep_warm else functools.partial(SessionPool, scratch=self.scratch)
+                self._session_pools[environment] = start(environment, self._modules(environment), self.serves_users)
+            return self._session_pools[environment]
 
     def preload(self, module: str) -> None:
         """In the running workers of the cells that have this package."""
         self.terms.learnt.needed.add(module)
-        for environment, stock in self._stocks.items():
+        for environment, session_pool in self._session_pools.items():
             if module in environment.packages:
-                stock.preload(module)
+                session_pool.preload(module)
 
     def retire(self, environment: Environment) -> None:
         self._parked.pop(environment, None)
-        if stock := self._stocks.pop(environment, None):
-            stock.close()
+        if session_pool := self._session_pools.pop(environment, None):
+            session_pool.close()
 
     def interrupt(self, *_: object) -> None:
         self.interrupted = True
@@ -126,11 +126,11 @@ class Pool:
         self.terms.stopping.set()
         for thread in list(self._threads):
             thread.join()
-        own = [] if self._keep_warm else list(self._stocks.values())
-        for stock in own:
-            stock.ask_to_stop()
-        for stock in own:
-            stock.close()
+        own = [] if self._keep_warm else list(self._session_pools.values())
+        for session_pool in own:
+            session_pool.ask_to_stop()
+        for session_pool in own:
+            session_pool.close()
 
     @contextlib.contextmanager
     def _interruptible(self) -> Iterator[None]:
@@ -152,17 +152,17 @@ class Pool:
             self.retire(environment)
 
     def _park(self, environment: Environment) -> bool:
-        """End the cell's lanes and keep its worker, if there is room."""
-        stock = self._stocks.get(environment)
-        if stock is None or environment.spec not in self.returning or not spare_memory.has_ample_memory():
+        """End the cell's sessions and keep its worker, if there is room."""
+        session_pool = self._session_pools.get(environment)
+        if session_pool is None or environment.spec not in self.returning or not spare_memory.has_ample_memory():
             return False
-        stock.close_lanes()
-        self._parked[environment] = stock.memory
+        session_pool.close_sessions()
+        self._parked[environment] = session_pool.memory
         return sum(self._parked.values()) <= _MOST_PARKED
 
     def _start_threads(self) -> None:
         with self._lock:
-            for _ in range(min(lane_count() - len(self._threads), sum(map(len, self._waiting.values())))):
+            for _ in range(min(session_count() - len(self._threads), sum(map(len, self._waiting.values())))):
                 self._threads.add(thread := threading.Thread(target=self._drive, daemon=True))
                 thread.start()
 
@@ -173,8 +173,8 @@ class Pool:
             try:
                 if not self.terms.stopping.is_set() and job.target not in self.unusable:
                     self._look_ahead()
-                    with self.stock(job.target.environment).lane(job.target, self.terms) as lane:
-                        job.result = job.work(lane)
+                    with self.session_pool(job.target.environment).session(job.target, self.terms) as session:
+                        job.result = job.work(session)
             except LoadError as error:
                 self.unusable[job.target] = str(error)
             except Stopped:
@@ -188,15 +188,15 @@ class Pool:
         """Keep to one adapter, whose runner is warm, and then help where most is left in the earliest cell."""
         with self._lock:
             if current is not None:
-                self._lanes_on[current] -= 1
+                self._sessions_on[current] -= 1
             if not self._waiting:
                 self._threads.remove(threading.current_thread())
                 return None
             if current is None or current not in self._waiting:
                 earliest = self._upcoming()[0]
                 nearest = [target for target in self._waiting if target.environment is earliest]
-                current = max(nearest, key=lambda target: len(self._waiting[target]) / (1 + self._lanes_on[target]))
-            self._lanes_on[current] += 1
+                current = max(nearest, key=lambda target: len(self._waiting[target]) / (1 + self._sessions_on[target]))
+            self._sessions_on[current] += 1
             job = self._waiting[current].popleft()
             if not self._waiting[current]:
                 del self._waiting[current]
@@ -210,4 +210,4 @@ class Pool:
         """The next cell imports its libraries while this one works."""
         with self._lock:
             for environment in self._upcoming()[:2]:
-                self.stock(environment)
+                self.session_pool(environment)

@@ -20,7 +20,7 @@ class Watch(TypedDict):
 
 @dataclass(eq=False)
 class Learnt:
-    """What all the lanes of one run know about imports."""
+    """What all the sessions of one run know about imports."""
 
     # The libraries that it takes to build the samples.
     needed: set[str] = field(default_factory=set)
@@ -43,7 +43,7 @@ class Inheritance:
 
     def learn(self, steps: Steps, modules: Sequence[str]) -> None:
         """A runner that had `steps` could have had `modules` too."""
-        if steps == self.steps:  # Otherwise another lane has got further.
+        if steps == self.steps:  # Otherwise another session has got further.
             self._learnt.steps[self._key] = (*steps[len(self._first) :], tuple(modules))
 
     def watch_load(self, steps: Steps) -> Watch:

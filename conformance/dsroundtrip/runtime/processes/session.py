@@ -1,4 +1,4 @@
-"""A lane runs one case at a time on one adapter, and turns a death or a missed deadline into a difference."""
+"""A session runs one case at a time on one adapter, and turns a death or a missed deadline into a difference."""
 
 import tempfile
 import threading
@@ -9,10 +9,10 @@ from typing import Any
 
 from dsroundtrip.adapters.libraries import HEAVY
 from dsroundtrip.adapters.registry import AdapterRef
-from dsroundtrip.core.capabilities import HistoryOffer, Offer, RouteOffer
+from dsroundtrip.core.capabilities import Capabilities, HistoryCapabilities, RouteCapabilities
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.core.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Change, Difference, Outcome, beyond
-from dsroundtrip.runtime.processes.connection import Died, ImportFirst, Line
+from dsroundtrip.core.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Difference, Outcome, RemedySteps, beyond
+from dsroundtrip.runtime.processes.connection import Died, ImportFirst, RunnerConnection
 from dsroundtrip.runtime.processes.inheriting import Inheritance, Learnt, Watch
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip.runtime.processes.worker import Steps, Worker
@@ -32,7 +32,7 @@ class LoadError(DsroundtripError):
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """What all the lanes of one run share."""
+    """What all the sessions of one run share."""
 
     deadline: float
     # The modules that define the classes in the user's samples.
@@ -41,25 +41,25 @@ class Terms:
     learnt: Learnt = field(default_factory=Learnt)
 
 
-class Lane:
+class AdapterSession:
     def __init__(self, worker: Worker, target: Target, terms: Terms, builtin_steps: Steps = ()) -> None:
         """A built-in adapter starts with the imports of `builtin_steps`."""
         self._worker, self._builtin_steps = worker, builtin_steps
         self.target, self._terms = target, terms
-        self._line = Line(worker, self._inheritance.steps)
-        # Its process only ever reads, what this lane's has written.
-        self._reader: Lane | None = None
+        self._line = RunnerConnection(worker, self._inheritance.steps)
+        # Its process only ever reads, what this session's has written.
+        self._reader: AdapterSession | None = None
         # For a built-in adapter that is a remedy, or that a user's adapter is compared with.
-        self._twin: Lane | None = None
+        self._twin: AdapterSession | None = None
         self._locking: set[Target] = set()
-        self._offer: Offer | None = None
+        self._capabilities: Capabilities | None = None
         self._past: tuple[Case, ...] = ()
         self._line.stopping = terms.stopping
 
     def has_loaded(self, target: Target, terms: Terms) -> bool:
-        offer = self._offer if self._line.is_up else None
+        capabilities = self._capabilities if self._line.is_up else None
         is_same = self.target.adapter.source == target.adapter.source
-        return offer is not None and is_same and offer.sample_modules == terms.imports
+        return capabilities is not None and is_same and capabilities.sample_modules == terms.imports
 
     def assign(self, target: Target, terms: Terms) -> None:
         is_new_run, self._line.stopping = terms is not self._terms, terms.stopping
@@ -68,11 +68,11 @@ class Lane:
         self.target, self._terms = target, terms
 
     @property
-    def offer(self) -> Offer:
+    def capabilities(self) -> Capabilities:
         """What the adapter offers here. It stays known while the runner is down, so asking starts none."""
-        return self._offer or self._load()
+        return self._capabilities or self._load()
 
-    def _load(self, later: Steps = ()) -> Offer:
+    def _load(self, later: Steps = ()) -> Capabilities:
         """`later` are imports that the first case will make."""
         adapter = self.target.adapter
         try:
@@ -81,15 +81,15 @@ class Lane:
             cause = f"importing it ended in {error}{self._line.last_words()}" if isinstance(error, Died) else error
             self.restart()
             raise LoadError(f"the adapter {adapter.name} cannot be used: {cause}") from None
-        routes = {name: RouteOffer(**route) for name, route in reply.pop("routes").items()}
-        histories = {name: HistoryOffer(**variant) for name, variant in reply.pop("histories").items()}
+        routes = {name: RouteCapabilities(**route) for name, route in reply.pop("routes").items()}
+        histories = {name: HistoryCapabilities(**variant) for name, variant in reply.pop("histories").items()}
         reply |= {
             "edition": adapter.edition,
             "editions": adapter.editions,
             "builtin": adapter.name * adapter.is_builtin,
         }
-        self._offer, self._past = Offer(routes, **reply, histories=histories), ()
-        return self._offer
+        self._capabilities, self._past = Capabilities(routes, **reply, histories=histories), ()
+        return self._capabilities
 
     def _ask_to_load(self, later: Steps) -> dict[str, Any]:
         """It starts again for each library that the runner can as well inherit."""
@@ -112,8 +112,8 @@ class Lane:
         paths = (path for module in self._terms.imports for path in module["paths"])
         return Inheritance(self.target, self._terms.learnt, self._builtin_steps, paths)
 
-    def _loaded(self) -> Offer:
-        return self._offer if self._offer and self._line.is_up else self._load()
+    def _loaded(self) -> Capabilities:
+        return self._capabilities if self._capabilities and self._line.is_up else self._load()
 
     def ask(self, action: str, seconds: float, load: bool = True, **arguments: Any) -> dict[str, Any]:
         if load:
@@ -123,27 +123,31 @@ class Lane:
         except Died as death:
             raise DsroundtripError(f"the worker ended with {death}{self._line.last_words()}") from None
 
-    def beside(self, adapter: AdapterRef) -> "Lane":
-        """A lane for another adapter in this cell, in a process that this one's code has not touched."""
+    def beside(self, adapter: AdapterRef) -> "AdapterSession":
+        """A session for another adapter in this cell, in a process that this one's code has not touched."""
         target = replace(self.target, adapter=adapter)
-        self._twin = self._twin or Lane(self._worker, target, self._terms, self._builtin_steps or self._line.steps)
+        self._twin = self._twin or AdapterSession(
+            self._worker, target, self._terms, self._builtin_steps or self._line.steps
+        )
         self._twin.assign(target, self._terms)
         return self._twin
 
-    def run_changed(self, case: Case, change: Change) -> Outcome:
+    def run_changed(self, case: Case, change: RemedySteps) -> Outcome:
         return self._trial(case, False, change)
 
     def run(self, case: Case, fresh: bool = False, **folder: Path) -> Outcome:
         """`folder` is as `worker.trial` takes it."""
         outcome = self._trial(case, fresh, None, **folder)
-        if NEW_PROCESS not in case.routes or NEW_PROCESS in self.offer.routes or not outcome.came_back:
+        if NEW_PROCESS not in case.routes or NEW_PROCESS in self.capabilities.routes or not outcome.came_back:
             return outcome
         found = beyond(self._read_elsewhere(replace(case, routes=[DEFAULT_ROUTE]), fresh), outcome.differences)
         differences = [*outcome.differences, *(replace(one, routes=[NEW_PROCESS]) for one in found)]
         return replace(outcome, differences=differences, routes=[*outcome.routes, NEW_PROCESS])
 
     def _read_elsewhere(self, case: Case, fresh: bool) -> Sequence[Difference]:
-        reader = self._reader = self._reader or Lane(self._worker, self.target, self._terms, self._builtin_steps)
+        reader = self._reader = self._reader or AdapterSession(
+            self._worker, self.target, self._terms, self._builtin_steps
+        )
         reader.assign(self.target, self._terms)
         with tempfile.TemporaryDirectory(dir=self._line.folder, ignore_cleanup_errors=True) as folder:
             if failed := self._trial(case, False, keep=Path(folder)).differences:
@@ -157,7 +161,7 @@ class Lane:
             self._line.restart()
             return reader._trial(case, True, kept=Path(folder)).differences
 
-    def _trial(self, case: Case, fresh: bool, change: Change | None = None, **folder: Path) -> Outcome:
+    def _trial(self, case: Case, fresh: bool, change: RemedySteps | None = None, **folder: Path) -> Outcome:
         """After a death on a side route the case runs again without it, so that the others are still judged."""
         # Baselines of earlier editions hold what a stateful library does after the cases that those had, and no others.
         is_apart = self.target.is_stateful and any(one.edition >= _APART_SINCE for one in (case, *self._past[-1:]))
@@ -177,7 +181,7 @@ class Lane:
         request |= {"change": vars(change)} if change else {}
         samples = {"samples": case.as_json.text}
         while True:
-            offer = self._loaded()
+            capabilities = self._loaded()
             was_fresh, self._past = not self._past, (*self._past[-_REMEMBERED_CASES:], case)
             # A runner may stop at an import inside a function only while that loses nothing: no case, and no kept file.
             may_stop = was_fresh and "keep" not in folder
@@ -198,7 +202,7 @@ class Lane:
                     if case.history:
                         shown = [DEFAULT_ROUTE, routes[0]] if death.stage.route == DEFAULT_ROUTE else deaths[0].routes
                         return Outcome(case, [deaths[0].on(shown)], shown, empty_routes=shown, earlier=earlier)
-                    routes = [route for route in routes if route not in _lost_routes(death.stage, offer)]
+                    routes = [route for route in routes if route not in _lost_routes(death.stage, capabilities)]
                     if death.stage.route == DEFAULT_ROUTE or not routes:
                         return Outcome(case, deaths, [death.stage.route], earlier=earlier)
                 elif was_fresh:  # Otherwise an earlier case damaged the process, and was judged already.
@@ -214,7 +218,7 @@ class Lane:
 
     def restart(self) -> None:
         """The next case gets a process that has run none."""
-        self._offer = None
+        self._capabilities = None
         self._line.restart()
         if self._reader:
             self._reader.restart()
@@ -238,8 +242,10 @@ def _as_difference(death: Died) -> Difference:
     return Difference("crash", str(death), "crash", [route], f"{action} ended the process with {death}")
 
 
-def _lost_routes(stage: Stage, offer: Offer) -> list[str]:
+def _lost_routes(stage: Stage, capabilities: Capabilities) -> list[str]:
     """The route that died, and those that need the same write where that is what died."""
-    if stage.phase != "write" or stage.route not in offer.routes:
+    if stage.phase != "write" or stage.route not in capabilities.routes:
         return [stage.route]
-    return [name for name, route in offer.routes.items() if route.writer == offer.routes[stage.route].writer]
+    return [
+        name for name, route in capabilities.routes.items() if route.writer == capabilities.routes[stage.route].writer
+    ]

@@ -1,4 +1,4 @@
-"""A cell's worker, with the lanes that no job is using."""
+"""A cell's worker, with the sessions that no job is using."""
 
 import atexit
 import contextlib
@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dsroundtrip.runtime.environments.building import Environment
-from dsroundtrip.runtime.processes.session import Lane, Terms
+from dsroundtrip.runtime.processes.session import AdapterSession, Terms
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip.runtime.processes.worker import Steps, Worker
 
-# Below this many idle lanes, another adapter gets a new one and leaves theirs warm.
+# Below this many idle sessions, another adapter gets a new one and leaves theirs warm.
 _IDLE_LANES = 3
 
 
-class Stock:
+class SessionPool:
     def __init__(
         self, environment: Environment, modules: Sequence[str], serves_users: bool, scratch: str | None = None
     ) -> None:
@@ -26,31 +26,31 @@ class Stock:
         self._builtin_steps: Steps = ()
         if serves_users and modules:
             self._add_step(modules)
-        self._idle: list[Lane] = []
+        self._idle: list[AdapterSession] = []
         self._lock = threading.Lock()
 
     @contextlib.contextmanager
-    def lane(self, target: Target, terms: Terms) -> Iterator[Lane]:
+    def session(self, target: Target, terms: Terms) -> Iterator[AdapterSession]:
         with self._lock:
-            fitting = [lane for lane in self._idle if lane.has_loaded(target, terms)]
+            fitting = [session for session in self._idle if session.has_loaded(target, terms)]
             if fitting or len(self._idle) >= _IDLE_LANES:
-                self._idle.remove(lane := fitting[-1] if fitting else self._idle[0])
+                self._idle.remove(session := fitting[-1] if fitting else self._idle[0])
             else:
-                lane = Lane(self._worker, target, terms, self._builtin_steps)
+                session = AdapterSession(self._worker, target, terms, self._builtin_steps)
         try:
-            lane.assign(target, terms)
-            yield lane
+            session.assign(target, terms)
+            yield session
         except BaseException:  # It may be in the middle of a request.
-            lane.close()
+            session.close()
             raise
         with self._lock:
-            self._idle.append(lane)
+            self._idle.append(session)
 
     def preload(self, module: str) -> None:
-        """Have the worker import it now, so that no lane has to. Call it while no job runs."""
+        """Have the worker import it now, so that no session has to. Call it while no job runs."""
         if module not in self._preloaded:
             self._preloaded.add(module)
-            self.close_lanes()
+            self.close_sessions()
             if self._modules and module not in self._modules:
                 self._add_step([module])
 
@@ -62,12 +62,12 @@ class Stock:
     def memory(self) -> int:
         return self._worker.memory
 
-    def close_lanes(self) -> None:
+    def close_sessions(self) -> None:
         while self._idle:
             self._idle.pop().close()
 
     def ask_to_stop(self) -> None:
-        self.close_lanes()  # The worker waits for them.
+        self.close_sessions()  # The worker waits for them.
         self._worker.ask_to_stop()
 
     def close(self) -> None:
@@ -75,11 +75,11 @@ class Stock:
         self._worker.close()
 
 
-_warm: dict[tuple[Path, bool, frozenset[str]], Stock] = {}
+_warm: dict[tuple[Path, bool, frozenset[str]], SessionPool] = {}
 _warm_lock = threading.Lock()
 
 
-def warm_stock(environment: Environment, modules: Sequence[str], serves_users: bool) -> Stock:
+def warm_session_pool(environment: Environment, modules: Sequence[str], serves_users: bool) -> SessionPool:
     """One that lasts as long as this process, and serves all adapters that need the same libraries."""
     key = (
         environment.interpreter,
@@ -88,6 +88,6 @@ def warm_stock(environment: Environment, modules: Sequence[str], serves_users: b
     )
     with _warm_lock:
         if key not in _warm:
-            _warm[key] = Stock(environment, modules, serves_users)
+            _warm[key] = SessionPool(environment, modules, serves_users)
             atexit.register(_warm[key].close)
         return _warm[key]

@@ -8,7 +8,7 @@ from packaging.specifiers import SpecifierSet
 
 from dsroundtrip.adapters.libraries import HEAVY, LIBRARIES, UNSAFE_TO_FORK, package_of
 from dsroundtrip.adapters.registry import AdapterRef
-from dsroundtrip.core.capabilities import Offer
+from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.runtime.environments.building import Environment
 
 
@@ -49,8 +49,8 @@ class Target:
         installed = (name for name in HEAVY if package_of(name) in self.environment.packages)
         return [name for name in installed if name in self.adapter.code.libraries]
 
-    def phrases(self, offer: Offer) -> dict[str, str]:
+    def phrases(self, capabilities: Capabilities) -> dict[str, str]:
         """For each of its own routes that says so: what a person does to take it."""
         shared = LIBRARIES[self.adapter.library].routes if self.adapter.is_builtin else {}
-        found = {name: route.when or shared.get(name, "") for name, route in offer.routes.items()}
+        found = {name: route.when or shared.get(name, "") for name, route in capabilities.routes.items()}
         return {name: phrase for name, phrase in found.items() if phrase}

@@ -28,7 +28,7 @@ from dsroundtrip.worker.main import main
 main(int(sys.argv[1]), sys.argv[2], *json.loads(sys.argv[3]))
 """
 _VARIABLES = {
-    # The lanes fill the cores already, and a pool of threads does not survive a fork.
+    # The sessions fill the cores already, and a pool of threads does not survive a fork.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",

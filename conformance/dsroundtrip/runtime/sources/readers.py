@@ -11,14 +11,14 @@ from typing import Any, Self, TypeVar
 from dsroundtrip.adapters.libraries import UNSAFE_TO_FORK, module_of
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.environments.building import Environment
-from dsroundtrip.runtime.processes.connection import Died, Line, Stopped
+from dsroundtrip.runtime.processes.connection import Died, RunnerConnection, Stopped
 from dsroundtrip.runtime.processes.executor import core_count
 from dsroundtrip.runtime.processes.worker import Worker
 from dsroundtrip.runtime.sources.locating import Source
 
 T = TypeVar("T")
 # Work for one reader. It can be pickled, so that it can also run on another machine.
-Task = Callable[[Line], T]
+Task = Callable[[RunnerConnection], T]
 
 # How long a reader may take over a batch of rows before that counts as a hang.
 DEFAULT_DEADLINE = 30.0
@@ -46,7 +46,7 @@ class Setup:
         return cls(environment, early, not any(one.is_code for one in sources))
 
 
-def look(question: str, deadline: float, arguments: dict[str, Any], line: Line) -> dict[str, Any]:
+def look(question: str, deadline: float, arguments: dict[str, Any], line: RunnerConnection) -> dict[str, Any]:
     """`question` is a function of `worker.verifying.inspection`."""
     return line.ask("look", 60 + deadline, question=question, deadline=deadline, **arguments)
 
@@ -64,7 +64,7 @@ class Readers:
         self.is_interrupted = False
         self._adapter_options = setup.adapter_options
         self._stopping = threading.Event()
-        self._idle: list[Line] = []
+        self._idle: list[RunnerConnection] = []
         self._lock = threading.Lock()
         self._threads = futures.ThreadPoolExecutor(self.width)
 
@@ -111,7 +111,7 @@ class Readers:
     def _result(self, future: futures.Future[T]) -> T:
         return future.result()
 
-    def _import_adapter(self, line: Line) -> None:
+    def _import_adapter(self, line: RunnerConnection) -> None:
         if options := self._adapter_options:
             try:
                 line.ask("import_adapter", _IMPORT_SECONDS, source=options["adapter"], directory=options["directory"])
@@ -120,11 +120,11 @@ class Readers:
                 raise DsroundtripError(f"the adapter cannot be used: {problem}") from None
 
     @contextlib.contextmanager
-    def _line(self) -> Iterator[Line]:
+    def _line(self) -> Iterator[RunnerConnection]:
         if self._stopping.is_set():
             raise Stopped
         with self._lock:
-            line = self._idle.pop() if self._idle else Line(self.worker)
+            line = self._idle.pop() if self._idle else RunnerConnection(self.worker)
         line.stopping, line.prepare = self._stopping, self._import_adapter
         try:
             yield line

@@ -9,7 +9,7 @@ from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.model import FILE_FORMATS, OwnFiles
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.runtime.environments.building import Environment
-from dsroundtrip.runtime.processes.connection import Died, Line
+from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers, Setup, look, shortened_paths
@@ -56,7 +56,7 @@ class SampleLoader(contextlib.ExitStack):
         return picked, [source.options["source"]] if source.is_code and holds(picked.rows, "pickle") else []
 
     def _in_cell(self, setup: Setup, arguments: dict[str, Any]) -> dict[str, Any]:
-        def read(line: Line) -> dict[str, Any]:
+        def read(line: RunnerConnection) -> dict[str, Any]:
             line.restart()
             return look("samples", _SECONDS, arguments, line)
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dsroundtrip.runtime.processes.connection import Died, Line
+from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers, look
 from dsroundtrip.worker.reading.batches import Shard
@@ -16,7 +16,7 @@ from dsroundtrip_reports.text import count
 
 
 @dataclass(eq=False)
-class Side:
+class CountedSource:
     """The dataset, or what it is held against."""
 
     source: Source
@@ -63,11 +63,11 @@ def failure_of(death: Died, place: str) -> list[str]:
     return ["crash", str(death), f"{place}: reading ended the process with {death}"]
 
 
-def survey(readers: Readers, sources: Sequence[Source], deadline: float) -> list[Side]:
-    return [_survey(readers, source, deadline) for source in sources]
+def triage(readers: Readers, sources: Sequence[Source], deadline: float) -> list[CountedSource]:
+    return [_triage(readers, source, deadline) for source in sources]
 
 
-def _survey(readers: Readers, source: Source, deadline: float) -> Side:
+def _triage(readers: Readers, source: Source, deadline: float) -> CountedSource:
     files = [replace(source, paths=[path]) for path in source.paths]
     listed = readers.do_all([functools.partial(_shards, file, deadline) for file in files])
     shards = [shard for of_path in listed for shard in of_path]
@@ -95,7 +95,7 @@ def _survey(readers: Readers, source: Source, deadline: float) -> Side:
             notes += shard.notes
     if (promised := source.promised) and rows != promised.rows and not breaks and not source.gaps:
         flaws.append(f"{promised.file} counts {count(promised.rows, 'row')} in {source.split}, and there are {rows:,}")
-    return Side(source, _with_remarks(shards, source, flaws, notes), rows, breaks)
+    return CountedSource(source, _with_remarks(shards, source, flaws, notes), rows, breaks)
 
 
 def _with_remarks(shards: list[Shard], source: Source, flaws: list[str], notes: list[str]) -> list[Shard]:
@@ -106,7 +106,7 @@ def _with_remarks(shards: list[Shard], source: Source, flaws: list[str], notes: 
     return [replace(first, flaws=[*first.flaws, *flaws], notes=[*first.notes, *notes]), *others]
 
 
-def _shards(source: Source, deadline: float, line: Line) -> list[Shard]:
+def _shards(source: Source, deadline: float, line: RunnerConnection) -> list[Shard]:
     (path,), reader = source.paths, source.format.reader
     try:
         found = look("shards", deadline, {"reader": reader, "path": path, "options": source.options}, line)
@@ -115,7 +115,7 @@ def _shards(source: Source, deadline: float, line: Line) -> list[Shard]:
     return [Shard(**shard) for shard in found["shards"]]
 
 
-def _count(shard: Shard, deadline: float, line: Line) -> dict[str, Any]:
+def _count(shard: Shard, deadline: float, line: RunnerConnection) -> dict[str, Any]:
     try:
         return look("count", deadline, {"shard": vars(shard)}, line)
     except Died as death:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dsroundtrip.worker.histories.steps import Step, Wrong, call_with, identity, raised, route_of, rows_text
-from dsroundtrip.worker.histories.stored import Stored
+from dsroundtrip.worker.histories.stored import StoredDataset
 
 # The batches of one rank in one epoch, each as the numbers of its rows. -1 is a row that the dataset does not hold.
 Epoch = list[list[int]]
@@ -22,7 +22,7 @@ def counted(ranks: list[Epoch]) -> Counter[int]:
 class Delivery:
     """`steps` are those that follow `load`. The ranks take them one after the other."""
 
-    def __init__(self, stored: Stored, load: Step, steps: list[Step]) -> None:
+    def __init__(self, stored: StoredDataset, load: Step, steps: list[Step]) -> None:
         self.stored, self.load = stored, load
         steps = [step for step in steps if step["do"] != "restart"]
         self.steps = steps if steps[-1:] == [{"do": "finish"}] else [*steps, {"do": "finish"}]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dsroundtrip.worker.histories.steps import Rows, Step, Wrong, identity, raised, route_of, rows_text
-from dsroundtrip.worker.histories.stored import Stored
+from dsroundtrip.worker.histories.stored import StoredDataset
 
 
 def as_cast(value: Any, to: str) -> Any:
@@ -22,7 +22,7 @@ def as_cast(value: Any, to: str) -> Any:
 
 
 class Deriving:
-    def __init__(self, stored: Stored) -> None:
+    def __init__(self, stored: StoredDataset) -> None:
         self.stored, self.store = stored, stored.store
         self.dataset = self.store.read(stored.path)
         self.rows = list(stored.rows or ())

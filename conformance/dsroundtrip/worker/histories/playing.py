@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dsroundtrip.worker.histories.delivery import Delivery
 from dsroundtrip.worker.histories.deriving import Deriving
 from dsroundtrip.worker.histories.steps import WRITES, Rows, Step, Wrong
-from dsroundtrip.worker.histories.stored import Stored
+from dsroundtrip.worker.histories.stored import StoredDataset
 from dsroundtrip.worker.histories.writing import Writing
 
 
@@ -20,14 +20,14 @@ def writes(writing: Writing, history: list[Step]) -> Iterator[tuple[int, Wrong |
                 return
 
 
-def derivations(stored: Stored, history: list[Step]) -> Iterator[tuple[int, Wrong | Rows]]:
+def derivations(stored: StoredDataset, history: list[Step]) -> Iterator[tuple[int, Wrong | Rows]]:
     deriving = Deriving(stored) if stored.rows else None
     for number, step in enumerate(history):
         if deriving and deriving.rows and step["do"] not in WRITES:
             yield from ((number, seen) for seen in deriving.take(step))
 
 
-def deliveries(stored: Stored, history: list[Step]) -> Iterator[tuple[int, Wrong]]:
+def deliveries(stored: StoredDataset, history: list[Step]) -> Iterator[tuple[int, Wrong]]:
     if stored.rows is not None:
         start = [step["do"] for step in history].index("load")
         delivery = Delivery(stored, history[start], history[start + 1 :])

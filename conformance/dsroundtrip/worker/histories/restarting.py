@@ -13,13 +13,13 @@ from typing import Any
 
 from dsroundtrip.worker.histories.delivery import Delivery
 from dsroundtrip.worker.histories.steps import Step, Wrong
-from dsroundtrip.worker.histories.stored import Stored
+from dsroundtrip.worker.histories.stored import StoredDataset
 
 QUESTION = "DSROUNDTRIP_RESTART"
 IMPORT_SECONDS = 120
 
 
-def restarts(stored: Stored, history: list[Step]) -> Iterator[tuple[int, Wrong]]:
+def restarts(stored: StoredDataset, history: list[Step]) -> Iterator[tuple[int, Wrong]]:
     load = next(step for step in history if step["do"] == "load")
     if stored.rows is None or (delivery := Delivery(stored, load, [])).route not in stored.checked:
         return
@@ -43,7 +43,7 @@ def answer_restart(store: Any) -> None:
     """In a process that `restarts` has started, this gives the order of the first epoch, and exits."""
     if QUESTION in os.environ:
         path, written, load, answer = json.loads(Path(os.environ[QUESTION]).read_text())
-        stored = Stored(store, Path(tempfile.mkdtemp(dir=Path(answer).parent)), lambda route, phase: None, 0)
+        stored = StoredDataset(store, Path(tempfile.mkdtemp(dir=Path(answer).parent)), lambda route, phase: None, 0)
         stored.path, stored.written = Path(path), written
         stored.rows = stored.read(stored.path)
         Path(answer).write_text(json.dumps(Delivery(stored, load, []).unbroken(0)))

@@ -10,7 +10,7 @@ from typing import Any
 from dsroundtrip.worker.histories.steps import Step, call_with, rows_of
 
 
-class Stored:
+class StoredDataset:
     """`begin(route, phase)` is called before each call to the store, which may take `seconds`."""
 
     def __init__(self, store: Any, folder: Path, begin: Callable[[str, str], None], seconds: float) -> None:

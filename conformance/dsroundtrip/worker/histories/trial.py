@@ -20,7 +20,7 @@ from dsroundtrip.worker.guard import FAILED, Guard, release_frames
 from dsroundtrip.worker.histories import playing, restarting
 from dsroundtrip.worker.histories.steps import DERIVATIONS, KILLED, Rows, Wrong, with_like
 from dsroundtrip.worker.histories.writing import Writing
-from dsroundtrip.worker.outcome_builder import Notebook, error_text
+from dsroundtrip.worker.outcome_builder import OutcomeBuilder, error_text
 
 _RESTART = """
 import json, sys
@@ -39,13 +39,17 @@ class HistoryTrial:
     """
 
     def __init__(
-        self, adapter: Adapter, request: dict[str, Any], folders: Callable[[], Path], guard: Callable[[Notebook], Guard]
+        self,
+        adapter: Adapter,
+        request: dict[str, Any],
+        folders: Callable[[], Path],
+        guard: Callable[[OutcomeBuilder], Guard],
     ) -> None:
         self._history = [with_like(step, decode) for step in request["history"]]
         self._routes = request["routes"]
         self._default = adapter.routes[DEFAULT_ROUTE]
-        self._notebook = Notebook(adapter)
-        self._guard = guard(self._notebook)
+        self._builder = OutcomeBuilder(adapter)
+        self._guard = guard(self._builder)
         store = adapter.variants[request["variant"]].store(self._default.rows, adapter.expected)
         self._writing = Writing(store, folders(), self._begin, self._default.deadline or self._guard.seconds)
         self._writing.restart = [
@@ -57,18 +61,18 @@ class HistoryTrial:
         self._reached: list[str] = []
         self._wrongs: dict[tuple[str, str, str], Difference] = {}
 
-    def run(self) -> Notebook:
-        notebook = self._notebook
+    def run(self) -> OutcomeBuilder:
+        builder = self._builder
         if self._guard.call(self._routes[0], self._default, "write", self._play, "unreadable") is FAILED:
-            notebook.differences[-1] = replace(notebook.differences[-1], routes=[self._writing.route])
+            builder.differences[-1] = replace(builder.differences[-1], routes=[self._writing.route])
         self._guard.check_leaks(self._routes[0], is_judged=False)
-        found = [*notebook.differences, *self._wrongs.values()]
-        notebook.differences = [one.on(routes) for one in found if (routes := self._shown_on(one.routes[0]))]
-        notebook.routes = [route for route in self._routes if route in (*self._reached, *self._writing.checked)]
-        notebook.routes = notebook.routes or [DEFAULT_ROUTE]
-        notebook.empty_routes = [route for route in notebook.routes if route not in self._writing.checked]
-        notebook.shuffled = self._writing.shuffled
-        return notebook
+        found = [*builder.differences, *self._wrongs.values()]
+        builder.differences = [one.on(routes) for one in found if (routes := self._shown_on(one.routes[0]))]
+        builder.routes = [route for route in self._routes if route in (*self._reached, *self._writing.checked)]
+        builder.routes = builder.routes or [DEFAULT_ROUTE]
+        builder.empty_routes = [route for route in builder.routes if route not in self._writing.checked]
+        builder.shuffled = self._writing.shuffled
+        return builder
 
     def _shown_on(self, route: str) -> list[str]:
         """The first write is a plain one, and every route depends on it."""
@@ -91,22 +95,22 @@ class HistoryTrial:
             for number, seen in itertools.chain.from_iterable(parts):
                 self._note(number, seen) if isinstance(seen, Wrong) else self._compare(number, seen)
         except NotImplementedError as error:
-            self._notebook.skipped.append(str(error) or "one of its functions raises NotImplementedError")
+            self._builder.skipped.append(str(error) or "one of its functions raises NotImplementedError")
             self._reached = [route for route in self._reached if route != self._writing.route]
 
     def _compare(self, number: int, seen: Rows) -> None:
-        notebook = self._notebook
+        builder = self._builder
         self._guard.comparing(seen.route)
         found = compare_rows(seen.expected, seen.read, self._default.rows)
         if number == 0:  # How a plain write converts values is for the other families to say.
             found.keep(lambda kind, _: kind in HARM)
-        earlier, notebook.differences = notebook.differences, []
-        notebook.add(seen.route, found, seen.read)
+        earlier, builder.differences = builder.differences, []
+        builder.add(seen.route, found, seen.read)
         numbered = (
             replace(one, step=number, parts=[replace(part, step=number) for part in one.parts])
-            for one in notebook.differences
+            for one in builder.differences
         )
-        notebook.differences = [*earlier, *numbered]
+        builder.differences = [*earlier, *numbered]
 
     def _note(self, number: int, wrong: Wrong) -> None:
         """The first stands for all of its sort, such as the same loss in each epoch."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
 
-from dsroundtrip.core.capabilities import HistoryOffer
+from dsroundtrip.core.capabilities import HistoryCapabilities
 
 # What a user's adapter may define, each with the arguments that it is given by position.
 FUNCTIONS = {"append": "samples, path", "overwrite": "samples, path", "merge": "paths, path", "loader": "path"}
@@ -21,7 +21,7 @@ _MOST = {"all": {}, "some": {"*": 8}, "few": {"*": 3}}
 @dataclass(frozen=True)
 class Variant:
     functions: Mapping[str, Any]
-    # The fields of `HistoryOffer`, and the modules that must be importable.
+    # The fields of `HistoryCapabilities`, and the modules that must be importable.
     families: Sequence[str] = ("*", "!history-tokens*")
     most: Mapping[str, int] = field(default_factory=dict)
     words: str = ""
@@ -33,8 +33,8 @@ class Variant:
     def store(self, rows: str, expected: Any) -> SimpleNamespace:
         return SimpleNamespace(**self.functions, rows=rows, **({"expected": expected} if expected else {}))
 
-    def offer(self) -> HistoryOffer:
-        return HistoryOffer(
+    def capabilities(self) -> HistoryCapabilities:
+        return HistoryCapabilities(
             functions={
                 name: [getattr(function, "__module__", None) or "", getattr(function, "__name__", "")]
                 for name, function in self.functions.items()

@@ -10,13 +10,13 @@ from typing import Any
 
 from dsroundtrip.worker.histories.killing import Deadly, die_after_changes, die_as_worker, killed
 from dsroundtrip.worker.histories.steps import KILLED, Rows, Step, Wrong, call_with, identity, raised, route_of
-from dsroundtrip.worker.histories.stored import Stored
+from dsroundtrip.worker.histories.stored import StoredDataset
 
 # A writer is killed after each of its changes to the disk in turn, up to so many.
 MOST_CHANGES = 40
 
 
-class Writing(Stored):
+class Writing(StoredDataset):
     def as_stored_alone(self, rows: Callable[[], list[Any]], part: Step) -> list[Any]:
         """What a plain write and read does to these rows is not this step's doing."""
         try:

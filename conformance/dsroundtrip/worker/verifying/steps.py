@@ -23,11 +23,11 @@ from dsroundtrip.worker.stage import StageFile
 from dsroundtrip.worker.verifying import spill
 from dsroundtrip.worker.verifying.fast_equality import spelled
 from dsroundtrip.worker.verifying.fingerprints import loose_print, prints
-from dsroundtrip.worker.verifying.tally import DATASET, LOST, SOURCE, Tally, Way, touched
+from dsroundtrip.worker.verifying.tally import DATASET, LOST, SOURCE, DifferenceKey, Tally, touched
 
 # In place of a source row's partner in the dataset: it is proven identical, has none, or may be among unreadable rows.
 SAME, NONE, UNSEEN = -1, -2, -3
-MISFIT = Way("lost", "values", "")
+MISFIT = DifferenceKey("lost", "values", "")
 # Opening may take so many deadlines, since a user's code may first have to fetch its data.
 _DEADLINES_TO_OPEN = 20
 _STEP_SECONDS = 0.5
@@ -111,7 +111,7 @@ class Steps:
             self._cursors[side].aim([Shard(**shard) for shard in shards], first)
         self._tally = Tally(job["adapter"], job["fields"], job["text_sides"])
         self._tally.meanings = Meanings.of(job["meanings"])
-        self._tally.gathered = {Way(*way): [] for way in job.get("gather", ())}
+        self._tally.gathered = {DifferenceKey(*way): [] for way in job.get("gather", ())}
         self._spill = spill.Spill(job.get("spilled") or [])
         if job["action"] in ("by_position", "pairs") and job["like"]:
             like = Shard(**job["like"])

@@ -42,7 +42,7 @@ _MOST_REMEMBERED = 4096
 _LARGEST_WITNESS = 1 << 20
 
 
-class Way(NamedTuple):
+class DifferenceKey(NamedTuple):
     """One way in which a field differs."""
 
     kind: str
@@ -57,18 +57,18 @@ class Way(NamedTuple):
         return self.kind in HARM and self.severity != "converts"
 
 
-LOST = Way("lost", "row", "")
-EXTRA = Way("extra", "row", "", "unknown")
-REPEATED = Way("extra", "row", "", "repeated")
-MOVED = Way("order", "rows", "")
+LOST = DifferenceKey("lost", "row", "")
+EXTRA = DifferenceKey("extra", "row", "", "unknown")
+REPEATED = DifferenceKey("extra", "row", "", "repeated")
+MOVED = DifferenceKey("order", "rows", "")
 
 
 class _Ways(Differences):
     """Takes what the comparison finds in one row, without the cost of describing it."""
 
-    def __init__(self, wanted: Sequence[Way] = ()) -> None:
+    def __init__(self, wanted: Sequence[DifferenceKey] = ()) -> None:
         super().__init__()
-        self.ways: dict[Way, None] = {}
+        self.ways: dict[DifferenceKey, None] = {}
         # Every place of the ways that are wanted.
         self.in_full = {way: Differences() for way in wanted}
         self._latest: Differences | None = None
@@ -85,7 +85,7 @@ class _Ways(Differences):
         around: tuple[Any, ...] = (),
         told: Told | None = None,
     ) -> None:
-        way = Way(kind, detail, field_name(path), *manner_of(kind, detail, wrote, read, whole, told))
+        way = DifferenceKey(kind, detail, field_name(path), *manner_of(kind, detail, wrote, read, whole, told))
         self.ways[way] = None
         self._latest = self.in_full.get(way)
         if self._latest is not None:
@@ -100,7 +100,7 @@ class _Ways(Differences):
 class _Pattern:
     """The ways in which a row differs, with all that follows from them, and the rows that differ just so."""
 
-    def __init__(self, ways: Sequence[Way], adapter: str) -> None:
+    def __init__(self, ways: Sequence[DifferenceKey], adapter: str) -> None:
         self.ways = ways
         self.is_harm = any(way.is_harm for way in ways)
         self.rows: list[int] = []
@@ -126,17 +126,17 @@ class Tally:
         self.meanings = NO_MEANINGS
         self.lines: list[str] = []
         # For these ways, a line of JSON with the example of every row.
-        self.gathered: dict[Way, list[str]] = {}
+        self.gathered: dict[DifferenceKey, list[str]] = {}
         self._patterns: dict[Any, _Pattern] = {}
-        self._shown: set[Way] = set()
+        self._shown: set[DifferenceKey] = set()
         self._names: dict[tuple[str, str], set[str]] = collections.defaultdict(set)
         self._is_quiet = True
         self._reset()
 
     def _reset(self) -> None:
         self._touched: list[_Pattern] = []
-        self._examples: dict[Way, dict[str, Any]] = {}
-        self._places: dict[Way, dict[str, str]] = collections.defaultdict(dict)
+        self._examples: dict[DifferenceKey, dict[str, Any]] = {}
+        self._places: dict[DifferenceKey, dict[str, str]] = collections.defaultdict(dict)
         self._declared: set[tuple[str, str, str]] = set()
         self._not_compared: set[str] = set()
         self._unread: dict[str, list[Any]] = {}
@@ -225,7 +225,7 @@ class Tally:
         if side == SOURCE or failure.kind == "skipped":
             self._unread.setdefault(side, [0, number, failure.message])[0] += 1
             return
-        way = Way(failure.kind, failure.detail, "")
+        way = DifferenceKey(failure.kind, failure.detail, "")
         message = f"row {place} of the dataset: {failure.message}"
         if len(self._places[way]) < _MOST_ROWS_KEPT:  # One for each file.
             self._places[way].setdefault(failure.message.partition(":")[0], message)
@@ -234,22 +234,22 @@ class Tally:
     def unseen(self, failure: Unreadable, number: int) -> None:
         """For a row of the source that is not among the dataset's readable rows, while others cannot be read."""
         if failure.kind != "skipped":  # Those were counted when they were skipped.
-            self.add(Way(failure.kind, failure.detail, ""), number, failure.message)
+            self.add(DifferenceKey(failure.kind, failure.detail, ""), number, failure.message)
 
-    def add(self, way: Way, number: int, message: str, wrote: Any = Absent) -> None:
+    def add(self, way: DifferenceKey, number: int, message: str, wrote: Any = Absent) -> None:
         """For what befell a whole row. `wrote` is given only where all of it is lost."""
         if way not in self._shown:
             self._shown.add(way)
             self._examples[way] = {"message": message} | ({} if wrote is Absent else {"wrote": show(wrote)})
         self._count(self._pattern([way]), number)
 
-    def _capped(self, way: Way) -> Way:
+    def _capped(self, way: DifferenceKey) -> DifferenceKey:
         names = self._names[way.kind, way.detail]
         if len(names) < MOST_FIELDS:
             names.add(way.field)
         return way if way.field in names else way._replace(field=OTHER_FIELDS)
 
-    def _pattern(self, ways: list[Way]) -> _Pattern:
+    def _pattern(self, ways: list[DifferenceKey]) -> _Pattern:
         if len(self._patterns) > _MOST_REMEMBERED:
             self._patterns.clear()
         key = tuple(ways)
@@ -263,9 +263,9 @@ class Tally:
             self.lines.append(str(number).join(pattern.pieces))
 
     def report(self) -> dict[str, Any]:
-        counts: collections.Counter[Way] = collections.Counter()
+        counts: collections.Counter[DifferenceKey] = collections.Counter()
         fields: collections.Counter[str] = collections.Counter()
-        firsts: dict[Way, list[int]] = collections.defaultdict(list)
+        firsts: dict[DifferenceKey, list[int]] = collections.defaultdict(list)
         changed = 0
         for pattern in self._touched:
             ways, rows, pattern.rows = {*map(self._capped, pattern.ways)}, pattern.rows, []
@@ -275,7 +275,7 @@ class Tally:
             for way in ways:
                 firsts[way] += rows[:_MOST_ROWS_KEPT]
 
-        def places(way: Way) -> list[str]:
+        def places(way: DifferenceKey) -> list[str]:
             return list(self._places[way].values())
 
         report = {
