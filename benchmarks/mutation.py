@@ -41,7 +41,7 @@ GROUPS = {
     ),
     "verdicts": (
         ["engine.checking.selection", *(f"expectations.{name}" for name in ("marks", "compare", "side", "gate"))],
-        ["engine/test_select.py", "known/test_side.py", "known/test_gate.py"],
+        ["engine/test_select.py", "expectations/test_side.py", "expectations/test_gate.py"],
     ),
 }
 SECONDS_EACH = 20

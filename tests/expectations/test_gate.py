@@ -11,7 +11,7 @@ from dsroundtrip.expectations.baseline import Baseline
 from dsroundtrip.expectations.compare import Known
 from dsroundtrip.expectations.gate import Gate, Scope
 from dsroundtrip.expectations.marks import FORMAT_1, format_1_mark_of
-from known.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
+from expectations.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
 
 WHOLE = Scope(lambda place: False, True, True)
 ONE_ZERO, LOST = read(x=[0.0, 2.2]), read(y=[MISSING, "efgh"])

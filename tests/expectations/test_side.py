@@ -7,7 +7,7 @@ import pytest
 
 from dsroundtrip.core.model import hits_of, split
 from dsroundtrip.expectations.side import BumpSide, FirstSide
-from known.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
+from expectations.outcomes import CASE, EXAMPLE, MISSING, PLACE, failure, outcome, read, varying
 
 ROUNDED = [float(np.float32(1.1)), float(np.float32(2.2))]
 EXACT = []
