@@ -32,7 +32,8 @@ SERVER = """
 import gc, importlib, os, select, signal, socket, sys, tempfile
 gc.disable()
 sys.path[0] = os.getcwd()
-from dsroundtrip.worker import wire, worker
+from dsroundtrip.core import wire
+from dsroundtrip.worker.main import main
 importlib.import_module(sys.argv[2])
 listener = socket.socket(fileno=int(sys.argv[1]))
 signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -55,7 +56,7 @@ with open("output", "ab") as output:
 os.environ.clear()
 os.environ.update(variables)
 sys.path[0], tempfile.tempdir = folder + "/path", None
-worker.main(channel.detach(), folder, *arguments)
+main(channel.detach(), folder, *arguments)
 """
 _start_anew, _servers, _lock = worker.start, [], threading.Lock()
 _VARIABLES = worker.cell_variables(Environment(CellSpec(""), Path(sys.executable), "", {}), Path(tempfile.gettempdir()))
