@@ -96,7 +96,7 @@ def samples() -> None:
             print(f"{use}: {ours:.1f} s, one bare round trip {bare:.1f} s: {ours / bare:.1f} times")
 
 
-def triage(name: str, cell: str, times: str) -> None:
+def survey(name: str, cell: str, times: str) -> None:
     """The engine as a gate runs it: each case judged, each finding with its script, nothing shrunk."""
     plan = Plan("bench", [CELLS[cell]], [BUILTIN[name]])
     environment, recorder = prepare(CELLS[cell], print), Recorder(plan)
@@ -114,7 +114,7 @@ PARTS = {"floor": floor, "pytest": against_pytest.main, "cores": cores, "growth"
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["survey"]:
-        triage(*sys.argv[2:])
+        survey(*sys.argv[2:])
     elif set(sys.argv[1:]) <= set(PARTS):
         for part in sys.argv[1:] or PARTS:
             PARTS[part]()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from .kinds import HARMFUL, SEVERITIES, gravity, rank
+from .kinds import HARMFUL, SEVERITIES, Severity, gravity, rank
 from .record import Finding, KnownFault, Run
 from .text import count, listed, natural, some
 
@@ -132,7 +132,7 @@ def releases(run: Run, package: str, cells: Iterable[str] | None = None) -> list
     return sorted(found - {""}, key=natural)
 
 
-def worst(severities: Iterable[str]) -> str | None:
+def worst(severities: Iterable[Severity]) -> Severity | None:
     return min(severities, key=gravity, default=None)
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from .causes import library_order, worst
+from .causes import library_order
 from .kinds import HARMFUL, SEVERITIES
 from .record import Cell, Run
 from .sentences import HISTORY_FAMILY
@@ -62,7 +62,8 @@ def columns(run: Run) -> list[Column]:
         found = outcomes[finding.adapter, finding.cell]
         found.setdefault(finding.family, "exact")
         if finding.ordinary or finding.family.startswith(HISTORY_FAMILY):  # A history is the use that it names.
-            found[finding.family] = worst({finding.severity, found[finding.family]} & SEVERITIES.keys()) or ""
+            seen = (finding.severity, found[finding.family])
+            found[finding.family] = next(severity for severity in SEVERITIES if severity in seen)
         elif finding.severity in HARMFUL:
             special[finding.adapter, finding.cell].add(finding.family)
 

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Literal
 
 from .causes import Cause, group, worst
-from .kinds import gravity
+from .kinds import Severity, gravity
 from .record import Finding, Run
 from .sentences import describe
 from .text import count, listed, some
@@ -20,6 +21,8 @@ _STATES = {
     "not run": "a plain write and read was not run",
 }
 
+State = Severity | Literal["intact", "declared", "not checked", "not run"]
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -27,7 +30,7 @@ class Standing:
 
     adapters: list[str]
     # One of _BEST_FIRST.
-    state: str
+    state: State
     # Of the first adapter, worst first.
     findings: list[Finding]
 
@@ -53,14 +56,7 @@ def _standings(run: Run, source: str, cell: str) -> list[Standing]:
     for adapter in sorted(ran, key=lambda name: sum(one.adapter == name for one in own)):
         found = [one for one in own if one.adapter == adapter and is_as_given(one)]
         found.sort(key=lambda one: (gravity(one.severity), -(one.rows_affected or 0), one.field, one.kind))
-        state = worst(one.severity for one in found)
-        if state in (None, "converts", "rounds") and not run.has_checked(adapter):
-            state = "not checked"
-        elif state is None and "default" not in (run.routes or ["default"]):
-            state = "not run"
-        state = state or (
-            "declared" if any((it.cell, it.adapter) == (cell, adapter) for it in run.declared) else "intact"
-        )
+        state = _state(run, cell, adapter, worst(one.severity for one in found))
         key = (state, *(field_line(run, one) for one in found))
         alike.setdefault(key, Standing([], state, found)).adapters.append(adapter)
     return sorted(
@@ -154,3 +150,13 @@ def in_fields(cause: Cause) -> str:
     """`codes, in litdata and litdata-optimize`."""
     fields = some(filter(None, (one.field for one in (cause.lead, *cause.findings))))
     return f"{fields}, in {some(cause.adapters, 2)}" if fields else some(cause.adapters, 2)
+
+
+def _state(run: Run, cell: str, adapter: str, severity: Severity | None) -> State:
+    if severity in (None, "converts", "rounds") and not run.has_checked(adapter):
+        return "not checked"
+    if severity:
+        return severity
+    if "default" not in (run.routes or ["default"]):
+        return "not run"
+    return "declared" if any((one.cell, one.adapter) == (cell, adapter) for one in run.declared) else "intact"

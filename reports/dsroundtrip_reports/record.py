@@ -4,11 +4,14 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .kinds import Severity
+from .kinds import Kind, Severity
 
 FORMAT = 1
 
 Fate = Literal["new", "spread", "moved", "instead", "hidden", "partly", "gone"]
+# What one side of a bump does with some cases: its worst kind, if it has one.
+CaseResult = Kind | Literal["exact", "not run"]
+Status = Literal["new", "known", "allowed"]
 # A plain write and read, and any other route.
 Use = Literal["plain", "other"]
 
@@ -71,7 +74,7 @@ class Finding:
     """
 
     id: str
-    kind: str
+    kind: Kind
     adapter: str
     cell: str
     # Where the smallest case differs, as subscripts from the list of samples: `[1]["x"][0]`. May be empty.
@@ -80,7 +83,7 @@ class Finding:
     family: str
     # "new" fails the run. "known" is in the baseline, or no worse than the old side of a bump or sweep.
     # "allowed" is of a kind, severity or regression that the user accepts.
-    status: Literal["new", "known", "allowed"]
+    status: Status
     cases: int
     # The way in which the smallest case fails, free of values: "None -> int", "list item", "SIGSEGV", "ValueError".
     detail: str
@@ -144,7 +147,7 @@ class Coercion:
     cell: str
     adapter: str
     family: str
-    kind: str
+    kind: Kind
     detail: str
     source: str
     cases: int
@@ -170,7 +173,7 @@ class GateFailure:
     cell: str = ""
     adapter: str = ""
     family: str = ""
-    kind: str = ""
+    kind: Kind | Literal[""] = ""
 
 
 @dataclass(frozen=True)
@@ -183,7 +186,7 @@ class CrossRead:
     cases: int
     failed: int
     # The worst kind among the failures.
-    kind: str | None = None
+    kind: Kind | None = None
 
 
 @dataclass(frozen=True)
@@ -197,7 +200,7 @@ class KnownFault:
     link: str | None = None
     library: str = ""
     # Of its smallest case. `when` is empty where the default route shows that.
-    severity: str = ""
+    severity: Severity | Literal[""] = ""
     when: str = ""
     # The samples for which it is still there in later versions than `affected`.
     remains: str = ""
@@ -211,7 +214,7 @@ class Harmed:
     adapter: str
     source: str
     field: str
-    kind: str
+    kind: Kind
     # Numbers from 0, and ranges that include their end: "3,7-9".
     rows: str
 
@@ -222,11 +225,11 @@ class Change:
 
     title: str
     adapter: str
-    kind: str
+    kind: Kind
     cases: int
     families: list[str]
     # What the other side does with those cases: "exact", its worst kind, or "not run".
-    other_side: str
+    other_side: CaseResult
     # One line on the smallest case, and that case.
     example: str
     wrote: list[Row]
@@ -290,7 +293,7 @@ class Unseen:
     fixed_cases: int
     hidden_cases: int = 0
     # The worst kind that stops those, or "not run".
-    hidden_by: str = ""
+    hidden_by: CaseResult | Literal[""] = ""
     # The catalogue records that the release has it, for these samples or for others.
     is_known: bool = False
 
@@ -301,12 +304,12 @@ class Fault:
 
     title: str
     adapter: str
-    kind: str
+    kind: Kind
     # The releases that have it, each with a finding that shows it.
     findings: dict[str, str]
     regression: str | None = None
     # The releases that no longer have it because some of its cases fail in a worse way, each with that kind.
-    gave_way_to: dict[str, str] = field(default_factory=dict)
+    gave_way_to: dict[str, Kind] = field(default_factory=dict)
     severity: Severity = "corrupts"
     ordinary: bool = True
     when: str = ""

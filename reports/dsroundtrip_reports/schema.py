@@ -6,9 +6,8 @@ from typing import Any
 
 import msgspec
 
-from .kinds import KINDS
 from .record import FORMAT, Run
-from .storage import CONTRACT, HAS_KIND, ID
+from .storage import CONTRACT, ID
 
 PATH = Path(__file__).with_name("run.schema.json")
 
@@ -22,9 +21,6 @@ def schema() -> dict[str, Any]:
     plain_id = {"pattern": f"^{ID.pattern}$"}
     run["properties"]["scripts"]["propertyNames"] = plain_id
     definitions["Finding"]["properties"]["id"] |= plain_id
-    for owner in HAS_KIND:
-        kind = definitions[owner.__name__]["properties"]["kind"]
-        kind["enum"] = [*KINDS, None] if "anyOf" in kind else [*KINDS]
     run |= {"title": "A dsroundtrip run record", "$defs": dict(sorted(definitions.items()))}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **run}
 

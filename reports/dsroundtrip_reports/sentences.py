@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from .kinds import Kind
 from .text import capital, listed
 
 # The routes that every adapter has, each as what a person does to take it.
@@ -121,7 +122,7 @@ _NOUNS = {"str": "text", "numpy.ndarray": "an array", "torch.Tensor": "a tensor"
 _NOUNS["Image"] = "an image"
 
 
-def describe(kind: str, detail: str, manner: str = "", severity: str = "") -> Words:
+def describe(kind: Kind, detail: str, manner: str = "", severity: str = "") -> Words:
     if words := _PRESENCE.get((kind, detail, manner)) or _PRESENCE.get((kind, detail)):
         return words
     if kind in ("value", "type"):
@@ -142,7 +143,7 @@ def describe(kind: str, detail: str, manner: str = "", severity: str = "") -> Wo
     return Words(capital(phrase), phrase)
 
 
-def _of_a_value(kind: str, detail: str, manner: str, severity: str) -> Words:
+def _of_a_value(kind: Kind, detail: str, manner: str, severity: str) -> Words:
     wrote, arrow, read = detail.removeprefix("key ").partition(" -> ")
     if severity == "rounds":
         return Words("Times are rounded" if "time" in wrote.lower() else "Numbers are rounded", "rounded")

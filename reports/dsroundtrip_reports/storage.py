@@ -10,13 +10,11 @@ import msgspec
 
 from .earlier import with_causes
 from .harmed import is_ranges
-from .kinds import KINDS
-from .record import FORMAT, Change, Coercion, CrossRead, Fault, Finding, Run
+from .record import FORMAT, Finding, Run
 from .text import shorten, visible
 
 # An id names a file in `repro/`, and a record may come from anywhere.
 ID = re.compile(r"[A-Za-z0-9._-]{1,240}")
-HAS_KIND = (Finding, Coercion, CrossRead, Change, Fault)
 LARGEST_NUMBER = 2**256
 # What every record has, even where the dataclass has a default.
 CONTRACT = ("cells", "findings", "not_run")
@@ -125,8 +123,6 @@ def _check_values(value: Any, where: str) -> None:
     else:
         for name, item in (value if isinstance(value, dict) else vars(value)).items():
             _check_values(item, f"{where}.{shorten(name, 60)}")
-        if isinstance(value, HAS_KIND) and value.kind is not None and value.kind not in KINDS:
-            raise _wrong(f"{where}.kind", f"should be one of {', '.join(KINDS)}, and is {_show(value.kind)}")
         if isinstance(value, Finding):
             _check_id(value.id, f"{where}.id")
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .causes import Cause, group, worst
-from .kinds import KINDS
-from .record import Bump, Cell, Change, CrossRead, Fault, Release, Run, Sweep, Unseen
+from .kinds import KINDS, Kind
+from .record import Bump, CaseResult, Cell, Change, CrossRead, Fault, Release, Run, Sweep, Unseen
 from .sentences import HISTORY_FAMILY
 from .text import count, some
 from .verified import verdict_of
@@ -128,7 +128,7 @@ def extent(change: Change) -> str:
     return "; ".join(parts)
 
 
-def _hidden_by(kind: str, hidden_kind: str) -> str:
+def _hidden_by(kind: CaseResult, hidden_kind: Kind) -> str:
     if kind == hidden_kind and kind in ("refused", "unreadable"):
         return f"{_HIDDEN_BY[kind]} another error"
     return _HIDDEN_BY.get(kind, "the rows are harmed before")
@@ -213,8 +213,8 @@ def history(sweep: Sweep, fault: Fault) -> str:
             events += [_unseen(unseen, fault.kind, when)] if unseen != was_unseen else []
         elif is_open and not has:
             when = f"by {release.version}" if was_unseen and was_unseen.hidden_by else when
-            worse = KINDS.get(fault.gave_way_to.get(release.version, ""))
-            events.append(f"gave way to a fault that {worse.severity} {when}" if worse else f"fixed {when}")
+            worse = fault.gave_way_to.get(release.version)
+            events.append(f"gave way to a fault that {KINDS[worse].severity} {when}" if worse else f"fixed {when}")
         had, is_open, skipped = has, has or (is_open and unseen is not None), False
     if is_open and not (unseen and unseen.fixed_cases):
         events.append("not fixed")
@@ -230,7 +230,7 @@ def absence(fault: Fault, release: Release) -> tuple[str, str]:
     return ".", "absent"
 
 
-def _unseen(unseen: Unseen, kind: str, when: str) -> str:
+def _unseen(unseen: Unseen, kind: Kind, when: str) -> str:
     if not unseen.hidden_by:
         return f"fixed {when} for these samples but known to remain for others"
     if not unseen.fixed_cases:

@@ -7,6 +7,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from dsroundtrip.commands.settings import default_matrix, tested_versions
+from dsroundtrip.core.kinds import Milder
 from dsroundtrip.core.model import Case, Difference, Example, Hit, Outcome
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.engine.checking.cross_version import read_foreign, store
@@ -90,7 +91,8 @@ def _other_claims(entry: Entry, session: AdapterSession, outcome: Outcome, shown
     if shown and severity_of(shown) != entry.severity:
         yield f"is recorded with the severity {entry.severity}, but {severity_of(shown)}"
     tried = remedies_tried(entry, session, outcome) if shown and not table.written_by else []
-    fault = Difference(table.kind, "", "", [entry.route], places=[(0, "")], severity=entry.severity)
+    milder: Milder = entry.severity if entry.severity == "rounds" or entry.severity == "converts" else ""
+    fault = Difference(table.kind, "", "", [entry.route], places=[(0, "")], severity=milder)
     for remedy in (one for one in table.remedies if one.versions and any_holds([one.versions], packages)):
         after = session.run(entry.case_of(remedy.case)) if remedy.case else outcome
         is_mended = not entry.shown_by(after.differences) if table.history else mends(fault, after, after, entry.route)

@@ -21,7 +21,7 @@ from dsroundtrip.expectations.side import NOT_RUN, BumpSide
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.environments.sameness import require_unshadowed
 from dsroundtrip_reports.kinds import rank
-from dsroundtrip_reports.record import Fault, NotRun, Release, Run, Sweep, Unseen
+from dsroundtrip_reports.record import CaseResult, Fault, NotRun, Release, Run, Sweep, Unseen
 from dsroundtrip_reports.sentences import only_if
 
 # An adapter, and one of its causes.
@@ -69,9 +69,9 @@ class _Timeline:
         if hidden or (is_known and not worse):
             cases = _cases(hit for hit, _ in hidden)
             fixed = len(_cases(hit for hit in visible if not side.replacing(line[0], hit)) - cases)
-            kinds = [why for _, why in hidden if why != NOT_RUN]
-            why = min(kinds, key=rank, default=NOT_RUN) if hidden else ""
-            fault.unseen[release] = Unseen(fixed, len(cases), why, is_known)
+            kinds = sorted((why for _, why in hidden if why != "not run" and why != "exact"), key=rank)
+            worst: CaseResult = kinds[0] if kinds else NOT_RUN
+            fault.unseen[release] = Unseen(fixed, len(cases), worst if hidden else "", is_known)
         else:
             del self._open[line]
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from dsroundtrip.core.kinds import Kind, Milder
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.core.values.tagged import Node
 
@@ -40,7 +41,7 @@ DEFAULT_DEADLINE = 10.0
 EDITION = 5
 HISTORY_EDITION = 3
 # These kinds leave no rows to compare, and so hide what else the case would have shown.
-STOPS = ("refused", "unreadable", "crash", "hang")
+STOPS: tuple[Kind, ...] = ("refused", "unreadable", "crash", "hang")
 # The formats that a route may say it goes through, and the setting by which its write takes a user's own such files.
 FILE_FORMATS = ("JSON Lines", "CSV", "Parquet")
 SOURCE_FILES = "source_files"
@@ -179,7 +180,7 @@ class Example:
 class Signature(NamedTuple):
     """The one identity of a fault."""
 
-    kind: str
+    kind: Kind
     # A path without its row and its indices, such as `["x"]["a"]`. Empty for a whole row or case.
     field: str
     # What went wrong there, free of values: "None -> int", "list item", "SIGSEGV".
@@ -190,7 +191,7 @@ class Signature(NamedTuple):
 class Difference:
     """All the places of one case where one signature shows, on the routes that agree about them."""
 
-    kind: str
+    kind: Kind
     detail: str
     # What a standalone script must look at to see it.
     aspect: str
@@ -209,7 +210,7 @@ class Difference:
     # The two lists, where one of them lacks an item there.
     around: Sequence[str] = ()
     # "rounds" or "converts", where its values show it to be milder than its kind.
-    severity: str = ""
+    severity: Milder = ""
     # For an image: both sides, as small PNG files in base64.
     pictures: Sequence[str] = ()
     # Every wrong row, by the plain name of its field.
@@ -269,14 +270,14 @@ class Outcome:
     # Those of the case's routes that ran. A read does not after its write has failed, nor a probe on harmed rows.
     routes: Sequence[str]
     # The differences that the adapter declares, each as kind, detail and the source that documents it.
-    declared: Sequence[Sequence[str]] = ()
+    declared: Sequence[tuple[Kind, str, str]] = ()
     # The types whose values could not be compared.
     not_compared: Sequence[str] = ()
     # The hooks that raised, each with its error, and the routes that promise a subset and gave no row.
     broken_hooks: Sequence[Sequence[str]] = ()
     empty_routes: Sequence[str] = ()
     # The kinds that this platform cannot see.
-    blind_to: Sequence[str] = ()
+    blind_to: Sequence[Kind] = ()
     # The cases that the same process ran before it.
     earlier: Sequence[Case] = ()
     # Of a history: why some of its steps were not taken, and the rows of its first shuffled epoch on rank 0.
@@ -291,7 +292,7 @@ class Outcome:
         kept = [one for one in self.differences if not one.is_paired_anew]
         return replace(self, differences=[*kept, *self.former], former=())
 
-    def has(self, *kinds: str, route: str | None = None) -> bool:
+    def has(self, *kinds: Kind, route: str | None = None) -> bool:
         return any(one.kind in kinds and (route is None or route in one.routes) for one in self.differences)
 
     @property
@@ -321,7 +322,7 @@ class Hit(NamedTuple):
         return self.outcome.case
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         return self.difference.kind
 
     @property

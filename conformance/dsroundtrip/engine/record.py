@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import USER_FAMILY
 from dsroundtrip.engine.checking.examine import Examined
 from dsroundtrip.engine.checking.run import Engine
@@ -39,7 +40,7 @@ class Recorder:
         self.unchecked: dict[Target, Unchecked] = defaultdict(Unchecked)
         self._routes_run: set[str] = set()
         self._blind: set[Target] = set()
-        self._declared: Counter[tuple[Target, str, str, str, str]] = Counter()
+        self._declared: Counter[tuple[Target, str, Kind, str, str]] = Counter()
 
     def add_examined(self, examined: Examined) -> None:
         target, family = examined.target, examined.family

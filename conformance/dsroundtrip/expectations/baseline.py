@@ -10,6 +10,7 @@ from typing import Any
 
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.files import check_format, check_table, read_toml, texts
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import EDITION, Signature
 from dsroundtrip.expectations.compare import Place
 from dsroundtrip.expectations.marks import FORMAT_1, BaselineEntry
@@ -27,7 +28,7 @@ _HEADER = """\
 # A cell and an adapter.
 Section = tuple[str, str]
 # The words of each family, kind and detail.
-_Lines = dict[tuple[str, str, str], str]
+_Lines = dict[tuple[str, Kind, str], str]
 
 
 @dataclass
@@ -92,7 +93,7 @@ def _format_2(
     yield key, lines
 
 
-def _kinds(section: dict[str, Any], where: str) -> Iterator[tuple[str, str, Any]]:
+def _kinds(section: dict[str, Any], where: str) -> Iterator[tuple[str, Kind, Any]]:
     for family, kinds in section.get("cases", {}).items():
         if not isinstance(kinds, dict):
             raise DsroundtripError(f"{where}: {family!r} must be followed by a kind, as in {family}.lost")
@@ -115,7 +116,7 @@ def _add_marks(baseline: Baseline, section: Section, lines: _Lines, where: str) 
 
 
 def dumps(baseline: Baseline) -> str:
-    words: dict[Section, dict[tuple[str, str, str], list[str]]] = defaultdict(lambda: defaultdict(list))
+    words: dict[Section, dict[tuple[str, Kind, str], list[str]]] = defaultdict(lambda: defaultdict(list))
     for place, marks in baseline.marks.items():
         for signature, mark in marks.items():
             parts = (place.example, mark.count_wrong, mark.where, signature.field, mark.read)

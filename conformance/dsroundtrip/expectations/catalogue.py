@@ -18,13 +18,14 @@ from dsroundtrip.adapters.libraries import LIBRARIES
 from dsroundtrip.adapters.registry import BUILTIN, when_of
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.files import read_toml
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, Case, Difference
 from dsroundtrip.core.values.tagged import encode, encode_drawn
 from dsroundtrip.corpus.histories import with_history
 from dsroundtrip.corpus.history_form import completed
 from dsroundtrip.worker.histories.steps import with_like
 from dsroundtrip_reports import record
-from dsroundtrip_reports.kinds import KINDS, SEVERITIES
+from dsroundtrip_reports.kinds import KINDS, Severity
 from dsroundtrip_strategies._example import TensorSpec
 
 Packages = Mapping[str, str]
@@ -38,7 +39,7 @@ class Rule(_Table, frozen=True):
     """Which differences carry an entry's name. An empty list stands for the entry's own adapter, kind or route."""
 
     adapters: tuple[str, ...] = ()
-    kinds: tuple[str, ...] = ()
+    kinds: tuple[Kind, ...] = ()
     routes: tuple[str, ...] = ()
     text: str = ""
     manners: tuple[str, ...] = ()
@@ -105,7 +106,7 @@ class Table(_Table, frozen=True):
     cause: str
     affected: tuple[str, ...]
     adapter: str
-    kind: str
+    kind: Kind
     reproduce: Reproduce
     remedies: tuple[Remedy, ...]
     # Its case: either samples, or a history with the adapter's variant that takes it.
@@ -120,7 +121,7 @@ class Table(_Table, frozen=True):
     text: str = ""
     settings: str = "{}"
     # Of its own case, where that is not the severity of its kind.
-    severity: str | None = None
+    severity: Severity | None = None
     link: str | None = None
     written_by: tuple[str, ...] = ()
     remains: Remains | None = None
@@ -141,7 +142,7 @@ class Entry:
         return self.table.route
 
     @property
-    def severity(self) -> str:
+    def severity(self) -> Severity:
         return self.table.severity or KINDS[self.table.kind].severity
 
     @functools.cached_property
@@ -228,10 +229,6 @@ def _problems(entry: Entry) -> Iterator[object]:
     # It speaks only of its own library, so that installing it renames no other's findings.
     adapters = (table.adapter, *(name for rule in rules for name in rule.adapters))
     yield from (unknown("adapter", it, library.adapters) for it in adapters if it not in library.adapters)
-    kinds = (table.kind, *(kind for rule in rules for kind in rule.kinds))
-    yield from (unknown("kind", kind, KINDS) for kind in kinds if kind not in KINDS)
-    if entry.severity not in SEVERITIES:
-        yield unknown("severity", entry.severity, SEVERITIES)
     others = (one.adapter for one in table.remedies if one.adapter)
     yield from (unknown("adapter", name, BUILTIN) for name in others if name not in BUILTIN)
     if table.format != 1:

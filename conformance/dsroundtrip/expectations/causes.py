@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import Difference, Hit, smallest
 from dsroundtrip.expectations import catalogue
 from dsroundtrip_reports.kinds import KINDS, Severity, gravity, rank
@@ -18,7 +19,7 @@ class CauseKey(NamedTuple):
 
 
 def severity_of(part: Difference) -> Severity:
-    return cast(Severity, part.severity) or KINDS[part.kind].severity
+    return part.severity or KINDS[part.kind].severity
 
 
 def cause_of(part: Difference) -> CauseKey:
@@ -34,7 +35,7 @@ def is_allowed(difference: Difference, allow: Collection[str]) -> bool:
     )
 
 
-def symptom(hit: Hit) -> tuple[str, str, str]:
+def symptom(hit: Hit) -> tuple[Kind, str, str]:
     """A signature without its field, and with what tells two causes of it apart: the manner, or an error's words."""
     one = hit.difference
     words = re.sub(r"\d+|'[^']*'|\"[^\"]*\"", "", one.message)[:40] if one.kind in ("refused", "unreadable") else ""

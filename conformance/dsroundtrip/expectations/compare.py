@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import EDITION, STOPS, Example, Hit, Outcome, Signature, hits_of
 from dsroundtrip.expectations.causes import is_allowed
 from dsroundtrip.expectations.marks import BaselineEntry, Marks, by_signature
@@ -90,7 +91,7 @@ def overlap(one: Signature, other: Signature) -> bool:
     return one.field.startswith(other.field) or other.field.startswith(one.field)
 
 
-def _tier(kind: str) -> int:
+def _tier(kind: Kind) -> int:
     return KINDS[kind].tier
 
 

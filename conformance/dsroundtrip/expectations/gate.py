@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import (
     CROSS_PREFIX,
     EDITION,
@@ -79,7 +80,7 @@ class Gate(Known):
         self._updates = updates
         # For each place that has run: its marks under the baseline's edition, and under the newest.
         self._seen: dict[Place, tuple[dict[Signature, BaselineEntry], dict[Signature, BaselineEntry]]] = {}
-        self._changes: dict[Place, dict[str, _Change]] = {}
+        self._changes: dict[Place, dict[Kind, _Change]] = {}
         # Where a format 1 entry holds, and has no way to tell whether what is read there got worse.
         self.unmeasured: dict[Place, list[Hit]] = {}
 
@@ -112,7 +113,7 @@ class Gate(Known):
                 changes[key] = "hidden"
         return [Judgement(change, signature, groups.get(signature, ())) for signature, change in changes.items()]
 
-    def _may_hide(self, kind: str, place: Place, example: Example, outcomes: Sequence[Outcome]) -> bool:
+    def _may_hide(self, kind: Kind, place: Place, example: Example, outcomes: Sequence[Outcome]) -> bool:
         """A mark does not say which order or route it is of, so any of them that newly ends early may be that one."""
         if any(outcome.lacking for outcome in outcomes):
             return True
@@ -169,7 +170,7 @@ class Gate(Known):
             place: {signature.kind: "unmatched" for signature in self._expected(place, ())}
             for place in self.unmatched(scope)
         }
-        groups: dict[tuple[_Change, str, str, str, str], list[str]] = defaultdict(list)
+        groups: dict[tuple[_Change, str, str, str, Kind], list[str]] = defaultdict(list)
         for place, kinds in sorted(changes.items()):
             for kind, change in sorted(kinds.items()):
                 cell = "" if place.cell == ANY_CELL else place.cell

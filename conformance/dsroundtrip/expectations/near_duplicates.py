@@ -2,6 +2,8 @@
 
 import re
 
+from dsroundtrip.core.kinds import Kind
+
 _CLASSES = {
     "None": r"None",
     "bool": r"(numpy\.)?bool_?",
@@ -14,7 +16,7 @@ _CLASSES = {
 }
 
 
-def broadly(kind: str, detail: str) -> tuple[str, str]:
+def broadly(kind: Kind, detail: str) -> tuple[str, str]:
     """A changed value or type by the classes of its two sides, and any changed dtype or schema as one way."""
     if " -> " not in detail:
         return kind, detail

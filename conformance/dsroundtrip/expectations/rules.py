@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, HISTORY_PREFIX, Case, Difference
 from dsroundtrip.core.values.structure import Position, pairs
 from dsroundtrip.core.values.tagged import Node
@@ -173,14 +174,14 @@ def is_like(name: str, patterns: Sequence[str]) -> bool:
 
 
 def rules_for(
-    adapter: str, packages: Packages, kind: str, writer: Packages | None = None
+    adapter: str, packages: Packages, kind: Kind, writer: Packages | None = None
 ) -> Sequence[tuple[Entry, Rule, Sequence[str]]]:
     """Each rule that applies to these versions, with the traits that it asks for there."""
     return _rules(adapter, kind, tuple(packages.items()), writer and tuple(writer.items()))
 
 
 @functools.cache
-def _rules(adapter: str, kind: str, packages: Any, writer: Any) -> list[tuple[Entry, Rule, Sequence[str]]]:
+def _rules(adapter: str, kind: Kind, packages: Any, writer: Any) -> list[tuple[Entry, Rule, Sequence[str]]]:
     def of(entry: Entry) -> Iterator[tuple[Entry, Rule, Sequence[str]]]:
         remains, table = entry.remains_in(dict(packages)), entry.table
         if bool(table.written_by) == bool(writer) and (remains or entry.affects(dict(packages), dict(writer or ()))):

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Final
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import (
     DEFAULT_ROUTE,
     SEQUENCE_FAMILY,
@@ -19,9 +21,9 @@ from dsroundtrip.expectations.causes import symptom
 from dsroundtrip.expectations.compare import Judgement, Known, Place, overlap, worsened
 from dsroundtrip.expectations.marks import Marks, by_signature, mark_of
 from dsroundtrip_reports.kinds import rank
-from dsroundtrip_reports.record import Use
+from dsroundtrip_reports.record import CaseResult, Use
 
-NOT_RUN = "not run"
+NOT_RUN: Final = "not run"
 
 
 class FirstSide(Known):
@@ -90,7 +92,7 @@ class BumpSide(Known):
             if overlap(one.difference.signature, hit.difference.signature) and routes & set(one.difference.routes)
         ]
 
-    def hiding(self, adapter: str, hit: Hit) -> str | None:
+    def hiding(self, adapter: str, hit: Hit) -> CaseResult | None:
         """What keeps this side from showing another side's hit: the kind of a failure, allowed or not, or NOT_RUN."""
         if hit.example.family == SEQUENCE_FAMILY:
             return None if any(name == adapter for name, _, _ in self._outcomes) else NOT_RUN
@@ -123,7 +125,7 @@ class BumpSide(Known):
         )
         return any((it.signature, it.where, it.read) == (one.signature, one.where, one.read) for it in parts)
 
-    def worst_kind(self, adapter: str, hit: Hit) -> str:
+    def worst_kind(self, adapter: str, hit: Hit) -> CaseResult:
         """What this side does with the hit's case, in its field and on its route."""
         own = self._outcomes.get((adapter, hit.example, hit.case.order))
         there = (one for one in (own.differences if own else ()) if hit.route in one.routes)
@@ -157,7 +159,7 @@ class BumpSide(Known):
         return {signature: mark_of(group) for signature, group in by_signature(hits, lambda same: same).items()}
 
 
-def _hiding(outcome: Outcome, route: str, kind: str) -> str | None:
+def _hiding(outcome: Outcome, route: str, kind: Kind) -> CaseResult | None:
     if route in outcome.routes:
         kinds = {one.kind for one in outcome.differences if route in one.routes and one.kind in STOPS}
         if kind == "refused":  # A read that raises shows that the write did not.

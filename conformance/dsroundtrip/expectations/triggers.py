@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import Case, Hit
 from dsroundtrip.core.values.structure import array_part, dtype, items, pairs, recipe_facts, tag
 from dsroundtrip.core.values.tagged import Node, decode
@@ -17,7 +18,7 @@ _LONG = 200
 
 
 class Trigger(NamedTuple):
-    symptom: tuple[str, str, str]
+    symptom: tuple[Kind, str, str]
     route: str
     # How the rows disagree with each other.
     disagreements: frozenset[str]

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, FILE_FORMATS, REACH, SOURCE_FILES, USES
 from dsroundtrip.core.values.image_compare import LOSSY
 from dsroundtrip.core.values.rows import ROW_PROMISES
@@ -63,11 +64,11 @@ class Adapter:
     # Why some histories cannot run here.
     lacks: Sequence[str] = ()
 
-    def declared_source(self, kind: str, detail: str) -> str | None:
+    def declared_source(self, kind: Kind, detail: str) -> str | None:
         return declared_source(self.coercions, kind, detail)
 
 
-def declared_source(coercions: Sequence[Mapping[str, str]], kind: str, detail: str) -> str | None:
+def declared_source(coercions: Sequence[Mapping[str, str]], kind: Kind, detail: str) -> str | None:
     """The source that documents a difference, if it is declared."""
     wrote, _, read = detail.partition(" -> ")
     for rule in coercions:

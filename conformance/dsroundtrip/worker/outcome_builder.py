@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, INDEXING, Difference, beyond
 from dsroundtrip.core.values.differences import HARM, Differences, Mismatch, path_text
 from dsroundtrip.core.values.literal import shortened, show
@@ -47,7 +48,7 @@ class OutcomeBuilder:
         self.differences: list[Difference] = []
         # As in `Outcome`.
         self._former: list[Difference] = []
-        self.declared: set[tuple[str, str, str]] = set()
+        self.declared: set[tuple[Kind, str, str]] = set()
         self.not_compared: set[str] = set()
         self.broken_hooks: dict[str, str] = {}
         self.empty_routes: list[str] = []
@@ -56,12 +57,12 @@ class OutcomeBuilder:
         self.shuffled: list[int] = []
         self.lacking: dict[str, str] = {}
         # By route: each kind and detail that it showed, declared or not.
-        self.ways: dict[str, set[tuple[str, str]]] = {}
+        self.ways: dict[str, set[tuple[Kind, str]]] = {}
         # The runner is no longer fit for another route; it has processes or memory to give up before another case.
         self.tainted = False
         self.littered = False
 
-    def fail(self, kind: str, detail: str, route: str, aspect: str, message: str) -> None:
+    def fail(self, kind: Kind, detail: str, route: str, aspect: str, message: str) -> None:
         self.differences.append(Difference(kind, detail, aspect, [route], message))
 
     def add(self, route: str, found: Differences, read: list[Any]) -> None:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, INDEXING, beyond
 from dsroundtrip.core.values.compare import Expectations
 from dsroundtrip.core.values.differences import HARM, Differences
@@ -99,7 +100,7 @@ class Trial:
     def _most_rows(self) -> int:
         return 2 * len(self.wrote) + SPARE_ROWS
 
-    def _read(self, name: str, route: Route, read: Callable[[], Any], kind: str | None = "unreadable") -> Any:
+    def _read(self, name: str, route: Route, read: Callable[[], Any], kind: Kind | None = "unreadable") -> Any:
         def rows() -> list[Any]:
             dataset = read()
             self._default_type = type(dataset) if name == DEFAULT_ROUTE else self._default_type

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dsroundtrip.core.kinds import Milder
 from dsroundtrip.core.values.scalars import as_array, elements, essence, is_scalar
 from dsroundtrip.core.values.times import ExactTime, kind_of_time, since_midnight
 from dsroundtrip.core.values.wrongness import bare, distance
 
-ROUNDS, CONVERTS = "rounds", "converts"
+ROUNDS: Milder = "rounds"
+CONVERTS: Milder = "converts"
 # bfloat16, the coarsest float, is off by up to 0.4%. Rounding in decimal must keep three digits.
 NEAR_IN_BINARY = 2**-8
 _NEAR = 1e-3
@@ -25,7 +27,7 @@ class Manner(NamedTuple):
     # Empty where no words fit.
     words: str = ""
     # ROUNDS or CONVERTS where the value is not simply gone or wrong.
-    severity: str = ""
+    severity: Milder = ""
 
 
 _ZEROED, _NO_WORDS = Manner("zeroed"), Manner()

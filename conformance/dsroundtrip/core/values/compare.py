@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.values.change_type import of_presence
 from dsroundtrip.core.values.differences import Absent, Differences, Path
 from dsroundtrip.core.values.image_compare import compare_images
@@ -184,7 +185,7 @@ class Comparison:
             if type(key) is not type(twin):  # 1, 1.0 and True are one key to a dict.
                 self.found.add("type", f"key {type_name(key)} -> {type_name(twin)}", "key types", path, key, twin)
             elif type(key) is not str and likeness(key, True) != likeness(twin, True):  # So are (1,) and (True,).
-                kind = "type" if likeness(key, False) == likeness(twin, False) else "value"
+                kind: Kind = "type" if likeness(key, False) == likeness(twin, False) else "value"
                 self.found.add(kind, f"{type_name(key)} key", "key types", path, key, twin)
 
     def _with_written_keys(self, wrote: Mapping[Any, Any], read: Mapping[Any, Any]) -> Mapping[Any, Any]:
@@ -207,7 +208,7 @@ class Comparison:
         within.values(list(wrote.items()), list(read.items()), path)
         self.found.not_compared |= within.found.not_compared
         if within.found.found:
-            kind = "order" if likeness(wrote, False) == likeness(read, False) else "value"
+            kind: Kind = "order" if likeness(wrote, False) == likeness(read, False) else "value"
             self.found.add(kind if within.found.harmed else "type", "entries", "value", path, wrote, read)
 
     def _sequences(self, wrote: Any, read: Any, path: Path, compare: Callable[..., None] | None = None) -> None:
@@ -235,10 +236,13 @@ class Comparison:
 
         left, right = counted(wrote, False), counted(read, False)
         self.found.not_compared |= walk.not_compared
-        kinds = [kind for kind, surplus in (("lost", left - right), ("extra", right - left)) if surplus]
+        surplus: dict[Kind, collections.Counter[Any]] = {"lost": left - right, "extra": right - left}
+        kinds = [kind for kind, members in surplus.items() if members]
         if kinds or counted(wrote, True) != counted(read, True):
             # A script tells members apart by their reprs, which say nothing of what an opaque object holds.
-            aspect, kinds = ("value", kinds and ["value"]) if walk.met_opaque else ("members", kinds)
+            aspect = "value" if walk.met_opaque else "members"
+            if kinds and walk.met_opaque:
+                kinds = ["value"]
             for kind in kinds or ["type"]:
                 self.found.add(kind, "set member", aspect, path, wrote, read)
 

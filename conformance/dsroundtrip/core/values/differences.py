@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from dsroundtrip.core.kinds import Kind, Milder
 from dsroundtrip.core.values.change_type import Manner, of_change, of_elements, of_presence
 from dsroundtrip.core.values.literal import show
 from dsroundtrip.core.values.wrongness import content, distance, shared_start
@@ -42,7 +43,7 @@ class Told(NamedTuple):
 class Mismatch:
     """Every place in one field of one read where the same thing went wrong."""
 
-    kind: str
+    kind: Kind
     # Names the way of failing, free of values, such as "None -> int".
     detail: str
     # What a standalone script must look at to see it.
@@ -54,7 +55,7 @@ class Mismatch:
     read_row: int | None
     around: tuple[str, ...] = ()
     # As in `Manner`.
-    severity: str = ""
+    severity: Milder = ""
     # For an image: both sides, as small PNG files in base64.
     pictures: Sequence[str] = ()
     # The first places. A path starts with the number of the written row.
@@ -78,7 +79,7 @@ class Mismatch:
 class Differences:
     def __init__(self) -> None:
         # By kind, detail and field.
-        self.found: dict[tuple[str, str, str], Mismatch] = {}
+        self.found: dict[tuple[Kind, str, str], Mismatch] = {}
         # By kind and detail: a checksum of the places in all fields, which format 1 baselines hold.
         self.checksums: dict[tuple[str, str], int] = {}
         self.not_compared: set[str] = set()
@@ -90,7 +91,7 @@ class Differences:
 
     def add(
         self,
-        kind: str,
+        kind: Kind,
         detail: str,
         aspect: str,
         path: Path,
@@ -162,7 +163,7 @@ class Differences:
         for one in filter(None, (self, self.former)):
             one.found = {key: mismatch for key, mismatch in one.found.items() if is_wanted(*key[:2])}
 
-    def _field(self, kind: str, detail: str, name: str) -> str:
+    def _field(self, kind: Kind, detail: str, name: str) -> str:
         names = self._fields.setdefault((kind, detail), set())
         if len(names) < MOST_FIELDS:
             names.add(name)
@@ -174,7 +175,7 @@ class Differences:
 
 
 def manner_of(
-    kind: str, detail: str, wrote: Any, read: Any, whole: tuple[Any, Any] | None, told: Told | None
+    kind: Kind, detail: str, wrote: Any, read: Any, whole: tuple[Any, Any] | None, told: Told | None
 ) -> Manner:
     if told:
         return Manner(told.manner)

@@ -10,6 +10,8 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from dsroundtrip.core.kinds import Kind
+
 OTHER_LABELS = "label names"
 
 
@@ -41,7 +43,7 @@ FieldTypes = dict[str, FieldType]
 
 
 class TypeChange(NamedTuple):
-    kind: str
+    kind: Kind
     detail: str
     # What each side says.
     wrote: str
@@ -84,13 +86,14 @@ def changes(wrote: FieldType, read: FieldType) -> Iterator[TypeChange]:
     if wrote.extension != read.extension:
         one, other = wrote.extension or wrote.family, read.extension or read.family
         yield TypeChange("schema", f"{one} -> {other}", one, other)
-    for kind, detail, ours, theirs in (
-        ("value", "type parameters", wrote.parameters, read.parameters),
-        ("schema", "field metadata", wrote.metadata, read.metadata),
-    ):
-        for key, value in ours.items():
-            if theirs.get(key, value) != value:
-                yield TypeChange(kind, detail, f"{key} is {value}", theirs[key])
+    yield from _of_entries("value", "type parameters", wrote.parameters, read.parameters)
+    yield from _of_entries("schema", "field metadata", wrote.metadata, read.metadata)
+
+
+def _of_entries(kind: Kind, detail: str, wrote: Mapping[str, str], read: Mapping[str, str]) -> Iterator[TypeChange]:
+    for key, value in wrote.items():
+        if read.get(key, value) != value:
+            yield TypeChange(kind, detail, f"{key} is {value}", read[key])
 
 
 def _of_labels(wrote: Sequence[str], read: Sequence[str] | None) -> Iterator[TypeChange]:

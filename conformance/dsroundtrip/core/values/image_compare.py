@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.values.differences import Differences, Path, Told
 from dsroundtrip.core.values.image_steps import encoded
 from dsroundtrip.core.values.pictures import as_picture, change_in_picture, errors_of, is_image, side_by_side
@@ -31,7 +32,8 @@ def compare_images(wrote: Any, read: Any, path: Path, found: Differences, as_arr
         return True
     if words := change_in_picture(one, other, tolerance):
         left, right = side_by_side(one, other)
-        kind, detail = ("shape", "image size") if left.shape != right.shape else ("value", "image pixels")
+        kind: Kind = "shape" if left.shape != right.shape else "value"
+        detail = "image size" if kind == "shape" else "image pixels"
         errors = errors_of(left, right) if kind == "value" else np.full(1, 255)
         distance = float(np.minimum(errors, 255).mean()) / 255
         told = Told(words, _manner(one, left, right, errors), distance, lambda: [_thumbnail(left), _thumbnail(right)])

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from dsroundtrip.core.capabilities import Capabilities
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import INDEXING, NEW_PROCESS, Case, Difference, Example, Hit, Outcome, hits_of
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.corpus.user_data import FILE_TYPES_EDITION, with_file_types
@@ -21,7 +22,7 @@ from dsroundtrip.runtime.processes.connection import Stopped
 from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip.runtime.processes.target import Target
 
-DEATHS = ("crash", "hang", "leak")
+DEATHS: tuple[Kind, ...] = ("crash", "hang", "leak")
 # Once this many surprises have held up, the run has failed anyway. Each finding's own case is still confirmed.
 _ENOUGH_CONFIRMED = 4
 _MOST_HUNG_EXAMPLES = 2

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, Difference, Hit, Witness, digest, smallest, split
 from dsroundtrip.engine.checking.examine import Examined
 from dsroundtrip.engine.findings import user_rows, wording
@@ -13,6 +14,7 @@ from dsroundtrip.engine.scripts.body import settings_source
 from dsroundtrip.engine.scripts.compose import compose
 from dsroundtrip.expectations.causes import CauseKey, cause_of, severity_of
 from dsroundtrip.runtime.processes.target import Target
+from dsroundtrip_reports.kinds import Severity
 from dsroundtrip_reports.record import Finding, Row, Way
 from dsroundtrip_reports.sentences import only_if
 
@@ -32,8 +34,8 @@ class Draft:
 class Key(NamedTuple):
     """What the hits of one finding share."""
 
-    kind: str
-    severity: str
+    kind: Kind
+    severity: Severity
     cause: CauseKey
     # In a user's data: the source, the field and, where the sentence leaves it out, the detail.
     place: tuple[str, ...]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import AS_GIVEN, Hit, split
 from dsroundtrip.core.values.differences import OTHER_FIELDS, field_name
 from dsroundtrip.corpus.more_rows import LEADING_AND_EXTREME
@@ -65,7 +66,7 @@ def condition(hits: Sequence[Hit]) -> str:
 
 
 def harmed(examined: Examined) -> Iterator[Harmed]:
-    rows: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+    rows: dict[tuple[str, str, Kind], list[int]] = defaultdict(list)
     for hit in split(examined.hits):
         if isinstance(hit.example, Generated):
             continue

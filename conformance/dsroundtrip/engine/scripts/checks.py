@@ -1,5 +1,6 @@
 """The lines of a script that decide whether its fault is there, given the lists `wrote` and `rows`."""
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import Difference
 from dsroundtrip.core.values.literal import literal
 from dsroundtrip.engine.scripts.slicing import Excerpt
@@ -87,7 +88,7 @@ def _against(expected: str, actual: str, what: str) -> list[str]:
     return [f"found = {actual}", f'print("{what} is", found)', f"return found != {literal(expected)}"]
 
 
-def _rows(kind: str, excerpt: Excerpt) -> str:
+def _rows(kind: Kind, excerpt: Excerpt) -> str:
     excerpt.imports.add("from collections import Counter")
     more, less = ("wrote", "rows") if kind == "lost" else ("rows", "wrote")
     return f"return bool(Counter(repr(plain(row)) for row in {more}) - Counter(repr(plain(row)) for row in {less}))"

@@ -17,7 +17,10 @@ LOST_FILE = DifferenceKey("lost", "file", "")
 
 def add_damage(run: Run, totals: Totals, name: str, side: CountedSource, has_source: bool = False) -> None:
     """What is wrong with a side's files as a whole. In the source that is no finding, but leaves rows unchecked."""
-    damage = [(DifferenceKey(kind, detail, ""), message) for kind, detail, message in side.breaks]
+    damage: list[tuple[DifferenceKey | None, str]] = [
+        (None if kind == "skipped" else DifferenceKey(kind, detail, ""), message)
+        for kind, detail, message in side.breaks
+    ]
     damage += [(WRONG_INDEX, flaw) for shard in side.shards for flaw in shard.flaws]
     damage += [(LOST_FILE, gap) for gap in side.source.gaps]
     doubts = [doubt for shard in side.shards for doubt in shard.doubts]
@@ -29,7 +32,7 @@ def add_damage(run: Run, totals: Totals, name: str, side: CountedSource, has_sou
     if None not in (length, side.rows) and length != side.rows and not side.breaks:
         damage.append((WRONG_INDEX, f"len() of {side.source.name} is {length:,}, and it gave {side.rows:,} rows"))
     for way, message in damage:
-        if name == DATASET and way.kind != "skipped":
+        if name == DATASET and way is not None:
             totals.note(way, message)
         else:
             run.unchecked.append(f"Not all of the {name} could be read: {message.rstrip('.')}.")

@@ -12,7 +12,7 @@ from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.formats import PYTHON
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers, Task, look, shortened_paths
-from dsroundtrip.runtime.sources.sides import CountedSource, triage
+from dsroundtrip.runtime.sources.sides import CountedSource, count_rows
 from dsroundtrip.worker.reading.batches import Shard
 from dsroundtrip.worker.verifying.tally import DATASET, SOURCE
 
@@ -50,7 +50,9 @@ def open_subject(readers: Readers, dataset: Source, source: Source | None, key: 
             return readers.do(functools.partial(look, question, deadline, arguments))
         return {}
 
-    sides = dict(zip((DATASET, SOURCE), triage(readers, [dataset, *filter(None, [source])], deadline), strict=False))
+    sides = dict(
+        zip((DATASET, SOURCE), count_rows(readers, [dataset, *filter(None, [source])], deadline), strict=False)
+    )
     subject = Subject(sides)
     if sides[DATASET].shards:
         subject.layout = ask("stored", shard=vars(sides[DATASET].shards[0])).get("layout", {})
@@ -83,7 +85,7 @@ def _as_expected(readers: Readers, side: CountedSource, dataset: Source, deadlin
     options = {name: dataset.options[name] for name in ("adapter", "directory")}
     options["of"] = [vars(shard) for shard in side.shards]
     source = replace(side.source, format=PYTHON, paths=[side.source.name], options=options)
-    (expected,) = triage(readers, [source], deadline)
+    (expected,) = count_rows(readers, [source], deadline)
     if side.breaks:
         raise DsroundtripError(f"the source cannot be read: {shortened_paths(side.breaks[0][2])}")
     return expected

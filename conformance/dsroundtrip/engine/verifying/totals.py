@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.values.differences import OTHER_FIELDS
 from dsroundtrip.worker.verifying.tally import MOST_FIELDS, DifferenceKey
 
@@ -36,7 +37,7 @@ class Totals:
     fields: Counter[str] = field(default_factory=Counter)
     # By the names in a report: compared, changed and strangers.
     rows: Counter[str] = field(default_factory=Counter)
-    declared: set[tuple[str, str, str]] = field(default_factory=set)
+    declared: set[tuple[Kind, str, str]] = field(default_factory=set)
     not_compared: set[str] = field(default_factory=set)
     # By side, for rows that were left unchecked: how many, the first one's number, and why.
     unread: dict[str, list[Any]] = field(default_factory=dict)

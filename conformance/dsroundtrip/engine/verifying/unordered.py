@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.kinds import Kind, ReadFailure
 from dsroundtrip.core.values.aligning import ROWS_AT_ONCE, Numbers
 from dsroundtrip.core.values.pairing import pair_by_key, pair_in_any_order, pair_in_order
 from dsroundtrip.engine.verifying.jobs import Done
@@ -18,7 +19,7 @@ from dsroundtrip.engine.verifying.passes import Found, Passes, RangeJob, content
 from dsroundtrip.engine.verifying.totals import Totals
 from dsroundtrip.runtime.sources.sides import CountedSource
 from dsroundtrip.worker.verifying.steps import NONE, UNSEEN
-from dsroundtrip.worker.verifying.tally import DATASET, EXTRA, FAILURES, LOST, REPEATED, SOURCE, DifferenceKey
+from dsroundtrip.worker.verifying.tally import DATASET, EXTRA, LOST, REPEATED, SOURCE, DifferenceKey
 from dsroundtrip_reports.text import count
 
 
@@ -41,7 +42,7 @@ class _Apart:
         self._found = Found()
         # The dataset's rows that are on disk, and why its first unreadable row or file is so.
         self._spilled: list[Done] = []
-        self._failure = ("unreadable", "an error", "")
+        self._failure: tuple[Kind | ReadFailure, str, str] = ("unreadable", "an error", "")
         self._skipped: dict[str, list[Any]] = {}
         self._loose: dict[str, str] = {}
         # How many rows of each side have been read for their prints.
@@ -126,7 +127,8 @@ class _Apart:
                 self._take_failure(total_of(done))
 
     def _take_failure(self, totals: Totals) -> None:
-        failures = [(way.kind, way.detail, seen.example["message"]) for way, seen in totals.ways.items()]
+        failures: list[tuple[Kind | ReadFailure, str, str]] = []
+        failures += [(way.kind, way.detail, seen.example["message"]) for way, seen in totals.ways.items()]
         failures += [(kind, detail, message) for kind, detail, message in self._sides[DATASET].breaks]
         failures += [("skipped", "", message) for _, _, message in totals.unread.values()]
         self._failure = failures[0] if failures else self._failure
@@ -162,7 +164,7 @@ class _Apart:
             self._found.totals.note(LOST, message)
         kind, detail, _ = self._failure
         is_source_whole = not (source.breaks or unreadable[SOURCE])
-        way = DifferenceKey(kind if kind in FAILURES else "unreadable", detail, "")
+        way = DifferenceKey(kind if kind == "crash" or kind == "hang" else "unreadable", detail, "")
         leftovers.add_spare(["loose", *pairs.fields[: self._how == "key"]], way, unpaired, is_source_whole)
         if leftovers.doubtful:
             self._found.unchecked.append(

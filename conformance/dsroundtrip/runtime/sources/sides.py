@@ -11,7 +11,7 @@ from typing import Any
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers, look
-from dsroundtrip.worker.reading.batches import Shard
+from dsroundtrip.worker.reading.batches import Break, Shard
 from dsroundtrip_reports.text import count
 
 
@@ -23,8 +23,7 @@ class CountedSource:
     shards: Sequence[Shard]
     # What a user's code gives is counted only as it is read.
     rows: int | None
-    # Where an unknown number of rows cannot be read: a kind, a detail and a message.
-    breaks: list[Sequence[str]]
+    breaks: list[Break]
 
     @functools.cached_property
     def firsts(self) -> list[int]:
@@ -54,20 +53,19 @@ class CountedSource:
         return self.firsts[first], [vars(shard) for shard in self.shards[first:end]]
 
 
-def failure_of(death: Died, place: str) -> list[str]:
-    """A kind, a detail and a message."""
+def failure_of(death: Died, place: str) -> Break:
     if death.out_of_memory or death.status == -signal.SIGKILL:
-        return ["skipped", "out of memory", f"{place}: the reader was killed, as happens when memory runs out"]
+        return Break("skipped", "out of memory", f"{place}: the reader was killed, as happens when memory runs out")
     if death.status is None:
-        return ["hang", "read", f"{place}: reading gave {death}"]
-    return ["crash", str(death), f"{place}: reading ended the process with {death}"]
+        return Break("hang", "read", f"{place}: reading gave {death}")
+    return Break("crash", str(death), f"{place}: reading ended the process with {death}")
 
 
-def triage(readers: Readers, sources: Sequence[Source], deadline: float) -> list[CountedSource]:
-    return [_triage(readers, source, deadline) for source in sources]
+def count_rows(readers: Readers, sources: Sequence[Source], deadline: float) -> list[CountedSource]:
+    return [_counted(readers, source, deadline) for source in sources]
 
 
-def _triage(readers: Readers, source: Source, deadline: float) -> CountedSource:
+def _counted(readers: Readers, source: Source, deadline: float) -> CountedSource:
     files = [replace(source, paths=[path]) for path in source.paths]
     listed = readers.do_all([functools.partial(_shards, file, deadline) for file in files])
     shards = [shard for of_path in listed for shard in of_path]
@@ -82,7 +80,7 @@ def _triage(readers: Readers, source: Source, deadline: float) -> CountedSource:
         shards[number] = replace(shard, rows=counted["rows"], lines_before=before, broken=counted["broken"])
         lines[shard.file] = before + counted["lines"]
     rows = None if any(shard.rows is None for shard in shards) else sum(shard.rows or 0 for shard in shards)
-    breaks = [shard.broken for shard in shards if shard.broken]
+    breaks = [Break(*shard.broken) for shard in shards if shard.broken]
     flaws = list(source.flaws)
     notes: list[str] = []
     if source.summary:

@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.values.views import plain
 
 Step = dict[str, Any]
@@ -20,7 +21,7 @@ class Wrong(NamedTuple):
     """A broken promise that is about a whole dataset or epoch, and not about one value."""
 
     route: str
-    kind: str
+    kind: Kind
     detail: str
     message: str
     # The numbers of the rows in question. None where they may differ from one run to the next.
@@ -36,7 +37,7 @@ class Rows(NamedTuple):
     read: list[Any]
 
 
-def raised(route: str, kind: str, doing: str, error: BaseException) -> Wrong:
+def raised(route: str, kind: Kind, doing: str, error: BaseException) -> Wrong:
     return Wrong(route, kind, type(error).__name__, f"{doing} raised", error=error)
 
 

@@ -7,8 +7,9 @@ import importlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+from dsroundtrip.core.kinds import ReadFailure
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.outcome_builder import error_text
 
@@ -29,12 +30,19 @@ class TooDeep(Exception):
     """The row at this place may be sound."""
 
 
+class Break(NamedTuple):
+    """A place from which an unknown number of rows cannot be read."""
+
+    kind: ReadFailure
+    detail: str
+    message: str
+
+
 @dataclass(frozen=True)
 class Unreadable:
     """Stands for a row that could not be read."""
 
-    # "unreadable", "crash" or "hang"; or "skipped" for a row that could not be tried.
-    kind: str
+    kind: ReadFailure
     detail: str
     message: str
 
@@ -80,7 +88,7 @@ class Shard:
     # How many lines of the file come before it.
     lines_before: int = 0
     # An `Unreadable` as a list, where an unknown number of rows after `rows` cannot be read.
-    broken: Sequence[str] = ()
+    broken: Sequence[Any] = ()
     # Where it disagrees with the dataset's index, and what else a person should know.
     flaws: Sequence[str] = ()
     notes: Sequence[str] = ()

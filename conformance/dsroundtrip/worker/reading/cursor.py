@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from dsroundtrip.core.kinds import ReadFailure
 from dsroundtrip.worker.reading.batches import BATCH_ROWS, Batch, Shard, Unreadable
 from dsroundtrip.worker.reading.labels import with_names
 from dsroundtrip.worker.user_samples import place_of
@@ -24,7 +25,7 @@ class Death(NamedTuple):
 
     row: int
     phase: str
-    kind: str
+    kind: ReadFailure
     detail: str
     message: str
 

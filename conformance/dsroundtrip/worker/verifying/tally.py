@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from dsroundtrip.core.kinds import Kind, Milder
 from dsroundtrip.core.values.compare import Comparison, Expectations
 from dsroundtrip.core.values.differences import (
     HARM,
@@ -45,12 +46,12 @@ _LARGEST_WITNESS = 1 << 20
 class DifferenceKey(NamedTuple):
     """One way in which a field differs."""
 
-    kind: str
+    kind: Kind
     detail: str
     field: str
     manner: str = ""
     # "rounds" or "converts", where its values show it to be milder than its kind.
-    severity: str = ""
+    severity: Milder = ""
 
     @property
     def is_harm(self) -> bool:
@@ -75,7 +76,7 @@ class _Ways(Differences):
 
     def add(
         self,
-        kind: str,
+        kind: Kind,
         detail: str,
         aspect: str,
         path: Path,
@@ -110,7 +111,7 @@ class _Pattern:
 
 
 @functools.lru_cache(maxsize=_MOST_REMEMBERED)
-def line_of(adapter: str, field: str, kind: str) -> tuple[str, str]:
+def line_of(adapter: str, field: str, kind: Kind) -> tuple[str, str]:
     """A line of differences.jsonl, before and after the row's number."""
     return f'{{"adapter": {json.dumps(adapter)}, "row": ', f', "field": {json.dumps(field)}, "kind": "{kind}"}}\n'
 
