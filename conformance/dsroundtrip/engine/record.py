@@ -4,7 +4,6 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import USER_FAMILY
@@ -16,6 +15,7 @@ from dsroundtrip.engine.findings.user_rows import harmed
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record_parts import family_summaries, give_readable_ids, new_run, recorded_cell
 from dsroundtrip.expectations import catalogue
+from dsroundtrip.expectations.causes import marked_if_allowed
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.kinds import rank
@@ -62,13 +62,16 @@ class Recorder:
         for outcome in (outcome for outcomes in examined.outcomes.values() for outcome in outcomes):
             self.run.not_compared = sorted({*self.run.not_compared, *outcome.not_compared})
             self._routes_run.update(outcome.routes)
-            self._blind |= {target} if "leak" in outcome.blind_to else set()
+            if "leak" in outcome.blind_to:
+                self._blind.add(target)
             self._declared.update((target, family, kind, detail, source) for kind, detail, source in outcome.declared)
 
     def _add_crossing(self, examined: Examined, writer: str) -> None:
+        if not examined.cases:
+            return
         hits, adapter = examined.hits, examined.target.adapter.name
         failed, worst = len({hit.example for hit in hits}), min((hit.kind for hit in hits), key=rank, default=None)
-        for cell in examined.target.cells if examined.cases else ():
+        for cell in examined.target.cells:
             self.run.cross.append(CrossRead(adapter, writer, cell, examined.cases, failed, worst))
 
     def add_finding(self, draft: Draft, cells: Sequence[str], new_in: Collection[str], discovery: bool = False) -> None:
@@ -78,11 +81,10 @@ class Recorder:
             self.run.notes.append(f"{finding.adapter}: {finding.message}. This has no script, since {size}.")
         else:
             self.run.scripts[finding.id] = draft.script
-        is_allowed = not self._plan.allow.isdisjoint([finding.kind, finding.severity, finding.regression])
+        findings = self.run.discoveries if discovery else self.run.findings
         for cell in cells:
-            status: Literal["new", "known", "allowed"] = "new" if cell in new_in else "known"
-            in_cell = replace(finding, cell=cell, status="allowed" if is_allowed else status)
-            (self.run.discoveries if discovery else self.run.findings).append(in_cell)
+            in_cell = replace(finding, cell=cell, status="new" if cell in new_in else "known")
+            findings.append(marked_if_allowed(in_cell, self._plan.allow))
 
     def redraft(self, draft: Draft, cells: Sequence[str]) -> None:
         self.run.findings = [one for one in self.run.findings if one.id != draft.finding.id or one.cell not in cells]
@@ -161,8 +163,9 @@ class Recorder:
     def _not_run(self, engine: Engine, target: Target) -> None:
         name, loaded = target.adapter.name, engine.loaded.get(target)
         routes = defaultdict(list)
-        for route, reason in loaded.capabilities.not_run.items() if loaded else ():
-            routes[reason].append(route)
+        if loaded:
+            for route, reason in loaded.capabilities.not_run.items():
+                routes[reason].append(route)
         skipped = {reason: sorted(families) for (owner, reason), families in self._skipped.items() if owner is target}
         for cell in target.cells:
             if target in engine.pool.unusable:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import Difference, Hit, smallest
 from dsroundtrip.expectations import catalogue
 from dsroundtrip_reports.kinds import KINDS, Severity, gravity, rank
+from dsroundtrip_reports.record import Finding
 from dsroundtrip_reports.sentences import describe
 
 
@@ -28,11 +30,21 @@ def cause_of(part: Difference) -> CauseKey:
     return CauseKey(describe(part.kind, part.detail, part.manner, severity_of(part)).sentence)
 
 
+def allows(allow: Collection[str], kind: Kind, severity: Severity, regression: str | None = None) -> bool:
+    """The rule of `--allow`, which names kinds, severities and entries of the catalogue."""
+    return kind in allow or severity in allow or regression in allow
+
+
 def is_allowed(difference: Difference, allow: Collection[str]) -> bool:
-    """`allow` holds kinds, severities and entries of the catalogue."""
     return bool(allow) and all(
-        part.kind in allow or severity_of(part) in allow or part.regression in allow for part in difference.split()
+        allows(allow, part.kind, severity_of(part), part.regression) for part in difference.split()
     )
+
+
+def marked_if_allowed(finding: Finding, allow: Collection[str]) -> Finding:
+    if allows(allow, finding.kind, finding.severity, finding.regression):
+        return replace(finding, status="allowed")
+    return finding
 
 
 def symptom(hit: Hit) -> tuple[Kind, str, str]:

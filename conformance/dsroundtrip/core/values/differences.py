@@ -7,7 +7,7 @@ import operator
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from dsroundtrip.core.kinds import Kind, Milder
 from dsroundtrip.core.values.change_type import Manner, of_change, of_elements, of_presence
@@ -72,11 +72,40 @@ class Mismatch:
     harmed: dict[str, list[int]] = field(default_factory=dict)
     # For each wrong row: its number, and a checksum of its places and of what was read. Only a part has them.
     by_row: list[list[int]] = field(default_factory=list)
-    # Its places again, apart by what befell them, so that one fault cannot pass for another.
+    # Its places again, split by how the value changed, so that one fault cannot pass for another.
     parts: dict[Manner, Mismatch] = field(default_factory=dict)
 
 
+class Collector(Protocol):
+    """Takes each place where a comparison finds a difference."""
+
+    # The types whose values could not be compared.
+    not_compared: set[str]
+
+    def add(
+        self,
+        kind: Kind,
+        detail: str,
+        aspect: str,
+        path: Path,
+        wrote: Any = Absent,
+        read: Any = Absent,
+        whole: tuple[Any, Any] | None = None,
+        around: tuple[Any, ...] = (),
+        told: Told | None = None,
+    ) -> None:
+        """`whole` has two arrays that the place stands for: of a `value`, all the wrong elements of each side."""
+
+    def add_alike(self, path: Path, indices: Sequence[int], held: bytes, distances: Sequence[float]) -> None:
+        """The same as the last `add`, for each of these later items of the list at `path`.
+
+        `held` is the `content` of all that was read there.
+        """
+
+
 class Differences:
+    """The `Collector` that describes everything it is given."""
+
     def __init__(self) -> None:
         # By kind, detail and field.
         self.found: dict[tuple[Kind, str, str], Mismatch] = {}
@@ -101,7 +130,6 @@ class Differences:
         around: tuple[Any, ...] = (),
         told: Told | None = None,
     ) -> None:
-        """`whole` has two arrays that the place stands for: of a `value`, all the wrong elements of each side."""
         subscripts, plain_name = _names_of(path)
         key = kind, detail, self._field(kind, detail, subscripts)
         how = manner_of(kind, detail, wrote, read, whole, told)
@@ -121,21 +149,19 @@ class Differences:
         for one in self._last:
             if len(one.paths) < MOST_PATHS:
                 one.paths.append(path)
-            one.rows += path[0] != one.last_row
+            if path[0] != one.last_row:
+                one.rows += 1
             one.last_row = path[0]
             one.count += wrote.size if whole and kind == "value" else 1
             one.distance += far
             one.where, one.read = zlib.crc32(place, one.where), zlib.crc32(held, one.read)
         rows = found.parts[how].harmed.setdefault(plain_name, [])
-        rows += [path[0]] if rows[-1:] != [path[0]] else []
+        if not rows or rows[-1] != path[0]:
+            rows.append(path[0])
         self.checksums[kind, detail] = zlib.crc32(place, self.checksums.get((kind, detail), 0))
         self._add_to_row(path[0], place.partition(b",")[2], held)
 
     def add_alike(self, path: Path, indices: Sequence[int], held: bytes, distances: Sequence[float]) -> None:
-        """The same as the last `add`, for each of these later items of the list at `path`.
-
-        `held` is the `content` of all that was read there.
-        """
         start = _checksummed((*path, 0))
         if start.endswith(b", 0)"):
             places = b"".join([b"%b%d)" % (start[:-2], index) for index in indices])
@@ -171,7 +197,7 @@ class Differences:
 
     @property
     def harmed(self) -> bool:
-        return any(kind in HARM for kind in (key[0] for key in self.found))
+        return any(kind in HARM for kind, _, _ in self.found)
 
 
 def manner_of(
@@ -197,7 +223,9 @@ def _excerpt(text: Any, start: int) -> str:
     if not start and len(text) <= end:
         return show(text, 1000)
     size = f"{len(text):,} {'characters' if isinstance(text, str) else 'bytes'}"
-    return f"{'... ' * bool(start)}{show(text[start:end], 1000)}{' ...' * (end < len(text))} ({size})"
+    before = "... " if start else ""
+    after = " ..." if end < len(text) else ""
+    return f"{before}{show(text[start:end], 1000)}{after} ({size})"
 
 
 def _checksummed(path: Path) -> bytes:

@@ -83,40 +83,52 @@ def case_count(hits: Iterable[Hit]) -> int:
     return len({hit.case for hit in hits})
 
 
+def finding_of(hit: Hit, name: str, adapter: str, cell: str, family: str) -> Finding:
+    """Every finding starts here, with what one difference says. The caller adds the rows and cases that show it."""
+    found = hit.difference
+    return Finding(
+        id=name,
+        kind=found.kind,
+        adapter=adapter,
+        cell=cell,
+        path=wording.path(hit),
+        family=family,
+        status="new",
+        cases=1,
+        detail=found.detail,
+        message=wording.message(hit),
+        expected=found.expected,
+        actual=found.actual,
+        routes=list(found.routes),
+        orders=[hit.case.order],
+        regression=found.regression,
+        title=cause_of(found).title,
+        severity=severity_of(found),
+        manner=found.manner,
+    )
+
+
 def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: Sequence[str] = ()) -> Draft:
     """`identity` tells apart findings of one family and cause."""
     target, family, hit, lead = examined.target, examined.family, witness.hit, telling(hits)
     case, found, writer = hit.case, hit.difference, examined.writer
     route = examined.capabilities.routes.get(hit.route)
     routes = list(dict.fromkeys(route for one in (hit, *hits) for route in one.difference.routes))
-    finding = Finding(
-        id=finding_id(target, family, lead, *identity),
-        kind=hit.kind,
-        adapter=target.adapter.name,
-        cell=target.environment.name,
-        path=wording.path(hit),
-        family=family,
-        status="new",
+    name = finding_id(target, family, lead, *identity)
+    finding = replace(
+        finding_of(hit, name, target.adapter.name, target.environment.name, family),
         cases=case_count(hits),
-        detail=found.detail,
-        message=wording.message(hit),
         wrote=wording.written_rows(hit),
         read=[Row(wording.row_number(case, row), text) for row, text in found.shown if not case.history],
         rows_written=case.row_count,
         rows_read=found.read_count,
-        expected=found.expected,
-        actual=found.actual,
         settings=settings_source(case.settings, route.settings if route else case.settings),
         routes=routes,
         orders=list(dict.fromkeys(one.case.order for one in hits))[:_MOST_WAYS],
         condition=_condition(examined, hits, witness),
         in_memory=any(one.difference.in_memory for one in (hit, *hits) if one.example is hit.example),
         ways=_ways(hits, hit),
-        regression=found.regression,
         writer=writer.name if writer else None,
-        title=cause_of(found).title,
-        severity=severity_of(found),
-        manner=found.manner,
         pictures=list(found.pictures),
         ordinary=DEFAULT_ROUTE in routes,
         when="" if DEFAULT_ROUTE in routes else only_if(routes, target.phrases(examined.capabilities)),
