@@ -93,7 +93,7 @@ def settings_taken(function: Callable[..., Any]) -> list[str]:
     return [name for name in SETTINGS if name in parameters]
 
 
-def load(source: dict[str, Any], reads_only: bool = False) -> Adapter:
+def load(source: Mapping[str, Any], reads_only: bool = False) -> Adapter:
     module = import_source(source)
     if source.get("pickle"):
         return inspect_store(pickle.loads(base64.b64decode(source["pickle"])), reads_only)

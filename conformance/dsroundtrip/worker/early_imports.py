@@ -16,6 +16,7 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -24,6 +25,13 @@ from dsroundtrip.core import wire
 
 # `os.environ` knows nothing of `os.putenv`, nor of C code.
 _C_VARIABLES = ctypes.POINTER(ctypes.c_char_p).in_dll(ctypes.CDLL(None), "environ")
+
+
+@dataclass(frozen=True)
+class ImportWanted:
+    """Sent in place of a reply, by a runner that has stopped at the import of this module."""
+
+    module: str
 
 
 class ImportWatch:
@@ -77,7 +85,7 @@ class ImportWatch:
             and (os.getpid(), threading.get_ident()) == self._runner
             and not self.has_seen_change()
         ):
-            wire.send(self._host, {"import_first": name})
+            wire.send(self._host, ImportWanted(name))
             self._host.recv(1)  # The host ends this runner. An exception could be caught, and acted on.
             os._exit(0)
 

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import functools
 import itertools
+import json
 import os
 import shutil
 import socket
@@ -28,6 +29,7 @@ from dsroundtrip.worker.guard import Guard
 from dsroundtrip.worker.histories.trial import HistoryTrial
 from dsroundtrip.worker.importing import SetupError, edited_since, import_source, named_by
 from dsroundtrip.worker.outcome_builder import OutcomeBuilder, error_text
+from dsroundtrip.worker.protocol import Failure, Request, Runner
 from dsroundtrip.worker.remedying import changed
 from dsroundtrip.worker.stage import OWN, StageFile
 from dsroundtrip.worker.tracing import noting_calls
@@ -42,18 +44,19 @@ _SECONDS_PER_BYTE = 1e-7
 _LEAST_FREE_DISK = 1 << 20
 
 
-class Runner:
-    def __init__(self, folder: Path) -> None:
-        self._stage = StageFile(folder)
+class _Actions:
+    def __init__(self, stage: StageFile) -> None:
+        self._stage = stage
         self._steps = Steps(self._stage)
-        self._folders = (folder / "w" / f"case-{number}" for number in itertools.count())
+        self.folder = Path()
+        self._folders = (self.folder / "w" / f"case-{number}" for number in itertools.count())
         self._adapter: Adapter | None = None
         self._resident: set[int] = set()
         self._loaded_at = time.time()
         self._memory_at_load = 0
         self._modules: list[ModuleType] = []
 
-    def load(self, source: dict[str, Any], imports: list[dict[str, Any]], heavy: list[str]) -> dict[str, Any]:
+    def load(self, source: Any, imports: list[Any], heavy: list[str]) -> dict[str, Any]:
         """`imports` are the modules that define the classes in a user's samples. `heavy` ones are slow to import."""
         before = set(sys.modules)
         try:
@@ -147,28 +150,44 @@ def _listed_version(package: str) -> str:
     return importlib.metadata.version(package)
 
 
+@dataclasses.dataclass(frozen=True)
+class Untyped(Request[str]):
+    action: str
+    arguments: str
+
+    def answer(self, runner: Runner) -> str:
+        arguments, actions = json.loads(self.arguments), runner.state(_Actions)
+        actions.folder = runner.folder
+        with runner.imports.watching(**arguments.pop("watch", {})):
+            reply = getattr(actions, self.action)(**arguments)
+        if self.action == "load":
+            reply["has_changed_settings"] = runner.imports.has_seen_change()
+        return json.dumps(reply)
+
+
 def serve(channel: socket.socket, folder: Path, watch: ImportWatch) -> None:
     warnings.simplefilter("ignore")
-    runner, pid = Runner(folder), os.getpid()
+    runner, pid = Runner(folder, watch), os.getpid()
     wire.send(channel, pid)
     while True:
         try:
-            action, arguments = wire.receive(channel)
+            request: Request[object] = wire.receive(channel)
         except (EOFError, OSError):
             return
-        try:
-            with watch.watching(**arguments.pop("watch", {})):
-                reply = getattr(runner, action)(**arguments)
-            if action == "load":
-                reply["has_changed_settings"] = watch.has_seen_change()
-        except SetupError as error:
-            reply = {"problem": str(error)}
-        except MemoryError:
-            reply = {"problem": "a worker ran out of memory, which says nothing of the data. Give it more"}
-        except OSError as error:
-            reply = {"problem": f"a worker cannot use its folder: {error}"}
-        except Exception:
-            reply = {"fault": traceback.format_exc()}
+        reply = _answer(request, runner)
         if os.getpid() != pid:  # The store forked, and its child came back here.
             return
         wire.send(channel, reply)
+
+
+def _answer(request: Request[object], runner: Runner) -> object:
+    try:
+        return request.answer(runner)
+    except SetupError as error:
+        return Failure(str(error))
+    except MemoryError:
+        return Failure("a worker ran out of memory, which says nothing of the data. Give it more")
+    except OSError as error:
+        return Failure(f"a worker cannot use its folder: {error}")
+    except Exception:
+        return Failure(f"dsroundtrip itself failed in a worker; please report this:\n{traceback.format_exc()}")

@@ -8,12 +8,15 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, overload
 
 from dsroundtrip.core import wire
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.processes.worker import Steps, Worker
 from dsroundtrip.worker import processes
+from dsroundtrip.worker.early_imports import ImportWanted
+from dsroundtrip.worker.protocol import Failure, Reply, Request
+from dsroundtrip.worker.runner import Untyped
 from dsroundtrip.worker.stage import OWN, Stage, StageFile
 
 # Waiting for a worker covers its imports, and compiling them when the environment is new.
@@ -74,25 +77,35 @@ class RunnerConnection:
     def is_up(self) -> bool:
         return self._runner is not None
 
-    def ask(self, action: str, wait: float, encoded: Mapping[str, str] = {}, /, **arguments: Any) -> dict[str, Any]:
-        """`encoded` has further arguments, which are JSON text already."""
+    @overload
+    def ask(self, request: Request[Reply], seconds: float, /) -> Reply: ...
+    @overload
+    def ask(
+        self, request: str, seconds: float, encoded: Mapping[str, str] = {}, /, **arguments: Any
+    ) -> dict[str, Any]: ...
+    def ask(self, request: Any, seconds: float, encoded: Mapping[str, str] = {}, /, **arguments: Any) -> Any:
+        if not isinstance(request, str):
+            return self._ask(request, seconds)
         texts = {name: json.dumps(value) for name, value in arguments.items()} | dict(encoded)
-        fields = [piece for name, text in texts.items() for piece in (",", f'"{name}":', text)][1:]
+        fields = ",".join(f'"{name}":{text}' for name, text in texts.items())
+        return json.loads(self._ask(Untyped(request, f"{{{fields}}}"), seconds))
+
+    def _ask(self, request: Request[Reply], seconds: float) -> Reply:
+        """Raises `Died` if the runner ends, or takes over `seconds` before it sets a deadline of its own."""
+        message = wire.pack(request)
         if self._runner is None and self.prepare:
             self._start()
             self.prepare(self)
         runner = self._runner or self._start()
-        self._stage.enter("", OWN, wait)
+        self._stage.enter("", OWN, seconds)
         with contextlib.suppress(OSError):  # The keeper reports a runner that has gone.
-            wire.send_json(runner, f'["{action}",{{', *fields, "}]")
-        reply: dict[str, Any] = self._receive(runner)
-        if "import_first" in reply:
+            runner.sendall(message)
+        reply: Reply | ImportWanted | Failure = self._receive(runner)
+        if isinstance(reply, ImportWanted):
             self.restart()
-            raise ImportFirst(reply["import_first"])
-        if "problem" in reply:
-            raise DsroundtripError(reply["problem"])
-        if "fault" in reply:
-            raise DsroundtripError(f"dsroundtrip itself failed in a worker; please report this:\n{reply['fault']}")
+            raise ImportFirst(reply.module)
+        if isinstance(reply, Failure):
+            raise DsroundtripError(reply.message)
         return reply
 
     def restart(self) -> None:
@@ -141,7 +154,7 @@ class RunnerConnection:
                 if not part:
                     watched.remove(runner)
                 elif wire.is_whole(data):
-                    return json.loads(data[wire.HEADER.size :])
+                    return wire.unpack(data)
             elif ready:
                 raise Died(self._stage.current(), self._ended())
             else:
