@@ -143,18 +143,18 @@ def bench(session: nox.Session) -> None:
 def corpus(session: nox.Session) -> None:
     """Draw the named families of the frozen corpus again, or add a case that `explore` saved."""
     install(session)
-    session.run("python", "-m", "dsroundtrip.corpus.rebuild", *session.posargs)
+    session.run("python", "tools/rebuild_corpus.py", *session.posargs)
 
 
 @nox.session(python=PYTHON)
 def choose(session: nox.Session) -> None:
     """Choose the cases that slow adapters take, in the named cells and of the named families."""
     install(session)
-    session.run("python", "-m", "dsroundtrip.commands.choosing", *session.posargs)
+    session.run("python", "tools/choose_cases.py", *session.posargs)
 
 
 @nox.session(python=PYTHON)
 def fault_page(session: nox.Session) -> None:
     """Write docs/known-faults.md from the catalogue."""
     install(session)
-    session.run("python", "-m", "dsroundtrip.commands.fault_page", *session.posargs)
+    session.run("python", "tools/fault_page.py", *session.posargs)

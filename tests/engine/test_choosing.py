@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from choose_cases import behaviour, choose
 from dsroundtrip.adapters.registry import BUILTIN
-from dsroundtrip.commands.choosing import behaviour, choose
 from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
 from dsroundtrip.core.model import Difference
 from dsroundtrip.corpus import chosen

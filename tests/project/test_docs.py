@@ -12,9 +12,9 @@ import sys
 
 import pytest
 
+import fault_page
 from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.cli import commands
-from dsroundtrip.commands import fault_page
 from dsroundtrip_reports.kinds import KINDS
 from dsroundtrip_reports.sentences import HISTORY_ROUTES
 from dsroundtrip_strategies import families

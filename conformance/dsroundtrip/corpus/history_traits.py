@@ -1,7 +1,6 @@
 """What a history exercises. The corpus covers pairs of these traits, and the catalogue's rules name them."""
 
 import itertools
-import json
 import math
 from collections.abc import Iterator, Sequence
 
@@ -97,27 +96,3 @@ def history_features(history: Sequence[Step]) -> set[str]:
     doings = [step["do"] + step.get("kill", {}).get("at", "") + step.get("to", "") for step in history]
     found |= {f"{one} then {other}" for one, other in itertools.pairwise(doings)}
     return found | {f"{doing} {name}" for doing in doings for name in signs}
-
-
-def variety(history: Sequence[Step]) -> str:
-    """The corpus holds one history of each variety before it holds two of any."""
-    likes = [part["like"] for part in parts_of(history)]
-    if any(step["do"] == "cast" for step in history):
-        return f"{history[-1]['to']} {max(abs(row['x']) for row in likes[0])}"
-    if not isinstance(likes[0][0], dict):
-        return json.dumps(likes[0])
-    found = history_traits(history)
-    if "does-resume" in found:
-        return str(sorted(found & {"workers", "resume-twice", "resume-at-once"}))
-    if "does-load" in found:
-        return str({"drop-last", "uneven-shares"} <= found)
-    kills = [(step["do"], step["kill"]["at"]) for step in history if "kill" in step]
-    return json.dumps([kills, list(dict.fromkeys(map(json.dumps, likes)))])
-
-
-def is_typical(history: Sequence[Step]) -> bool:
-    """Whether it is what most jobs do. Where several odd things happen in one history, one fault can hide another."""
-    found, resumes = history_traits(history), history.count({"do": "resume"})
-    if resumes and not (resumes == 1 and {"resume-within", "epoch-after-resume"} <= found):
-        return False
-    return found.isdisjoint(("no-part", "empty-shares", "few-chunks", "after-a-kill", "many-parts"))

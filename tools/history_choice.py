@@ -1,11 +1,13 @@
 """Chooses the frozen histories among those that Hypothesis draws."""
 
 import itertools
+import json
 import math
 from collections.abc import Iterator, Sequence
 
 from dsroundtrip.corpus.generate import draw_histories
-from dsroundtrip.corpus.history_traits import history_features, is_typical, variety
+from dsroundtrip.corpus.histories import parts_of
+from dsroundtrip.corpus.history_traits import history_features, history_traits
 from dsroundtrip.worker.histories.steps import Step
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 
@@ -42,3 +44,27 @@ def _most_varied(histories: list[list[Step]]) -> Iterator[list[Step]]:
 def _cost(history: Sequence[Step]) -> float:
     processes = sum(step["workers"] * step["world_size"] for step in history if step["do"] == "load")
     return math.log2(8 + processes * len(history))
+
+
+def variety(history: Sequence[Step]) -> str:
+    """The corpus holds one history of each variety before it holds two of any."""
+    likes = [part["like"] for part in parts_of(history)]
+    if any(step["do"] == "cast" for step in history):
+        return f"{history[-1]['to']} {max(abs(row['x']) for row in likes[0])}"
+    if not isinstance(likes[0][0], dict):
+        return json.dumps(likes[0])
+    found = history_traits(history)
+    if "does-resume" in found:
+        return str(sorted(found & {"workers", "resume-twice", "resume-at-once"}))
+    if "does-load" in found:
+        return str({"drop-last", "uneven-shares"} <= found)
+    kills = [(step["do"], step["kill"]["at"]) for step in history if "kill" in step]
+    return json.dumps([kills, list(dict.fromkeys(map(json.dumps, likes)))])
+
+
+def is_typical(history: Sequence[Step]) -> bool:
+    """Whether it is what most jobs do. Where several odd things happen in one history, one fault can hide another."""
+    found, resumes = history_traits(history), history.count({"do": "resume"})
+    if resumes and not (resumes == 1 and {"resume-within", "epoch-after-resume"} <= found):
+        return False
+    return found.isdisjoint(("no-part", "empty-shares", "few-chunks", "after-a-kill", "many-parts"))

@@ -15,12 +15,12 @@ from dsroundtrip.corpus import saved
 from dsroundtrip.corpus.corpus import CORPUS_FILE, HISTORIES_FILE
 from dsroundtrip.corpus.features import features
 from dsroundtrip.corpus.generate import WARM_UP, Drawn, draw
-from dsroundtrip.corpus.history_choice import choose_histories
 from dsroundtrip.corpus.orders import pack_rows
 from dsroundtrip.worker.histories.steps import Step
 from dsroundtrip_strategies._contexts import CONTEXT_FAMILIES, varieties_of
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
+from history_choice import choose_histories
 
 _SEED = 0
 _DRAWN_PER_KEPT = 40
