@@ -100,10 +100,13 @@ def _section(entry: Entry, result: str | None) -> Iterator[str]:
     yield f"`{entry.id}`. " + escaped(f"{entry.severity.capitalize()}, {when}. Affects {about.affected}.{remains}")
     yield from ("", "```text")
     yield f"steps:    {one_line(table.history)}" if table.history else f"samples:  {one_line(table.samples)}"
-    yield from [f"settings: {table.settings}"] * (table.settings != "{}")
-    yield from [f"result:   {result}"] * bool(result)
+    if table.settings != "{}":
+        yield f"settings: {table.settings}"
+    if result:
+        yield f"result:   {result}"
     yield from ("```", "", f"- Cause: {escaped(about.cause)}", f"- Remedy: {escaped(about.remedy)}")
-    yield from [f"- Upstream: <{about.link}>"] * bool(about.link)
+    if about.link:
+        yield f"- Upstream: <{about.link}>"
 
 
 def _result(entry: Entry, session: AdapterSession) -> str:
