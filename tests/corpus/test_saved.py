@@ -34,6 +34,13 @@ def test_a_case_of_each_family_loads_as_it_was_saved(tmp_path):
         assert repr(loaded.samples) == repr(case.samples)  # == would take True for 1, and ignore the order of keys.
 
 
+def test_samples_are_saved_in_the_newest_format_and_open_in_the_first(tmp_path):
+    assert GOOD["format"] == saved.FORMAT
+    path = tmp_path / "case.json"
+    path.write_text(json.dumps({**GOOD, "format": 1}))
+    assert json.loads(saved.dumps(saved.load(path))) == GOOD
+
+
 @pytest.mark.parametrize("name", DAMAGED)
 def test_a_damaged_file_is_refused_by_name(name, tmp_path):
     content, message = DAMAGED[name]

@@ -12,17 +12,15 @@ from dsroundtrip.core.values.schemas import schema_source
 from dsroundtrip.corpus.histories import with_history
 from dsroundtrip.corpus.history_form import completed
 
-# Samples are still saved in format 1, which earlier releases can read. Only a history needs format 2.
+# Format 2 added histories. A case of samples has the same keys in format 1, so that needs no translation.
 FORMAT = 2
 MARKER = "dsroundtrip_case"
 _LARGEST = 512 << 20
 
 
 def dumps(case: Case) -> str:
-    if case.history:
-        return json.dumps({MARKER: True, "format": FORMAT, "family": case.family, "history": case.history}) + "\n"
-    entry = {MARKER: True, "format": 1, "family": case.family, "settings": case.settings}
-    return json.dumps({**entry, "samples": list(case.samples)}) + "\n"
+    content = {"history": case.history} if case.history else {"settings": case.settings, "samples": list(case.samples)}
+    return json.dumps({MARKER: True, "format": FORMAT, "family": case.family, **content}) + "\n"
 
 
 def find(path: Path) -> Case | None:
