@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dsroundtrip.core.errors import DsroundtripError
 
-GROUP = "dsroundtrip.adapters.libraries"
+GROUP = "dsroundtrip.libraries"
 
 
 @dataclass(frozen=True)

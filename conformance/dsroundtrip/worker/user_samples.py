@@ -46,7 +46,7 @@ def described_rows(rows: Iterable[Any], other: Callable[[Any], Node]) -> Iterato
 
 def place_of(error: BaseException) -> str:
     """The last line of the user's own code in a traceback."""
-    ours = ("<frozen", "/lib/python", "/dsroundtrip/cell/")
+    ours = ("<frozen", "/lib/python", "/dsroundtrip/worker/")
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if not any(part in frame.filename for part in ours):
             return f" ({frame.filename}, line {frame.lineno})"
