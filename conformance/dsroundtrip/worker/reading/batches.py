@@ -5,11 +5,12 @@ from __future__ import annotations
 import errno
 import importlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from dsroundtrip.core.kinds import ReadFailure
+from dsroundtrip.core.values.field_types import FieldTypes
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.outcome_builder import error_text
 
@@ -36,6 +37,10 @@ class Break(NamedTuple):
     kind: ReadFailure
     detail: str
     message: str
+
+    @classmethod
+    def of(cls, error: BaseException, place: str = "") -> Break:
+        return Unreadable.of(error, place).as_break()
 
 
 @dataclass(frozen=True)
@@ -64,10 +69,27 @@ class Unreadable:
             return cls("skipped", type(error).__name__, f"{message.rstrip('.')}. Install what the reader lacks")
         return cls("unreadable", type(error).__name__, message)
 
+    def as_break(self) -> Break:
+        return Break(self.kind, self.detail, self.message)
+
 
 def is_lack_of_memory(error: BaseException) -> bool:
     is_refused = isinstance(error, OSError) and error.errno == errno.ENOMEM
     return is_refused or isinstance(error, MemoryError) or bool(_NO_MEMORY.search(error_text(error)))
+
+
+ReadOptions = dict[str, Any]
+
+
+class Claims(TypedDict, total=False):
+    """What a Python source or an adapter says of itself."""
+
+    # Of an adapter: the order of its default route's rows, and whether it has `expected`.
+    rows: str
+    has_expected: bool
+    # What `len` gives, and whether a row can be fetched by its number.
+    length: int | None
+    is_indexed: bool
 
 
 @dataclass(frozen=True)
@@ -88,7 +110,7 @@ class Shard:
     # How many lines of the file come before it.
     lines_before: int = 0
     # An `Unreadable` as a list, where an unknown number of rows after `rows` cannot be read.
-    broken: Sequence[Any] = ()
+    broken: Any = None
     # Where it disagrees with the dataset's index, and what else a person should know.
     flaws: Sequence[str] = ()
     notes: Sequence[str] = ()
@@ -97,7 +119,10 @@ class Shard:
     # The fields whose labels are read by name, each with its names.
     labels: dict[str, Sequence[str]] = field(default_factory=dict)
     # What a Python source or an adapter says of itself.
-    claims: dict[str, Any] = field(default_factory=dict)
+    claims: Any = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "broken", Break(*self.broken) if self.broken else None)
 
     @property
     def module(self) -> Any:
@@ -138,3 +163,27 @@ class Batch:
 
 def rows_per_batch(size: int, rows: int, most: int = BATCH_ROWS) -> int:
     return max(1, min(most, BATCH_BYTES * rows // max(size, 1)))
+
+
+@dataclass(frozen=True)
+class Reader:
+    shards: Callable[[str, ReadOptions], Iterable[Shard]]
+    batches: Callable[[Shard], Iterator[Batch]]
+    coercions: Callable[[Shard], Sequence[Mapping[str, str]]]
+    stored_schema: Callable[[Shard], Any]
+    layout: Callable[[Shard], dict[str, list[str]]]
+    types: Callable[[Shard], FieldTypes]
+    misfits: Callable[[Shard], Sequence[int]]
+
+
+def load_reader(name: str) -> Reader:
+    module = importlib.import_module(name)
+    return Reader(
+        lambda path, options: module.shards(path, **options),
+        getattr(module, "batches", lambda _: iter(())),
+        getattr(module, "coercions_of", lambda _: getattr(module, "coercions", ())),
+        getattr(module, "stored_schema", lambda _: None),
+        getattr(module, "layout", lambda _: {}),
+        getattr(module, "types", lambda _: {}),
+        getattr(module, "misfits", lambda _: ()),
+    )
