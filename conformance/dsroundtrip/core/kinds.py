@@ -22,3 +22,36 @@ Kind = Literal[
 Milder = Literal["", "rounds", "converts"]
 # Why a stored row was not read. A skipped one could not be tried, which says nothing of the data.
 ReadFailure = Literal["unreadable", "crash", "hang", "skipped"]
+# What a guarded call to an adapter is doing. "use" is a probe's work on rows that were read.
+CallPhase = Literal["write", "read", "use", "compare"]
+# What a standalone script must look at to see a difference. Empty for one that has no script.
+Aspect = Literal[
+    "",
+    # Of one value.
+    "value",
+    "presence",
+    "members",
+    "type",
+    "dtype",
+    "stored dtype",
+    "shape",
+    "zone",
+    "text",
+    "image",
+    "mode",
+    "key order",
+    "key types",
+    # Of the dataset.
+    "rows",
+    "row order",
+    "schema",
+    # Of the round trip: the call that raised, or what else befell it.
+    CallPhase,
+    "touch",
+    "swallowed",
+    "edit",
+    "crash",
+    "hang",
+    "leak",
+    "history",
+]

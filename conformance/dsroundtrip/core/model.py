@@ -5,10 +5,10 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple, TypedDict
 
 from dsroundtrip.core.kinds import Kind, Milder
 from dsroundtrip.core.values.structure import holds
@@ -44,12 +44,23 @@ HISTORY_EDITION = 3
 STOPS: tuple[Kind, ...] = ("refused", "unreadable", "crash", "hang")
 # The formats that a route may say it goes through, and the setting by which its write takes a user's own such files.
 FILE_FORMATS = ("JSON Lines", "CSV", "Parquet")
-SOURCE_FILES = "source_files"
+SOURCE_FILES: Final = "source_files"
 _MOST_KEPT_TEXT = 16 << 20
 
 
 def digest(value: Any, length: int) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:length]
+
+
+class WriteSettings(TypedDict, total=False):
+    """The keyword arguments that an adapter's `write` gets, where it names them."""
+
+    chunk_size: int
+    # Each field's Arrow type, as `core.values.schemas` spells it.
+    schema: dict[str, Any]
+    # Each field's dtype and shape, as a list of the two.
+    arrays: dict[str, list[Any]]
+    source_files: list[str]
 
 
 class OwnFiles(NamedTuple):
@@ -137,6 +148,9 @@ class Case:
         """How many rows it writes."""
         parts = (part for step in self.history for part in step.get("parts", [step]))
         return sum(part.get("rows", 0) for part in parts) if self.history else len(self.samples)
+
+    def with_only_settings(self, names: Collection[str]) -> Case:
+        return replace(self, settings={name: value for name, value in self.settings.items() if name in names})
 
     def rows(self, numbers: Sequence[int]) -> Case:
         origins = self.origins and [self.origins[number] for number in numbers]
