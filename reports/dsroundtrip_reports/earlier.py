@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from .kinds import KINDS
-from .record import Change, Fault, Finding, Run
+from .record import BumpChange, Fault, Finding, Run
 from .sentences import describe, only_if
 
-Graded = TypeVar("Graded", Finding, Change, Fault)
+Graded = TypeVar("Graded", Finding, BumpChange, Fault)
 
 
 def with_causes(run: Run, data: dict[str, Any]) -> Run:

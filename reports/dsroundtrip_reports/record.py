@@ -1,6 +1,7 @@
 """The run record: all that a run found. `run.json` is this, and every report is made from it alone."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,6 +15,8 @@ CaseResult = Kind | Literal["exact", "not run"]
 Status = Literal["new", "known", "allowed"]
 # A plain write and read, and any other route.
 Use = Literal["plain", "other"]
+# Why something was not run. "not taken": by its design, the adapter does not take such samples or routes.
+Obstacle = Literal["not taken", "not installed", "other"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Way:
+class FailureMode:
     """One way in which a finding's cases fail."""
 
     detail: str
@@ -108,7 +111,7 @@ class Finding:
     # The library's in-memory twin has the same difference, so it arises before the disk.
     in_memory: bool = False
     # The commonest ways, the smallest case's first.
-    ways: list[Way] = field(default_factory=list)
+    ways: list[FailureMode] = field(default_factory=list)
     # A key of `Run.regressions`.
     regression: str | None = None
     # The first rows of the user's own data that are affected, from 0.
@@ -138,6 +141,8 @@ class Finding:
     variations: list[str] = dataclasses.field(default_factory=list)
     # For an image that changed: what was written and what was read, as small PNG files in base64.
     pictures: list[str] = dataclasses.field(default_factory=list)
+    # Where the user's own first row does not bring it about: a row that does, if it comes first.
+    first_row: int | None = None
 
 
 @dataclass(frozen=True)
@@ -161,6 +166,8 @@ class NotRun:
     adapter: str = ""
     families: list[str] = field(default_factory=list)
     routes: list[str] = field(default_factory=list)
+    # Of an adapter or its families. It is "other" for routes.
+    obstacle: Obstacle = "other"
 
 
 @dataclass(frozen=True)
@@ -220,7 +227,7 @@ class Harmed:
 
 
 @dataclass(frozen=True)
-class Change:
+class BumpChange:
     """A cause that one side of a bump has on cases where the other side does not."""
 
     title: str
@@ -259,20 +266,20 @@ class Bump:
     old: str
     new: str
     # Each worst first. A cause is in one of these lists at most, and only `worse` fails the run.
-    worse: list[Change]
-    fixed: list[Change]
-    instead: list[Change] = field(default_factory=list)
-    hidden: list[Change] = field(default_factory=list)
+    worse: list[BumpChange]
+    fixed: list[BumpChange]
+    instead: list[BumpChange] = field(default_factory=list)
+    hidden: list[BumpChange] = field(default_factory=list)
     # Those that some case took on both sides. None in a record from before they were noted.
     uses: list[Use] | None = None
     # Why nothing could differ, where both sides are one environment.
     same: str = ""
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[BumpChange]:
         return [*self.worse, *self.instead, *self.hidden, *self.fixed]
 
-    def cell_of(self, change: Change) -> str:
+    def cell_of(self, change: BumpChange) -> str:
         """The side that has its finding."""
         return self.new if change in self.worse or change in self.instead else self.old
 
@@ -327,7 +334,7 @@ class Sweep:
 
 
 @dataclass(frozen=True)
-class Stored:
+class VerifiedSide:
     """A dataset, or the source that it is held against."""
 
     # As the user gave it.
@@ -350,8 +357,8 @@ class Risk:
 class Verification:
     """What `verify` counted. Each number is of rows."""
 
-    dataset: Stored
-    source: Stored | None = None
+    dataset: VerifiedSide
+    source: VerifiedSide | None = None
     # "position", "key" or "unordered". Empty without a source.
     pairing: str = ""
     key: str | None = None
@@ -435,11 +442,18 @@ class Run:
     calls: dict[str, list[str]] = field(default_factory=dict)
     # The sources in whose shape rows were generated. The family "samples" then holds those, and not the user's own.
     like: list[str] = field(default_factory=list)
+    # The adapters that ran, and that a sentence of `unchecked` is about.
+    unchecked_adapters: list[str] = field(default_factory=list)
 
     @property
     def cases_run(self) -> int:
         """Work that cells share counts once."""
         return sum(result.cases for result in self.results if result.shared_with is None)
+
+    def add_unchecked(self, adapter: str, sentences: Sequence[str]) -> None:
+        self.unchecked += sentences
+        if sentences and adapter not in self.unchecked_adapters:
+            self.unchecked_adapters.append(adapter)
 
     def has_checked(self, adapter: str) -> bool:
         """Whether the adapter's having no finding would mean anything."""
@@ -457,3 +471,7 @@ class Run:
     @property
     def ok(self) -> bool:
         return self.exit_status == 0
+
+
+Way = FailureMode
+Stored = VerifiedSide

@@ -8,7 +8,7 @@ from .causes import Cause, group, owner_and_releases, owners, tally
 from .cross import cross_tables
 from .markdown import block, plain_table, prose
 from .own_data import field_line, in_fields, sections, tables
-from .record import Bump, Change, Finding, Run, Sweep, Verification
+from .record import Bump, BumpChange, Finding, Run, Sweep, Verification
 from .terminal_faults import evidence, remedy_of
 from .text import capital, count, some
 from .verdict import FATES, changes_by_fate, extent, history, old_and_new_data, verdict, versions, why_not_run
@@ -73,7 +73,7 @@ def _table(title: str, heading: list[str], rows: list[list[str]], limit: int = R
         yield f"And {len(rows) - limit:,} more."
 
 
-def _named(item: Finding | Change) -> str:
+def _named(item: Finding | BumpChange) -> str:
     return item.title + (f" ({item.regression})" if item.regression else "")
 
 
@@ -162,7 +162,7 @@ def _verified(run: Run, checked: Verification) -> Iterator[str]:
 def _bump(run: Run, bump: Bump) -> Iterator[str]:
     findings = {(finding.id, finding.cell): finding for finding in run.findings}
 
-    def row(change: Change) -> list[str]:
+    def row(change: BumpChange) -> list[str]:
         finding = findings.get((change.finding, bump.new)) if bump.cell_of(change) == bump.new else None
         example = field_line(run, finding) if finding and finding.source else change.example
         said = ": ".join(filter(None, (change.when, _named(change))))

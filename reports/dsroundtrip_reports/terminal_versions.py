@@ -6,7 +6,7 @@ from .answer import PLAIN
 from .causes import worst
 from .cross import CrossTable, cross_tables
 from .own_data import field_line
-from .record import Bump, Change, Fault, Run, Sweep
+from .record import Bump, BumpChange, Fault, Run, Sweep
 from .terminal_faults import WIDTH, Lines, advice, cause_line, evidence, heading, line, quiet, style_of, table
 from .text import capital, count, shown, some
 from .verdict import (
@@ -73,7 +73,7 @@ def bump_lines(run: Run, bump: Bump, out: Path | None) -> Lines:
     yield line()
 
 
-def _change(run: Run, bump: Bump, change: Change, in_full: bool, out: Path | None) -> Lines:
+def _change(run: Run, bump: Bump, change: BumpChange, in_full: bool, out: Path | None) -> Lines:
     cell = bump.cell_of(change)
     finding = next((one for one in run.findings if (one.id, one.cell) == (change.finding, cell)), None)
     where = extent(change)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .causes import Cause, group, worst
 from .kinds import KINDS, Kind
-from .record import Bump, CaseResult, Cell, Change, CrossRead, Fault, Release, Run, Sweep, Unseen
+from .record import Bump, BumpChange, CaseResult, Cell, CrossRead, Fault, Release, Run, Sweep, Unseen
 from .sentences import HISTORY_FAMILY
 from .text import count, some
 from .verified import verdict_of
@@ -98,7 +98,7 @@ def _gate(run: Run) -> tuple[str, str]:
     return "Passed", f"{scope} came back the same{', apart from ' + ' and '.join(caveats) if caveats else ''}."
 
 
-def changes_by_fate(bump: Bump, ordinary: bool) -> dict[str, list[Change]]:
+def changes_by_fate(bump: Bump, ordinary: bool) -> dict[str, list[BumpChange]]:
     changes = [change for change in bump.changes if change.ordinary == ordinary]
     return {fate: own for fate in FATES if (own := [change for change in changes if change.fate == fate])}
 
@@ -113,7 +113,7 @@ def has_run(run: Run, ordinary: bool) -> bool:
     return "default" in (run.routes or ["default"]) and any(not it.startswith(HISTORY_FAMILY) for it in families)
 
 
-def extent(change: Change) -> str:
+def extent(change: BumpChange) -> str:
     """How many cases it is about: `23 cases better; still there in 4 cases`."""
     if change.better_cases is None or change.fate == "gone":
         return count(change.cases, "case") + (" better" if change.fate == "partly" else "")
@@ -266,6 +266,6 @@ def old_and_new_data(run: Run, bump: Bump) -> list[tuple[str, str]]:
     return said
 
 
-def other_side(change: Change) -> str:
+def other_side(change: BumpChange) -> str:
     """What the side that does better does with those samples."""
     return change.other_side if change.other_side in ("exact", "refused", "not run") else "wrong in another way"

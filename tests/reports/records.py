@@ -6,10 +6,11 @@ from dataclasses import fields, is_dataclass, replace
 from dsroundtrip_reports.kinds import KINDS
 from dsroundtrip_reports.record import (
     Bump,
+    BumpChange,
     Cell,
-    Change,
     Coercion,
     CrossRead,
+    FailureMode,
     Fault,
     Finding,
     GateFailure,
@@ -21,7 +22,6 @@ from dsroundtrip_reports.record import (
     Row,
     Run,
     Sweep,
-    Way,
 )
 from dsroundtrip_reports.sentences import describe
 
@@ -65,7 +65,10 @@ def finding(version="0.2.67", family="ragged-lists", kind="lost", adapter="litda
         routes=["default", "index"],
         orders=["shortest first"],
         condition="only when the shortest sample is first",
-        ways=[Way("list item", 60, "row 1 is short", "ragged-truncation"), Way("key", 1, "a key is missing")],
+        ways=[
+            FailureMode("list item", 60, "row 1 is short", "ragged-truncation"),
+            FailureMode("key", 1, "a key is missing"),
+        ],
     )
     made = replace(made, **changes)
     entry = REGRESSIONS.get(made.regression)
@@ -168,7 +171,7 @@ def samples():
 
 def change(found, title, fate="new"):
     arguments = (found.adapter, found.kind, found.cases, [found.family], "exact", found.message, found.wrote)
-    return Change(title, *arguments, found.id, found.regression, fate=fate)
+    return BumpChange(title, *arguments, found.id, found.regression, fate=fate)
 
 
 def bump():
@@ -216,9 +219,12 @@ HOSTILE = (
 )
 
 
+_LITERALS = ("kind", "status", "change", "verdict", "severity", "fate", "other_side", "obstacle")
+
+
 def rewritten(value, rewrite, name=""):
     """The record with every free string rewritten, keys too, so that references still match."""
-    if name in ("id", "finding", "kind", "status", "change", "verdict", "severity", "fate", "rows"):
+    if name in ("id", "finding", "rows", *_LITERALS):
         return value
     if is_dataclass(value):
         return replace(value, **{f.name: rewritten(getattr(value, f.name), rewrite, f.name) for f in fields(value)})

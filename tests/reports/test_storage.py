@@ -72,7 +72,7 @@ DAMAGE = [
     (edited(lambda data: data.update(seed="\ud800")), "got `str` - at `$.seed`"),
     (edited(lambda data: data["findings"][1].update(status="\ud800" * 999)), "at `$.findings[1].status`"),
     (edited(lambda data: data.update({"a\ud800": 1})), '"a\\ud800" is not a valid name'),
-    (edited(lambda data: data["findings"][0].update(kind="odd")), "findings[0].kind should be one of"),
+    (edited(lambda data: data["findings"][0].update(kind="odd")), "value 'odd' - at `$.findings[0].kind`"),
     (edited(lambda data: data["findings"][0].update(id="../x")), "not a plain file name"),
     (edited(lambda data: data["discoveries"][0].update(id="x\n")), "not a plain file name"),
     (edited(lambda data: data["scripts"].update({"a/b": ""})), "not a plain file name"),
@@ -93,8 +93,8 @@ RULES = {
     "field `id` - at `$.findings[0]`": lambda data: data["findings"][0].pop("id"),
     "findings[0].id holds": lambda data: data["findings"][0].update(id="../x"),
     "scripts holds": lambda data: data["scripts"].update({"a/b": ""}),
-    "discoveries[0].kind should be": lambda data: data["discoveries"][0].update(kind="odd"),
-    "cross[0].kind should be": lambda data: data.update(
+    "value 'odd' - at `$.discoveries[0].kind`": lambda data: data["discoveries"][0].update(kind="odd"),
+    "value 'odd' - at `$.cross[0].kind`": lambda data: data.update(
         cross=[{"adapter": "a", "writer": "w", "reader": "r", "cases": 1, "failed": 1, "kind": "odd"}]
     ),
 }

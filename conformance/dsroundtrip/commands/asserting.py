@@ -33,7 +33,8 @@ def assert_example(plan: Plan, example: Example, modules: Sequence[dict[str, Any
         require_routes(engine)
         (examined,), (target,) = found, targets
         if not examined.cases:
-            raise DsroundtripError(f"nothing ran: {', '.join(examined.reasons) or 'these samples take no such route'}")
+            reasons = ", ".join(skip.reason for skip in examined.skips)
+            raise DsroundtripError(f"nothing ran: {reasons or 'these samples take no such route'}")
         hits = [*examined.hits, *(hit for hit in examined.lapsed if not may_be_the_machine(hit.difference))]
         failing = (hit for hit in split(hits) if not is_allowed(hit.difference, plan.allow))
         if leads := sorted(map(telling, grouped(failing).values()), key=badness):

@@ -18,7 +18,7 @@ from dsroundtrip.expectations.side import BumpSide
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.environments.sameness import compared_packages, require_unshadowed, sameness
 from dsroundtrip_reports.kinds import gravity, rank
-from dsroundtrip_reports.record import Bump, Change, Fate, Run
+from dsroundtrip_reports.record import Bump, BumpChange, Fate, Run
 from dsroundtrip_reports.sentences import only_if
 
 # Each hit with its adapter.
@@ -47,7 +47,7 @@ def run_bump(plan: Plan) -> Run:
                 versions.triage.show(version.holding(adapter, hit), hit)
     run = recorder.finish(engine, environments, [*old_targets, *new_targets])
 
-    def changes(listed: dict[CauseKey, Hits], version: Version, other: Version) -> list[Change]:
+    def changes(listed: dict[CauseKey, Hits], version: Version, other: Version) -> list[BumpChange]:
         found = []
         for cause, hits in listed.items():
             change = _change(run, version, hits, other.side, causes.fate_of(cause))
@@ -106,7 +106,7 @@ class _Causes:
             return "partly" if cause in self._after else "gone"
         return "hidden" if cause in self.hidden else "instead"
 
-    def counted(self, cause: CauseKey, change: Change) -> Change:
+    def counted(self, cause: CauseKey, change: BumpChange) -> BumpChange:
         better, hidden, remaining = (
             case_count(hit for _, hit in found.get(cause, ())) for found in (self._eased, self._unseen, self._now)
         )
@@ -136,12 +136,12 @@ def _leading(hits: Hits) -> tuple[str, Hit]:
     return adapter, telling(hit for name, hit in hits if name == adapter and badness(hit) == worst)
 
 
-def _change(run: Run, version: Version, hits: Hits, other: BumpSide, fate: Fate) -> Change:
+def _change(run: Run, version: Version, hits: Hits, other: BumpSide, fate: Fate) -> BumpChange:
     adapter, hit = _leading(hits)
     examined, own = version.holding(adapter, hit), [one for _, one in hits]
     wanted = finding_id(examined.target, examined.family, hit), examined.target.environment.name
     finding = next(one for one in run.findings if (one.id, one.cell) == wanted)
-    return Change(
+    return BumpChange(
         title=finding.title,
         adapter=adapter,
         kind=hit.kind,
@@ -164,7 +164,7 @@ def _routes(hits: Sequence[Hit]) -> list[str]:
     return sorted({route for hit in hits for route in hit.difference.routes})
 
 
-def _worst_first(change: Change) -> tuple[object, ...]:
+def _worst_first(change: BumpChange) -> tuple[object, ...]:
     was_safe = change.other_side in ("exact", "refused")
     worst = (not change.ordinary, gravity(change.severity), change.fate != "new", not change.regression, not was_safe)
     return *worst, -change.cases, rank(change.kind), change.title

@@ -58,7 +58,7 @@ class Rule(_Table, frozen=True):
 
 
 class Remedy(_Table, frozen=True):
-    """Either other `versions`, for samples with these `traits`, or steps that `core.model.Change` describes."""
+    """Either other `versions`, for samples with these `traits`, or steps that `core.model.RemedySteps` describes."""
 
     text: str
     versions: str | None = None

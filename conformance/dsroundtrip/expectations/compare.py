@@ -9,7 +9,7 @@ from dsroundtrip.expectations.causes import is_allowed
 from dsroundtrip.expectations.marks import BaselineEntry, Marks, by_signature
 from dsroundtrip_reports.kinds import KINDS
 
-Change = Literal["new", "changed", "fixed", "hidden"]
+EntryChange = Literal["new", "changed", "fixed", "hidden"]
 
 
 class Place(NamedTuple):
@@ -20,7 +20,7 @@ class Place(NamedTuple):
 
 
 class Judgement(NamedTuple):
-    change: Change
+    change: EntryChange
     signature: Signature
     # What shows it now. Empty for what is fixed or hidden.
     hits: Sequence[Hit] = ()
@@ -52,8 +52,8 @@ class Known:
         return False
 
 
-def compare(before: Marks, after: Marks) -> dict[Signature, Change]:
-    changes: dict[Signature, Change] = {signature: "fixed" for signature in before if signature not in after}
+def compare(before: Marks, after: Marks) -> dict[Signature, EntryChange]:
+    changes: dict[Signature, EntryChange] = {signature: "fixed" for signature in before if signature not in after}
     for signature, mark in after.items():
         if signature not in before:
             changes[signature] = "new"

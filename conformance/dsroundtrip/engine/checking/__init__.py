@@ -9,5 +9,6 @@ cross_version       reading what another cell wrote
 circuit_breaker     gives up on a target that fails on everything
 early_results       a first word on a user's rows, while the rest is still running
 preloading          what each cell's worker imports
+skips               why an example was left out
 unchecked           what was asked for and could not be checked
 """

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 
 from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.model import INDEXING, NEW_PROCESS, Case, Difference, Example, Hit, Outcome, hits_of
+from dsroundtrip.core.model import INDEXING, NEW_PROCESS, Case, Difference, Example, Hit, Outcome, Signature, hits_of
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.corpus.user_data import FILE_TYPES_EDITION, with_file_types
 from dsroundtrip.engine.checking.circuit_breaker import CircuitBreaker
 from dsroundtrip.engine.checking.selection import cases_of, why_not
+from dsroundtrip.engine.checking.skips import Skip
 from dsroundtrip.engine.findings import wording
 from dsroundtrip.engine.scripts.body import Foreign
 from dsroundtrip.expectations.compare import Known, Place
@@ -41,7 +42,7 @@ class Examined:
     # Differences that a warm process showed and a fresh one did not.
     lapsed: Sequence[Hit] = ()
     # Why examples were left out, and why the target was given up.
-    reasons: frozenset[str] = frozenset()
+    skips: frozenset[Skip] = frozenset()
     gave_up: str | None = None
     cut_short: bool = False
     seconds: float = 0.0
@@ -51,6 +52,10 @@ class Examined:
     first_error: str | None = None
     # Another cell wrote the data.
     foreign: Foreign | None = None
+
+    @property
+    def reasons(self) -> list[str]:
+        return [skip.reason for skip in self.skips]
 
     @property
     def writer(self) -> Environment | None:
@@ -91,17 +96,19 @@ def examine(
     """With no `known`, only what a busy machine could have caused is tried again. `heard` gets each first result."""
     work = _Examination(session, known, breaker)
     started, capabilities = time.monotonic(), session.capabilities
-    reasons, hung, cut_short = set(), 0, False
+    skips: set[Skip] = set()
+    hung, cut_short = 0, False
     with contextlib.suppress(Stopped):  # What has run so far is kept.
         for example in examples:
             if routes and capabilities.routes.keys().isdisjoint(routes) and not example.is_history:
-                reasons.add("the adapter has none of the chosen routes")
-            elif reason := why_not(capabilities, session.target.environment.packages, example):
-                reasons.add(reason)
+                skips.add(Skip("the adapter has none of the chosen routes", "not taken"))
+            elif skip := why_not(capabilities, session.target.environment.packages, example):
+                skips.add(_typed(skip))
             elif example.is_history and not cases_of(capabilities, example, routes):
                 continue
             elif breaker.gave_up or hung >= _MOST_HUNG_EXAMPLES:
-                reasons.add(breaker.gave_up or f"the rest of a family is left out after {hung} of its examples hang")
+                reason = breaker.gave_up or f"the rest of a family is left out after {hung} of its examples hang"
+                skips.add(Skip(reason))
                 cut_short = True
             elif cases := cases_of(capabilities, _as_written(session, example, known), routes):
                 heard(example, outcomes := work.run(example, cases))
@@ -111,24 +118,30 @@ def examine(
         work.accepts_nothing()
         work.confirm()
     decoders = {name for outcomes in work.outcomes.values() for one in outcomes for _, name in one.lacking}
-    reasons.update(f"decoding some of their values needs {name}, which is not installed" for name in decoders)
+    for name in decoders:
+        skips.add(Skip(f"decoding some of their values needs {name}, which is not installed", "not installed"))
     if examples[0].is_history:
-        reasons.update(why for outcomes in work.outcomes.values() for one in outcomes for why in one.skipped)
-        reasons.update(capabilities.lacks)
+        skips.update(Skip(why) for outcomes in work.outcomes.values() for one in outcomes for why in one.skipped)
+        skips.update(Skip(why, "not installed") for why in capabilities.lacks)
         # Most adapters lack some function, which is only worth a word where that leaves out the whole family.
-        reasons -= {why for why in reasons if why.startswith("the adapter does not have") and work.outcomes}
+        if work.outcomes:
+            skips = {skip for skip in skips if skip.obstacle != "not taken"}
     return Examined(
         session.target,
         capabilities,
         examples[0].family,
         work.outcomes,
         work.lapsed,
-        frozenset(reasons),
+        frozenset(skips),
         breaker.gave_up,
         cut_short,
         seconds=time.monotonic() - started,
         first_error=breaker.first_error,
     )
+
+
+def _typed(skip: Skip | str) -> Skip:
+    return skip if isinstance(skip, Skip) else Skip(skip, "not taken" if skip.startswith("the adapter") else "other")
 
 
 def _as_written(session: AdapterSession, example: Example, known: Known | None) -> Example:
@@ -249,7 +262,7 @@ def _by_route(example: Example, outcomes: Sequence[Outcome]) -> list[Hit]:
     ]
 
 
-def _signatures(outcome: Outcome) -> set[object]:
+def _signatures(outcome: Outcome) -> set[Signature]:
     return {difference.signature for difference in outcome.differences}
 
 

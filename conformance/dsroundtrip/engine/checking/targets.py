@@ -9,6 +9,7 @@ from dsroundtrip.adapters.registry import BUILTIN, AdapterRef
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.model import DEFAULT_ROUTE, PROBES, digest
 from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.skips import Skip
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.runtime.environments.advice import import_advice
 from dsroundtrip.runtime.environments.building import Environment
@@ -53,8 +54,8 @@ def find_targets(environments: Sequence[Environment], plan: Plan) -> tuple[list[
         for adapter in plan.adapters:
             if absent := [package for package in adapter.requires if package not in environment.packages]:
                 if plan.adapters_named or not (adapter.is_optional and adapter.library in absent):
-                    reason = f"needs {absent[0]}, which is not installed"
-                    not_run.append(NotRun(reason, environment.name, adapter.name))
+                    skip = Skip.needing(absent[0])
+                    not_run.append(NotRun(skip.reason, environment.name, adapter.name, obstacle=skip.obstacle))
                 continue
             irrelevant = _irrelevant(adapter, environment, plan)
             stamp = digest(_stack(adapter, environment, irrelevant), 12)
