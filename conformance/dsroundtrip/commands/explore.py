@@ -186,7 +186,7 @@ class _Explorer:
         feed()
         for job in pool.completed(show):
             if isinstance(examined := job.result, Examined):
-                self._recorder.add_examined(replace(examined, reasons=frozenset()))
+                self._recorder.add_examined(replace(examined, skips=frozenset()))
                 self._recorder.run.differing_cases += len({hit.case for hit in examined.hits})
                 until = 0 if examined.gave_up else until
                 for example in examined.outcomes:

@@ -159,13 +159,9 @@ class _Twins:
         if is_too_slow or (route not in PROBES and route not in capabilities.routes):
             return None
         # The twin must not take a chunk size that the user's write did not.
-        taken = {
-            name: it
-            for name, it in outcome.case.settings.items()
-            if name in self._session.capabilities.default.settings
-        }
         if (key := (twin, outcome.case, route)) not in self._outcomes:
-            self._outcomes[key] = run(on_route(replace(outcome.case, settings=taken), route))
+            case = outcome.case.with_only_settings(self._session.capabilities.default.settings)
+            self._outcomes[key] = run(on_route(case, route))
         theirs, wanted = self._outcomes[key], self._looks(outcome, part)
         parts = (one for whole in theirs.differences if route in whole.routes for one in whole.split())
         if (same := next((one for one in parts if self._looks(theirs, one) == wanted), None)) is None:
