@@ -8,7 +8,7 @@ import pytest
 
 from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.runtime.environments.building import CellSpec, prepare
-from dsroundtrip.runtime.processes import executor, spare_memory
+from dsroundtrip.runtime.processes import session_pool, spare_memory
 from dsroundtrip.runtime.processes.session import Terms
 from dsroundtrip.runtime.processes.target import Target
 
@@ -46,10 +46,10 @@ def test_the_users_choice_stands(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(("most", "kept"), [(1 << 40, 1), (0, 0)])
 def test_only_a_cell_that_returns_keeps_its_worker(monkeypatch, tmp_path, most, kept):
-    monkeypatch.setattr(executor, "_KEPT_WORKERS", 0)
-    monkeypatch.setattr(executor, "_MOST_PARKED", most)
+    monkeypatch.setattr(session_pool, "_KEPT_WORKERS", 0)
+    monkeypatch.setattr(session_pool, "_MOST_PARKED", most)
     cells = [prepare(CellSpec(name, interpreter=Path(sys.executable)), print) for name in "ab"]
-    pool = executor.Pool(Terms(10), lambda _: [], keep_warm=False)
+    pool = session_pool.Pool(Terms(10), lambda _: [], keep_warm=False)
     pool.returning, pool.scratch = [cells[0].spec], str(tmp_path)
     try:
         for _ in range(2):

@@ -28,8 +28,8 @@ from dsroundtrip.runtime.environments.imports import packages_of
 from dsroundtrip.runtime.environments.requirements import name_of
 from dsroundtrip.runtime.processes import spare_memory
 from dsroundtrip.runtime.processes.connection import Stopped
-from dsroundtrip.runtime.processes.executor import Job, Pool
 from dsroundtrip.runtime.processes.session import AdapterSession, Terms
+from dsroundtrip.runtime.processes.session_pool import Job, Pool
 from dsroundtrip.runtime.processes.target import Target
 
 T = TypeVar("T")

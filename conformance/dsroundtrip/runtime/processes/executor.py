@@ -1,32 +1,32 @@
-"""Runs jobs on warm workers: a few sessions for each core, and a bounded number of cells' workers alive."""
+"""The one executor, for checking cases and for reading datasets.
+
+`Executor` hands out work as it ends, and stops all of it on Ctrl-C or after a failure. A `Backend` is where the work
+runs: on `Threads` of this process, or on a Dask cluster (`runtime/sources/cluster.py`).
+"""
 
 import contextlib
-import functools
 import os
-import queue
 import signal
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
-from dsroundtrip.runtime.environments.building import CellSpec, Environment
-from dsroundtrip.runtime.processes import spare_memory
 from dsroundtrip.runtime.processes.connection import Stopped
-from dsroundtrip.runtime.processes.session import AdapterSession, LoadError, Terms
-from dsroundtrip.runtime.processes.session_pool import SessionPool, warm_session_pool
+from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip.runtime.processes.target import Target
 
 T = TypeVar("T")
+# Work of one group is best done by one thread, since it needs the same process.
+Group = TypeVar("Group", bound=Hashable)
+Group_contra = TypeVar("Group_contra", bound=Hashable, contravariant=True)
 
+POLL_SECONDS = 0.2
 # More sessions than cores, since libraries sleep, some for 10 ms in each write. Still more only cost CPU.
-_LANES_PER_CORE = 2.5
-_MOST_LANES = 16
-# With no more cells than this, workers stay warm between one batch of jobs and the next.
-_KEPT_WORKERS = 3
-# The memory of the workers that wait for their cell's next turn, which saves each of them seconds of imports.
-_MOST_PARKED = 3 << 29
+_SESSIONS_PER_CORE = 2.5
+_MOST_SESSIONS = 16
 
 
 @dataclass(eq=False)
@@ -42,99 +42,94 @@ def core_count() -> int:
 
 
 def session_count() -> int:
-    return min(int(_LANES_PER_CORE * core_count()), _MOST_LANES)
+    return min(int(_SESSIONS_PER_CORE * core_count()), _MOST_SESSIONS)
 
 
-class Pool:
-    """Jobs run on threads. Only the thread that made the pool submits them and takes their results."""
+class Backend(Protocol[Group_contra]):
+    @property
+    def width(self) -> int:
+        """How many pieces of work it runs at once."""
 
-    def __init__(self, terms: Terms, modules: Callable[[Environment], Sequence[str]], keep_warm: bool) -> None:
-        """`modules` says what built-in adapters import in a cell. `keep_warm` leaves the workers for the next pool."""
-        self.terms = terms
+    def submit(self, work: Callable[[], T], group: Group_contra) -> Future[T]:
+        """The work may wait for the next `poll`."""
+
+    def poll(self) -> None:
+        """Start what is waiting. Raises if that can no longer be done."""
+
+    def explain(self, error: BaseException) -> BaseException:
+        """What to raise for work that failed with this."""
+
+    def close(self) -> None: ...
+
+
+class Executor(Generic[Group]):
+    """Only the thread that made it submits work and takes the results."""
+
+    def __init__(self, backend: Backend[Group], stopping: threading.Event) -> None:
+        """`stopping` is the run's stop signal. Once it is set no work starts, and connections raise `Stopped`."""
+        self._backend, self._stopping = backend, stopping
+        # Whether it was the user who stopped the run.
         self.interrupted = False
-        # Why an adapter cannot be loaded.
-        self.unusable: dict[Target, str] = {}
-        # The jobs of each cell whose results have not been taken, with the cells in the order of their turns.
-        self.open: Counter[Environment] = Counter()
-        # The cells that get a second turn, whose workers are worth keeping.
-        self.returning: Sequence[CellSpec] = ()
-        # Where the workers' temporary files go, or None for the usual place.
-        self.scratch: str | None = None
-        # Whether some adapter is a user's.
-        self.serves_users = False
-        self._parked: dict[Environment, int] = {}
-        self._modules = modules
-        self._keep_warm = keep_warm
-        self._lock = threading.RLock()
-        self._session_pools: dict[Environment, SessionPool] = {}
-        self._seen: set[Environment] = set()
-        self._waiting: dict[Target, deque[Job[Any]]] = {}
-        self._sessions_on: Counter[Target] = Counter()
-        self._threads: set[threading.Thread] = set()
-        self._ended: queue.SimpleQueue[Job[Any]] = queue.SimpleQueue()
+        self._open: set[Future[Any]] = set()
+        self._ended: deque[Future[Any]] = deque()
+        self._has_ended = threading.Event()
         self._failure: BaseException | None = None
 
-    def submit(self, target: Target, work: Callable[[AdapterSession], T]) -> Job[T]:
-        """It starts once `completed` is called, so that the scheduler sees a whole batch."""
-        job = Job(target, work)
-        with self._lock:
-            self._waiting.setdefault(target, deque()).append(job)
-            self.open[target.environment] += 1
-        self._seen.add(target.environment)
-        return job
+    def submit(self, work: Callable[[], T], group: Group) -> Future[T]:
+        future = self._backend.submit(work, group)
+        self._open.add(future)
+        future.add_done_callback(self._on_end)
+        return future
 
-    def completed(self, waiting: Callable[[], None]) -> Iterator[Job[Any]]:
-        """Each job as it ends, also those submitted meanwhile. `waiting` is called several times a second."""
+    def completed(self, waiting: Callable[[], None]) -> Iterator[Future[Any]]:
+        """Each future as it ends, also those submitted meanwhile. `waiting` is called several times a second.
+
+        After Ctrl-C or a failure the rest end early, with or without a result. Then the first failure is raised.
+        """
         with self._interruptible():
-            while self.open:
-                self._start_threads()
-                waiting()
-                try:
-                    job = self._ended.get(timeout=0.2)
-                except queue.Empty:
-                    continue
-                yield job
-                self._taken(job.target.environment)
+            while self._open:
+                self._wait(waiting)
+                if self._ended:
+                    self._open.remove(future := self._ended.popleft())
+                    yield future
         if self._failure is not None:
-            raise self._failure
-
-    def session_pool(self, environment: Environment) -> SessionPool:
-        """Starts the cell's worker, if it is not running."""
-        with self._lock:
-            if environment not in self._session_pools:
-                start = warm_session_pool if self._keep_warm else functools.partial(SessionPool, scratch=self.scratch)
-                self._session_pools[environment] = start(environment, self._modules(environment), self.serves_users)
-            return self._session_pools[environment]
-
-    def preload(self, module: str) -> None:
-        """In the running workers of the cells that have this package."""
-        self.terms.learnt.needed.add(module)
-        for environment, session_pool in self._session_pools.items():
-            if module in environment.packages:
-                session_pool.preload(module)
-
-    def retire(self, environment: Environment) -> None:
-        self._parked.pop(environment, None)
-        if session_pool := self._session_pools.pop(environment, None):
-            session_pool.close()
+            raise self._backend.explain(self._failure)
 
     def interrupt(self, *_: object) -> None:
         self.interrupted = True
-        self.terms.stopping.set()
+        self._stopping.set()
 
     def close(self) -> None:
-        self.terms.stopping.set()
-        for thread in list(self._threads):
-            thread.join()
-        own = [] if self._keep_warm else list(self._session_pools.values())
-        for session_pool in own:
-            session_pool.ask_to_stop()
-        for session_pool in own:
-            session_pool.close()
+        self._stopping.set()
+        self._backend.close()
+
+    def _wait(self, waiting: Callable[[], None]) -> None:
+        try:
+            if not self._stopping.is_set():
+                self._backend.poll()
+            elif not self._ended:
+                for future in self._open:
+                    future.cancel()
+            waiting()
+            self._has_ended.clear()
+            if not self._ended:
+                self._has_ended.wait(POLL_SECONDS)
+        except KeyboardInterrupt:  # From the handler of a program that calls us, which we leave in place.
+            self.interrupt()
+
+    def _on_end(self, future: Future[Any]) -> None:
+        """In whichever thread ended it."""
+        error = CancelledError() if future.cancelled() else future.exception()
+        was_dropped = self._stopping.is_set() and isinstance(error, Stopped | CancelledError)
+        if error is not None and not was_dropped:
+            self._failure = self._failure or error
+            self._stopping.set()
+        self._ended.append(future)
+        self._has_ended.set()
 
     @contextlib.contextmanager
     def _interruptible(self) -> Iterator[None]:
-        """Ctrl-C ends the jobs, and leaves whoever takes their results to finish with those so far."""
+        """Ctrl-C ends the work, and leaves whoever takes the results to finish with those so far."""
         with contextlib.ExitStack() as handlers:
             for number in (signal.SIGINT, signal.SIGTERM):
                 is_ours = threading.current_thread() is threading.main_thread()
@@ -142,72 +137,112 @@ class Pool:
                     handlers.callback(signal.signal, number, signal.signal(number, self.interrupt))
             yield
 
-    def _taken(self, environment: Environment) -> None:
-        with self._lock:
-            self.open[environment] -= 1
-            if self.open[environment]:
-                return
-            del self.open[environment]
-        if len(self._seen) > _KEPT_WORKERS and not self._park(environment):
-            self.retire(environment)
 
-    def _park(self, environment: Environment) -> bool:
-        """End the cell's sessions and keep its worker, if there is room."""
-        session_pool = self._session_pools.get(environment)
-        if session_pool is None or environment.spec not in self.returning or not spare_memory.has_ample_memory():
-            return False
-        session_pool.close_sessions()
-        self._parked[environment] = session_pool.memory
-        return sum(self._parked.values()) <= _MOST_PARKED
+def has_result(future: Future[Any]) -> bool:
+    return future.done() and not future.cancelled() and future.exception() is None
 
-    def _start_threads(self) -> None:
+
+class Threads(Generic[Group]):
+    """A backend whose threads each keep to one group, and then help where most is left."""
+
+    def __init__(
+        self, width: int, stopping: threading.Event, urgent: Callable[[list[Group]], Sequence[Group]] = list
+    ) -> None:
+        """Of the groups that have work waiting, `urgent` picks those that a free thread may turn to."""
+        self.width, self._stopping, self._urgent = width, stopping, urgent
+        self._lock = threading.Lock()
+        self._waiting: dict[Group, deque[Callable[[], None]]] = {}
+        self._threads_on: Counter[Group] = Counter()
+        self._threads: set[threading.Thread] = set()
+
+    def submit(self, work: Callable[[], T], group: Group) -> Future[T]:
+        """No thread is started yet, so that the first choice is made from a whole batch."""
+        future: Future[T] = Future()
+
+        def run() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work())
+                except BaseException as error:
+                    future.set_exception(error)
+
         with self._lock:
-            for _ in range(min(session_count() - len(self._threads), sum(map(len, self._waiting.values())))):
+            self._waiting.setdefault(group, deque()).append(run)
+        return future
+
+    def poll(self) -> None:
+        with self._lock:
+            for _ in range(min(self.width - len(self._threads), sum(map(len, self._waiting.values())))):
                 self._threads.add(thread := threading.Thread(target=self._drive, daemon=True))
                 thread.start()
 
-    def _drive(self) -> None:
-        target = None
-        while (job := self._next(target)) is not None:
-            target = job.target
-            try:
-                if not self.terms.stopping.is_set() and job.target not in self.unusable:
-                    self._look_ahead()
-                    with self.session_pool(job.target.environment).session(job.target, self.terms) as session:
-                        job.result = job.work(session)
-            except LoadError as error:
-                self.unusable[job.target] = str(error)
-            except Stopped:
-                pass
-            except BaseException as error:
-                self._failure = self._failure or error
-                self.terms.stopping.set()
-            self._ended.put(job)
+    def explain(self, error: BaseException) -> BaseException:
+        return error
 
-    def _next(self, current: Target | None) -> Job[Any] | None:
-        """Keep to one adapter, whose runner is warm, and then help where most is left in the earliest cell."""
+    def close(self) -> None:
+        for thread in list(self._threads):
+            thread.join()
+
+    def waiting_groups(self) -> list[Group]:
         with self._lock:
-            if current is not None:
-                self._sessions_on[current] -= 1
-            if not self._waiting:
+            return list(self._waiting)
+
+    def _drive(self) -> None:
+        group = None
+        while taken := self._take(group):
+            group, run = taken
+            run()
+
+    def _take(self, last: Group | None) -> tuple[Group, Callable[[], None]] | None:
+        with self._lock:
+            if last is not None:
+                self._threads_on[last] -= 1
+            if not self._waiting or self._stopping.is_set():
                 self._threads.remove(threading.current_thread())
                 return None
-            if current is None or current not in self._waiting:
-                earliest = self._upcoming()[0]
-                nearest = [target for target in self._waiting if target.environment is earliest]
-                current = max(nearest, key=lambda target: len(self._waiting[target]) / (1 + self._sessions_on[target]))
-            self._sessions_on[current] += 1
-            job = self._waiting[current].popleft()
-            if not self._waiting[current]:
-                del self._waiting[current]
-            return job
+            if last is not None and last in self._waiting:
+                group = last
+            else:
+                group = max(self._urgent(list(self._waiting)), key=self._work_per_thread)
+            self._threads_on[group] += 1
+            run = self._waiting[group].popleft()
+            if not self._waiting[group]:
+                del self._waiting[group]
+            return group, run
 
-    def _upcoming(self) -> list[Environment]:
-        wanted = {target.environment for target in self._waiting}
-        return [environment for environment in self.open if environment in wanted]
+    def _work_per_thread(self, group: Group) -> float:
+        return len(self._waiting[group]) / (1 + self._threads_on[group])
 
-    def _look_ahead(self) -> None:
-        """The next cell imports its libraries while this one works."""
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+Process = TypeVar("Process", bound=_Closable)
+
+
+class IdleProcesses(Generic[Process]):
+    """The sessions or connections that no work is using."""
+
+    def __init__(self) -> None:
+        self._idle: list[Process] = []
+        self._lock = threading.Lock()
+
+    @contextlib.contextmanager
+    def lend(self, choose: Callable[[Sequence[Process]], Process]) -> Iterator[Process]:
+        """`choose` picks an idle one, or makes a new one."""
         with self._lock:
-            for environment in self._upcoming()[:2]:
-                self.session_pool(environment)
+            process = choose(self._idle)
+            if process in self._idle:
+                self._idle.remove(process)
+        try:
+            yield process
+        except BaseException:  # It may be in the middle of a request.
+            process.close()
+            raise
+        with self._lock:
+            self._idle.append(process)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()

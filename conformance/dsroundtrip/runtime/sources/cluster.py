@@ -4,16 +4,17 @@ import contextlib
 import threading
 import time
 import uuid
-from collections.abc import Callable, Sequence
-from concurrent import futures
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from dsroundtrip.adapters.libraries import LIBRARIES
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.version import __version__
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.environments.credentials import redact
+from dsroundtrip.runtime.processes.executor import POLL_SECONDS, core_count
 from dsroundtrip.runtime.sources.readers import Readers, Setup, Task
 
 T = TypeVar("T")
@@ -31,6 +32,20 @@ class ClusterReaders(Readers):
     """What `do` is given still runs here."""
 
     def __init__(self, setup: Setup, address: str) -> None:
+        self._run = uuid.uuid4().hex
+        # Credentials stay on this machine.
+        spec = replace(setup.environment.spec, _private=())
+        self._setup = replace(setup, environment=replace(setup.environment, spec=spec))
+        super().__init__(setup, _Cluster(address, self._run))
+
+    def _work(self, task: Task[T]) -> Callable[[], T]:
+        return _RemoteTask(self._run, self._setup, task)
+
+
+class _Cluster:
+    """The executor's `Backend` for Dask."""
+
+    def __init__(self, address: str, run: str) -> None:
         try:
             import distributed
         except ImportError:
@@ -40,76 +55,72 @@ class ClusterReaders(Readers):
             self._client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise DsroundtripError(f"no Dask scheduler answers at {self._address}: {redact(str(error))}") from None
-        # Credentials stay on this machine.
-        spec = replace(setup.environment.spec, _private=())
-        self._setup = replace(setup, environment=replace(setup.environment, spec=spec))
-        self._run = uuid.uuid4().hex
-        self._had_workers = time.monotonic()
-        super().__init__(setup)
-        self.width = max(self._threads_there(), self.width)
+        self._run = run
+        self._had_workers = self._polled = time.monotonic()
+        self.width = max(self._thread_count(), core_count())
+
+    def submit(self, work: Callable[[], T], group: object) -> Future[T]:
+        future: Future[T] = self._client.get_executor(pure=False).submit(_call, work)
+        return future
+
+    def poll(self) -> None:
+        now = time.monotonic()
+        if now < self._polled + POLL_SECONDS:
+            return
+        self._polled = now
+        if self._thread_count():
+            self._had_workers = now
+        elif now > self._had_workers + _SECONDS_WITHOUT_WORKERS:
+            raise DsroundtripError(f"the cluster at {self._address} has had no worker for a minute")
+
+    def explain(self, error: BaseException) -> BaseException:
+        if isinstance(error, DsroundtripError):
+            return DsroundtripError(f"on a worker of {self._address}: {error}")
+        return DsroundtripError(f"a task on {self._address} failed with {error!r}. {_NEEDS}")
 
     def close(self) -> None:
         with contextlib.suppress(Exception):  # The cluster may have gone.
             self._client.run(_release, self._run, on_error="ignore")
         self._client.close()
-        super().close()
 
-    def do_all(self, tasks: Sequence[Task[T]], tick: Callable[[list[T]], None] | None = None) -> list[T]:
-        def watch(results: list[T]) -> None:
-            if not self._threads_there() and time.monotonic() > self._had_workers + _SECONDS_WITHOUT_WORKERS:
-                raise DsroundtripError(f"the cluster at {self._address} has had no worker for a minute")
-            if tick:
-                tick(results)
-
-        return super().do_all(tasks, watch)
-
-    def _threads_there(self) -> int:
+    def _thread_count(self) -> int:
         try:
             threads: int = sum(self._client.nthreads().values())
         except Exception as error:
             raise DsroundtripError(f"the scheduler at {self._address} no longer answers: {error}") from None
-        self._had_workers = time.monotonic() if threads else self._had_workers
         return threads
 
-    def _submit(self, tasks: Sequence[Task[T]]) -> list[futures.Future[T]]:
-        executor = self._client.get_executor(pure=False)
-        # One argument, so that Dask does not look for its own keys and tasks within it.
-        return [executor.submit(_serve, _Order(self._run, self._setup, task)) for task in tasks]
 
-    def _result(self, future: futures.Future[T]) -> T:
-        try:
-            return future.result()
-        except DsroundtripError as error:
-            raise DsroundtripError(f"on a worker of {self._address}: {error}") from None
-        except Exception as error:
-            raise DsroundtripError(f"a task on {self._address} failed with {error!r}. {_NEEDS}") from None
+class _RemoteTask(Generic[T]):
+    """One plain object, so that Dask does not look for its own keys and tasks within it."""
 
-
-class _Order:
-    def __init__(self, run: str, setup: Setup, task: Task[Any]) -> None:
+    def __init__(self, run: str, setup: Setup, task: Task[T]) -> None:
         self.run, self.setup, self.task, self.version = run, setup, task, __version__
 
+    def __call__(self) -> T:
+        with _lock:
+            if self.run not in _serving:
+                _serving[self.run] = Readers(_here(self.setup, self.version))
+        return _serving[self.run].do(self.task)
 
-def _serve(order: _Order) -> Any:
-    with _lock:
-        if order.run not in _serving:
-            _serving[order.run] = Readers(_here(order))
-    return _serving[order.run].do(order.task)
+
+def _call(work: Callable[[], T]) -> T:
+    return work()
 
 
-def _here(order: _Order) -> Setup:
+def _here(setup: Setup, version: str) -> Setup:
     """The same environment on this machine, which builds it if need be."""
-    if order.version != __version__:
-        raise DsroundtripError(f"it has dsroundtrip {__version__}, and not {order.version}. {_NEEDS}")
-    theirs = order.setup.environment
+    if version != __version__:
+        raise DsroundtripError(f"it has dsroundtrip {__version__}, and not {version}. {_NEEDS}")
+    theirs = setup.environment
     own = prepare(theirs.spec, lambda _: None, like=theirs)
     for name in (*LIBRARIES, "numpy"):
-        if (version := own.packages.get(name)) != theirs.packages.get(name):
+        if (found := own.packages.get(name)) != theirs.packages.get(name):
             raise DsroundtripError(
-                f"its environment has {name} {version or 'missing'}, and the command's has "
+                f"its environment has {name} {found or 'missing'}, and the command's has "
                 f"{theirs.packages.get(name, 'none')}. Pin the versions with --with."
             )
-    return replace(order.setup, environment=own)
+    return replace(setup, environment=own)
 
 
 def _release(run: str) -> None:

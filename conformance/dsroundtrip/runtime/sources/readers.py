@@ -1,10 +1,10 @@
 """Processes in a cell that read a user's data, one for each core."""
 
-import contextlib
+import functools
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent import futures
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
@@ -12,7 +12,15 @@ from dsroundtrip.adapters.libraries import UNSAFE_TO_FORK, module_of
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection, Stopped
-from dsroundtrip.runtime.processes.executor import core_count
+from dsroundtrip.runtime.processes.executor import (
+    POLL_SECONDS,
+    Backend,
+    Executor,
+    IdleProcesses,
+    Threads,
+    core_count,
+    has_result,
+)
 from dsroundtrip.runtime.processes.worker import Worker
 from dsroundtrip.runtime.sources.locating import Source
 
@@ -58,15 +66,17 @@ def shortened_paths(text: str) -> str:
 
 
 class Readers:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, backend: Backend[Worker] | None = None) -> None:
+        """Without a `backend`, tasks run on this machine."""
         self.worker = Worker(setup.environment, setup.modules, setup.is_sealed)
-        self.width = core_count()
-        self.is_interrupted = False
+        # Whether a task shares the caller's memory, and so can report its progress.
+        self.is_local = backend is None
         self._adapter_options = setup.adapter_options
         self._stopping = threading.Event()
-        self._idle: list[RunnerConnection] = []
-        self._lock = threading.Lock()
-        self._threads = futures.ThreadPoolExecutor(self.width)
+        self._idle: IdleProcesses[RunnerConnection] = IdleProcesses()
+        backend = backend or Threads(core_count(), self._stopping)
+        self.width = backend.width
+        self._executor = Executor(backend, self._stopping)
 
     def __enter__(self) -> Self:
         return self
@@ -74,42 +84,51 @@ class Readers:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def is_interrupted(self) -> bool:
+        return self._executor.interrupted
+
+    @is_interrupted.setter
+    def is_interrupted(self, _: bool) -> None:
+        self.interrupt()
+
+    def interrupt(self) -> None:
+        self._executor.interrupt()
+
     def close(self) -> None:
-        self._stopping.set()
-        self._threads.shutdown(cancel_futures=True)
-        while self._idle:
-            self._idle.pop().close()
+        self._executor.close()
+        self._idle.close()
         self.worker.close()
 
     def do(self, task: Task[T]) -> T:
         """In the caller's thread."""
-        with self._line() as line:
-            return task(line)
+        if self._stopping.is_set():
+            raise Stopped
+        with self._idle.lend(lambda idle: idle[-1] if idle else RunnerConnection(self.worker)) as connection:
+            connection.stopping, connection.prepare = self._stopping, self._import_adapter
+            return task(connection)
 
     def do_all(self, tasks: Sequence[Task[T]], tick: Callable[[list[T]], None] | None = None) -> list[T]:
         """Their results in order: after Ctrl-C, of those that had begun. `tick` hears the results so far."""
-        open_ones = submitted = self._submit(tasks)
-        results: list[T] = []
-        try:
-            while open_ones:
-                ended, rest = futures.wait(open_ones, 0.2, futures.FIRST_EXCEPTION)
-                results += map(self._result, ended)
-                open_ones = list(rest)
-                if tick:
-                    tick(results)
-        except KeyboardInterrupt:
-            self.is_interrupted = True
-            self._stopping.set()
-            for future in open_ones:
-                future.cancel()
-            futures.wait([one for one in open_ones if one.running()], 5)
-        return [one.result() for one in submitted if one.done() and not one.cancelled() and not one.exception()]
+        futures = [self._executor.submit(self._work(task), self.worker) for task in tasks]
+        so_far: list[T] = []
+        last_tick = time.monotonic()
 
-    def _submit(self, tasks: Sequence[Task[T]]) -> list[futures.Future[T]]:
-        return [self._threads.submit(self.do, task) for task in tasks]
+        def waiting() -> None:
+            nonlocal last_tick
+            if tick and time.monotonic() >= last_tick + POLL_SECONDS:
+                last_tick = time.monotonic()
+                tick(so_far)
 
-    def _result(self, future: futures.Future[T]) -> T:
-        return future.result()
+        for future in self._executor.completed(waiting):
+            if has_result(future):
+                so_far.append(future.result())
+        if tick and tasks and not self.is_interrupted:
+            tick(so_far)
+        return [future.result() for future in futures if has_result(future)]
+
+    def _work(self, task: Task[T]) -> Callable[[], T]:
+        return functools.partial(self.do, task)
 
     def _import_adapter(self, line: RunnerConnection) -> None:
         if options := self._adapter_options:
@@ -118,17 +137,3 @@ class Readers:
             except Died as death:
                 problem = f"importing it ended in {death}{line.last_words()}"
                 raise DsroundtripError(f"the adapter cannot be used: {problem}") from None
-
-    @contextlib.contextmanager
-    def _line(self) -> Iterator[RunnerConnection]:
-        if self._stopping.is_set():
-            raise Stopped
-        with self._lock:
-            line = self._idle.pop() if self._idle else RunnerConnection(self.worker)
-        line.stopping, line.prepare = self._stopping, self._import_adapter
-        try:
-            yield line
-        except BaseException:  # It may be in the middle of a request.
-            line.close()
-            raise
-        self._idle.append(line)
