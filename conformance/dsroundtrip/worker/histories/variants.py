@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -32,6 +32,9 @@ class Variant:
 
     def store(self, rows: str, expected: Any) -> SimpleNamespace:
         return SimpleNamespace(**self.functions, rows=rows, **({"expected": expected} if expected else {}))
+
+    def with_functions(self, functions: Mapping[str, Any]) -> Variant:
+        return replace(self, functions={**self.functions, **functions})
 
     def capabilities(self) -> HistoryCapabilities:
         return HistoryCapabilities(
