@@ -107,7 +107,7 @@ class Case:
     # The number of each sample in the user's own data.
     origins: Sequence[int] | None = None
     # The steps of a history, and the adapter's variant that takes them. `samples` are what its rows are like.
-    history: Sequence[dict[str, Any]] = ()
+    history: Sequence[Any] = ()
     variant: str = ""
     # The edition since which it runs at all.
     edition: int = 1

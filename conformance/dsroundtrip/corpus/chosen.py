@@ -1,6 +1,6 @@
 """The cases that built-in adapters take on their slow routes, since each shows a behaviour that no other case does.
 
-`commands/choosing.py` finds them, by running every case on every route.
+`tools/choose_cases.py` finds them, by running every case on every route.
 """
 
 import functools

@@ -13,6 +13,8 @@ from dsroundtrip.core.files import PACKAGE
 
 _FOLDERS = {"dsroundtrip": PACKAGE} | {plugin.module: plugin.folder for plugin in PLUGINS}
 _ADVICE = "Scripts copy an adapter's functions, so define each at the top level of a module, and import it by its name."
+# These modules' types would double the length of a script, so there each is `Any`.
+_TYPE_MODULES = ("dsroundtrip.core.history", "dsroundtrip.worker.histories.functions")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ def _definitions(module: str) -> dict[str, _Definition]:
                 source = f"from {home} import {ast.unparse(alias)}"
                 origin = (home, alias.name) if _is_ours(home) else None
                 found[alias.asname or alias.name] = _Definition(source, is_import=True, origin=origin)
+        elif module in _TYPE_MODULES and not isinstance(node, ast.FunctionDef) and (name := _defined_name(node)):
+            found[name] = _Definition(f"{name} = Any", ("Any",))
         elif name := _defined_name(node):
             first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
             found[name] = _Definition("\n".join(lines[first - 1 : node.end_lineno]), _free_names(node))
