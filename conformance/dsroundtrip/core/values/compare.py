@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.core.kinds import Kind
+from dsroundtrip.core.details import Conversion
+from dsroundtrip.core.kinds import Aspect, Kind
 from dsroundtrip.core.values.change_type import of_presence
-from dsroundtrip.core.values.differences import Absent, Differences, Path
+from dsroundtrip.core.values.differences import Absent, Collector, Differences, Path
 from dsroundtrip.core.values.image_compare import compare_images
 from dsroundtrip.core.values.long_lists import (
     FEW,
@@ -59,7 +60,7 @@ class Expectations:
 
 
 class Comparison:
-    def __init__(self, expectations: Expectations, found: Differences) -> None:
+    def __init__(self, expectations: Expectations, found: Collector) -> None:
         self.expectations = expectations
         self.found = found
         # The pairs of objects met within the outermost one. They are kept, so that their ids stay their own.
@@ -108,16 +109,16 @@ class Comparison:
     def _changed(self, wrote: Any, read: Any, path: Path) -> None:
         if self.expectations.meanings.are_one_label(wrote, read, path):
             return self.found.add("type", "label", "value", path, wrote, read)
-        self.found.add("value", f"{type_name(wrote)} -> {type_name(read)}", "value", path, wrote, read)
+        self.found.add("value", Conversion(type_name(wrote), type_name(read)).detail, "value", path, wrote, read)
 
     def _type(self, wrote: Any, read: Any, path: Path, inside: bool = False) -> None:
         promised = self.expectations.arrays_promised and (as_array(read) is not None or as_array(wrote) is not None)
         if type(wrote) is not type(read) and not inside and not promised:
-            self.found.add("type", f"{type_name(wrote)} -> {type_name(read)}", "type", path, wrote, read)
+            self.found.add("type", Conversion(type_name(wrote), type_name(read)).detail, "type", path, wrote, read)
 
-    def _dtype(self, wrote: str, read: str, path: Path, aspect: str = "dtype") -> None:
+    def _dtype(self, wrote: str, read: str, path: Path, aspect: Aspect = "dtype") -> None:
         if wrote != read:
-            self.found.add("dtype", f"{wrote} -> {read}", aspect, path, wrote, read)
+            self.found.add("dtype", Conversion(wrote, read).detail, aspect, path, wrote, read)
 
     def _python(self, wrote: Any, read: Any, path: Path) -> None:
         left, right = _unboxed(wrote), _unboxed(read)
@@ -183,7 +184,8 @@ class Comparison:
             read_keys = list(map({key: key for key in read_keys}.get, shared))
         for key, twin in zip(shared, read_keys):
             if type(key) is not type(twin):  # 1, 1.0 and True are one key to a dict.
-                self.found.add("type", f"key {type_name(key)} -> {type_name(twin)}", "key types", path, key, twin)
+                detail = Conversion(f"key {type_name(key)}", type_name(twin)).detail
+                self.found.add("type", detail, "key types", path, key, twin)
             elif type(key) is not str and likeness(key, True) != likeness(twin, True):  # So are (1,) and (True,).
                 kind: Kind = "type" if likeness(key, False) == likeness(twin, False) else "value"
                 self.found.add(kind, f"{type_name(key)} key", "key types", path, key, twin)
@@ -203,13 +205,14 @@ class Comparison:
 
     def _entries(self, wrote: Mapping[Any, Any], read: Mapping[Any, Any], path: Path) -> None:
         """No copy of these keys finds its value, so no path can go through them."""
-        within = Comparison(self.expectations, Differences())
+        inner = Differences()
+        within = Comparison(self.expectations, inner)
         within._met = self._met
         within.values(list(wrote.items()), list(read.items()), path)
-        self.found.not_compared |= within.found.not_compared
-        if within.found.found:
+        self.found.not_compared |= inner.not_compared
+        if inner.found:
             kind: Kind = "order" if likeness(wrote, False) == likeness(read, False) else "value"
-            self.found.add(kind if within.found.harmed else "type", "entries", "value", path, wrote, read)
+            self.found.add(kind if inner.harmed else "type", "entries", "value", path, wrote, read)
 
     def _sequences(self, wrote: Any, read: Any, path: Path, compare: Callable[..., None] | None = None) -> None:
         is_long = compare is None and len(wrote) > FEW
@@ -240,7 +243,7 @@ class Comparison:
         kinds = [kind for kind, members in surplus.items() if members]
         if kinds or counted(wrote, True) != counted(read, True):
             # A script tells members apart by their reprs, which say nothing of what an opaque object holds.
-            aspect = "value" if walk.met_opaque else "members"
+            aspect: Aspect = "value" if walk.met_opaque else "members"
             if kinds and walk.met_opaque:
                 kinds = ["value"]
             for kind in kinds or ["type"]:

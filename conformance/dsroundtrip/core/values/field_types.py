@@ -10,6 +10,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
 
 OTHER_LABELS = "label names"
@@ -76,7 +77,7 @@ def changes(wrote: FieldType, read: FieldType) -> Iterator[TypeChange]:
     if wrote.family != read.family:
         return
     if wrote.names and read.names and set(wrote.names).isdisjoint(read.names):
-        yield TypeChange("schema", f"{wrote.names[0]} -> {read.names[0]}", wrote.names[0], read.names[0])
+        yield TypeChange("schema", Conversion(wrote.names[0], read.names[0]).detail, wrote.names[0], read.names[0])
     if wrote.labels is not None:
         yield from _of_labels(wrote.labels, read.labels)
     if wrote.categories is not None:
@@ -85,7 +86,7 @@ def changes(wrote: FieldType, read: FieldType) -> Iterator[TypeChange]:
         yield from _of_shape(wrote, read)
     if wrote.extension != read.extension:
         one, other = wrote.extension or wrote.family, read.extension or read.family
-        yield TypeChange("schema", f"{one} -> {other}", one, other)
+        yield TypeChange("schema", Conversion(one, other).detail, one, other)
     yield from _of_entries("value", "type parameters", wrote.parameters, read.parameters)
     yield from _of_entries("schema", "field metadata", wrote.metadata, read.metadata)
 

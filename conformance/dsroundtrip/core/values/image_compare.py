@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.values.differences import Differences, Path, Told
+from dsroundtrip.core.values.differences import Collector, Path, Told
 from dsroundtrip.core.values.image_steps import encoded
 from dsroundtrip.core.values.pictures import as_picture, change_in_picture, errors_of, is_image, side_by_side
 from dsroundtrip.core.values.tagged import type_name
@@ -20,7 +21,7 @@ _SLIGHT = 48
 _THUMBNAIL = (128, 128)
 
 
-def compare_images(wrote: Any, read: Any, path: Path, found: Differences, as_arrays: bool, tolerance: float) -> bool:
+def compare_images(wrote: Any, read: Any, path: Path, found: Collector, as_arrays: bool, tolerance: float) -> bool:
     """False where one side is no picture. `as_arrays` says that the route promises arrays."""
     one, other = as_picture(wrote), as_picture(read)
     if one is None or other is None or not (is_image(wrote) or hasattr(wrote, "shape")):
@@ -41,9 +42,9 @@ def compare_images(wrote: Any, read: Any, path: Path, found: Differences, as_arr
     elif tolerance and change_in_picture(one, other):
         found.add("dtype", LOSSY, "image", path, wrote, read)
     if not words and is_image(one) and is_image(other) and one.mode != other.mode:
-        found.add("dtype", f"mode {one.mode} -> mode {other.mode}", "mode", path, wrote, read)
+        found.add("dtype", Conversion(f"mode {one.mode}", f"mode {other.mode}").detail, "mode", path, wrote, read)
     if not words and not is_promised and type_name(wrote) != type_name(read):
-        found.add("type", f"{type_name(wrote)} -> {type_name(read)}", "type", path, wrote, read)
+        found.add("type", Conversion(type_name(wrote), type_name(read)).detail, "type", path, wrote, read)
     return True
 
 

@@ -14,14 +14,16 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Final, Literal, Protocol
 
 import numpy as np
 
 from dsroundtrip.core.values.aligning import ROWS_AT_ONCE, Numbers, OutOfStep, Prints, Run, runs_in_step
 from dsroundtrip.core.values.moves import Moves, Ranked
 
-SOURCE, DATASET = "source", "dataset"
+Side = Literal["source", "dataset"]
+SOURCE: Final = "source"
+DATASET: Final = "dataset"
 # The column of prints that looks through types.
 LOOSE = "loose"
 # In place of a partner's number.

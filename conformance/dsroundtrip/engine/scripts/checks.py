@@ -1,5 +1,6 @@
 """The lines of a script that decide whether its fault is there, given the lists `wrote` and `rows`."""
 
+from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import Difference
 from dsroundtrip.core.values.literal import literal
@@ -53,17 +54,15 @@ def verdict_lines(
     if aspect == "schema":
         excerpt.take(SCHEMAS, "type_text")
         stored = f"type_text({stored_schema}(path).field({literal(steps[0])}).type)"
-        return _against(found.detail.partition(" -> ")[0], stored, "the stored type")
+        return _against(_written_type(found), stored, "the stored type")
     if aspect == "stored dtype":
         excerpt.take(SCHEMAS, "dtype_at")
-        return _against(
-            found.detail.partition(" -> ")[0], f"dtype_at({stored_schema}(path), [{path[2:]}])", "the stored dtype"
-        )
+        return _against(_written_type(found), f"dtype_at({stored_schema}(path), [{path[2:]}])", "the stored dtype")
     take("at")
     before, after = f"at(wrote, {row}{path})", f"at(rows, {found.read_row}{path})"
     if aspect == "dtype":
         take("dtype_name")
-        return _against(found.detail.partition(" -> ")[0], f"dtype_name({after})", "the dtype")
+        return _against(_written_type(found), f"dtype_name({after})", "the dtype")
     if aspect == "key order":
         return [
             f"before, after = {before}, {after}",
@@ -82,6 +81,11 @@ def verdict_lines(
         'print(f"{before!a:.200} came back as {after!a:.200}")',
         "return before != after",
     ]
+
+
+def _written_type(found: Difference) -> str:
+    conversion = Conversion.parse(found.detail)
+    return conversion.wrote if conversion else found.detail
 
 
 def _against(expected: str, actual: str, what: str) -> list[str]:
