@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
@@ -10,16 +10,19 @@ from dsroundtrip.worker.adapter import Adapter, settings_taken, tolerance_of
 
 
 def describe(
-    adapter: Adapter, imported: list[str], calls: list[str], sample_modules: list[dict[str, Any]]
+    adapter: Adapter, imported: list[str], calls: list[str], sample_modules: Sequence[dict[str, Any]]
 ) -> Capabilities:
     writers = [route.write for route in adapter.routes.values()]
     routes = {}
     for name, route in adapter.routes.items():
         given = getattr(adapter.store, "routes", {}).get(name, {})
         routes[name] = RouteCapabilities(
-            **{
-                option: getattr(route, option) for option in ("rows", "cases", "families", "raises", "deadline", "when")
-            },
+            rows=route.rows,
+            cases=route.cases,
+            families=list(route.families),
+            raises=route.raises,
+            deadline=route.deadline,
+            when=route.when,
             file_format=route.file_format,
             settings=settings_taken(route.write),
             writer=writers.index(route.write),

@@ -34,6 +34,14 @@ class ImportWanted:
     module: str
 
 
+@dataclass(frozen=True)
+class Watched:
+    # The libraries at whose import a runner stops.
+    libraries: Sequence[str] = ()
+    # What dsroundtrip itself adds to `sys.path` for the user's project.
+    own_paths: Sequence[str] = ()
+
+
 class ImportWatch:
     """It goes first in `sys.meta_path`, and so hears of each module that is not imported yet."""
 
@@ -51,9 +59,8 @@ class ImportWatch:
         self._paths, self._hidden = list(sys.path), _hidden()
 
     @contextlib.contextmanager
-    def watching(self, libraries: Sequence[str] = (), own_paths: Sequence[str] = ()) -> Iterator[None]:
-        """`own_paths` are those that dsroundtrip itself adds for the user's project."""
-        self._libraries, self._own_paths = libraries, own_paths
+    def watching(self, watched: Watched) -> Iterator[None]:
+        self._libraries, self._own_paths = watched.libraries, watched.own_paths
         try:
             yield
         finally:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dsroundtrip.core.kinds import Kind
@@ -40,6 +40,25 @@ def merged(differences: Iterable[Difference], apart: Callable[[str], Any] = lamb
         if more := [route for route in one.routes if route not in first.routes]:
             found[key] = replace(first, routes=[*first.routes, *more])
     return list(found.values())
+
+
+@dataclass(frozen=True)
+class CaseReport:
+    """A runner's part of an `Outcome`, which explains the fields."""
+
+    differences: Sequence[Difference]
+    former: Sequence[Difference]
+    routes: Sequence[str]
+    lacking: Sequence[tuple[str, str]]
+    declared: Sequence[tuple[Kind, str, str]]
+    not_compared: Sequence[str]
+    broken_hooks: Sequence[tuple[str, str]]
+    empty_routes: Sequence[str]
+    skipped: Sequence[str]
+    shuffled: Sequence[int]
+    blind_to: Sequence[Kind]
+    # The runner is not fit for another case.
+    needs_restart: bool
 
 
 class OutcomeBuilder:
@@ -113,21 +132,21 @@ class OutcomeBuilder:
         others = [one for one in self._former if INDEXING not in one.routes]
         return others + beyond(indexed, [*others, *(one for one in self.differences if not one.is_paired_anew)])
 
-    def reply(self) -> dict[str, Any]:
-        return {
-            "former": [one.as_message() for one in merged(self._as_before(), self._own_file)],
-            "differences": [one.as_message() for one in merged(self.differences, self._own_file)],
-            "routes": [route for route in self.routes if route not in self.lacking],
-            "lacking": list(self.lacking.items()),
-            "declared": sorted(self.declared),
-            "not_compared": sorted(self.not_compared),
-            "broken_hooks": list(self.broken_hooks.items()),
-            "empty_routes": self.empty_routes,
-            "skipped": self.skipped,
-            "shuffled": self.shuffled,
-            "blind_to": [] if processes.can_see() else ["leak"],
-            "tainted": self.tainted or self.littered,
-        }
+    def report(self) -> CaseReport:
+        return CaseReport(
+            differences=merged(self.differences, self._own_file),
+            former=merged(self._as_before(), self._own_file),
+            routes=[route for route in self.routes if route not in self.lacking],
+            lacking=list(self.lacking.items()),
+            declared=sorted(self.declared),
+            not_compared=sorted(self.not_compared),
+            broken_hooks=list(self.broken_hooks.items()),
+            empty_routes=self.empty_routes,
+            skipped=self.skipped,
+            shuffled=self.shuffled,
+            blind_to=[] if processes.can_see() else ["leak"],
+            needs_restart=self.tainted or self.littered,
+        )
 
 
 def described(mismatch: Mismatch, route: str, **whole: Any) -> Difference:

@@ -6,8 +6,8 @@ import functools
 import itertools
 import pickle
 import shutil
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from dsroundtrip.core.values.compare import Expectations
 from dsroundtrip.core.values.differences import HARM, Differences
 from dsroundtrip.core.values.rows import compare_rows, same_rows
 from dsroundtrip.core.values.schemas import schema_source, type_text
-from dsroundtrip.core.values.tagged import decode
+from dsroundtrip.core.values.tagged import Node, decode
 from dsroundtrip.worker import probes
 from dsroundtrip.worker.adapter import Adapter, Route, settings_taken, tolerance_of
 from dsroundtrip.worker.guard import FAILED, Guard
@@ -28,27 +28,34 @@ SPARE_ROWS = 100
 PROBED_ROWS = 20
 
 
+@dataclass(frozen=True)
+class SamplesPlan:
+    samples: Sequence[Node]
+    settings: Mapping[str, Any]
+    routes: Sequence[str]
+    # At most one folder: to write into and leave unread, to read as it stands, or to read a copy of.
+    keep: str | None = None
+    kept: str | None = None
+    stored: str | None = None
+    # A read also looks at all of each row.
+    touches: bool = False
+
+
 class Trial:
-    """`request` holds the case's `samples`, `settings` and `routes`.
-
-    It may add a folder: `keep` to write into and leave unread, `kept` to read as it stands, or `stored` to read a copy.
-    With `touches`, a read also looks at all of each row.
-    """
-
     def __init__(
         self,
         adapter: Adapter,
-        request: dict[str, Any],
+        plan: SamplesPlan,
         folders: Callable[[], Path],
         guard: Callable[[OutcomeBuilder], Guard],
     ) -> None:
         self.adapter = adapter
-        self.request = request
+        self.plan = plan
         self.wrote = self._samples()  # The write gets a copy of its own, so it cannot change what is expected.
         self.builder = OutcomeBuilder(adapter)
         self.guard = guard(self.builder)
         self._is_expected = adapter.expected is None
-        self.settings = dict(request["settings"])
+        self.settings = dict(plan.settings)
         if "schema" in self.settings:
             import pyarrow
 
@@ -72,10 +79,10 @@ class Trial:
         return self.builder
 
     def _samples(self) -> list[Any]:
-        return [decode(row) for row in self.request["samples"]]
+        return [decode(row) for row in self.plan.samples]
 
     def _wants(self, name: str) -> bool:
-        return name in self.request["routes"] and not self.builder.tainted
+        return name in self.plan.routes and not self.builder.tainted
 
     def _harmed(self) -> bool:
         return self.builder.is_harmed(DEFAULT_ROUTE)
@@ -85,10 +92,10 @@ class Trial:
 
     def _write(self, name: str, route: Route) -> Path | None:
         if route.write not in self._written:
-            path = Path(self.request.get("keep") or self.request.get("kept") or self._new_folder())
-            if "stored" in self.request:  # A copy, since a reader may leave files of its own.
-                shutil.copytree(self.request["stored"], path, dirs_exist_ok=True)
-            if "stored" in self.request or "kept" in self.request:
+            path = Path(self.plan.keep or self.plan.kept or self._new_folder())
+            if self.plan.stored:  # A copy, since a reader may leave files of its own.
+                shutil.copytree(self.plan.stored, path, dirs_exist_ok=True)
+            if self.plan.stored or self.plan.kept:
                 self._written[route.write] = path
             else:
                 write = functools.partial(route.write, self._samples(), path, **self._settings_for(route.write))
@@ -105,7 +112,7 @@ class Trial:
             dataset = read()
             self._default_type = type(dataset) if name == DEFAULT_ROUTE else self._default_type
             rows = list(itertools.islice(dataset, self._most_rows))
-            if self.request.get("touches"):
+            if self.plan.touches:
                 probes.touch(rows)
             return rows
 
@@ -121,7 +128,7 @@ class Trial:
         if route.raises and path is not None and self.wrote:
             self.builder.fail("lost", "error", name, "swallowed", "the transform raised, and the caller never heard")
         rows = FAILED
-        if path is not None and not route.raises and not self.request.get("keep"):
+        if path is not None and not route.raises and not self.plan.keep:
             rows = self._read(name, route, lambda: route.read(path))
             if rows is not FAILED:
                 self._judge(name, route, path, rows)

@@ -1,4 +1,4 @@
-"""The line to one runner process: it carries requests, and notices a death or a missed deadline."""
+"""The connection to one runner process: it carries requests, and notices a death or a missed deadline."""
 
 import contextlib
 import json

@@ -3,19 +3,12 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypedDict
 
 from dsroundtrip.adapters.libraries import HEAVY, LIBRARIES
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip.runtime.processes.worker import Steps
-
-
-class Watch(TypedDict):
-    """The arguments of `ImportWatch.watching`."""
-
-    libraries: list[str]
-    own_paths: list[str]
+from dsroundtrip.worker.early_imports import Watched
 
 
 @dataclass(eq=False)
@@ -46,13 +39,13 @@ class Inheritance:
         if steps == self.steps:  # Otherwise another session has got further.
             self._learnt.steps[self._key] = (*steps[len(self._first) :], tuple(modules))
 
-    def watch_load(self, steps: Steps) -> Watch:
-        return Watch(libraries=_lacking(self._target.shareable, steps), own_paths=self._paths)
+    def watch_load(self, steps: Steps) -> Watched:
+        return Watched(libraries=_lacking(self._target.shareable, steps), own_paths=self._paths)
 
-    def watch_case(self, steps: Steps) -> Watch:
+    def watch_case(self, steps: Steps) -> Watched:
         """For the imports inside a user's functions."""
         named = [name for name in self._target.named if name in self._target.shareable]
-        return Watch(libraries=_lacking(named, steps), own_paths=self._paths)
+        return Watched(libraries=_lacking(named, steps), own_paths=self._paths)
 
     def imported_next(self, imported: Sequence[str], steps: Steps) -> list[str]:
         """What the samples and the `imported` libraries will bring in. A built-in adapter has that from the start."""

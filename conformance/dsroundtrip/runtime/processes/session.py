@@ -5,18 +5,24 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from dsroundtrip.adapters.libraries import HEAVY
 from dsroundtrip.adapters.registry import AdapterRef
-from dsroundtrip.core.capabilities import Capabilities, HistoryCapabilities, RouteCapabilities
+from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Difference, Outcome, RemedySteps, beyond
 from dsroundtrip.runtime.processes.connection import Died, ImportFirst, RunnerConnection
-from dsroundtrip.runtime.processes.inheriting import Inheritance, Learnt, Watch
+from dsroundtrip.runtime.processes.inheriting import Inheritance, Learnt
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip.runtime.processes.worker import Steps, Worker
+from dsroundtrip.worker.early_imports import Watched
+from dsroundtrip.worker.outcome_builder import CaseReport
+from dsroundtrip.worker.protocol import Reply, Request
+from dsroundtrip.worker.queries import IsStale, LoadAdapter
+from dsroundtrip.worker.run_case import HistoryPlan, RunCase
 from dsroundtrip.worker.stage import OWN, Stage
+from dsroundtrip.worker.trial import SamplesPlan
 
 _IMPORT_SECONDS = 90
 _SECONDS_PER_BYTE = 4e-6
@@ -46,7 +52,7 @@ class AdapterSession:
         """A built-in adapter starts with the imports of `builtin_steps`."""
         self._worker, self._builtin_steps = worker, builtin_steps
         self.target, self._terms = target, terms
-        self._line = RunnerConnection(worker, self._inheritance.steps)
+        self._connection = RunnerConnection(worker, self._inheritance.steps)
         # Its process only ever reads, what this session's has written.
         self._reader: AdapterSession | None = None
         # For a built-in adapter that is a remedy, or that a user's adapter is compared with.
@@ -54,16 +60,16 @@ class AdapterSession:
         self._locking: set[Target] = set()
         self._capabilities: Capabilities | None = None
         self._past: tuple[Case, ...] = ()
-        self._line.stopping = terms.stopping
+        self._connection.stopping = terms.stopping
 
     def has_loaded(self, target: Target, terms: Terms) -> bool:
-        capabilities = self._capabilities if self._line.is_up else None
+        capabilities = self._capabilities if self._connection.is_up else None
         is_same = self.target.adapter.source == target.adapter.source
         return capabilities is not None and is_same and capabilities.sample_modules == terms.imports
 
     def assign(self, target: Target, terms: Terms) -> None:
-        is_new_run, self._line.stopping = terms is not self._terms, terms.stopping
-        if not self.has_loaded(target, terms) or (is_new_run and self.ask("is_stale", 60)["stale"]):
+        is_new_run, self._connection.stopping = terms is not self._terms, terms.stopping
+        if not self.has_loaded(target, terms) or (is_new_run and self.ask(IsStale())):
             self.restart()
         self.target, self._terms = target, terms
 
@@ -76,35 +82,34 @@ class AdapterSession:
         """`later` are imports that the first case will make."""
         adapter = self.target.adapter
         try:
-            reply = self._ask_to_load(later)
+            described = self._ask_to_load(later)
         except (Died, DsroundtripError) as error:
-            cause = f"importing it ended in {error}{self._line.last_words()}" if isinstance(error, Died) else error
+            cause = (
+                f"importing it ended in {error}{self._connection.last_words()}" if isinstance(error, Died) else error
+            )
             self.restart()
             raise LoadError(f"the adapter {adapter.name} cannot be used: {cause}") from None
-        routes = {name: RouteCapabilities(**route) for name, route in reply.pop("routes").items()}
-        histories = {name: HistoryCapabilities(**variant) for name, variant in reply.pop("histories").items()}
-        reply |= {
-            "edition": adapter.edition,
-            "editions": adapter.editions,
-            "builtin": adapter.name * adapter.is_builtin,
-        }
-        self._capabilities, self._past = Capabilities(routes, **reply, histories=histories), ()
+        builtin = adapter.name if adapter.is_builtin else ""
+        self._capabilities = replace(described, builtin=builtin, edition=adapter.edition, editions=adapter.editions)
+        self._past = ()
         return self._capabilities
 
-    def _ask_to_load(self, later: Steps) -> dict[str, Any]:
+    def _ask_to_load(self, later: Steps) -> Capabilities:
         """It starts again for each library that the runner can as well inherit."""
-        inheritance = self._inheritance
-        request = {"source": self.target.adapter.source, "imports": self._terms.imports, "heavy": HEAVY}
+        inheritance, source = self._inheritance, self.target.adapter.source
         while True:
-            self._line.move((steps := inheritance.steps) + later)
+            steps = inheritance.steps
+            self._connection.move(steps + later)
+            request = LoadAdapter(source, self._terms.imports, HEAVY, inheritance.watch_load(steps + later))
             try:
-                reply = self._line.ask("load", _IMPORT_SECONDS, watch=inheritance.watch_load(steps + later), **request)
+                report = self._connection.ask(request, _IMPORT_SECONDS)
             except ImportFirst as wanted:
                 inheritance.learn(steps, [wanted.module])
                 continue
-            more = inheritance.imported_next(reply["imported"], steps)
-            if reply.pop("has_changed_settings") or later or not more:
-                return reply | {"imported": inheritance.in_use(reply["imported"])}
+            imported = report.capabilities.imported
+            more = inheritance.imported_next(imported, steps)
+            if report.has_changed_settings or later or not more:
+                return replace(report.capabilities, imported=inheritance.in_use(imported))
             inheritance.learn(steps, more)
 
     @property
@@ -113,31 +118,47 @@ class AdapterSession:
         return Inheritance(self.target, self._terms.learnt, self._builtin_steps, paths)
 
     def _loaded(self) -> Capabilities:
-        return self._capabilities if self._capabilities and self._line.is_up else self._load()
+        return self._capabilities if self._capabilities and self._connection.is_up else self._load()
 
-    def ask(self, action: str, seconds: float, load: bool = True, **arguments: Any) -> dict[str, Any]:
+    @overload
+    def ask(self, request: Request[Reply], /, *, load: bool = True) -> Reply: ...
+    @overload
+    def ask(self, request: str, seconds: float, /, load: bool = True, **arguments: Any) -> dict[str, Any]: ...
+    def ask(self, request: Any, seconds: float = 60, /, load: bool = True, **arguments: Any) -> Any:
+        """For a quick question. A death is an error, since no case is running."""
         if load:
             self._loaded()
         try:
-            return self._line.ask(action, seconds, **arguments)
+            return self._connection.ask(request, seconds, **arguments)
         except Died as death:
-            raise DsroundtripError(f"the worker ended with {death}{self._line.last_words()}") from None
+            raise DsroundtripError(f"the worker ended with {death}{self._connection.last_words()}") from None
 
     def beside(self, adapter: AdapterRef) -> "AdapterSession":
         """A session for another adapter in this cell, in a process that this one's code has not touched."""
         target = replace(self.target, adapter=adapter)
         self._twin = self._twin or AdapterSession(
-            self._worker, target, self._terms, self._builtin_steps or self._line.steps
+            self._worker, target, self._terms, self._builtin_steps or self._connection.steps
         )
         self._twin.assign(target, self._terms)
         return self._twin
 
     def run_changed(self, case: Case, change: RemedySteps) -> Outcome:
-        return self._trial(case, False, change)
+        plan = self._plan(case)
+        if change.samples and isinstance(plan, SamplesPlan):  # The user's files do not hold the changed samples.
+            plan = replace(plan, settings=case.settings)
+        return self._trial(case, plan, remedy=change)
 
-    def run(self, case: Case, fresh: bool = False, **folder: Path) -> Outcome:
-        """`folder` is as `worker.trial` takes it."""
-        outcome = self._trial(case, fresh, None, **folder)
+    def run(
+        self,
+        case: Case,
+        fresh: bool = False,
+        *,
+        keep: Path | None = None,
+        stored: Path | None = None,
+        calls: Path | None = None,
+    ) -> Outcome:
+        """`keep` and `stored` are as in `SamplesPlan`, and `calls` as in `RunCase`."""
+        outcome = self._trial(case, self._plan(case, keep=keep, stored=stored), fresh, calls=calls)
         if NEW_PROCESS not in case.routes or NEW_PROCESS in self.capabilities.routes or not outcome.came_back:
             return outcome
         found = beyond(self._read_elsewhere(replace(case, routes=[DEFAULT_ROUTE]), fresh), outcome.differences)
@@ -149,84 +170,116 @@ class AdapterSession:
             self._worker, self.target, self._terms, self._builtin_steps
         )
         reader.assign(self.target, self._terms)
-        with tempfile.TemporaryDirectory(dir=self._line.folder, ignore_cleanup_errors=True) as folder:
-            if failed := self._trial(case, False, keep=Path(folder)).differences:
+        with tempfile.TemporaryDirectory(dir=self._connection.folder, ignore_cleanup_errors=True) as folder:
+            if failed := self._trial(case, self._plan(case, keep=Path(folder))).differences:
                 return failed
+            reading = self._plan(case, kept=Path(folder))
             if self.target not in self._locking:
-                outcome = reader._trial(case, fresh, kept=Path(folder))
+                outcome = reader._trial(case, reading, fresh)
                 if outcome.came_back:
                     return outcome.differences
             # A writer may lock its files for as long as it lives.
             self._locking.add(self.target)
-            self._line.restart()
-            return reader._trial(case, True, kept=Path(folder)).differences
+            self._connection.restart()
+            return reader._trial(case, reading, fresh=True).differences
 
-    def _trial(self, case: Case, fresh: bool, change: RemedySteps | None = None, **folder: Path) -> Outcome:
+    def _plan(
+        self, case: Case, keep: Path | None = None, kept: Path | None = None, stored: Path | None = None
+    ) -> SamplesPlan | HistoryPlan:
+        if case.history:
+            return HistoryPlan(case.history, case.variant, case.routes, self.target.adapter.source)
+        return SamplesPlan(case.samples, case.write_settings, case.routes, _text(keep), _text(kept), _text(stored))
+
+    def _trial(
+        self,
+        case: Case,
+        plan: SamplesPlan | HistoryPlan,
+        fresh: bool = False,
+        remedy: RemedySteps | None = None,
+        calls: Path | None = None,
+    ) -> Outcome:
         """After a death on a side route the case runs again without it, so that the others are still judged."""
         # Baselines of earlier editions hold what a stateful library does after the cases that those had, and no others.
         is_apart = self.target.is_stateful and any(one.edition >= _APART_SINCE for one in (case, *self._past[-1:]))
         if (fresh or is_apart) and self._past:
-            self._line.restart()
+            self._connection.restart()
         deaths: list[Difference] = []
         later: Steps = ()
-        routes = list(case.routes)
-        earlier = self._past if self._line.is_up else ()
+        was_slow_to_compare = False
+        earlier = self._past if self._connection.is_up else ()
         extra_seconds = case.size * _SECONDS_PER_BYTE + case.row_count * _SECONDS_PER_ROW
-        settings = case.settings if change and change.samples else case.write_settings
-        request = {"settings": settings, "size": case.size}
-        request |= {"seconds": self._terms.deadline, "extra_seconds": extra_seconds}
-        request |= {name: str(path) for name, path in folder.items()}
-        if case.history:
-            request |= {"history": case.history, "variant": case.variant, "source": self.target.adapter.source}
-        request |= {"change": vars(change)} if change else {}
-        samples = {"samples": case.as_json.text}
+        seconds, keeps_files = self._terms.deadline, isinstance(plan, SamplesPlan) and plan.keep
         while True:
             capabilities = self._loaded()
             was_fresh, self._past = not self._past, (*self._past[-_REMEMBERED_CASES:], case)
             # A runner may stop at an import inside a function only while that loses nothing: no case, and no kept file.
-            may_stop = was_fresh and "keep" not in folder
-            watch = self._inheritance.watch_case(self._line.steps) if may_stop else Watch(libraries=[], own_paths=[])
+            watched = (
+                self._inheritance.watch_case(self._connection.steps) if was_fresh and not keeps_files else Watched()
+            )
+            request = RunCase(plan, case.size, seconds, extra_seconds, watched, remedy, _text(calls))
             try:
-                reply = self._line.ask("trial", 60 + extra_seconds, samples, routes=routes, watch=watch, **request)
+                report = self._connection.ask(request, 60 + extra_seconds)
             except ImportFirst as wanted:
                 self._load(later := (*later, (wanted.module,)))
-                continue
             except Died as death:
                 if death.stage.phase == "compare" and death.status is None:
                     # Rows may load only when they are looked at. Once the read has done that, the rest is ours.
-                    if request.get("touches"):
+                    if was_slow_to_compare:
                         raise DsroundtripError(f"comparing the rows ended in {death}. Give fewer or smaller.") from None
-                    request["touches"] = True
+                    was_slow_to_compare = True
+                    if isinstance(plan, SamplesPlan):
+                        plan = replace(plan, touches=True)
                 elif death.stage.phase != OWN:
                     deaths.append(_as_difference(death))
+                    route = death.stage.route
                     if case.history:
-                        shown = [DEFAULT_ROUTE, routes[0]] if death.stage.route == DEFAULT_ROUTE else deaths[0].routes
+                        shown = [DEFAULT_ROUTE, case.routes[0]] if route == DEFAULT_ROUTE else [route]
                         return Outcome(case, [deaths[0].on(shown)], shown, empty_routes=shown, earlier=earlier)
-                    routes = [route for route in routes if route not in _lost_routes(death.stage, capabilities)]
-                    if death.stage.route == DEFAULT_ROUTE or not routes:
-                        return Outcome(case, deaths, [death.stage.route], earlier=earlier)
+                    lost = _lost_routes(death.stage, capabilities)
+                    plan = replace(plan, routes=[name for name in plan.routes if name not in lost])
+                    if route == DEFAULT_ROUTE or not plan.routes:
+                        return Outcome(case, deaths, [route], earlier=earlier)
                 elif was_fresh:  # Otherwise an earlier case damaged the process, and was judged already.
-                    words = self._line.last_words()
+                    words = self._connection.last_words()
                     raise DsroundtripError(f"a worker failed in its own code: {death}{words}") from None
-                continue
-            if reply.pop("tainted"):
-                self._line.restart()
-            differences = [*map(Difference.of_message, reply.pop("differences")), *deaths]
-            ran = [*reply.pop("routes"), *(one.routes[0] for one in deaths)]
-            former = [*map(Difference.of_message, reply.pop("former", ()))]
-            return Outcome(case, differences, ran, earlier=earlier, former=former, **reply)
+            else:
+                if report.needs_restart:
+                    self._connection.restart()
+                return _outcome(case, report, deaths, earlier)
 
     def restart(self) -> None:
         """The next case gets a process that has run none."""
         self._capabilities = None
-        self._line.restart()
+        self._connection.restart()
         if self._reader:
             self._reader.restart()
 
     def close(self) -> None:
-        self._line.close()
+        self._connection.close()
         for other in filter(None, (self._reader, self._twin)):
             other.close()
+
+
+def _text(path: Path | None) -> str | None:
+    return str(path) if path else None
+
+
+def _outcome(case: Case, report: CaseReport, deaths: Sequence[Difference], earlier: Sequence[Case]) -> Outcome:
+    return Outcome(
+        case,
+        differences=[*report.differences, *deaths],
+        routes=[*report.routes, *(death.routes[0] for death in deaths)],
+        declared=report.declared,
+        not_compared=report.not_compared,
+        broken_hooks=report.broken_hooks,
+        empty_routes=report.empty_routes,
+        blind_to=report.blind_to,
+        earlier=earlier,
+        skipped=report.skipped,
+        shuffled=report.shuffled,
+        lacking=report.lacking,
+        former=report.former,
+    )
 
 
 def _as_difference(death: Died) -> Difference:
