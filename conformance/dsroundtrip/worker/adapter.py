@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, FILE_FORMATS, REACH, SOURCE_FILES, USES
 from dsroundtrip.core.values.image_compare import LOSSY
@@ -70,7 +71,7 @@ class Adapter:
 
 def declared_source(coercions: Sequence[Mapping[str, str]], kind: Kind, detail: str) -> str | None:
     """The source that documents a difference, if it is declared."""
-    wrote, _, read = detail.partition(" -> ")
+    wrote, read = Conversion.parse(detail) or (detail, "")
     for rule in coercions:
         if rule["kind"] == kind and _like(wrote, rule.get("wrote", "*")) and _like(read, rule.get("read", "*")):
             return rule["source"]

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from dsroundtrip.core.kinds import Kind
+from dsroundtrip.core.kinds import CallPhase, Kind
 from dsroundtrip.worker import processes
 from dsroundtrip.worker.adapter import Route
 from dsroundtrip.worker.importing import SetupError
@@ -53,7 +53,7 @@ class Guard:
         self._resident = resident
         self.last_error = ""
 
-    def call(self, name: str, route: Route, phase: str, action: Callable[[], Any], kind: Kind | None) -> Any:
+    def call(self, name: str, route: Route, phase: CallPhase, action: Callable[[], Any], kind: Kind | None) -> Any:
         """The action's result, or FAILED. An exception is a difference of `kind`, unless that is None."""
         self.last_error = ""
         self.begin(name, route, phase)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dsroundtrip.core.kinds import Kind
+from dsroundtrip.core.kinds import Aspect, Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, INDEXING, Difference, beyond
 from dsroundtrip.core.values.differences import HARM, Differences, Mismatch, path_text
 from dsroundtrip.core.values.literal import shortened, show
@@ -81,7 +81,7 @@ class OutcomeBuilder:
         self.tainted = False
         self.littered = False
 
-    def fail(self, kind: Kind, detail: str, route: str, aspect: str, message: str) -> None:
+    def fail(self, kind: Kind, detail: str, route: str, aspect: Aspect, message: str) -> None:
         self.differences.append(Difference(kind, detail, aspect, [route], message))
 
     def add(self, route: str, found: Differences, read: list[Any]) -> None:

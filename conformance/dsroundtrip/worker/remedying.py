@@ -15,7 +15,7 @@ from dsroundtrip.worker.adapter import Adapter
 
 def changed(adapter: Adapter, change: RemedySteps) -> Adapter:
     steps = {name: _step(step) for name, step in change.functions}
-    variants = {name: replace(it, functions={**it.functions, **steps}) for name, it in adapter.variants.items()}
+    variants = {name: it.with_functions(steps) for name, it in adapter.variants.items()}
     name = change.route if change.route in adapter.routes else DEFAULT_ROUTE
     route = adapter.routes[name]
     write = _step(change.write) if change.write else route.write

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, INDEXING, beyond
 from dsroundtrip.core.values.compare import Expectations
@@ -269,4 +270,4 @@ def _compare_schemas(declared: Any, stored: Any, found: Differences) -> None:
         if field.name in stored.names:
             wrote, read = type_text(field.type), type_text(stored.field(field.name).type)
             if wrote != read:
-                found.add("schema", f"{wrote} -> {read}", "schema", (0, field.name), wrote, read)
+                found.add("schema", Conversion(wrote, read).detail, "schema", (0, field.name), wrote, read)

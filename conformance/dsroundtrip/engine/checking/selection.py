@@ -30,6 +30,7 @@ from dsroundtrip.corpus.file_routes import can_hold, with_file_routes
 from dsroundtrip.corpus.histories import fitted
 from dsroundtrip.corpus.more_rows import MORE_ROWS_SINCE
 from dsroundtrip.corpus.orders import IN_CHUNKS
+from dsroundtrip.engine.checking.skips import Skip
 
 # From this edition, a slow built-in adapter takes a family's first example, and then only those chosen for it.
 _CHOSEN_SINCE = 4
@@ -46,25 +47,27 @@ def takes(capabilities: Capabilities, family: str) -> bool:
     return any(selects(one.families, family) for one in ways)
 
 
-def why_not(capabilities: Capabilities, packages: Mapping[str, str], example: Example) -> str | None:
+def why_not(capabilities: Capabilities, packages: Mapping[str, str], example: Example) -> Skip | None:
     if example.is_history:
         takers = [one for one in capabilities.histories.values() if selects(one.families, example.family)]
         if not any(fitted(example.cases[0], "", one) for one in takers):
-            return "the adapter does not have the functions that these histories call"
-        return "needs torch, which is not installed" if example.needs_torch and "torch" not in packages else None
+            return Skip("the adapter does not have the functions that these histories call", "not taken")
+        return Skip.needing("torch") if example.needs_torch and "torch" not in packages else None
     settings = example.cases[0].settings
     if example.family != USER_FAMILY and not selects(capabilities.default.families, example.family):
-        return "the adapter does not take these families"
+        return Skip("the adapter does not take these families", "not taken")
     if not can_hold(capabilities.default, example.cases[0]):
-        return f"the adapter stores {capabilities.default.file_format}, which cannot hold these samples"
+        return Skip(
+            f"the adapter stores {capabilities.default.file_format}, which cannot hold these samples", "not taken"
+        )
     if any(name in settings and name not in capabilities.default.settings for name in ("schema", "arrays")):
-        return "the adapter's write takes no declared type"
+        return Skip("the adapter's write takes no declared type", "not taken")
     needs = {"torch": example.needs_torch, "pyarrow": "schema" in settings, "pillow": example.has_images}
     for package, needed in needs.items():
         if needed and package not in packages:
-            return f"needs {package}, which is not installed"
+            return Skip.needing(package)
     if "schema" in settings and Version(packages["pyarrow"]).major < (first := first_pyarrow(settings["schema"])):
-        return f"needs pyarrow {first} or later"
+        return Skip(f"needs pyarrow {first} or later")
     return None
 
 

@@ -84,9 +84,9 @@ class AdapterSession:
         try:
             described = self._ask_to_load(later)
         except (Died, DsroundtripError) as error:
-            cause = (
-                f"importing it ended in {error}{self._connection.last_words()}" if isinstance(error, Died) else error
-            )
+            cause = str(error)
+            if isinstance(error, Died):
+                cause = f"importing it ended in {error}{self._connection.last_words()}"
             self.restart()
             raise LoadError(f"the adapter {adapter.name} cannot be used: {cause}") from None
         builtin = adapter.name if adapter.is_builtin else ""
@@ -213,9 +213,8 @@ class AdapterSession:
             capabilities = self._loaded()
             was_fresh, self._past = not self._past, (*self._past[-_REMEMBERED_CASES:], case)
             # A runner may stop at an import inside a function only while that loses nothing: no case, and no kept file.
-            watched = (
-                self._inheritance.watch_case(self._connection.steps) if was_fresh and not keeps_files else Watched()
-            )
+            may_stop = was_fresh and not keeps_files
+            watched = self._inheritance.watch_case(self._connection.steps) if may_stop else Watched()
             request = RunCase(plan, case.size, seconds, extra_seconds, watched, remedy, _text(calls))
             try:
                 report = self._connection.ask(request, 60 + extra_seconds)
