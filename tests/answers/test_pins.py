@@ -4,7 +4,8 @@ import pytest
 
 import toy_package as toy
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.runtime.environments import pinning, uv
+from dsroundtrip.runtime.environments import uv
+from dsroundtrip.runtime.environments.pins import reading
 
 BUMP = ("--adapter", "store.py", "--samples", "rows.jsonl")
 FORMS = {
@@ -110,7 +111,7 @@ def test_a_requirements_file_as_tools_and_people_write_it(project):
         "    --hash=sha256:abc \\\r\n    --hash=sha256:def\r\n    # via mine\r\n"
         'PyArrow == 9.0.0 ; python_version < "3"\r\npyarrow==27.0.0 ; python_version >= "3"\r\ndatasets>=4\r\n'
     )
-    versions = pinning.read(project.file("requirements.txt", text.encode())).versions()
+    versions = reading.read(project.file("requirements.txt", text.encode())).versions()
     wanted = {"pandas": "2.3.3", "litdata": "0.2.67", "pyarrow": "27.0.0", "datasets": None}
     assert wanted.items() <= versions.items() and "polars" not in versions
 
@@ -129,7 +130,7 @@ def test_a_requirements_file_as_tools_and_people_write_it(project):
 )
 def test_a_broken_file_names_its_cause(project, name, content, words):
     with pytest.raises(DsroundtripError, match=words):
-        pinning.read(project.file(name, content))
+        reading.read(project.file(name, content))
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ import toy_package as toy
 from dsroundtrip.commands.planning import Request
 from dsroundtrip.commands.planning_versions import plan_bump
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.runtime.environments import pinning
 from dsroundtrip.runtime.environments.building import CellSpec, prepare
-from dsroundtrip.runtime.environments.sameness import sameness
+from dsroundtrip.runtime.environments.pins import reading
+from dsroundtrip.runtime.environments.sides import sameness
 
 SUBJECT = ("--adapter", "store.py", "--samples", "rows.jsonl")
 RELEASES = {version: toy.source(version) for version in "123"}
@@ -146,7 +146,7 @@ def test_a_locked_fork_keeps_its_subdirectory(lock, forks, name):
 def test_a_lock_is_read_for_the_cells_python_and_from_a_file_of_any_name(user, lock):
     locked = lock("mine", [f"{toy.NAME}==1 ; python_version < '3.10'", f"{toy.NAME}==2 ; python_version >= '3.10'"])
     copy = user.file("63", locked.read_text())
-    assert [pinning.read(copy, python).versions()[toy.NAME] for python in ("3.9", None)] == ["1", "2"]
+    assert [reading.read(copy, python).versions()[toy.NAME] for python in ("3.9", None)] == ["1", "2"]
 
 
 def with_rivals(lock, folder, common, first, second):
@@ -161,7 +161,7 @@ def test_of_conflicting_extras_the_one_that_changed_is_compared(lock):
     )
     found = [(one.name, one.packages[toy.NAME], one.packages["base"]) for one in sides(old, new)]
     assert found == [("old-uv.lock-second", "2", "2"), ("new-uv.lock-second", "3", "2")]
-    assert pinning.read(old).versions()[toy.NAME] is None
+    assert reading.read(old).versions()[toy.NAME] is None
     with pytest.raises(DsroundtripError, match="first, second exclude each other"):
         sides(old, both)
     assert code(old, both, pins=[f"{toy.NAME}==1"]) == [RELEASES["1"]] * 2
@@ -215,7 +215,7 @@ def test_the_other_sources_and_the_markers_of_a_poetry_lock(user):
         ("f", "1", source(type="directory", url="f")),
         ("g", "1", source(type="git", url="git@host:team/g.git", reference="HEAD", resolved_reference="0a")),
     )
-    choices, here = pinning.read(user.file("poetry.lock", text)).choices, user.folder.as_uri()
+    choices, here = reading.read(user.file("poetry.lock", text)).choices, user.folder.as_uri()
     urls = ["d @ http://host/d.zip", f"e @ {here}/e.zip", f"f @ {here}/f", "g @ git+ssh://git@host/team/g.git@0a"]
     found = {name: list(it.constraints(())) for name, it in choices.items()}
     assert found == {"old": ["a==2", "b==1", "c==1", *urls], "new": ["a==2", "b==2", "c==1", *urls]}
@@ -272,7 +272,7 @@ def test_a_package_that_a_project_takes_from_its_own_index_is_not_its_public_nam
             alone.chdir("/")
             locks.append(lock(folder, [f"{toy.NAME}=={version}"], pinned_to(ours.url)))
     assert code(*locks) == FORKS
-    assert pinning.read(locks[1]).versions()[toy.NAME] == versions[1]
+    assert reading.read(locks[1]).versions()[toy.NAME] == versions[1]
 
 
 def test_nor_where_that_index_is_a_folder(with_uv_files, lock, serve):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import uv
 
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.runtime.environments import indexes, uv_settings
+from dsroundtrip.runtime.environments import indexes
 from dsroundtrip.runtime.environments.credentials import redact, redact_tokens, with_variables
 from dsroundtrip_reports.scratch import Scratch
 
@@ -30,7 +30,7 @@ def run(arguments: Sequence[str], failure: str, stdin: str = "", in_files: str =
         variables["UV_NO_CACHE"] = "1"
     with Scratch() as scratch:
         settings = scratch / "uv.toml"
-        settings.write_text(uv_settings.as_toml(uv_settings.from_files()), encoding="utf-8")
+        settings.write_text(indexes.as_toml(indexes.from_files()), encoding="utf-8")
         command = [uv.find_uv_bin(), "--no-progress", "--color", "never", "--config-file", str(settings), *arguments]
         done = subprocess.run(command, input=stdin, env=variables, capture_output=True, text=True, errors="replace")
     if done.returncode:
