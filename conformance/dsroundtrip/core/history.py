@@ -112,7 +112,21 @@ class CastStep(TypedDict):
 # The steps that change the dataset on disk, and those that make another from it in memory.
 DiskStep = Union[WriteStep, MergeStep]
 DeriveStep = Union[SelectStep, FilterStep, ShardStep, ConcatenateStep, WidenStep, SplitStep, CastStep]
-Step = Union[DiskStep, DeriveStep, LoadStep, TakeStep, BareStep]
+# Written out, since mypy does not narrow `"kill" in step` through a union of unions.
+Step = Union[
+    WriteStep,
+    MergeStep,
+    LoadStep,
+    TakeStep,
+    BareStep,
+    SelectStep,
+    FilterStep,
+    ShardStep,
+    ConcatenateStep,
+    WidenStep,
+    SplitStep,
+    CastStep,
+]
 
 
 def parts_of(history: Sequence[Step]) -> list[Part]:
