@@ -11,6 +11,7 @@ from dsroundtrip.runtime.environments.building import CellSpec, prepare
 from dsroundtrip.runtime.processes import session_pool, spare_memory
 from dsroundtrip.runtime.processes.session import Terms
 from dsroundtrip.runtime.processes.target import Target
+from dsroundtrip.worker.queries import IsStale
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux says how much memory is free")
 
@@ -54,9 +55,7 @@ def test_only_a_cell_that_returns_keeps_its_worker(monkeypatch, tmp_path, most, 
     try:
         for _ in range(2):
             for cell in cells:
-                pool.submit(
-                    Target(BUILTIN["parquet"], [cell], ""), lambda session: session.ask("is_stale", 60, load=False)
-                )
+                pool.submit(Target(BUILTIN["parquet"], [cell], ""), lambda session: session.ask(IsStale(), load=False))
             assert all(job.result for job in pool.completed(lambda: None))
             assert len(list(tmp_path.glob("dsrt-*"))) == kept
     finally:

@@ -31,6 +31,7 @@ from dsroundtrip.runtime.processes.connection import Stopped
 from dsroundtrip.runtime.processes.session import AdapterSession, Terms
 from dsroundtrip.runtime.processes.session_pool import Job, Pool
 from dsroundtrip.runtime.processes.target import Target
+from dsroundtrip.worker.queries import CalledModules, ImportedVersions
 
 T = TypeVar("T")
 
@@ -181,15 +182,13 @@ def _load(session: AdapterSession) -> Loaded:
     environment, adapter = session.target.environment, session.target.adapter
     watched = [*_WATCHED, *adapter.requires, *adapter.uses]
     names = [name for name in (*watched, *map(name_of, environment.requirements)) if name in environment.packages]
-    versions: dict[str, str] = session.ask("versions", 60, modules={name: module_of(name) for name in names})[
-        "imported"
-    ]
+    versions = session.ask(ImportedVersions({name: module_of(name) for name in names}))
     for name, version in versions.items():
         pinned = environment.packages[name]
         is_pinned = environment.resolution and environment.identity(name) == pinned and name in watched
         if is_pinned and _differ(version, pinned):
             raise DsroundtripError(f"{environment.name} pins {name} {pinned}, but its worker imported {version}")
-    called = [] if adapter.is_builtin else session.ask("called", 60, module=adapter.source["module"])["modules"]
+    called = [] if adapter.is_builtin else session.ask(CalledModules(adapter.source["module"]))
     calls = packages_of(environment, frozenset(called))
     later = [name for name in map(package_of, session.capabilities.imported) if name in names]
     versions |= {name: environment.packages[name] for name in (*calls, *later) if name not in versions}

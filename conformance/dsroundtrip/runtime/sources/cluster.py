@@ -35,11 +35,11 @@ class ClusterReaders(Readers):
         self._run = uuid.uuid4().hex
         # Credentials stay on this machine.
         spec = replace(setup.environment.spec, _private=())
-        self._setup = replace(setup, environment=replace(setup.environment, spec=spec))
+        self._remote_setup = replace(setup, environment=replace(setup.environment, spec=spec))
         super().__init__(setup, _Cluster(address, self._run))
 
     def _work(self, task: Task[T]) -> Callable[[], T]:
-        return _RemoteTask(self._run, self._setup, task)
+        return _RemoteTask(self._run, self._remote_setup, task)
 
 
 class _Cluster:

@@ -4,7 +4,7 @@ import functools
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
@@ -23,6 +23,7 @@ from dsroundtrip.runtime.processes.executor import (
 )
 from dsroundtrip.runtime.processes.worker import Worker
 from dsroundtrip.runtime.sources.locating import Source
+from dsroundtrip.worker.queries import ImportAdapter
 
 T = TypeVar("T")
 # Work for one reader. It can be pickled, so that it can also run on another machine.
@@ -40,15 +41,15 @@ class Setup:
     environment: Environment
     modules: Sequence[str]
     is_sealed: bool
-    # The options of a dataset that an adapter reads. That is imported first, since it may set what a library reads.
-    adapter_options: Mapping[str, object] | None = None
+    # The adapter that reads a dataset is imported first, since it may change a library's settings.
+    import_adapter: ImportAdapter | None = None
 
     @classmethod
     def of(cls, environment: Environment, sources: Sequence[Source]) -> "Setup":
         for source in sources:
             source.require_packages(environment)
         if adapted := next((one for one in sources if "adapter" in one.options), None):
-            return cls(environment, [], False, adapted.options)
+            return cls(environment, [], False, ImportAdapter(adapted.options["adapter"], adapted.options["directory"]))
         formats = (one.format for one in sources)
         early = [one.reader for one in formats if UNSAFE_TO_FORK.isdisjoint(map(module_of, one.requires))]
         return cls(environment, early, not any(one.is_code for one in sources))
@@ -71,7 +72,7 @@ class Readers:
         self.worker = Worker(setup.environment, setup.modules, setup.is_sealed)
         # Whether a task shares the caller's memory, and so can report its progress.
         self.is_local = backend is None
-        self._adapter_options = setup.adapter_options
+        self._setup = setup
         self._stopping = threading.Event()
         self._idle: IdleProcesses[RunnerConnection] = IdleProcesses()
         backend = backend or Threads(core_count(), self._stopping)
@@ -130,10 +131,10 @@ class Readers:
     def _work(self, task: Task[T]) -> Callable[[], T]:
         return functools.partial(self.do, task)
 
-    def _import_adapter(self, line: RunnerConnection) -> None:
-        if options := self._adapter_options:
+    def _import_adapter(self, connection: RunnerConnection) -> None:
+        if request := self._setup.import_adapter:
             try:
-                line.ask("import_adapter", _IMPORT_SECONDS, source=options["adapter"], directory=options["directory"])
+                connection.ask(request, _IMPORT_SECONDS)
             except Died as death:
-                problem = f"importing it ended in {death}{line.last_words()}"
+                problem = f"importing it ended in {death}{connection.last_words()}"
                 raise DsroundtripError(f"the adapter cannot be used: {problem}") from None
