@@ -119,11 +119,6 @@ def test_an_expected_that_changes_the_number_of_rows(project):
     project.run(*CHECK, status=1)
 
 
-def test_an_attribute_named_expected_that_is_no_hook_is_left_alone(project):
-    project.store("expected = [1, 2]")
-    project.run(*CHECK, status=0)
-
-
 def test_the_python_api_takes_routes_and_severities(project):
     store = project.store(ROUNDS + BAD_SIDE_ROUTE)
     dsroundtrip.assert_roundtrip(store, ROWS, allow="rounds", routes="default")

@@ -13,16 +13,18 @@ from typing import Any
 
 from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.model import DEFAULT_ROUTE, FILE_FORMATS, REACH, SOURCE_FILES, USES
+from dsroundtrip.core.model import DEFAULT_ROUTE, FILE_FORMATS, PROBES, REACH, SOURCE_FILES
 from dsroundtrip.core.values.image_compare import LOSSY
 from dsroundtrip.core.values.rows import ROW_PROMISES
 from dsroundtrip.worker.histories.variants import Variant, misfits, variants_of
 from dsroundtrip.worker.importing import SetupError, import_source, member
 
-RESERVED_ROUTES = (DEFAULT_ROUTE, "memory", *USES)
+RESERVED_ROUTES = (DEFAULT_ROUTE, *PROBES)
 SETTINGS = ("chunk_size", "schema", "arrays", SOURCE_FILES)
 # torch 2.13 cannot unpickle such tensors, which would flag any store that pickles. An adapter can opt in with "*".
 DEFAULT_FAMILIES = ("*", "!tensors-wide-unsigned")
+# The options of the default route, which an adapter gives as its own attributes.
+_DEFAULT_OPTIONS = ("rows", "cases", "families", "deadline", "file_format")
 _DECLARABLE = ("type", "dtype", "schema", "order", "extra")
 
 
@@ -113,9 +115,7 @@ def inspect_store(store: Any, reads_only: bool = False, histories: str | None = 
     write: Any = _never_called if reads_only else getattr(store, "write", None)
     _check_function(write, "write(samples, path)")
     _check_function(getattr(store, "read", None), "read(path)")
-    options = {name: getattr(store, name) for name in ("rows", "cases", "families", "deadline") if hasattr(store, name)}
-    if getattr(store, "file_format", None) in FILE_FORMATS:  # Earlier releases left the name free.
-        options["file_format"] = store.file_format
+    options = {name: getattr(store, name) for name in _DEFAULT_OPTIONS if hasattr(store, name)}
     default = _checked(DEFAULT_ROUTE, Route(write, store.read, **options))
     routes, not_run = {DEFAULT_ROUTE: default}, {}
     declared = getattr(store, "routes", {})
@@ -156,11 +156,11 @@ def inspect_store(store: Any, reads_only: bool = False, histories: str | None = 
 
 
 def _expected(function: Any) -> Any:
-    """An adapter may use the name for something else, since the first release left it free."""
-    try:
-        _check_function(function, "expected(samples)")
-    except SetupError:
+    if function is None:
         return None
+    if not callable(function):
+        raise SetupError("`expected` must be a function expected(samples). If it is something else, rename it")
+    _check_function(function, "expected(samples)")
     return function
 
 
@@ -185,8 +185,10 @@ def _check_function(function: Any, call: str) -> None:
 
 
 def _route(name: Any, given: Any, default: Route) -> Route:
-    if not isinstance(name, str) or not 0 < len(name) <= 40 or name in RESERVED_ROUTES:
-        raise SetupError(f"a route's name is text of up to 40 characters, and none of {', '.join(RESERVED_ROUTES)}")
+    if not isinstance(name, str) or not 0 < len(name) <= 40:
+        raise SetupError(f"a route's name is text of up to 40 characters, not {name!r}")
+    if name in RESERVED_ROUTES:
+        raise SetupError(f"rename the route {name!r}: every adapter has the routes {', '.join(RESERVED_ROUTES)}")
     options = dict(given) if isinstance(given, Mapping) else {"read": given}
     known = [option.name for option in fields(Route)]
     for option in options:
@@ -209,7 +211,8 @@ def _checked(name: str, route: Route) -> Route:
     if not isinstance(route.when, str):
         raise SetupError(f'`when` of route {name!r} must be text, such as "read in batches"')
     if route.file_format not in ("", *FILE_FORMATS):
-        raise SetupError(f"`file_format` of route {name!r} must be one of {', '.join(FILE_FORMATS)}")
+        formats = ", ".join(FILE_FORMATS)
+        raise SetupError(f"`file_format` of route {name!r} is {route.file_format!r}, and must be one of {formats}")
     if not isinstance(route.unavailable, str):
         raise SetupError(f"`unavailable` of route {name!r} must be text that says why it cannot run")
     return route

@@ -213,7 +213,7 @@ class Trial:
     def _indexing(self, route: Route) -> None:
         path, kind = self._written[route.write], self._default_type
         is_dataset = kind not in (list, tuple) and hasattr(kind, "__getitem__") and hasattr(kind, "__len__")
-        if path is None or not is_dataset or not self._wants(INDEXING) or INDEXING in self.adapter.routes:
+        if path is None or not is_dataset or not self._wants(INDEXING):
             return
 
         def read() -> list[Any] | None:

@@ -151,8 +151,7 @@ def _routed(capabilities: Capabilities, case: Case) -> Case:
     # All of a user's rows, and the one case of each family that reaches every route.
     is_whole = case.order == AS_GIVEN if is_users else case.reach == REACH["few"]
     wanted = {INDEXING: is_whole or REACH[capabilities.probes] <= case.reach, NEW_PROCESS: is_whole}
-    # An adapter may have a route of its own by such a name, since edition 1 left the names free.
-    added = [name for name, is_wanted in wanted.items() if is_wanted and name not in capabilities.routes]
+    added = [name for name, is_wanted in wanted.items() if is_wanted]
     editions = {**dict.fromkeys([*newer, *added], 2), **capabilities.editions}
     return replace(case, routes=[*routes, *added], editions=editions, edition=max(case.edition, capabilities.edition))
 

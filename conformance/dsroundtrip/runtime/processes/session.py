@@ -159,7 +159,7 @@ class AdapterSession:
     ) -> Outcome:
         """`keep` and `stored` are as in `SamplesPlan`, and `calls` as in `RunCase`."""
         outcome = self._trial(case, self._plan(case, keep=keep, stored=stored), fresh, calls=calls)
-        if NEW_PROCESS not in case.routes or NEW_PROCESS in self.capabilities.routes or not outcome.came_back:
+        if NEW_PROCESS not in case.routes or not outcome.came_back:
             return outcome
         found = beyond(self._read_elsewhere(replace(case, routes=[DEFAULT_ROUTE]), fresh), outcome.differences)
         differences = [*outcome.differences, *(replace(one, routes=[NEW_PROCESS]) for one in found)]
