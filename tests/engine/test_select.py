@@ -113,11 +113,11 @@ def test_an_example_is_left_out_only_with_a_reason():
     typed, narrow = capabilities(route(settings=["schema"])), capabilities(route(families=["keys"]))
     tensors = example(schema="fixed_shape_tensor")
     assert why_not(capabilities(), {}, example()) is why_not(narrow, {}, example("samples")) is None
-    assert "families" in why_not(narrow, {}, example())
-    assert "declared type" in why_not(typed, {}, example(arrays={}))
-    assert "needs pyarrow," in why_not(typed, {}, example(schema="int8"))
-    assert "needs torch" in why_not(capabilities(), {}, replace(example(), needs_torch=True))
-    assert "pyarrow 12" in why_not(typed, {"pyarrow": "11.0.0"}, tensors)
+    assert "families" in why_not(narrow, {}, example()).reason
+    assert "declared type" in why_not(typed, {}, example(arrays={})).reason
+    assert "needs pyarrow," in why_not(typed, {}, example(schema="int8")).reason
+    assert "needs torch" in why_not(capabilities(), {}, replace(example(), needs_torch=True)).reason
+    assert "pyarrow 12" in why_not(typed, {"pyarrow": "11.0.0"}, tensors).reason
     assert why_not(typed, {"pyarrow": "12.0.0"}, tensors) is None
     assert why_not(typed, {"pyarrow": "11.0.0"}, example(schema="int8")) is None
 

@@ -37,6 +37,7 @@ from dsroundtrip.expectations.triggers import Trigger, trigger_of
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.processes.executor import Job, session_count
 from dsroundtrip.runtime.processes.target import Target
+from dsroundtrip.worker.queries import ModulePaths
 from dsroundtrip_reports.record import Run
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
@@ -132,9 +133,7 @@ def _search(
             [module_of(adapter.library)] if adapter.is_builtin else [adapter.source["module"], *capabilities.imported]
         )
         modules = [name for name in modules if name != "torch"]
-        constants = _constants(
-            *engine.call(target, lambda session: session.ask("sources", 60, modules=modules)["paths"])
-        )
+        constants = _constants(*engine.call(target, lambda session: session.ask(ModulePaths(modules))))
     if engine.plan.samples and not any(example.is_history for example in examples):
         return Search([], own_seed, constants, examples)
     taken = dict.fromkeys(one.family for one in examples if not why_not(capabilities, target.environment.packages, one))

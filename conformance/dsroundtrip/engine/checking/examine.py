@@ -103,7 +103,7 @@ def examine(
             if routes and capabilities.routes.keys().isdisjoint(routes) and not example.is_history:
                 skips.add(Skip("the adapter has none of the chosen routes", "not taken"))
             elif skip := why_not(capabilities, session.target.environment.packages, example):
-                skips.add(_typed(skip))
+                skips.add(skip)
             elif example.is_history and not cases_of(capabilities, example, routes):
                 continue
             elif breaker.gave_up or hung >= _MOST_HUNG_EXAMPLES:
@@ -138,10 +138,6 @@ def examine(
         seconds=time.monotonic() - started,
         first_error=breaker.first_error,
     )
-
-
-def _typed(skip: Skip | str) -> Skip:
-    return skip if isinstance(skip, Skip) else Skip(skip, "not taken" if skip.startswith("the adapter") else "other")
 
 
 def _as_written(session: AdapterSession, example: Example, known: Known | None) -> Example:
