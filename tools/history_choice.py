@@ -5,10 +5,9 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 
+from dsroundtrip.core.history import Step, parts_of
 from dsroundtrip.corpus.generate import draw_histories
-from dsroundtrip.corpus.histories import parts_of
 from dsroundtrip.corpus.history_traits import history_features, history_traits
-from dsroundtrip.worker.histories.steps import Step
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 
 _DRAWN_PER_KEPT = 40
@@ -49,7 +48,7 @@ def _cost(history: Sequence[Step]) -> float:
 def variety(history: Sequence[Step]) -> str:
     """The corpus holds one history of each variety before it holds two of any."""
     likes = [part["like"] for part in parts_of(history)]
-    if any(step["do"] == "cast" for step in history):
+    if history[-1]["do"] == "cast":
         return f"{history[-1]['to']} {max(abs(row['x']) for row in likes[0])}"
     if not isinstance(likes[0][0], dict):
         return json.dumps(likes[0])

@@ -3,12 +3,13 @@
 import json
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.files import write_atomically
+from dsroundtrip.core.history import Step
 from dsroundtrip.core.model import EDITION
 from dsroundtrip.core.values.tagged import Node
 from dsroundtrip.corpus import saved
@@ -16,7 +17,6 @@ from dsroundtrip.corpus.corpus import CORPUS_FILE, HISTORIES_FILE
 from dsroundtrip.corpus.features import features
 from dsroundtrip.corpus.generate import WARM_UP, Drawn, draw
 from dsroundtrip.corpus.orders import pack_rows
-from dsroundtrip.worker.histories.steps import Step
 from dsroundtrip_strategies._contexts import CONTEXT_FAMILIES, varieties_of
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
@@ -73,7 +73,7 @@ def _is_large(text: str) -> bool:
     return len(text) > 2000 or '["repeat",' in text
 
 
-def _line(family: str, samples: list[Node], settings: dict[str, Any], edition: int) -> str:
+def _line(family: str, samples: list[Node], settings: Mapping[str, object], edition: int) -> str:
     entry: dict[str, Any] = {"family": family, "rows": pack_rows(samples)}
     entry |= {"settings": settings} if settings else {}
     entry |= {"edition": edition} if edition > 1 else {}

@@ -4,14 +4,26 @@ import difflib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from hypothesis import strategies as st
 
 from dsroundtrip_strategies._example import TensorSpec, with_real_tensors
+from dsroundtrip_strategies._steps import (
+    DiskStep,
+    Kill,
+    KillAtCount,
+    KillAtEveryChange,
+    LoadStep,
+    MergeStep,
+    Part,
+    Step,
+    WriteStep,
+)
 
-Step = dict[str, Any]
+_Write = Literal["write", "append", "overwrite"]
+_Change = Literal[_Write, "merge"]
 History = list[Step]
 Histories = st.SearchStrategy[History]
 
@@ -54,62 +66,82 @@ _CASTS: dict[str, tuple[list[Any], list[Any]]] = {
 
 
 @st.composite
-def _part(draw: st.DrawFn, like: list[Any] = _PLAIN, least: int = 1, counts: Sequence[int] = _CHUNKS) -> Step:
+def _part(draw: st.DrawFn, like: list[Any] = _PLAIN, least: int = 1, counts: Sequence[int] = _CHUNKS) -> Part:
     chunk_size = draw(st.integers(1, 4) if draw(_IS_RESIZED) else _CHUNK_SIZE)
-    chunks = draw(st.sampled_from([*counts, *[0] * (least == 0)]))
+    chunks = draw(st.sampled_from([*counts, 0] if least == 0 else list(counts)))
     rows = max(chunks * chunk_size - draw(st.integers(0, chunk_size - 1)), least)
     return {"rows": rows, "like": like, "chunk_size": chunk_size}
 
 
-def _step(do: str, like: list[Any] = _PLAIN, least: int = 0) -> st.SearchStrategy[Step]:
-    if do == "merge":
-        parts = st.lists(_part(like, least), min_size=1, max_size=3)
-        many = st.just([{"rows": 1, "like": like, "chunk_size": 1}] * 11)
-        return st.one_of(parts, parts, parts, many).map(lambda drawn: {"do": do, "parts": drawn})
-    return _part(like, 1 if do == "write" else least).map(lambda part: {"do": do, **part})
+def _written(do: _Write, part: Part) -> WriteStep:
+    return {"do": do, "rows": part["rows"], "like": part["like"], "chunk_size": part["chunk_size"]}
+
+
+def _write(do: _Write, like: list[Any] = _PLAIN, least: int = 1) -> st.SearchStrategy[WriteStep]:
+    return _part(like, least).map(lambda part: _written(do, part))
+
+
+def _step(do: _Change, like: list[Any] = _PLAIN, least: int = 0) -> st.SearchStrategy[DiskStep]:
+    if do != "merge":
+        return _write(do, like, least)
+    parts = st.lists(_part(like, least), min_size=1, max_size=3)
+    many = st.just([Part(rows=1, like=like, chunk_size=1)] * 11)
+    return st.one_of(parts, parts, parts, many).map(lambda drawn: MergeStep(do="merge", parts=drawn))
 
 
 def _written_then(steps: st.SearchStrategy[Step], most: int = 3) -> Histories:
-    return st.builds(lambda first, rest: [first, *rest], _step("write"), st.lists(steps, min_size=1, max_size=most))
+    return st.builds(lambda first, rest: [first, *rest], _write("write"), st.lists(steps, min_size=1, max_size=most))
 
 
-def _only(do: str) -> Callable[[], Histories]:
+def _only(do: _Change) -> Callable[[], Histories]:
     return lambda: _written_then(_step(do))
 
 
 def _changes() -> Histories:
-    steps = st.one_of([_step(do) for do in ("append", "overwrite", "merge")])
+    steps = st.one_of(_step("append"), _step("overwrite"), _step("merge"))
     return _written_then(steps, 4).filter(lambda history: len({step["do"] for step in history}) > 2)
 
 
 @st.composite
 def _disagreeing(draw: st.DrawFn) -> History:
     first, second = draw(st.permutations(draw(st.sampled_from(_DISAGREEING))))
-    return [draw(_step("write", [first])), draw(_step("append", [second], 1) | _step("merge", [second], 1))]
+    return [draw(_write("write", [first])), draw(_step("append", [second], 1) | _step("merge", [second], 1))]
 
 
 @st.composite
 def _killed(draw: st.DrawFn, is_rerun: bool = False) -> History:
     """A job that is run again writes files of the same names and sizes, which hides the seam."""
     parts = _part(counts=(2, 3, 4))
-    first = {"do": "write", **draw(parts)}
-    do = "overwrite" if is_rerun else draw(st.sampled_from(["overwrite", "append", "write", "merge"]))
-    step = {**(first if is_rerun else {"parts": [draw(parts)]} if do == "merge" else draw(parts)), "do": do}
-    kills = [st.just({"at": "every change"}), st.integers(1, 6).map(lambda count: {"at": "change", "count": count})]
-    if do != "merge":
-        kills.append(st.integers(0, step["rows"] - 1).map(lambda row: {"at": "row", "count": row}))
-    after = st.lists(_step("overwrite" if do == "write" else do, least=1), max_size=1)
-    return [*[first] * (do != "write"), {**step, "kill": draw(st.one_of(kills))}, *draw(after)]
+    first = _written("write", draw(parts))
+    changes: list[_Change] = ["overwrite", "append", "write", "merge"]
+    do: _Change = "overwrite" if is_rerun else draw(st.sampled_from(changes))
+    kills: list[st.SearchStrategy[Kill]] = [
+        st.just(KillAtEveryChange(at="every change")),
+        st.integers(1, 6).map(lambda count: KillAtCount(at="change", count=count)),
+    ]
+    step: DiskStep
+    if do == "merge":
+        step = {"do": do, "parts": [draw(parts)]}
+    else:
+        step = _written(do, first if is_rerun else draw(parts))
+        kills.append(st.integers(0, step["rows"] - 1).map(lambda row: KillAtCount(at="row", count=row)))
+    step["kill"] = draw(st.one_of(kills))
+    after = draw(st.lists(_step("overwrite" if do == "write" else do, least=1), max_size=1))
+    return [step, *after] if do == "write" else [first, step, *after]
 
 
 @st.composite
 def _worker_killed(draw: st.DrawFn) -> History:
-    kill = {"at": "worker", "count": draw(st.integers(1, 2))}
-    return [{**step, "kill": kill} if "kill" in step else step for step in draw(_killed())]
+    kill = KillAtCount(at="worker", count=draw(st.integers(1, 2)))
+    history = draw(_killed())
+    for step in history:
+        if "kill" in step:
+            step["kill"] = kill
+    return history
 
 
 @st.composite
-def _loaded(draw: st.DrawFn, world_sizes: list[int]) -> History:
+def _loaded(draw: st.DrawFn, world_sizes: list[int]) -> tuple[WriteStep, LoadStep]:
     """The number of rows is at, or just beside, a multiple of whatever a loader may divide it by."""
     batch_size, chunk_size = draw(st.integers(1, 5)), draw(st.integers(1, 8))
     workers, world_size = draw(st.sampled_from([0, 0, 1, 2, 2, 3])), draw(st.sampled_from(world_sizes))
@@ -118,7 +150,7 @@ def _loaded(draw: st.DrawFn, world_sizes: list[int]) -> History:
     if draw(st.integers(0, 5)) == 5:
         rows, chunk_size = draw(_MANY_ROWS), draw(st.sampled_from([250, 2000]))
         batch_size *= 40 if workers else 1
-    load = {
+    load: LoadStep = {
         "do": "load",
         "batch_size": batch_size,
         "shuffle": draw(st.booleans()),
@@ -127,30 +159,37 @@ def _loaded(draw: st.DrawFn, world_sizes: list[int]) -> History:
         "world_size": world_size,
         "drop_last": draw(st.booleans()),
     }
-    return [{"do": "write", "rows": rows, "like": _PLAIN, "chunk_size": chunk_size}, load]
+    return {"do": "write", "rows": rows, "like": _PLAIN, "chunk_size": chunk_size}, load
+
+
+def _finishes(count: int) -> History:
+    return [{"do": "finish"} for _ in range(count)]
 
 
 def _epochs(*world_sizes: int) -> Callable[[], Histories]:
-    finishes = st.integers(1, 3).map(lambda count: [{"do": "finish"} for _ in range(count)])
-    return lambda: st.builds(list.__add__, _loaded(list(world_sizes)), finishes)
+    finishes = st.integers(1, 3).map(_finishes)
+    return lambda: st.builds(lambda start, rest: [*start, *rest], _loaded(list(world_sizes)), finishes)
 
 
 @st.composite
 def _resumed(draw: st.DrawFn) -> History:
-    history = draw(_loaded([1, 1, 1, 2]))
-    batches = math.ceil(history[0]["rows"] / (history[1]["batch_size"] * history[1]["world_size"]))
+    write, load = draw(_loaded([1, 1, 1, 2]))
+    history: History = [write, load]
+    batches = math.ceil(write["rows"] / (load["batch_size"] * load["world_size"]))
     # Each worker can end on a short batch, so "all of them" is more than this many.
     takes = st.sampled_from([1, 2, 0, batches + 3]) | st.integers(1, batches)
     for _ in range(draw(st.integers(1, 3))):
-        history += [{"do": "finish"}] * draw(st.sampled_from([0, 0, 1]))
-        history += [{"do": "take", "batches": count} for count in [draw(takes)] if count]
+        history += _finishes(draw(st.sampled_from([0, 0, 1])))
+        if count := draw(takes):
+            history.append({"do": "take", "batches": count})
         history.append({"do": "resume"})
-    return history + [{"do": "finish"} for _ in range(draw(st.integers(1, 2)))]
+    return history + _finishes(draw(st.integers(1, 2)))
 
 
-def _restarted() -> Histories:
-    shuffled = _loaded([1, 2]).map(lambda history: [history[0], {**history[1], "shuffle": True}])
-    return shuffled.map(lambda history: [*history, {"do": "finish"}, {"do": "restart"}])
+@st.composite
+def _restarted(draw: st.DrawFn) -> History:
+    write, load = draw(_loaded([1, 2]))
+    return [write, {**load, "shuffle": True}, {"do": "finish"}, {"do": "restart"}]
 
 
 def _derived() -> Histories:
@@ -166,7 +205,7 @@ def _derived() -> Histories:
 
 def _split() -> Histories:
     shares = st.sampled_from([[0.5, 0.5], [0.75, 0.25], [0.5, 0.25, 0.25]])
-    parts = st.tuples(_step("write").filter(lambda step: step["rows"] > 3), shares)
+    parts = st.tuples(_write("write").filter(lambda step: step["rows"] > 3), shares)
     return parts.map(lambda drawn: [drawn[0], {"do": "split", "shares": drawn[1]}])
 
 
@@ -186,7 +225,7 @@ def _blocks(most: int) -> st.SearchStrategy[list[Any]]:
 
 @st.composite
 def _tokens(draw: st.DrawFn) -> History:
-    def part(most_dtypes: int) -> Step:
+    def part(most_dtypes: int) -> Part:
         chunk_size = draw(st.integers(2, 4))
         return {
             "rows": chunk_size * draw(st.integers(1, 3)),
@@ -194,12 +233,14 @@ def _tokens(draw: st.DrawFn) -> History:
             "chunk_size": chunk_size,
         }
 
-    return [{"do": "write", **part(2)}, *[{"do": "merge", "parts": [part(1)]}] * draw(st.integers(0, 1))]
+    history: History = [_written("write", part(2)), {"do": "merge", "parts": [part(1)]}]
+    return history if draw(st.integers(0, 1)) else history[:1]
 
 
 @st.composite
 def _token_epochs(draw: st.DrawFn) -> History:
     write, *rest = draw(_resumed() | _epochs(1, 2)())
+    assert write["do"] == "write"
     return [{**write, "like": draw(_blocks(1))}, *rest]
 
 

@@ -1,12 +1,16 @@
 """Makes an example of a history, and fits it to the functions that an adapter has."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar, cast
 
 from dsroundtrip.core.capabilities import HistoryCapabilities
+from dsroundtrip.core.history import LoadStep, Step, parts_of
 from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, HISTORY_EDITION, HISTORY_PREFIX, Case, Example, digest
 from dsroundtrip.core.values.structure import holds
-from dsroundtrip.worker.histories.steps import DERIVATIONS, KILLED, Step, route_of
+from dsroundtrip.worker.histories.steps import DERIVATIONS, KILLED, route_of
+
+Table = TypeVar("Table", bound=Mapping[str, object])
 
 AFTER_LOAD = ("take", "resume", "finish", "restart")
 # Drawn histories come before all frozen ones, so every variant that takes their family takes them.
@@ -15,14 +19,14 @@ _DRAWN = -1
 NEUTRAL = {"shuffle": False, "seed": 0, "workers": 0, "world_size": 1, "drop_last": False, "batch_size": 1}
 
 
-def parts_of(history: Sequence[Step]) -> list[Step]:
-    """Each batch of rows that it writes."""
-    return [part for step in history for part in step.get("parts", [step]) if "rows" in part]
+def edited(table: Table, changes: Mapping[str, object]) -> Table:
+    """A copy of a step, a part or a kill, for keys that are chosen at run time. None removes a key."""
+    return cast(Table, {name: value for name, value in {**table, **changes}.items() if value is not None})
 
 
 def with_history(case: Case, history: Sequence[Step]) -> Case:
     """The rows that its steps are `like` are tagged JSON."""
-    routes = [KILLED] * any("kill" in step for step in history)
+    routes = [KILLED] if any("kill" in step for step in history) else []
     routes += [route_of(step) for step in history if step["do"] not in ("take", "finish", "restart")]
     routes = list(dict.fromkeys(route for route in routes if route != DEFAULT_ROUTE)) or [DEFAULT_ROUTE]
     samples = [row for part in parts_of(history) for row in part["like"]]
@@ -48,23 +52,35 @@ def fitted(case: Case, variant: str, capabilities: HistoryCapabilities) -> Case 
     needed = {"loader" if step["do"] in ("load", *AFTER_LOAD) else step["do"] for step in case.history}
     if not needed <= capabilities.functions.keys():
         return None
-    resumes = {"do": "resume"} in case.history
-
-    def fit(step: Step, writer: str) -> Step:
-        if "parts" in step:
-            return {**step, "parts": [fit(part, "write") for part in step["parts"]]}
-        if step.get("do") == "load":
-            named = set(capabilities.keywords["loader"]) - (
-                {"shuffle"} if resumes and not capabilities.resumes_shuffled else set()
-            )
-            named -= set() if "rank" in named else {"world_size"}
-            named -= set() if "batch_size" in named else {"drop_last"}  # How much it may drop would be unknown.
-            return step | {name: value for name, value in NEUTRAL.items() if name not in named}
-        if "kill" in step and step["kill"]["at"] != "row" and capabilities.has_workers:
-            step = {**step, "kill": {"at": "row", "count": min(step["kill"].get("count", 1), step["rows"] - 1)}}
-        is_chunked = "chunk_size" in capabilities.keywords.get(writer, ())
-        step = {name: value for name, value in step.items() if name != "chunk_size" or is_chunked}
-        return step | {"rows": 1} if step.get("rows") == 0 and not capabilities.takes_no_rows else step
-
-    history = [fit(step, step["do"] if step["do"] in ("append", "overwrite") else "write") for step in case.history]
+    resumes = any(step["do"] == "resume" for step in case.history)
+    history = [
+        _fitted_load(step, capabilities, resumes) if step["do"] == "load" else _fitted_write(step, capabilities)
+        for step in case.history
+    ]
     return replace(with_history(case, history), variant=variant, order=capabilities.words or AS_GIVEN)
+
+
+def _fitted_load(step: LoadStep, capabilities: HistoryCapabilities, resumes: bool) -> LoadStep:
+    named = set(capabilities.keywords["loader"])
+    if resumes and not capabilities.resumes_shuffled:
+        named.discard("shuffle")
+    if "rank" not in named:
+        named.discard("world_size")
+    if "batch_size" not in named:
+        named.discard("drop_last")  # How much it may drop would be unknown.
+    return edited(step, {name: value for name, value in NEUTRAL.items() if name not in named})
+
+
+def _fitted_write(step: Step, capabilities: HistoryCapabilities) -> Step:
+    if step["do"] == "merge":
+        return {**step, "parts": [_fitted_part(part, "write", capabilities) for part in step["parts"]]}
+    if "kill" in step and step["kill"]["at"] != "row" and capabilities.has_workers:
+        count = 1 if step["kill"]["at"] == "every change" else step["kill"]["count"]
+        step = {**step, "kill": {"at": "row", "count": min(count, step["rows"] - 1)}}
+    return _fitted_part(step, step["do"] if step["do"] in ("append", "overwrite") else "write", capabilities)
+
+
+def _fitted_part(part: Table, writer: str, capabilities: HistoryCapabilities) -> Table:
+    if "chunk_size" not in capabilities.keywords.get(writer, ()):
+        part = edited(part, {"chunk_size": None})
+    return edited(part, {"rows": 1}) if part.get("rows") == 0 and not capabilities.takes_no_rows else part

@@ -1,10 +1,11 @@
 """Checks a history that a person wrote or saved, and fills in what it leaves out."""
 
-from typing import Any
+from typing import Any, cast
 
 from dsroundtrip.core.errors import DsroundtripError, unknown
+from dsroundtrip.core.history import Kill, Step
 from dsroundtrip.corpus.histories import AFTER_LOAD, NEUTRAL
-from dsroundtrip.worker.histories.steps import DERIVATIONS, WRITES, Step
+from dsroundtrip.worker.histories.steps import DERIVATIONS, WRITES
 
 MOST_ROWS = 100_000
 _MOST_STEPS = 200
@@ -54,10 +55,10 @@ def completed(history: Any) -> list[Step]:
             "a history has one write, then any appends, overwrites and merges, and then either steps that derive "
             f"datasets, or a load with its steps ({', '.join(AFTER_LOAD)}). This one has: {', '.join(done)}"
         )
-    return steps
+    return cast(list[Step], steps)  # `_filled` has checked each key and value.
 
 
-def _filled(given: Any, keys: dict[str, Any], where: str) -> Step:
+def _filled(given: Any, keys: dict[str, Any], where: str) -> dict[str, Any]:
     if not isinstance(given, dict):
         raise DsroundtripError(f"{where} must be a dict")
     for name in given:
@@ -72,7 +73,7 @@ def _filled(given: Any, keys: dict[str, Any], where: str) -> Step:
     return step
 
 
-def _wanted(name: str, value: Any, step: Step) -> str | None:
+def _wanted(name: str, value: Any, step: dict[str, Any]) -> str | None:
     """What the value should have been."""
     if name in _RANGES:
         least, most = _RANGES[name]
@@ -83,9 +84,11 @@ def _wanted(name: str, value: Any, step: Step) -> str | None:
         return None if value in _TYPES else f"one of {', '.join(_TYPES)}"
     if name == "kill":
         count = value.get("count") if isinstance(value, dict) else None
-        kills: list[Step] = [{"at": "every change"}]
-        kills += [{"at": at, "count": count} for at in ("change", "worker") if type(count) is int and count > 0]
-        kills += [{"at": "row", "count": count}] * (type(count) is int and count >= 0 and bool(step.get("rows")))
+        kills: list[Kill] = [{"at": "every change"}]
+        if type(count) is int and count > 0:
+            kills += [{"at": "change", "count": count}, {"at": "worker", "count": count}]
+        if type(count) is int and count >= 0 and step.get("rows"):
+            kills.append({"at": "row", "count": count})
         return None if value in kills else 'at a "row", "change" or "worker", with a count, or at "every change"'
     item = {"numbers": int, "shares": float}.get(name, object)
     is_list = isinstance(value, list) and value and all(isinstance(one, item) for one in value)

@@ -4,9 +4,9 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+from dsroundtrip.core.history import Part, Step, parts_of
 from dsroundtrip.core.model import Case
-from dsroundtrip.corpus.histories import NEUTRAL, with_history
-from dsroundtrip.worker.histories.steps import Step
+from dsroundtrip.corpus.histories import NEUTRAL, Table, edited, with_history
 
 # The least value of each number in a step.
 _LEAST = {"rows": 1, "chunk_size": 1, "batch_size": 1, "batches": 1, "world_size": 1, "workers": 0, "count": 1}
@@ -33,7 +33,7 @@ def shrink_history(case: Case, fails: Callable[[Case], bool], most_tries: int, s
 def _smaller(history: list[Step]) -> Iterator[list[Step]]:
     # First what makes each later try quicker. Many faults need the numbers to keep their proportions.
     for quicker in ({"workers": 0}, {"world_size": 1}):
-        yield [step | quicker if step["do"] == "load" else step for step in history]
+        yield [edited(step, quicker) if step["do"] == "load" else step for step in history]
     for names in (("rows", "chunk_size", "batch_size"), ("rows", "chunk_size", "batches")):
         yield from ([_divided(step, names, divisor) for step in history] for divisor in (20, 2))
     for length in (2, 1):
@@ -47,38 +47,41 @@ def _smaller(history: list[Step]) -> Iterator[list[Step]]:
         for number, step in enumerate(history):
             yield from ([*history[:number], one, *history[number + 1 :]] for one in _lessened(step, less))
     if load := next((step for step in history if step["do"] == "load"), None):
-        for unit in (
-            history[0].get("chunk_size", 1),
-            load["batch_size"] * max(load["workers"], 1) * load["world_size"],
-        ):
-            yield [{**history[0], "rows": max(history[0]["rows"] - unit, 1)}, *history[1:]]
+        first = parts_of(history)[0]
+        for unit in (first.get("chunk_size", 1), load["batch_size"] * max(load["workers"], 1) * load["world_size"]):
+            yield [edited(history[0], {"rows": max(first["rows"] - unit, 1)}), *history[1:]]
 
 
-def _plainer(step: Step) -> Iterator[Step]:
-    if step.get("do") == "load":
-        yield from ({**step, name: value} for name, value in NEUTRAL.items())
-    yield from ({name: it for name, it in step.items() if name != gone} for gone in ("kill", "chunk_size"))
+# These go by a key's name, whichever step has it, and so serve a merge's parts and a kill too.
+
+
+def _plainer(table: Table) -> Iterator[Table]:
+    if table.get("do") == "load":
+        yield from (edited(table, {name: value}) for name, value in NEUTRAL.items())
+    yield from (edited(table, {name: None}) for name in ("kill", "chunk_size"))
     for name in ("parts", "like", "numbers"):
-        items = step.get(name, ())
-        yield from ({**step, name: fewer} for fewer in (items[:1], items[1:], items[:-1]) if fewer)
-    yield from _within_parts(step, _plainer)
+        if isinstance(items := table.get(name), list):
+            yield from (edited(table, {name: fewer}) for fewer in (items[:1], items[1:], items[:-1]) if fewer)
+    yield from _within_parts(table, lambda part: _plainer(part))
 
 
-def _divided(step: Step, names: Sequence[str], divisor: int) -> Step:
-    parts = {"parts": [_divided(part, names, divisor) for part in step["parts"]]} if "parts" in step else {}
-    return step | {name: math.ceil(step[name] / divisor) for name in names if name in step} | parts
+def _divided(table: Table, names: Sequence[str], divisor: int) -> Table:
+    if isinstance(parts := table.get("parts"), list):
+        return edited(table, {"parts": [_divided(part, names, divisor) for part in parts]})
+    numbers = {name: value for name in names if isinstance(value := table.get(name), int)}
+    return edited(table, {name: math.ceil(value / divisor) for name, value in numbers.items()})
 
 
-def _lessened(step: Step, less: Callable[[int], int]) -> Iterator[Step]:
+def _lessened(table: Table, less: Callable[[int], int]) -> Iterator[Table]:
     for name, least in _LEAST.items():
-        if name in step and least <= less(step[name]) < step[name]:
-            yield {**step, name: less(step[name])}
-    if "kill" in step:
-        yield from ({**step, "kill": kill} for kill in _lessened(step["kill"], less))
-    yield from _within_parts(step, lambda part: _lessened(part, less))
+        if isinstance(value := table.get(name), int) and least <= less(value) < value:
+            yield edited(table, {name: less(value)})
+    if isinstance(kill := table.get("kill"), dict):
+        yield from (edited(table, {"kill": sooner}) for sooner in _lessened(kill, less))
+    yield from _within_parts(table, lambda part: _lessened(part, less))
 
 
-def _within_parts(step: Step, change: Callable[[Step], Iterator[Step]]) -> Iterator[Step]:
-    parts = step.get("parts", ())
-    for number, part in enumerate(parts[:3]):
-        yield from ({**step, "parts": [*parts[:number], one, *parts[number + 1 :]]} for one in change(part))
+def _within_parts(table: Table, change: Callable[[Part], Iterator[Part]]) -> Iterator[Table]:
+    if isinstance(parts := table.get("parts"), list):
+        for number, part in enumerate(parts[:3]):
+            yield from (edited(table, {"parts": [*parts[:number], one, *parts[number + 1 :]]}) for one in change(part))

@@ -4,24 +4,14 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 
-from dsroundtrip.corpus.histories import parts_of
+from dsroundtrip.core.history import Part, Step, parts_of
 from dsroundtrip.corpus.traits import traits
-from dsroundtrip.worker.histories.steps import Step
 
 # Beside these, `does-STEP` for each step, and the traits of the rows that its parts are like.
 OF_HISTORIES = (
     *("no-part", "one-chunk", "many-chunks", "many-rows", "short-chunk", "fewer-chunks", "more-chunks", "many-parts"),
-    *(
-        "kill-at-row",
-        "kill-at-change",
-        "kill-at-worker",
-        "after-a-kill",
-        "shuffle",
-        "workers",
-        "several-workers",
-        "ranks",
-        "drop-last",
-    ),
+    *("kill-at-row", "kill-at-change", "kill-at-worker", "after-a-kill"),
+    *("shuffle", "workers", "several-workers", "ranks", "drop-last"),
     *("short-batch", "uneven-shares", "empty-shares", "few-chunks", "batch-spans-chunks", "several-epochs"),
     *("resume-at-start", "resume-within", "resume-at-end", "resume-between-epochs", "resume-in-later-epoch"),
     *("resume-twice", "resume-at-once", "epoch-after-resume"),
@@ -47,12 +37,11 @@ def history_traits(history: Sequence[Step]) -> frozenset[str]:
     return frozenset(found | {name for name, holds in checks if holds})
 
 
-def _chunks(part: Step) -> int:
-    rows: int = part["rows"]
-    return math.ceil(rows / int(part.get("chunk_size", max(rows, 1))))
+def _chunks(part: Part) -> int:
+    return math.ceil(part["rows"] / part.get("chunk_size", max(part["rows"], 1)))
 
 
-def _of_writes(history: Sequence[Step], parts: list[Step]) -> Iterator[tuple[str, object]]:
+def _of_writes(history: Sequence[Step], parts: list[Part]) -> Iterator[tuple[str, object]]:
     for part in parts:
         yield from {"no-part": not part["rows"], "many-rows": part["rows"] > 1000}.items()
         yield from {"one-chunk": _chunks(part) == 1, "many-chunks": _chunks(part) > 10}.items()
@@ -65,7 +54,7 @@ def _of_writes(history: Sequence[Step], parts: list[Step]) -> Iterator[tuple[str
         yield "after-a-kill", step is not history[-1]
 
 
-def _of_delivery(history: Sequence[Step], write: Step) -> Iterator[tuple[str, object]]:
+def _of_delivery(history: Sequence[Step], write: Part) -> Iterator[tuple[str, object]]:
     if (load := next((step for step in history if step["do"] == "load"), None)) is None:
         return
     rows, size, readers = write["rows"], load["batch_size"], max(load["workers"], 1) * load["world_size"]
@@ -85,7 +74,7 @@ def _of_delivery(history: Sequence[Step], write: Step) -> Iterator[tuple[str, ob
             resumes.append((epoch, taken))
         elif step["do"] != "restart":
             yield from {"several-epochs": epoch, "epoch-after-resume": bool(resumes) and resumes[0][0] < epoch}.items()
-            epoch, taken = (epoch + 1, 0) if step["do"] == "finish" else (epoch, min(taken + step["batches"], batches))
+            epoch, taken = (epoch, min(taken + step["batches"], batches)) if step["do"] == "take" else (epoch + 1, 0)
 
 
 def history_features(history: Sequence[Step]) -> set[str]:
@@ -93,6 +82,12 @@ def history_features(history: Sequence[Step]) -> set[str]:
     own = history_traits(history)
     signs = sorted({*(name if name in own else f"not {name}" for name in OF_HISTORIES), *own})
     found = {f"{one} {other}" for one, other in itertools.combinations(signs, 2)}
-    doings = [step["do"] + step.get("kill", {}).get("at", "") + step.get("to", "") for step in history]
+    doings = list(map(_doing, history))
     found |= {f"{one} then {other}" for one, other in itertools.pairwise(doings)}
     return found | {f"{doing} {name}" for doing in doings for name in signs}
+
+
+def _doing(step: Step) -> str:
+    if step["do"] == "cast":
+        return step["do"] + step["to"]
+    return step["do"] + step["kill"]["at"] if "kill" in step else step["do"]

@@ -1,12 +1,13 @@
 """A history in words: `write 8 rows; take 2 batches; resume`."""
 
-import math
+import copy
 from collections.abc import Iterator, Sequence
 
+from dsroundtrip.core.history import LoadStep, Part, Step, WidenStep, parts_of
 from dsroundtrip.core.model import AS_GIVEN, Case, Difference
 from dsroundtrip.core.values.literal import show_described
-from dsroundtrip.corpus.histories import parts_of
-from dsroundtrip.worker.histories.steps import KILLED, Step
+from dsroundtrip.corpus.histories import edited
+from dsroundtrip.worker.histories.steps import KILLED
 from dsroundtrip_reports.text import count, listed
 
 
@@ -14,7 +15,7 @@ def story(case: Case, found: Difference | None = None) -> str:
     """Up to the step that showed the difference."""
     steps = list(case.history[: None if found is None or found.step is None else found.step + 1])
     if found and KILLED not in found.routes:  # The last step ended before its kill.
-        steps[-1] = {name: value for name, value in steps[-1].items() if name != "kill"}
+        steps[-1] = edited(steps[-1], {"kill": None})
     if len({part.get("chunk_size") for part in parts_of(steps)}) == 1:
         steps = list(map(_without_idle_chunks, steps))
     told = "; ".join(filter(None, _sentences(steps)))
@@ -22,9 +23,12 @@ def story(case: Case, found: Difference | None = None) -> str:
 
 
 def _without_idle_chunks(step: Step) -> Step:
-    if "parts" in step:
-        return {**step, "parts": list(map(_without_idle_chunks, step["parts"]))}
-    return {**step, "chunk_size": None} if step.get("chunk_size", 0) >= step.get("rows", math.inf) else step
+    """A chunk size is not worth telling where all the rows fit in one chunk."""
+    step = copy.deepcopy(step)
+    for part in parts_of([step]):
+        if "chunk_size" in part and part["chunk_size"] >= part["rows"]:
+            del part["chunk_size"]
+    return step
 
 
 def _sentences(steps: Sequence[Step]) -> Iterator[str]:
@@ -67,36 +71,41 @@ def _sentence(step: Step) -> str:
             return f"split it into {' + '.join(f'{share:.0%}' for share in step['shares'])}"
         case "cast":
             return f"cast x to {step['to']}"
-    return str(step["do"])
+    return step["do"]
 
 
-def _part(part: Step) -> str:
+def _part(part: Part) -> str:
     like = listed([show_described(row, 80) for row in part["like"]]) if part["like"] != [{}] and part["rows"] else ""
     return count(part["rows"], "row") + (f" like {like}" if like else "") + _chunks(part)
 
 
-def _chunks(part: Step) -> str:
+def _chunks(part: Part | WidenStep) -> str:
     return f" in chunks of {size:,}" if (size := part.get("chunk_size")) else ""
 
 
 def _kill(step: Step) -> str:
-    if (kill := step.get("kill")) is None:
+    if "kill" not in step:
         return ""
-    if kill["at"] == "row":
+    kill = step["kill"]
+    if kill["at"] == "every change":
+        return ", killed after each change to the disk in turn"
+    if kill["at"] == "row" and "rows" in step:
         return f", killed at row {min(kill['count'], step['rows'] - 1)}"
     if kill["at"] == "worker":
         return f", with worker {kill['count']} killed as it starts"
-    if kill["at"] == "change":
-        return f", killed after {count(kill['count'], 'change')} to the disk"
-    return ", killed after each change to the disk in turn"
+    return f", killed after {count(kill['count'], 'change')} to the disk"
 
 
-def _load(step: Step) -> str:
-    words = [
-        f"in batches of {step['batch_size']}" * (step["batch_size"] > 1),
-        f"shuffled with seed {step['seed']}" * step["shuffle"],
-        f"with {count(step['workers'], 'worker')}" * bool(step["workers"]),
-        f"on {step['world_size']} ranks" * (step["world_size"] > 1),
-        "with drop_last" * step["drop_last"],
-    ]
-    return f"load {', '.join(filter(None, words))}" if any(words) else ""
+def _load(step: LoadStep) -> str:
+    words = []
+    if step["batch_size"] > 1:
+        words.append(f"in batches of {step['batch_size']}")
+    if step["shuffle"]:
+        words.append(f"shuffled with seed {step['seed']}")
+    if step["workers"]:
+        words.append(f"with {count(step['workers'], 'worker')}")
+    if step["world_size"] > 1:
+        words.append(f"on {step['world_size']} ranks")
+    if step["drop_last"]:
+        words.append("with drop_last")
+    return f"load {', '.join(words)}" if words else ""

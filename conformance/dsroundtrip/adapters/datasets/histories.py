@@ -11,6 +11,7 @@ from typing import Any
 import datasets
 
 from dsroundtrip.adapters.datasets.disk import read, write
+from dsroundtrip.worker.histories.variants import VariantFields
 
 
 def merge(paths: list[Path], path: Path) -> None:
@@ -115,10 +116,9 @@ def stateful_loader(
 
 
 # The docstring of IterableDataset.state_dict says that a resume loses the shuffle buffer.
-_LIMITS = {"resumes_shuffled": False, "takes_no_rows": False}
-_DELIVERY = {"families": ["history-epochs", "history-ranks", "history-resume"], **_LIMITS}
-_DERIVING = {"select": select, "filter": keep_rows, "shard": shard, "concatenate": concatenate, "widen": widen}
-variants = {
+_LIMITS: VariantFields = {"resumes_shuffled": False, "takes_no_rows": False}
+_DELIVERY: VariantFields = {"families": ["history-epochs", "history-ranks", "history-resume"], **_LIMITS}
+variants: dict[str, dict[str, VariantFields]] = {
     "disk": {
         "": {
             "functions": {
@@ -127,7 +127,11 @@ variants = {
                 "split": split,
                 "cast": cast,
                 "loader": loader,
-                **_DERIVING,
+                "select": select,
+                "filter": keep_rows,
+                "shard": shard,
+                "concatenate": concatenate,
+                "widen": widen,
             },
             "most": {
                 "*": 4,

@@ -16,6 +16,8 @@ from litdata.streaming.writer import BinaryWriter
 
 from dsroundtrip.adapters.litdata.optimize import write_2_workers, write_in_mode
 from dsroundtrip.adapters.litdata.writer import write
+from dsroundtrip.worker.histories.functions import Functions
+from dsroundtrip.worker.histories.variants import VariantFields
 
 BLOCK_SIZE = 2
 
@@ -139,11 +141,11 @@ def tokens_loader(
     return OnRank(make, batch_size, workers, rank, world_size)
 
 
-def _variant(words: str, most: dict[str, int], has_workers: bool = False, **functions: Any) -> dict[str, Any]:
+def _variant(words: str, most: dict[str, int], functions: Functions, has_workers: bool = False) -> VariantFields:
     most = {f"history-{name}": count for name, count in most.items()}
     # The catalogue has what becomes of an empty dataset.
-    options = {"words": words, "families": list(most), "takes_no_rows": False, "has_workers": has_workers}
-    return {"functions": functions, "most": most, **options}
+    limits: VariantFields = {"takes_no_rows": False, "has_workers": has_workers}
+    return {"functions": functions, "words": words, "families": list(most), "most": most, **limits}
 
 
 # By the module of the adapter.
@@ -152,37 +154,28 @@ variants = {
         "": _variant(
             "",
             {"merge": 3, "parts": 40, "split": 6, "epochs": 4, "ranks": 4, "resume": 10, "restart": 0},
-            merge=merge,
-            split=split,
-            loader=loader,
+            {"merge": merge, "split": split, "loader": loader},
         ),
         # BinaryWriter has no mode, so to overwrite is to write into the same folder.
-        "rewrite": _variant("with BinaryWriter", {"rerun": 1}, overwrite=write),
+        "rewrite": _variant("with BinaryWriter", {"rerun": 1}, {"overwrite": write}),
         "combined": _variant(
             "through a CombinedStreamingDataset",
             {"epochs": 2, "ranks": 1, "resume": 3},
-            write=write_halves,
-            read=read_halves,
-            loader=combined_loader,
+            {"write": write_halves, "read": read_halves, "loader": combined_loader},
         ),
         "tokens": _variant(
             "through a TokensLoader",
             # Old releases hand out tensors of memory that they then unmap, whose fate would make a gate flicker.
             {"tokens": 6, "tokens-loaded": 0},
-            write=write_tokens,
-            read=read_tokens,
-            merge=merge,
-            loader=tokens_loader,
+            {"write": write_tokens, "read": read_tokens, "merge": merge, "loader": tokens_loader},
         ),
     },
     "optimize": {
         "": _variant(
             "with 2 workers",
             {"append": 1, "overwrite": 1, "parts": 1, "kill": 2},
+            {"write": write_2_workers, "append": append, "overwrite": overwrite},
             has_workers=True,
-            write=write_2_workers,
-            append=append,
-            overwrite=overwrite,
         ),
     },
 }

@@ -8,7 +8,7 @@ from dsroundtrip.engine.scripts.body import KIT, indented
 from dsroundtrip.engine.scripts.calls import Calls
 from dsroundtrip.engine.scripts.checks import verdict_lines
 from dsroundtrip.engine.scripts.slicing import Excerpt
-from dsroundtrip.worker.histories.steps import DERIVATIONS, WRITES, Step
+from dsroundtrip.worker.histories.steps import DERIVATIONS, WRITES
 
 _PLAYING = "dsroundtrip.worker.histories.playing"
 _RESTARTING = "dsroundtrip.worker.histories.restarting"
@@ -20,19 +20,21 @@ def history_functions(adapter: AdapterRef, capabilities: Capabilities, excerpt: 
     history = case.history[: None if found.step is None else found.step + 1]
     done, route = {step["do"] for step in history}, capabilities.default
     calls = Calls(adapter, capabilities, excerpt, "default")
-    names = ["write", "read", *sorted(done & {*WRITES, *DERIVATIONS} - {"write"}), *["loader"] * ("load" in done)]
+    names = ["write", "read", *sorted(done & {*WRITES, *DERIVATIONS} - {"write"})]
+    if "load" in done:
+        names.append("loader")
     members = [f"{name}={calls.of_history(case.variant, name)}" for name in names]
-    members += [f"rows={route.rows!r}"] * (route.rows != "ordered") + [
-        "expected=store.expected"
-    ] * capabilities.has_expected
+    if route.rows != "ordered":
+        members.append("any_order=True")
+    if capabilities.has_expected:
+        members.append("expected=store.expected")
     later = ["deliveries"] if "load" in done else ["derivations"] if done & set(DERIVATIONS) else []
     seconds = route.deadline or DEFAULT_DEADLINE
-    excerpt.imports.add("from types import SimpleNamespace")
     # The code for other writes and for kills is long, so it is left out where it can be.
     only_starts = bool(later) and len(done & set(WRITES)) == 1 and "kill" not in history[0]
-    stored = excerpt.take(_PLAYING, "Stored" if only_starts else "Writing")
+    stored = excerpt.take(_PLAYING, "StoredDataset" if only_starts else "Writing")
     playing = [
-        f"functions = SimpleNamespace({', '.join(members)})",
+        f"functions = dict({', '.join(members)})",
         f"stored = {stored}(functions, path, lambda route, phase: None, {seconds:g})",
         "stored.start_with(HISTORY[0])"
         if only_starts
@@ -79,10 +81,10 @@ def history_functions(adapter: AdapterRef, capabilities: Capabilities, excerpt: 
     ]
 
 
-def _source(step: Step) -> str:
-    def of(name: str) -> str:
-        if name in ("like", "parts"):
-            return f"[{', '.join(map(literal if name == 'like' else _source, step[name]))}]"
-        return repr(step[name]).replace("'", '"')
-
-    return "{" + ", ".join(f'"{name}": {of(name)}' for name in step) + "}"
+def _source(value: object, name: str = "") -> str:
+    """A step, or what it holds under this name, as Python."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f'"{key}": {_source(item, key)}' for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(literal(item) if name == 'like' else _source(item) for item in value)}]"
+    return repr(value).replace("'", '"')

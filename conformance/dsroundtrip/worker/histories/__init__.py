@@ -1,6 +1,7 @@
 """Running a history: a list of steps that one dataset goes through. The model is a plain list of its rows.
 
-steps      what the steps are, and the rows that they write
+functions  what the steps call; `core/history.py` has the steps themselves
+steps      the rows that a step writes, and what taking it can show
 stored     the dataset that they work on
 writing    write, append, overwrite and merge; `killing` ends a writer half way
 deriving   datasets that are made from others in memory

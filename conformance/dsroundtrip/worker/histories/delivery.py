@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from dsroundtrip.worker.histories.steps import Step, Wrong, call_with, identity, raised, route_of, rows_text
+from dsroundtrip.core.history import LoadStep, Step
+from dsroundtrip.worker.histories.steps import Wrong, call_with, identity, raised, route_of, rows_text
 from dsroundtrip.worker.histories.stored import StoredDataset
 
 # The batches of one rank in one epoch, each as the numbers of its rows. -1 is a row that the dataset does not hold.
@@ -22,14 +23,15 @@ def counted(ranks: list[Epoch]) -> Counter[int]:
 class Delivery:
     """`steps` are those that follow `load`. The ranks take them one after the other."""
 
-    def __init__(self, stored: StoredDataset, load: Step, steps: list[Step]) -> None:
+    def __init__(self, stored: StoredDataset, load: LoadStep, steps: list[Step]) -> None:
         self.stored, self.load = stored, load
-        steps = [step for step in steps if step["do"] != "restart"]
-        self.steps = steps if steps[-1:] == [{"do": "finish"}] else [*steps, {"do": "finish"}]
+        self.steps: list[Step] = [step for step in steps if step["do"] != "restart"]
+        if not self.steps or self.steps[-1]["do"] != "finish":
+            self.steps.append({"do": "finish"})
         self.epochs = self.steps.count({"do": "finish"})
         self.route = route_of(load)
         held = list(map(identity, stored.rows or ()))
-        if getattr(stored.store, "rows", "ordered") != "ordered":  # By id, so that each read numbers them alike.
+        if stored.store.get("any_order"):  # By id, so that each read numbers them alike.
             held.sort(key=lambda row: (len(row), row))
         self.numbers = {row: number for number, row in reversed(list(enumerate(held)))}
         self.held = Counter(self.numbers[row] for row in held)
@@ -41,7 +43,7 @@ class Delivery:
     def loader(self, rank: int) -> Any:
         self.stored.begin(self.route, "read")
         settings = {name: value for name, value in self.load.items() if name != "do"}
-        return call_with(self.stored.store.loader, self.stored.path, rank=rank, **settings)
+        return call_with(self.stored.store["loader"], self.stored.path, rank=rank, **settings)
 
     def batches(self, epoch: Any, most: int) -> Epoch:
         self.stored.begin(self.route, "read")
@@ -85,7 +87,7 @@ class Delivery:
             self.whole = [self.unbroken(rank) for rank in ranks]
             found += self.of_epochs()
             self.stored.checked.add(own)
-            if {"do": "resume"} in self.steps:
+            if any(step["do"] == "resume" for step in self.steps):
                 self.route = "history-resume"
                 found += self.of_resumes([self.resumed(rank) for rank in ranks])
                 self.stored.checked.add(self.route)
@@ -104,12 +106,15 @@ class Delivery:
             self.stored.shuffled = [row for batch in self.whole[0][0] for row in batch]
         yield from found
 
+    def in_epoch(self, number: int) -> str:
+        return f"in epoch {number}, " if self.epochs > 1 else ""
+
     def of_epochs(self) -> Iterator[Wrong]:
         load, route = self.load, self.route
         # With drop_last, each worker of each rank may leave out its last, short batch.
         spared = load["batch_size"] * max(load["workers"], 1) * load["world_size"] - 1 if load["drop_last"] else 0
         for number, ranks in enumerate(map(list, zip(*self.whole)), 1):
-            where, got = f"in epoch {number}, " * (self.epochs > 1), counted(ranks)
+            where, got = self.in_epoch(number), counted(ranks)
             if got.pop(-1, 0):
                 yield Wrong(route, "value", "delivered row", f"{where}a row comes that the dataset does not hold")
             if extra := list(got - self.held):
@@ -125,13 +130,13 @@ class Delivery:
         stopped_in = {number for number, step in zip(finishes, self.steps) if step["do"] == "resume"}
         for number in range(self.epochs):
             whole, broken = ([epochs[number] for epochs in run] for run in (self.whole, resumed))
-            where = f"in epoch {number + 1}, " * (self.epochs > 1)
+            where = self.in_epoch(number + 1)
             detail = "resumed epoch" if number in stopped_in else "later epoch"
             extra, lost = list(counted(broken) - counted(whole)), list(counted(whole) - counted(broken))
             if self.load["drop_last"] and counted(broken) - self.held == counted(whole) - self.held:
                 # In another order, other rows are dropped. That is a loss only if there are more of them.
                 shortfall = sum(counted(whole).values()) - sum(counted(broken).values())
-                extra, lost = [], lost * (shortfall > 0)
+                extra, lost = [], lost if shortfall > 0 else []
             if extra := [row for row in extra if counted(broken)[row] > self.held[row]]:
                 yield Wrong(self.route, "extra", detail, where + rows_text(extra, "comes twice", "come twice"), extra)
             if lost:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.worker.histories.steps import Rows, Step, Wrong, identity, raised, route_of, rows_text
+from dsroundtrip.core.history import DeriveStep
+from dsroundtrip.worker.histories.steps import Rows, Wrong, identity, raised, route_of, rows_text
 from dsroundtrip.worker.histories.stored import StoredDataset
 
 
@@ -24,14 +25,16 @@ def as_cast(value: Any, to: str) -> Any:
 class Deriving:
     def __init__(self, stored: StoredDataset) -> None:
         self.stored, self.store = stored, stored.store
-        self.dataset = self.store.read(stored.path)
+        self.dataset = self.store["read"](stored.path)
         self.rows = list(stored.rows or ())
 
-    def take(self, step: Step) -> Iterator[Wrong | Rows]:
+    def take(self, step: DeriveStep) -> Iterator[Wrong | Rows]:
         do = step["do"]
         route = self.stored.route = route_of(step)
         self.stored.begin(route, "write")
-        misfits = [row["x"] for row in self.rows if as_cast(row["x"], step["to"]) is None] if do == "cast" else []
+        misfits = []
+        if step["do"] == "cast":
+            misfits = [row["x"] for row in self.rows if as_cast(row["x"], step["to"]) is None]
         try:
             parts, expected = self.derived(step)
         except NotImplementedError:
@@ -59,29 +62,31 @@ class Deriving:
         self.dataset = parts[0]
         self.rows = read if len(parts) == 1 else list(parts[0])
 
-    def derived(self, step: Step) -> tuple[list[Any], list[Any]]:
+    def derived(self, step: DeriveStep) -> tuple[list[Any], list[Any]]:
         """The datasets that the step gives, and the rows that they should hold between them."""
-        do, rows, dataset, stored = step["do"], self.rows, self.dataset, self.stored
-        function = getattr(self.store, do)
-        if do == "select":
+        rows, dataset, stored, store = self.rows, self.dataset, self.stored, self.store
+        if step["do"] == "select":
             numbers = [number % len(rows) for number in step["numbers"]]
-            return [function(dataset, numbers)], [rows[number] for number in numbers]
-        if do == "filter":
+            return [store["select"](dataset, numbers)], [rows[number] for number in numbers]
+        if step["do"] == "filter":
             every = step["every"]
-            return [function(dataset, lambda row: row["id"] % every == 0)], [it for it in rows if it["id"] % every == 0]
-        if do == "shard":
+            filtered = store["filter"](dataset, lambda row: row["id"] % every == 0)
+            return [filtered], [row for row in rows if row["id"] % every == 0]
+        if step["do"] == "shard":
             count = min(step["count"], len(rows))
-            return [function(dataset, count, index) for index in range(count)], rows
-        if do == "split":
-            return list(function(dataset, step["shares"])), rows
-        if do == "cast":
-            return [function(dataset, "x", step["to"])], [{**it, "x": as_cast(it["x"], step["to"])} for it in rows]
-        if do == "concatenate":
-            path = stored.write_apart([{**rows[0], **row} for row in stored.new_rows(step)()], step)
-            return [function(dataset, self.store.read(path))], rows + stored.read(path)
+            return [store["shard"](dataset, count, index) for index in range(count)], rows
+        if step["do"] == "split":
+            return list(store["split"](dataset, step["shares"])), rows
+        if step["do"] == "cast":
+            to = step["to"]
+            return [store["cast"](dataset, "x", to)], [{**row, "x": as_cast(row["x"], to)} for row in rows]
+        chunk_size = step.get("chunk_size")
+        if step["do"] == "concatenate":
+            path = stored.write_separately([{**rows[0], **row} for row in stored.new_rows(step)()], chunk_size)
+            return [store["concatenate"](dataset, store["read"](path))], rows + stored.read(path)
         column = [{f"x{len(rows[0])}": number} for number in range(len(rows))]
-        other = self.store.read(stored.write_apart(column, step))
-        return [function(dataset, other)], [{**row, **more} for row, more in zip(rows, column)]
+        other = store["read"](stored.write_separately(column, chunk_size))
+        return [store["widen"](dataset, other)], [{**row, **more} for row, more in zip(rows, column)]
 
     def judge_split(self, route: str, read: list[Any], parts: int) -> Iterator[Wrong]:
         """Each part's size may be rounded down, which leaves out less than one row for each."""

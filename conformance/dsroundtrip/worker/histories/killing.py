@@ -10,10 +10,12 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from dsroundtrip.worker.processes import adopt_orphans, descendants, has_children, seconds_queued
 
+# How a write ended; see `killed`.
+Ending = Literal["returned", "raised", "killed", "unnoticed", "noticed"]
 # The built-in functions after which the disk may have changed.
 FILE_CALLS = frozenset(
     "open write writelines flush close __exit__ dump tofile truncate sendfile "  # noqa: SIM905
@@ -21,7 +23,7 @@ FILE_CALLS = frozenset(
 )
 
 
-class Deadly(list[Any]):
+class FatalSamples(list[Any]):
     """Samples that kill whichever process takes one of them: the writer, or a worker that it has forked."""
 
     def __init__(self, rows: list[Any], fatal: Any, die: Callable[[], None]) -> None:
@@ -31,7 +33,7 @@ class Deadly(list[Any]):
     def __getitem__(self, index: Any) -> Any:
         taken = super().__getitem__(index)
         if isinstance(index, slice):
-            return Deadly(taken, self.fatal, self.die)
+            return FatalSamples(taken, self.fatal, self.die)
         if taken is self.fatal:
             self.die()
         return taken
@@ -92,7 +94,7 @@ def let_threads_rest() -> None:
 
 def killed(
     action: Callable[[Callable[[], None]], object], marker: Path, seconds: float, waiting: Callable[[], None]
-) -> str:
+) -> Ending:
     """Runs `action(die)` in a process group of its own, of which nothing is left afterwards.
 
     The answer is "returned" or "raised" if nothing was killed, and "killed" if the writer was. If a worker was, it is

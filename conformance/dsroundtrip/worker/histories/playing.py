@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from dsroundtrip.core.history import Step
 from dsroundtrip.worker.histories.delivery import Delivery
 from dsroundtrip.worker.histories.deriving import Deriving
-from dsroundtrip.worker.histories.steps import WRITES, Rows, Step, Wrong
+from dsroundtrip.worker.histories.steps import DERIVATIONS, WRITES, Rows, Wrong
 from dsroundtrip.worker.histories.stored import StoredDataset
 from dsroundtrip.worker.histories.writing import Writing
 
@@ -23,12 +24,12 @@ def writes(writing: Writing, history: list[Step]) -> Iterator[tuple[int, Wrong |
 def derivations(stored: StoredDataset, history: list[Step]) -> Iterator[tuple[int, Wrong | Rows]]:
     deriving = Deriving(stored) if stored.rows else None
     for number, step in enumerate(history):
-        if deriving and deriving.rows and step["do"] not in WRITES:
+        if deriving and deriving.rows and step["do"] in DERIVATIONS:
             yield from ((number, seen) for seen in deriving.take(step))
 
 
 def deliveries(stored: StoredDataset, history: list[Step]) -> Iterator[tuple[int, Wrong]]:
-    if stored.rows is not None:
-        start = [step["do"] for step in history].index("load")
-        delivery = Delivery(stored, history[start], history[start + 1 :])
-        yield from ((len(history) - 1, wrong) for wrong in delivery.wrongs())
+    for number, step in enumerate(history):
+        if step["do"] == "load" and stored.rows is not None:
+            delivery = Delivery(stored, step, history[number + 1 :])
+            yield from ((len(history) - 1, wrong) for wrong in delivery.wrongs())

@@ -9,10 +9,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+from dsroundtrip.core.history import Step
 from dsroundtrip.worker.histories.delivery import Delivery
-from dsroundtrip.worker.histories.steps import Step, Wrong
+from dsroundtrip.worker.histories.functions import Store
+from dsroundtrip.worker.histories.steps import Wrong
 from dsroundtrip.worker.histories.stored import StoredDataset
 
 QUESTION = "DSROUNDTRIP_RESTART"
@@ -39,7 +40,7 @@ def restarts(stored: StoredDataset, history: list[Step]) -> Iterator[tuple[int, 
             return
 
 
-def answer_restart(store: Any) -> None:
+def answer_restart(store: Store) -> None:
     """In a process that `restarts` has started, this gives the order of the first epoch, and exits."""
     if QUESTION in os.environ:
         path, written, load, answer = json.loads(Path(os.environ[QUESTION]).read_text())

@@ -1,19 +1,19 @@
-"""The steps of a history, and what taking one shows."""
+"""The rows that a step writes, and what taking it can show."""
 
 from __future__ import annotations
 
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
+from dsroundtrip.core.history import Part
+from dsroundtrip.core.history import Step as Step
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.values.views import plain
 
-Step = dict[str, Any]
-
-WRITES = ("write", "append", "overwrite", "merge")
-DERIVATIONS = ("select", "filter", "shard", "concatenate", "widen", "split", "cast")
+WRITES: Final = ("write", "append", "overwrite", "merge")
+DERIVATIONS: Final = ("select", "filter", "shard", "concatenate", "widen", "split", "cast")
 KILLED = "history-kill"
 
 
@@ -50,7 +50,7 @@ def route_of(step: Step) -> str:
     return f"history-{step['do']}"
 
 
-def rows_of(part: Step, first: int) -> list[Any]:
+def rows_of(part: Part, first: int) -> list[Any]:
     """The rows are `like` the given ones in turn. Each gets an id, or has its tokens moved up, to tell it apart."""
     rows = []
     for number in range(first, first + part["rows"]):
@@ -61,9 +61,12 @@ def rows_of(part: Step, first: int) -> list[Any]:
 
 def with_like(step: Step, change: Callable[[Any], Any]) -> Step:
     """The step, with this done to each of the rows that its own are like."""
-    if "parts" in step:
-        return {**step, "parts": [with_like(part, change) for part in step["parts"]]}
-    return {**step, "like": [change(row) for row in step["like"]]} if "like" in step else step
+    step = copy.copy(step)
+    if step["do"] == "merge":
+        step["parts"] = [{**part, "like": [change(row) for row in part["like"]]} for part in step["parts"]]
+    elif "like" in step:
+        step["like"] = [change(row) for row in step["like"]]
+    return step
 
 
 def call_with(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

@@ -7,13 +7,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.worker.histories.steps import Step, call_with, rows_of
+from dsroundtrip.core.history import Part
+from dsroundtrip.worker.histories.functions import Store
+from dsroundtrip.worker.histories.steps import call_with, rows_of
 
 
 class StoredDataset:
     """`begin(route, phase)` is called before each call to the store, which may take `seconds`."""
 
-    def __init__(self, store: Any, folder: Path, begin: Callable[[str, str], None], seconds: float) -> None:
+    def __init__(self, store: Store, folder: Path, begin: Callable[[str, str], None], seconds: float) -> None:
         self.store, self.begin, self.seconds = store, begin, seconds
         self.folder, self.folders = folder, 0
         self.path = self.new_folder()
@@ -32,21 +34,21 @@ class StoredDataset:
         (self.folder / str(self.folders)).mkdir()
         return self.folder / str(self.folders)
 
-    def new_rows(self, part: Step) -> Callable[[], list[Any]]:
+    def new_rows(self, part: Part) -> Callable[[], list[Any]]:
         """Each call of the result gives a copy, since a store may change what it is given."""
         first, self.written = self.written, self.written + part["rows"]
         return lambda: rows_of(part, first)
 
-    def write_apart(self, rows: list[Any], part: Step) -> Path:
+    def write_separately(self, rows: list[Any], chunk_size: int | None) -> Path:
         self.begin(self.route, "write")
-        call_with(self.store.write, rows, path := self.new_folder(), chunk_size=part.get("chunk_size"))
+        call_with(self.store["write"], rows, path := self.new_folder(), chunk_size=chunk_size)
         return path
 
     def read(self, path: Path) -> list[Any]:
         self.begin(self.route, "read")
-        return list(itertools.islice(self.store.read(path), 4 * self.written + 100))  # It may never end.
+        return list(itertools.islice(self.store["read"](path), 4 * self.written + 100))  # It may never end.
 
-    def start_with(self, part: Step) -> None:
+    def start_with(self, part: Part) -> None:
         """For a script whose fault is not in the write."""
-        self.path = self.write_apart(self.new_rows(part)(), part)
+        self.path = self.write_separately(self.new_rows(part)(), part.get("chunk_size"))
         self.rows = self.read(self.path)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 import sys
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from dsroundtrip.core.history import Step
 from dsroundtrip.core.model import DEFAULT_ROUTE, Difference
 from dsroundtrip.core.values.differences import HARM
 from dsroundtrip.core.values.rows import compare_rows
@@ -32,32 +32,33 @@ answer_restart(adapter.variants[variant].store(adapter.routes["default"].rows, N
 """
 
 
+@dataclass(frozen=True)
+class HistoryPlan:
+    history: Sequence[Step]
+    variant: str
+    # Those whose differences count. Every step is taken all the same.
+    routes: Sequence[str]
+    # The adapter's, for a new process to load it again.
+    source: Mapping[str, Any]
+
+
 class HistoryTrial:
-    """`request` holds the case's `history`, `variant` and `routes`, and the adapter's `source`.
-
-    Every step is taken, whichever routes count.
-    """
-
     def __init__(
         self,
         adapter: Adapter,
-        request: dict[str, Any],
+        plan: HistoryPlan | dict[str, Any],
         folders: Callable[[], Path],
         guard: Callable[[OutcomeBuilder], Guard],
     ) -> None:
-        self._history = [with_like(step, decode) for step in request["history"]]
-        self._routes = request["routes"]
+        plan = HistoryPlan(**plan) if isinstance(plan, dict) else plan
+        self._history = [with_like(step, decode) for step in plan.history]
+        self._routes = plan.routes
         self._default = adapter.routes[DEFAULT_ROUTE]
         self._builder = OutcomeBuilder(adapter)
         self._guard = guard(self._builder)
-        store = adapter.variants[request["variant"]].store(self._default.rows, adapter.expected)
+        store = adapter.variants[plan.variant].store(self._default.rows, adapter.expected)
         self._writing = Writing(store, folders(), self._begin, self._default.deadline or self._guard.seconds)
-        self._writing.restart = [
-            sys.executable,
-            "-c",
-            _RESTART,
-            json.dumps([sys.path, request["source"], request["variant"]]),
-        ]
+        self._writing.restart = [sys.executable, "-c", _RESTART, json.dumps([sys.path, plan.source, plan.variant])]
         self._reached: list[str] = []
         self._wrongs: dict[tuple[str, str, str], Difference] = {}
 
@@ -76,24 +77,33 @@ class HistoryTrial:
 
     def _shown_on(self, route: str) -> list[str]:
         """The first write is a plain one, and every route depends on it."""
-        own = [DEFAULT_ROUTE, self._routes[0]] if route == DEFAULT_ROUTE else [route] * (route in self._routes)
-        return list(dict.fromkeys(own))
+        if route == DEFAULT_ROUTE:
+            return list(dict.fromkeys((DEFAULT_ROUTE, self._routes[0])))
+        return [route] if route in self._routes else []
 
     def _begin(self, route: str, phase: str) -> None:
-        self._reached += [route] * (route != KILLED)  # That one is reached only once a writer has died.
+        if route != KILLED:  # That one is reached only once a writer has died.
+            self._reached.append(route)
         deadline = restarting.IMPORT_SECONDS + 10 if phase == "start" else self._default.deadline
         self._guard.begin(route, replace(self._default, deadline=deadline), phase)
 
-    def _play(self) -> None:
+    def _seen(self) -> Iterator[tuple[int, Wrong | Rows]]:
         done = {step["do"] for step in self._history}
-        restarts = restarting.restarts if "restart" in done else None
-        later: Callable[..., Iterator[tuple[int, Wrong | Rows]]] | None = (
-            playing.deliveries if "load" in done else playing.derivations if done & set(DERIVATIONS) else None
-        )
-        parts = (play(self._writing, self._history) for play in (playing.writes, later, restarts) if play)
+        yield from playing.writes(self._writing, self._history)
+        if "load" in done:
+            yield from playing.deliveries(self._writing, self._history)
+        elif done.intersection(DERIVATIONS):
+            yield from playing.derivations(self._writing, self._history)
+        if "restart" in done:
+            yield from restarting.restarts(self._writing, self._history)
+
+    def _play(self) -> None:
         try:
-            for number, seen in itertools.chain.from_iterable(parts):
-                self._note(number, seen) if isinstance(seen, Wrong) else self._compare(number, seen)
+            for number, seen in self._seen():
+                if isinstance(seen, Wrong):
+                    self._note(number, seen)
+                else:
+                    self._compare(number, seen)
         except NotImplementedError as error:
             self._builder.skipped.append(str(error) or "one of its functions raises NotImplementedError")
             self._reached = [route for route in self._reached if route != self._writing.route]

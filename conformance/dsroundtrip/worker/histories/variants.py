@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import importlib
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from dsroundtrip.core.capabilities import HistoryCapabilities
+from dsroundtrip.worker.histories.functions import Functions, Store
 
 # What a user's adapter may define, each with the arguments that it is given by position.
 FUNCTIONS = {"append": "samples, path", "overwrite": "samples, path", "merge": "paths, path", "loader": "path"}
@@ -18,9 +18,22 @@ LOADER_KEYWORDS = ("batch_size", "shuffle", "seed", "workers", "rank", "world_si
 _MOST = {"all": {}, "some": {"*": 8}, "few": {"*": 3}}
 
 
+class VariantFields(TypedDict, total=False):
+    """A `Variant` as a library's `histories.py` gives it. Its adapter's `write` and `read` go without saying."""
+
+    functions: Functions
+    families: Sequence[str]
+    most: Mapping[str, int]
+    words: str
+    resumes_shuffled: bool
+    takes_no_rows: bool
+    has_workers: bool
+    requires: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Variant:
-    functions: Mapping[str, Any]
+    functions: Functions
     # The fields of `HistoryCapabilities`, and the modules that must be importable.
     families: Sequence[str] = ("*", "!history-tokens*")
     most: Mapping[str, int] = field(default_factory=dict)
@@ -30,11 +43,12 @@ class Variant:
     has_workers: bool = False
     requires: Sequence[str] = ()
 
-    def store(self, rows: str, expected: Any) -> SimpleNamespace:
-        return SimpleNamespace(**self.functions, rows=rows, **({"expected": expected} if expected else {}))
+    def store(self, rows: str, expected: Callable[[list[Any]], Any] | None) -> Store:
+        return {**self.functions, "any_order": rows != "ordered", "expected": expected or list}
 
     def with_functions(self, functions: Mapping[str, Any]) -> Variant:
-        return replace(self, functions={**self.functions, **functions})
+        """For functions that are found by name, in a user's adapter or a remedy, where no type checker sees them."""
+        return replace(self, functions=cast(Functions, {**self.functions, **functions}))
 
     def capabilities(self) -> HistoryCapabilities:
         return HistoryCapabilities(
@@ -49,13 +63,14 @@ class Variant:
 
 def variants_of(store: Any, module: str | None, cases: str, families: Sequence[str]) -> dict[str, Variant]:
     """`module` holds those of a built-in adapter. To define a function is to ask for the histories that call it."""
-    plain = {"write": getattr(store, "write", None), "read": store.read}
+    plain: Functions = {"write": store.write, "read": store.read}
     if module is not None:
-        given = importlib.import_module(module).variants[store.__name__.rpartition(".")[2]]
-        return {name: Variant(**{**it, "functions": plain | it["functions"]}) for name, it in given.items()}
+        by_adapter: Mapping[str, Mapping[str, VariantFields]] = importlib.import_module(module).variants
+        given = by_adapter[store.__name__.rpartition(".")[2]]
+        return {name: replace(Variant(**it), functions=plain | it["functions"]) for name, it in given.items()}
     own = {name: getattr(store, name) for name in FUNCTIONS if _fits(store, name)}
     excluded = [pattern for pattern in families if pattern.startswith("!")]
-    return {"": Variant(plain | own, (*Variant.families, *excluded), _MOST[cases])} if own else {}
+    return {"": Variant(plain, (*Variant.families, *excluded), _MOST[cases]).with_functions(own)} if own else {}
 
 
 def misfits(store: Any) -> list[str]:
@@ -73,9 +88,8 @@ def _fits(store: Any, name: str) -> bool:
         folders = {"path", *list(inspect.signature(store.read).parameters)[:1]}
     except (TypeError, ValueError):
         return False
-    return any(bound.arguments.get(folder) == "path" for folder in folders) and not inspect.iscoroutinefunction(
-        function
-    )
+    takes_folder = any(bound.arguments.get(folder) == "path" for folder in folders)
+    return takes_folder and not inspect.iscoroutinefunction(function)
 
 
 def _keywords(function: Any) -> list[str]:

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.worker.histories.killing import Deadly, die_after_changes, die_as_worker, killed
-from dsroundtrip.worker.histories.steps import KILLED, Rows, Step, Wrong, call_with, identity, raised, route_of
+from dsroundtrip.core.history import DiskStep, Kill, Part
+from dsroundtrip.worker.histories.killing import Ending, FatalSamples, die_after_changes, die_as_worker, killed
+from dsroundtrip.worker.histories.steps import KILLED, Rows, Wrong, call_with, identity, raised, route_of
 from dsroundtrip.worker.histories.stored import StoredDataset
 
 # A writer is killed after each of its changes to the disk in turn, up to so many.
@@ -17,34 +18,38 @@ MOST_CHANGES = 40
 
 
 class Writing(StoredDataset):
-    def as_stored_alone(self, rows: Callable[[], list[Any]], part: Step) -> list[Any]:
+    def as_stored_alone(self, rows: Callable[[], list[Any]], part: Part) -> list[Any]:
         """What a plain write and read does to these rows is not this step's doing."""
         try:
-            return self.read(self.write_apart(rows(), part)) if part["rows"] else []
+            return self.read(self.write_separately(rows(), part.get("chunk_size"))) if part["rows"] else []
         except Exception:
             return rows()
 
-    def take(self, step: Step) -> Iterator[Wrong | Rows]:
+    def take(self, step: DiskStep) -> Iterator[Wrong | Rows]:
         do, self.route = step["do"], route_of(step)
-        parts = [(self.new_rows(part), part) for part in step.get("parts", [step])]
+        written: list[Part] = step["parts"] if step["do"] == "merge" else [step]
+        parts = [(self.new_rows(part), part) for part in written]
         kept = list(self.rows or ()) if do in ("append", "merge") else []
         path, before = (self.new_folder(), []) if do == "merge" else (self.path, self.rows)
 
         def expected(read: list[Any]) -> list[Any]:
             given = [row for rows, _ in parts for row in rows()]
             if do == "write" and self.route != KILLED:
-                return list(getattr(self.store, "expected", list)(given))
+                return list(self.store.get("expected", list)(given))
             if repr(read) == repr(kept + given):
                 return kept + given
             return kept + [row for rows, part in parts for row in self.as_stored_alone(rows, part)]
 
         def act(rows: list[Any]) -> None:
-            call_with(getattr(self.store, do), rows, path, chunk_size=step.get("chunk_size"))
+            if step["do"] == "merge":
+                self.store["merge"](rows, path)
+            else:
+                call_with(self.store[step["do"]], rows, path, chunk_size=step.get("chunk_size"))
 
         try:
             given = parts[0][0]()
             if do == "merge":
-                given = [self.path, *(self.write_apart(rows(), part) for rows, part in parts)]
+                given = [self.path, *(self.write_separately(rows(), part.get("chunk_size")) for rows, part in parts)]
             for ending, how in self.attempts(step.get("kill"), act, given, path):
                 self.route = route_of(step) if ending == "returned" else KILLED
                 self.checked.add(self.route)
@@ -72,14 +77,14 @@ class Writing(StoredDataset):
             yield Rows(self.route, expected(self.rows), self.rows)
 
     def attempts(
-        self, kill: Step | None, act: Callable[[Any], None], given: list[Any], path: Path
-    ) -> Iterator[tuple[str, str]]:
+        self, kill: Kill | None, act: Callable[[Any], None], given: list[Any], path: Path
+    ) -> Iterator[tuple[Ending, str]]:
         """How each attempt ended, and in words. One that ends before its kill is undone, and made again here."""
         route, waiting = self.route, functools.partial(self.begin, KILLED, "write")
 
         def doomed(count: int, die: Callable[[], None]) -> None:
             if kill and kill["at"] == "row":
-                return act(Deadly(given, given[min(count, len(given) - 1)], die))
+                return act(FatalSamples(given, given[min(count, len(given) - 1)], die))
             if kill and kill["at"] == "worker":
                 die_as_worker(count, die)
             else:
@@ -105,7 +110,7 @@ class Writing(StoredDataset):
         yield "returned", ""
 
     def left_by(
-        self, ending: str, how: str, path: Path, before: list[Any] | None, expected: Callable[[list[Any]], list[Any]]
+        self, ending: Ending, how: str, path: Path, before: list[Any] | None, expected: Callable[[list[Any]], list[Any]]
     ) -> Wrong | None:
         """A write that did not finish must leave the old dataset, the new one, or one that does not open."""
         try:
@@ -118,7 +123,7 @@ class Writing(StoredDataset):
                 else None
             )
         self.rows = rows if path == self.path else self.rows
-        arranged: Any = list if getattr(self.store, "rows", "ordered") == "ordered" else sorted
+        arranged: Callable[[Iterator[str]], list[str]] = sorted if self.store.get("any_order") else list
         held, old = (arranged(map(identity, side)) for side in (rows, before or ()))
         if held == old and ending != "unnoticed":
             return None
@@ -127,8 +132,10 @@ class Writing(StoredDataset):
             return None
         was, added = set(old), set(new) - set(old)
         olds, news = sum(row in was for row in held), sum(row in added for row in held)
-        counts = [f"{olds:,} of the {len(old):,} old rows"] * bool(old) + [f"{news:,} of the {len(added):,} new rows"]
-        counts += [f"{len(held) - olds - news:,} others"] * (len(held) > olds + news)
+        counts = [f"{olds:,} of the {len(old):,} old rows"] if old else []
+        counts.append(f"{news:,} of the {len(added):,} new rows")
+        if len(held) > olds + news:
+            counts.append(f"{len(held) - olds - news:,} others")
         said = f"the dataset opens with {' and '.join(counts)}"
         if ending == "unnoticed":
             return Wrong(self.route, "lost", "worker killed", f"a worker dies, the call returns, and {said}", None)
