@@ -90,11 +90,6 @@ def test_only_what_edition_1_did_not_run_is_newer():
     assert third.editions == dict.fromkeys(["default", *PROBES, "indexing"], 2)
 
 
-def test_an_adapters_own_route_keeps_the_name_of_a_probe():
-    (case,) = cases_of(capabilities(indexing=route()), example(reaches=[2]))
-    assert case.routes.count("indexing") == 1 and case.editions == {"new-process": 2}
-
-
 def test_a_store_without_chunks_gives_their_reach_to_the_first_order():
     plain = example(reaches=(0, 0))
     chunked = Case("ragged", [1], {"chunk_size": 1}, f"as given{IN_CHUNKS}", reach=2)

@@ -13,14 +13,14 @@ def faults(pins: str | None) -> int:
     """
     from dsroundtrip.cli.consoles import console
     from dsroundtrip.commands.faults import list_faults
-    from dsroundtrip.runtime.environments import pinning
+    from dsroundtrip.runtime.environments.pins import reading
     from dsroundtrip_reports.terminal import print_lines
     from dsroundtrip_reports.terminal_faults import cause_line, heading, line, quiet
 
-    path = None if pins is None else pinning.locate(pins)
+    path = None if pins is None else reading.locate(pins)
     if pins is not None and path is None:
         raise DsroundtripError(f"{pins} is not a requirements file, a lock file or a virtual environment")
-    listing = list_faults(pinning.read(path) if path else pinning.current())
+    listing = list_faults(reading.read(path) if path else reading.current())
     lines = []
     for title, is_special in (("With a plain write and read", False), ("Only if you ...", True)):
         for library, version in listing.versions.items():

@@ -16,7 +16,7 @@ from dsroundtrip.expectations.causes import CauseKey, badness, cause_of, is_allo
 from dsroundtrip.expectations.shuffles import shuffle_notes
 from dsroundtrip.expectations.side import BumpSide
 from dsroundtrip.runtime.environments.building import prepare
-from dsroundtrip.runtime.environments.sameness import compared_packages, require_unshadowed, sameness
+from dsroundtrip.runtime.environments.sides import compared_packages, require_unshadowed, sameness
 from dsroundtrip_reports.kinds import gravity, rank
 from dsroundtrip_reports.record import Bump, BumpChange, Fate, Run
 from dsroundtrip_reports.sentences import only_if

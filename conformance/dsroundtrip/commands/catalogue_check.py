@@ -16,8 +16,8 @@ from dsroundtrip.engine.findings.remedy import try_remedy
 from dsroundtrip.expectations.catalogue import Entry, any_holds, entries, one_line
 from dsroundtrip.expectations.causes import severity_of
 from dsroundtrip.expectations.remedies import mends
-from dsroundtrip.runtime.processes.executor import Job
 from dsroundtrip.runtime.processes.session import AdapterSession
+from dsroundtrip.runtime.processes.session_pool import Job
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.record import GateFailure, Run
 

@@ -35,7 +35,8 @@ from dsroundtrip.expectations.gate import ANY_CELL, Gate
 from dsroundtrip.expectations.near_duplicates import broadly
 from dsroundtrip.expectations.triggers import Trigger, trigger_of
 from dsroundtrip.runtime.environments.building import prepare
-from dsroundtrip.runtime.processes.executor import Job, session_count
+from dsroundtrip.runtime.processes.executor import session_count
+from dsroundtrip.runtime.processes.session_pool import Job
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip.worker.queries import ModulePaths
 from dsroundtrip_reports.record import Run

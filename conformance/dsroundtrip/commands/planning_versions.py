@@ -13,14 +13,14 @@ from dsroundtrip.commands.planning import Request, completed
 from dsroundtrip.commands.settings import cell_name
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.plan import Plan
-from dsroundtrip.runtime.environments import indexes, pinning, requirements, sides
+from dsroundtrip.runtime.environments import indexes, requirements, sides
 from dsroundtrip.runtime.environments.building import CellSpec
 from dsroundtrip.runtime.environments.credentials import redact
-from dsroundtrip.runtime.environments.pins import Pins
+from dsroundtrip.runtime.environments.pins import Pins, reading
 
 
 def plan_bump(request: Request, old: str, new: str) -> Plan:
-    paths = [pinning.locate(text) for text in (old, new)]
+    paths = [reading.locate(text) for text in (old, new)]
     if paths[0] and paths[1]:
         return _plan_between(request, paths[0], paths[1])
     if any(paths):
@@ -41,7 +41,7 @@ def plan_bump(request: Request, old: str, new: str) -> Plan:
 
 def _plan_between(request: Request, *paths: Path) -> Plan:
     """The files only limit the versions. What is installed is what the adapters and the samples need."""
-    plan, files = request.plan(), [pinning.read(path, request.settings.python) for path in paths]
+    plan, files = request.plan(), [reading.read(path, request.settings.python) for path in paths]
     given = [requirements.parse(pin) for pin in request.pins]
     # A version that --with names takes the place of the file's.
     replaced = {requirements.name_of(one) for one in given if one.specifier or one.url}

@@ -19,7 +19,7 @@ from dsroundtrip.engine.record import Recorder
 from dsroundtrip.expectations.causes import CauseKey, badness, cause_of, leading, severity_of
 from dsroundtrip.expectations.side import NOT_RUN, BumpSide
 from dsroundtrip.runtime.environments.building import prepare
-from dsroundtrip.runtime.environments.sameness import require_unshadowed
+from dsroundtrip.runtime.environments.sides import require_unshadowed
 from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import CaseResult, Fault, NotRun, Release, Run, Sweep, Unseen
 from dsroundtrip_reports.sentences import only_if

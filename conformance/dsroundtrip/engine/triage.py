@@ -16,8 +16,8 @@ from dsroundtrip.engine.record import Recorder
 from dsroundtrip.expectations.causes import is_allowed
 from dsroundtrip.expectations.compare import Known, on_routes
 from dsroundtrip.runtime.processes.connection import Stopped
-from dsroundtrip.runtime.processes.executor import Job
 from dsroundtrip.runtime.processes.session import AdapterSession
+from dsroundtrip.runtime.processes.session_pool import Job
 from dsroundtrip.runtime.processes.target import Target
 
 # Stands for all the cases of a target that fail only after others.

@@ -15,8 +15,8 @@ from dsroundtrip.engine.scripts.body import Foreign
 from dsroundtrip.expectations.compare import Known
 from dsroundtrip.expectations.side import BumpSide
 from dsroundtrip.runtime.environments.building import Environment
-from dsroundtrip.runtime.processes.executor import Job
 from dsroundtrip.runtime.processes.session import AdapterSession
+from dsroundtrip.runtime.processes.session_pool import Job
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.kinds import KINDS
 
