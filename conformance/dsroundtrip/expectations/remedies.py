@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.core.model import DEFAULT_ROUTE, PROBES, STOPS, Case, Difference, Outcome, RemedySteps
-from dsroundtrip.corpus.histories import with_history
+from dsroundtrip.corpus.histories import edited, with_history
 from dsroundtrip.expectations.catalogue import Entry, Packages, Remedy
 from dsroundtrip.expectations.causes import severity_of
 from dsroundtrip.expectations.compare import overlap
@@ -24,7 +24,7 @@ def change_for(entry: Entry, remedy: Remedy, adapter: str, route: str, packages:
 
 
 def as_remedied(case: Case, remedy: Remedy) -> Case:
-    steps = [step | remedy.load if step["do"] == "load" else step for step in case.history]
+    steps = [edited(step, remedy.load) if step["do"] == "load" else step for step in case.history]
     return with_history(case, steps) if remedy.load else case
 
 
