@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dsroundtrip_strategies._arrays import Shape, array, tensor
-from dsroundtrip_strategies._example import Example
+from dsroundtrip_strategies._example import DrawnExample
 from dsroundtrip_strategies._leaves import FLOATS, INTS, Examples, Values, in_field, two_of
 
 
@@ -50,4 +50,4 @@ def arrays_and_tensors() -> list[Examples]:
 
 
 def bare_tensors() -> list[Examples]:
-    return [two_of(tensor("float32", shape)).map(Example) for shape in ((3, 2, 2), (3,))]
+    return [two_of(tensor("float32", shape)).map(DrawnExample) for shape in ((3, 2, 2), (3,))]

@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-from dsroundtrip_strategies._example import Example, TensorSpec
+from dsroundtrip_strategies._example import DrawnExample, TensorSpec
 from dsroundtrip_strategies._leaves import INTS, WORDS, Examples, Values, column, in_field, varieties
 
 Array = np.ndarray[Any, Any]
@@ -147,7 +147,7 @@ def numpy_scalars() -> Examples:
 
 
 @st.composite
-def array_columns(draw: st.DrawFn, varying: bool) -> Example:
+def array_columns(draw: st.DrawFn, varying: bool) -> DrawnExample:
     """Arrays of one dtype and rank, with None rows, bare or inside a list or dict: what a tensor column holds."""
     dtype, shape = draw(st.sampled_from(NUMBERS[:-2])), draw(SHAPES)
     grown = (shape[0] + 1, *shape[1:]) if varying else shape
@@ -156,4 +156,4 @@ def array_columns(draw: st.DrawFn, varying: bool) -> Example:
         values.insert(draw(st.integers(0, 2)), None)
     place = draw(st.sampled_from(["field", "list", "dict"]))
     rows = [{"x": {"field": value, "list": [value], "dict": {"a": value}}[place]} for value in values]
-    return Example(rows, variety=place)
+    return DrawnExample(rows, variety=place)

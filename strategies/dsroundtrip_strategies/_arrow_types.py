@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from dsroundtrip_strategies._example import Example
+from dsroundtrip_strategies._example import DrawnExample
 from dsroundtrip_strategies._leaves import BYTES, DATETIMES, FLOATS, INTS, TIMES, WORDS, Examples, Values, two_of
 from dsroundtrip_strategies._special import record
 
@@ -19,7 +19,7 @@ def _declared(**fields: tuple[Any, Values]) -> Examples:
     """Each field is a type and its values."""
     schema = {name: declared for name, (declared, _) in fields.items()}
     rows = two_of(record({name: values for name, (_, values) in fields.items()}))
-    return rows.map(lambda samples: Example(samples, {"schema": schema}))
+    return rows.map(lambda samples: DrawnExample(samples, {"schema": schema}))
 
 
 def _near_limits(dtype: str) -> tuple[str, Values]:
@@ -69,7 +69,7 @@ def other_types() -> list[Examples]:
 def dictionaries() -> list[Examples]:
     def encoded(declared: Any, values: Values, arrange: Any) -> Examples:
         pairs = st.lists(values, min_size=2, max_size=2, unique=True).map(lambda two: sorted(two, reverse=True))
-        return pairs.map(lambda two: Example([{"x": it} for it in arrange(*two)], {"schema": {"x": declared}}))
+        return pairs.map(lambda two: DrawnExample([{"x": it} for it in arrange(*two)], {"schema": {"x": declared}}))
 
     labels = ["dictionary", "int8", "string"]
     return [

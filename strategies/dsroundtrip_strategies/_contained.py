@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dsroundtrip_strategies._array_kinds import masked
-from dsroundtrip_strategies._example import Example
+from dsroundtrip_strategies._example import DrawnExample
 from dsroundtrip_strategies._leaves import BYTES, FLOATS, INTS, WORDS, Examples, Values, two_of
 from dsroundtrip_strategies._special import record
 
@@ -27,7 +27,7 @@ _GROUPS: list[dict[str, tuple[Values, Values]]] = [
 
 def in_each_container() -> list[Examples]:
     return [
-        two_of(record({name: st.tuples(*items).map(container) for name, items in group.items()})).map(Example)
+        two_of(record({name: st.tuples(*items).map(container) for name, items in group.items()})).map(DrawnExample)
         for group in _GROUPS
         for container in _CONTAINERS
     ]
@@ -36,4 +36,6 @@ def in_each_container() -> list[Examples]:
 def blank_rows() -> list[Examples]:
     """A row that Python counts as false, between two of its type."""
     kinds = [(WORDS, ""), (BYTES, b""), (INTS.filter(bool), 0), (st.lists(INTS, min_size=1, max_size=1), [])]
-    return [st.tuples(usual, st.just(blank), usual).map(lambda rows: Example(list(rows))) for usual, blank in kinds]
+    return [
+        st.tuples(usual, st.just(blank), usual).map(lambda rows: DrawnExample(list(rows))) for usual, blank in kinds
+    ]

@@ -10,7 +10,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dsroundtrip_strategies import _arrays
-from dsroundtrip_strategies._example import Example
+from dsroundtrip_strategies._example import DrawnExample
 from dsroundtrip_strategies._leaves import BYTES, DATETIMES, FLOATS, INTS, TIMES, WORDS, Values
 
 _OFFSETS = st.sampled_from([60, -480, 345]).map(lambda minutes: dt.timezone(dt.timedelta(minutes=minutes)))
@@ -108,7 +108,7 @@ def _row(position: str, values: list[Any]) -> Any:
 
 
 @st.composite
-def in_context(draw: st.DrawFn, context: Context) -> Example:
+def in_context(draw: st.DrawFn, context: Context) -> DrawnExample:
     """Two rows with one sort of edge value, so that a store which refuses another sort cannot hide this one."""
     edge = draw(st.sampled_from(EDGES[context.kind]))
     value = draw(edge)
@@ -118,4 +118,4 @@ def in_context(draw: st.DrawFn, context: Context) -> Example:
     else:
         step = draw(st.sampled_from([1, -1]))
         held = [[draw(neighbour), one][::step] for one in (value, draw(edge))]
-    return Example([_row(context.position, values) for values in held])
+    return DrawnExample([_row(context.position, values) for values in held])

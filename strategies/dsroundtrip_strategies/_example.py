@@ -21,7 +21,7 @@ class TensorSpec:
 
 
 @dataclass(frozen=True)
-class Example:
+class DrawnExample:
     samples: list[Any]
     # Keyword arguments for an adapter's `write`: a declared `schema`, or declared `arrays`.
     settings: dict[str, Any] = field(default_factory=dict)
@@ -32,7 +32,7 @@ class Example:
 @dataclass(frozen=True)
 class Family:
     summary: str
-    examples: Callable[[], "SearchStrategy[Example]"]
+    examples: Callable[[], "SearchStrategy[DrawnExample]"]
     # How many examples the frozen corpus holds at most. Each costs about 1 s of CPU in the default matrix.
     frozen: int
     # The edition of the checks that first had it.

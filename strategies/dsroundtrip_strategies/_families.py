@@ -12,7 +12,7 @@ from dsroundtrip_strategies import _edges as edges
 from dsroundtrip_strategies import _structures as structures
 from dsroundtrip_strategies import _typed as typed
 from dsroundtrip_strategies._contexts import CONTEXT_FAMILIES
-from dsroundtrip_strategies._example import Example, Family
+from dsroundtrip_strategies._example import DrawnExample, Family
 from dsroundtrip_strategies._features import FEATURE_FAMILIES
 from dsroundtrip_strategies._file_names import FILE_NAME_FAMILIES
 from dsroundtrip_strategies._images import IMAGE_FAMILIES
@@ -20,7 +20,7 @@ from dsroundtrip_strategies._leaves import PLAIN, Examples
 
 
 @st.composite
-def beside_tensor(draw: st.DrawFn, examples: Examples) -> Example:
+def beside_tensor(draw: st.DrawFn, examples: Examples) -> DrawnExample:
     example = draw(examples)
     tensor = draw(arrays.tensor("int64", (1,)))
     rows = [{**row, "t": tensor} if isinstance(row, dict) else {"x": row, "t": tensor} for row in example.samples]
@@ -28,14 +28,14 @@ def beside_tensor(draw: st.DrawFn, examples: Examples) -> Example:
 
 
 @st.composite
-def side_by_side(draw: st.DrawFn, parts: Sequence[Examples]) -> Example:
+def side_by_side(draw: st.DrawFn, parts: Sequence[Examples]) -> DrawnExample:
     """One example from each part, as the fields f0, f1, ... of the same rows."""
     columns = [draw(part.filter(lambda example: example.samples)).samples for part in parts]
     rows = [
         {f"f{number}": _content(rows[index % len(rows)]) for number, rows in enumerate(columns)}
         for index in range(max(map(len, columns)))
     ]
-    return Example(rows)
+    return DrawnExample(rows)
 
 
 def _content(row: Any) -> Any:

@@ -4,7 +4,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from dsroundtrip_strategies._example import Example, Family
+from dsroundtrip_strategies._example import DrawnExample, Family
 from dsroundtrip_strategies._leaves import INTS, WORDS, Examples, Values, in_field
 
 # A seventh has all the 16 or 17 digits that a float can need.
@@ -17,7 +17,7 @@ def _each(*values: Values) -> st.SearchStrategy[list[Any]]:
 
 
 @st.composite
-def chat_records(draw: st.DrawFn) -> Example:
+def chat_records(draw: st.DrawFn) -> DrawnExample:
     """One row has a key that the other lacks, in its metadata or in a message."""
     rows: list[dict[str, Any]] = [
         {
@@ -30,7 +30,7 @@ def chat_records(draw: st.DrawFn) -> Example:
     place = draw(st.sampled_from(["metadata", "message"]))
     holder = rows[1]["metadata"] if place == "metadata" else rows[1]["messages"][1]
     holder["source"] = draw(WORDS)
-    return Example(rows, variety=place)
+    return DrawnExample(rows, variety=place)
 
 
 def json_values() -> Examples:
@@ -44,8 +44,8 @@ def json_values() -> Examples:
 
 
 def _table(variety: str, **columns: st.SearchStrategy[list[Any]]) -> Examples:
-    def example(drawn: tuple[list[Any], ...]) -> Example:
-        return Example([dict(zip(columns, row, strict=True)) for row in zip(*drawn, strict=True)], variety=variety)
+    def example(drawn: tuple[list[Any], ...]) -> DrawnExample:
+        return DrawnExample([dict(zip(columns, row, strict=True)) for row in zip(*drawn, strict=True)], variety=variety)
 
     return st.tuples(*columns.values()).map(example)
 

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from dsroundtrip_strategies._example import Example, Family
+from dsroundtrip_strategies._example import DrawnExample, Family
 from dsroundtrip_strategies._leaves import Examples
 
 # The field that names a row, and the form of that name.
@@ -15,11 +15,11 @@ _VARIETIES = {
 
 
 @st.composite
-def _named_rows(draw: st.DrawFn, variety: str) -> Example:
+def _named_rows(draw: st.DrawFn, variety: str) -> DrawnExample:
     field, form = _VARIETIES[variety]
     stem, labels = draw(st.sampled_from(["img", "clip"])), draw(st.lists(st.integers(0, 9), min_size=2, max_size=3))
     rows = [{field: form.format(stem=stem, number=number), "x": label} for number, label in enumerate(labels, 1)]
-    return Example(rows, variety=variety)
+    return DrawnExample(rows, variety=variety)
 
 
 def row_names() -> Examples:

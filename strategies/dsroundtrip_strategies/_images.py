@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from dsroundtrip_strategies._example import Example, Family
+from dsroundtrip_strategies._example import DrawnExample, Family
 from dsroundtrip_strategies._leaves import INTS, WORDS, Examples, Values
 from dsroundtrip_strategies._recipes import Recipe
 
@@ -69,7 +69,7 @@ def _columns(columns: Mapping[str, list[Values]]) -> Examples:
     """Each variety has a strategy for each of its rows."""
 
     def examples(variety: str, rows: list[Values]) -> Examples:
-        return st.tuples(*rows).map(lambda values: Example([{"x": value} for value in values], variety=variety))
+        return st.tuples(*rows).map(lambda values: DrawnExample([{"x": value} for value in values], variety=variety))
 
     return st.one_of([examples(variety, rows) for variety, rows in columns.items()])
 
@@ -160,7 +160,7 @@ def containers() -> Examples:
     def lists(images: Values, *lengths: int) -> list[Values]:
         return [st.lists(images, min_size=length, max_size=length) for length in lengths]
 
-    labelled = st.tuples(made(), INTS).map(lambda row: Example([row], variety="a row that is a tuple"))
+    labelled = st.tuples(made(), INTS).map(lambda row: DrawnExample([row], variety="a row that is a tuple"))
     return labelled | _columns(
         {
             "ragged": lists(made(), 1, 2),

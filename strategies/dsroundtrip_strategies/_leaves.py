@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from dsroundtrip_strategies._example import Example
+from dsroundtrip_strategies._example import DrawnExample
 
 Values = st.SearchStrategy[Any]
-Examples = st.SearchStrategy[Example]
+Examples = st.SearchStrategy[DrawnExample]
 
 INTS = st.integers(1, 99) | st.integers(-1000, 100_000)
 FLOATS = st.integers(-999, 999).map(lambda tenths: tenths / 10 + 0.05)
@@ -55,11 +55,11 @@ def two_of(values: Values) -> st.SearchStrategy[list[Any]]:
 
 def in_field(columns: st.SearchStrategy[list[Any]], variety: str = "") -> Examples:
     """Samples whose one field, x, holds the column."""
-    return columns.map(lambda values: Example([{"x": value} for value in values], variety=variety))
+    return columns.map(lambda values: DrawnExample([{"x": value} for value in values], variety=variety))
 
 
 @st.composite
-def among_fields(draw: st.DrawFn, columns: st.SearchStrategy[list[Any]]) -> Example:
+def among_fields(draw: st.DrawFn, columns: st.SearchStrategy[list[Any]]) -> DrawnExample:
     """Like `in_field`, at times with a neighbour, which a misaligned reader spills into."""
     place = draw(_NEIGHBOURS)
     rows = [{"x": value} for value in draw(columns)]
@@ -67,7 +67,7 @@ def among_fields(draw: st.DrawFn, columns: st.SearchStrategy[list[Any]]) -> Exam
         rows = [{"id": draw(WORDS), **row} for row in rows]
     elif place == "before a label":
         rows = [{**row, "label": draw(INTS)} for row in rows]
-    return Example(rows, variety=place)
+    return DrawnExample(rows, variety=place)
 
 
 def varieties(columns: dict[str, st.SearchStrategy[list[Any]]]) -> Examples:

@@ -22,15 +22,15 @@ _ABSENT = object()
 _DEGREES = st.integers(0, 1000)
 
 
-class Step(NamedTuple):
+class Access(NamedTuple):
     """One step to a field. All the items of a list are one field, and so share a step."""
 
     kind: str
     key: Hashable = None
 
 
-Field = tuple[Step, ...]
-ITEM = Step("item")
+Field = tuple[Access, ...]
+ITEM = Access("item")
 
 
 class Change(NamedTuple):
@@ -122,7 +122,7 @@ class Shape:
     def _variations(self, row: Any, field: Field, value: Any) -> Iterator[Variation]:
         if not self._is_record(field, value):
             yield from variations(value)
-        is_entry_or_key = self._has_maps and (type(value) is tuple or field[-1:] == (Step("position", 0),))
+        is_entry_or_key = self._has_maps and (type(value) is tuple or field[-1:] == (Access("position", 0),))
         if field and value is not None and not is_entry_or_key:
             yield Variation("None", lambda _: None)
         # A row without its only key is no sample.
@@ -138,7 +138,7 @@ class Shape:
             self._lengths[_loosely(field)].add(len(value))
         if type(value) in MAPPINGS:
             for key, item in value.items():
-                self._measure(item, (*field, Step("key", key)))
+                self._measure(item, (*field, Access("key", key)))
         elif type(value) in SEQUENCES:
             for index in _indices(value):
                 self._measure(value[index], (*field, ITEM))
@@ -150,11 +150,11 @@ class Shape:
         yield field, path, value
         if type(value) in MAPPINGS:
             for key, item in value.items():
-                yield from self._places(item, (*field, Step("key", key)), (*path, key))
+                yield from self._places(item, (*field, Access("key", key)), (*path, key))
         elif type(value) in SEQUENCES:
             is_record = self._is_record(field, value)
             for index in _indices(value):
-                step = Step("position", index) if is_record else ITEM
+                step = Access("position", index) if is_record else ITEM
                 yield from self._places(value[index], (*field, step), (*path, index))
 
     def _gaps(self, row: Any) -> int:

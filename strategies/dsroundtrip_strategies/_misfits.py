@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dsroundtrip_strategies import _arrays
-from dsroundtrip_strategies._example import Example
+from dsroundtrip_strategies._example import DrawnExample
 from dsroundtrip_strategies._leaves import DATETIMES, FLOATS, INTS, WORDS, Examples, Values, in_field, two_of
 
 _ZONES = st.integers(1, 11).map(lambda hours: dt.timezone(dt.timedelta(hours=hours)))
@@ -22,7 +22,7 @@ def against_the_declared_type() -> list[Examples]:
     """A row that fits, and then one that does not."""
 
     def declared(settings: dict[str, Any], usual: Values, misfit: Values) -> Examples:
-        return _after(usual, misfit).map(lambda values: Example([{"x": value} for value in values], settings))
+        return _after(usual, misfit).map(lambda values: DrawnExample([{"x": value} for value in values], settings))
 
     def as_type(arrow_type: Any, usual: Values, misfit: Values) -> Examples:
         return declared({"schema": {"x": arrow_type}}, usual, misfit)
@@ -50,5 +50,5 @@ def rare_values() -> list[Examples]:
         _after(FLOATS.map(np.float16), INTS),
         two_of(INTS.map(lambda number: {"a\0b": number})),
     ]
-    not_utf8 = two_of(INTS.map(lambda number: {b"\xf8": number})).map(Example)
+    not_utf8 = two_of(INTS.map(lambda number: {b"\xf8": number})).map(DrawnExample)
     return [*map(in_field, columns), not_utf8]

@@ -12,7 +12,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dsroundtrip_strategies import _arrays
-from dsroundtrip_strategies._example import Example
+from dsroundtrip_strategies._example import DrawnExample
 from dsroundtrip_strategies._leaves import BYTES, FLOATS, INTS, WORDS, Examples, Values, in_field, two_of
 
 # How a file of each format starts. A library picks a decoder by these, so each group is an example of its own.
@@ -61,7 +61,7 @@ def record(fields: dict[str, Values]) -> Values:
 
 
 def _two_rows(fields: dict[str, Values]) -> Examples:
-    return two_of(record(fields)).map(Example)
+    return two_of(record(fields)).map(DrawnExample)
 
 
 def signatures() -> list[Examples]:
@@ -103,8 +103,8 @@ def long_lists() -> list[Examples]:
 
 def late_kinds() -> list[Examples]:
     def late(usual: Values, last: Values) -> Examples:
-        def rows(first: Any, outlier: Any) -> Example:
-            return Example([*(dict(first) for _ in range(USUAL_ROWS)), outlier])
+        def rows(first: Any, outlier: Any) -> DrawnExample:
+            return DrawnExample([*(dict(first) for _ in range(USUAL_ROWS)), outlier])
 
         return st.builds(rows, usual, last)
 

@@ -10,7 +10,7 @@ from typing import Any
 from hypothesis import strategies as st
 
 from dsroundtrip_strategies import _arrays
-from dsroundtrip_strategies._example import Example
+from dsroundtrip_strategies._example import DrawnExample
 from dsroundtrip_strategies._leaves import (
     BYTES,
     CONTAINERS,
@@ -43,7 +43,7 @@ _OTHER_KEYS = st.one_of(
 
 def _record(kinds: st.SearchStrategy[Values]) -> Examples:
     fields = st.dictionaries(FIELD_NAMES, kinds, min_size=1, max_size=4)
-    return fields.flatmap(lambda chosen: column(_in_order(chosen))).map(Example)
+    return fields.flatmap(lambda chosen: column(_in_order(chosen))).map(DrawnExample)
 
 
 def _in_order(fields: dict[Any, Values]) -> Values:
@@ -66,27 +66,29 @@ def uniform_containers() -> Examples:
 
 
 @st.composite
-def uniform_many(draw: st.DrawFn) -> Example:
+def uniform_many(draw: st.DrawFn) -> DrawnExample:
     """Distinct rows, in counts that fall on, and to both sides of, the usual shard and batch sizes."""
     count = draw(st.sampled_from([13, 23, 257, 1000, 1024, 1025]))
     step = draw(st.sampled_from([7, 11, -1]))
-    return Example([{"id": row * step % count, "text": f"r{row}"} for row in range(count)], variety=str(count))
+    return DrawnExample([{"id": row * step % count, "text": f"r{row}"} for row in range(count)], variety=str(count))
 
 
 def row_counts() -> Examples:
     row = _in_order({"id": INTS, "text": WORDS})
     return st.one_of(
-        row.map(lambda one: Example([one], variety="one")),
-        st.just(Example([], variety="none")),
-        st.tuples(row, row).map(lambda two: Example([two[0], dict(two[0]), two[1], dict(two[0])], variety="repeated")),
-        row.map(lambda one: Example([one, {}], variety="an empty row")),
+        row.map(lambda one: DrawnExample([one], variety="one")),
+        st.just(DrawnExample([], variety="none")),
+        st.tuples(row, row).map(
+            lambda two: DrawnExample([two[0], dict(two[0]), two[1], dict(two[0])], variety="repeated")
+        ),
+        row.map(lambda one: DrawnExample([one, {}], variety="an empty row")),
     )
 
 
 def bare_rows() -> Examples:
     """Samples that are not dicts."""
     kinds = [INTS, WORDS, st.tuples(INTS, WORDS), st.lists(INTS, max_size=3), st.none() | CONTAINERS["dict"]]
-    return st.sampled_from(kinds).flatmap(column).map(Example)
+    return st.sampled_from(kinds).flatmap(column).map(DrawnExample)
 
 
 def record_shapes() -> Examples:
@@ -144,15 +146,15 @@ def ragged_arrays() -> Examples:
 
 
 @st.composite
-def ragged_long(draw: st.DrawFn) -> Example:
+def ragged_long(draw: st.DrawFn) -> DrawnExample:
     makers: list[Callable[[int], Any]] = [int, lambda item: item + 0.1, "w{}".format]
     make = draw(st.sampled_from(makers))
     lengths = [draw(st.integers(0, 3)), draw(st.sampled_from([17, 130, 260, 520]))]
-    return Example([{"x": [make(item) for item in range(length)]} for length in lengths])
+    return DrawnExample([{"x": [make(item) for item in range(length)]} for length in lengths])
 
 
 @st.composite
-def nested_deep(draw: st.DrawFn) -> Example:
+def nested_deep(draw: st.DrawFn) -> DrawnExample:
     """One spine of containers, which may stop short in the second row."""
     wrappers: list[Callable[[Any], Any]] = [lambda inner: {"a": inner}, lambda inner: [inner], lambda inner: (inner,)]
     depth = draw(st.sampled_from([2, 3, 5, 9, 17, 34]))
@@ -164,7 +166,7 @@ def nested_deep(draw: st.DrawFn) -> Example:
         for level in reversed(range(levels)):
             value = pattern[level % len(pattern)](value)
         rows.append({"x": value})
-    return Example(rows)
+    return DrawnExample(rows)
 
 
 def trees(leaves: Values, keys: Values = FIELD_NAMES) -> Values:
@@ -194,11 +196,11 @@ def other_containers() -> Examples:
 
 
 @st.composite
-def _placed(draw: st.DrawFn, dicts: st.SearchStrategy[list[dict[Any, Any]]]) -> Example:
+def _placed(draw: st.DrawFn, dicts: st.SearchStrategy[list[dict[Any, Any]]]) -> DrawnExample:
     """The dicts as whole rows, in a field, or in a list in a field."""
     place = draw(st.sampled_from(["row", "field", "list"]))
     rows = [row if place == "row" else {"x": row if place == "field" else [row]} for row in draw(dicts)]
-    return Example(rows, variety=place)
+    return DrawnExample(rows, variety=place)
 
 
 def keys_missing() -> Examples:
@@ -269,9 +271,9 @@ def mixed_pairs(names: list[str] | None = None) -> Examples:
 
 
 def mixed_in_lists() -> Examples:
-    def within(example: Example) -> Example:
+    def within(example: DrawnExample) -> DrawnExample:
         values = [row["x"] for row in example.samples]
-        return Example([{"x": values}, {"x": values[::-1]}], variety=example.variety)
+        return DrawnExample([{"x": values}, {"x": values[::-1]}], variety=example.variety)
 
     return mixed_pairs(list(PLAIN)).map(within)
 
@@ -283,7 +285,7 @@ def mixed_equal() -> Examples:
 
 
 @st.composite
-def late_outlier(draw: st.DrawFn) -> Example:
+def late_outlier(draw: st.DrawFn) -> DrawnExample:
     """More uniform samples than a default writer batch holds, then one that differs."""
     kinds = {**PLAIN, "None": st.none(), "list": CONTAINERS["list"], "empty list": st.builds(list)}
     usual, odd = draw(
@@ -296,4 +298,4 @@ def late_outlier(draw: st.DrawFn) -> Example:
     )
     value = draw(kinds[usual])
     last = {"x": value, "y": 1} if odd == "extra key" else {"x": draw(kinds[odd].filter(lambda it: it != value))}
-    return Example([*({"x": value} for _ in range(1030)), last], variety=f"{usual} then {odd}")
+    return DrawnExample([*({"x": value} for _ in range(1030)), last], variety=f"{usual} then {odd}")

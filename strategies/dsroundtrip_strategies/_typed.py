@@ -11,7 +11,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dsroundtrip_strategies import _arrays
-from dsroundtrip_strategies._example import Example
+from dsroundtrip_strategies._example import DrawnExample
 from dsroundtrip_strategies._leaves import BYTES, FLOATS, INTS, WORDS, Examples, Values, column
 
 _SCALARS: dict[str, Values] = {
@@ -51,7 +51,7 @@ def _typed(types: Values, nulls: bool = False) -> Examples:
     def examples(declared: Any) -> Examples:
         columns = column(_values(declared, nulls)).filter(lambda values: any(values))
         return columns.map(
-            lambda values: Example([{"x": value} for value in values], {"schema": {"x": declared}}, str(declared))
+            lambda values: DrawnExample([{"x": value} for value in values], {"schema": {"x": declared}}, str(declared))
         )
 
     return types.flatmap(examples)
@@ -79,16 +79,18 @@ def nested(nulls: bool) -> Examples:
 
 
 @st.composite
-def fixed_shape(draw: st.DrawFn) -> Example:
+def fixed_shape(draw: st.DrawFn) -> DrawnExample:
     """A column of fixed-size values with a null row among them."""
     scalar = draw(st.sampled_from(["float32", "int64"]))
     declared: Any = draw(st.sampled_from([["fixed_shape_tensor", scalar, [2, 2]], ["fixed_size_list", scalar, 2]]))
     values = [draw(_values(declared, nulls=False)), draw(st.none() | _values(declared, nulls=False))]
-    return Example([{"x": value} for value in values], {"schema": {"x": declared}}, f"{declared[0]} {None in values}")
+    return DrawnExample(
+        [{"x": value} for value in values], {"schema": {"x": declared}}, f"{declared[0]} {None in values}"
+    )
 
 
 @st.composite
-def declared_arrays(draw: st.DrawFn) -> Example:
+def declared_arrays(draw: st.DrawFn) -> DrawnExample:
     """Arrays of rank 2 to 5 with a declared dtype and shape. None as the first extent lets it vary."""
     dtype, rank = draw(st.sampled_from(["float32", "int64", "uint8", "float64"])), draw(st.integers(2, 5))
     tail = (*[1] * (rank - 2), 2)
@@ -96,4 +98,4 @@ def declared_arrays(draw: st.DrawFn) -> Example:
     values = [draw(_arrays.array(dtype, (rows, *tail))) for rows in (2, 1 if dynamic else 2)]
     declared = {"x": [dtype, [None if dynamic else 2, *tail]]}
     rows = [{"x": value} for value in [*values, *[None] * with_none]]
-    return Example(rows, {"arrays": declared}, f"rank {rank}, dynamic {dynamic}" + ", None" * with_none)
+    return DrawnExample(rows, {"arrays": declared}, f"rank {rank}, dynamic {dynamic}" + ", None" * with_none)
