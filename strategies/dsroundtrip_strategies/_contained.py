@@ -36,6 +36,4 @@ def in_each_container() -> list[Examples]:
 def blank_rows() -> list[Examples]:
     """A row that Python counts as false, between two of its type."""
     kinds = [(WORDS, ""), (BYTES, b""), (INTS.filter(bool), 0), (st.lists(INTS, min_size=1, max_size=1), [])]
-    return [
-        st.tuples(usual, st.just(blank), usual).map(lambda rows: DrawnExample(list(rows))) for usual, blank in kinds
-    ]
+    return [st.tuples(usual, st.just(blank), usual).map(list).map(DrawnExample) for usual, blank in kinds]
