@@ -51,8 +51,10 @@ def run_properties(session: nox.Session, *selection: str) -> None:
     """In each cell that these arguments of `matrix` select. A cell that fails does not stop the others."""
     install(session, "pytest>=8")
     listed = session.run("dsroundtrip", "matrix", "--list", "--json", *selection, silent=True, stderr=None)
+    if not isinstance(listed, str):  # With --install-only, nothing runs.
+        return
     failed = []
-    for cell in json.loads(listed) if isinstance(listed, str) else ():  # With --install-only, nothing runs.
+    for cell in json.loads(listed):
         try:
             session.run("pytest", "conformance", f"--cell={cell}", "-rfE")
         except CommandFailed:

@@ -50,7 +50,9 @@ def _slow_routes(session: AdapterSession) -> set[str]:
 def _observe(examples: Sequence[Example], session: AdapterSession) -> list[Seen]:
     adapter, routes, seen = session.target.adapter.name, _slow_routes(session), list[Seen]()
     name = namer(session, examples[0], thorough=False)
-    for example in examples if routes else ():
+    if not routes:
+        return []
+    for example in examples:
         if why_not(session.capabilities, session.target.environment.packages, example) or not example.cases[0].samples:
             continue
         taken = {(case.order, route) for case in cases_of(session.capabilities, example) for route in case.routes}
@@ -70,13 +72,13 @@ def _observe_histories(examples: Sequence[Example], session: AdapterSession) -> 
     own = [one for one in entries().values() if one.table.adapter == adapter and one.table.history]
     name = namer(session, examples[0], thorough=False)
     for variant, capabilities in session.capabilities.histories.items():
+        if not selects(capabilities.families, examples[0].family):
+            continue
         wanted = [one for one in own if one.table.variant == variant and one.affects(packages)]
-        for example in examples if selects(capabilities.families, examples[0].family) else ():
-            case = (
-                None
-                if why_not(session.capabilities, packages, example)
-                else fitted(example.cases[0], variant, capabilities)
-            )
+        for example in examples:
+            if why_not(session.capabilities, packages, example):
+                continue
+            case = fitted(example.cases[0], variant, capabilities)
             if case is None or not any(one.route in case.routes for one in wanted):
                 continue
             is_taken = any(one.variant == variant for one in cases_of(session.capabilities, example))

@@ -86,7 +86,7 @@ def _history_line(family: str, history: Sequence[Step]) -> str:
 
 def main(arguments: list[str]) -> None:
     lines: dict[str, list[str]] = {family: [] for family in FAMILIES}
-    for line in CORPUS_FILE.read_text().splitlines(keepends=True) if CORPUS_FILE.exists() else ():
+    for line in CORPUS_FILE.read_text().splitlines(keepends=True):
         lines.setdefault(json.loads(line)["family"], []).append(line)
     histories: dict[str, list[str]] = {family: [] for family in HISTORY_FAMILIES}
     for line in HISTORIES_FILE.read_text().splitlines(keepends=True):

@@ -128,10 +128,10 @@ class Shape:
         # A row without its only key is no sample.
         if field and field[-1].kind == "key" and (len(field) > 1 or len(row) > 1):
             yield Variation("a missing key", lambda _: _ABSENT)
-        for _, _, other in self._seen[field].values() if value is not None else ():
-            if type(other) is not type(value) and other is not None:
-                yield Variation("another of its types", lambda _, other=other: other)  # type: ignore[misc]
-                break
+        if value is not None:
+            others = [one for _, _, one in self._seen[field].values() if one is not None]
+            if others := [one for one in others if type(one) is not type(value)]:
+                yield Variation("another of its types", lambda _: others[0])
 
     def _measure(self, value: Any, field: Field) -> None:
         if type(value) is tuple:
