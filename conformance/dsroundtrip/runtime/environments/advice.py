@@ -3,6 +3,7 @@
 import datetime as dt
 import tomllib
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
@@ -14,6 +15,27 @@ from dsroundtrip.runtime.environments.requirements import name_of
 
 # A younger release is unlikely to have been overtaken by its dependencies.
 _OLD = dt.timedelta(days=90)
+
+
+class _File(msgspec.Struct, rename="kebab"):
+    upload_time: dt.datetime | None = None
+
+
+class _Package(msgspec.Struct):
+    name: str
+    wheels: list[_File] = []
+    sdist: _File = msgspec.field(default_factory=_File)
+
+    @property
+    def released(self) -> dt.date | None:
+        times = [file.upload_time for file in (*self.wheels, self.sdist) if file.upload_time]
+        return min(times).date() if times else None
+
+
+class _Pylock(msgspec.Struct):
+    """The upload times in the pylock.toml that uv writes."""
+
+    packages: list[_Package] = []
 
 
 def import_advice(environment: Environment, error: str) -> str:
@@ -44,15 +66,10 @@ def _release_date(environment: Environment) -> str:
     pins = [f"{name}=={environment.packages[name]}" for name in names if name in environment.packages]
     command = ["pip", "compile", "-", "--no-deps", "--format", "pylock.toml", "--python", str(environment.interpreter)]
     try:
-        packages = tomllib.loads(uv.run(command, "no upload times", "\n".join(pins))).get("packages", [])
+        lock = msgspec.convert(tomllib.loads(uv.run(command, "no upload times", "\n".join(pins))), _Pylock)
     except DsroundtripError:
         return ""
-    released = [
-        (min(times).date(), package["name"])
-        for package in packages
-        for files in [[*package.get("wheels", []), package.get("sdist", {})]]
-        if (times := [file["upload-time"] for file in files if "upload-time" in file])
-    ]
+    released = [(package.released, package.name) for package in lock.packages if package.released]
     resolved = dt.date.fromisoformat(environment.spec.as_of) if environment.spec.as_of else dt.date.today()
     if not released or resolved - min(released)[0] < _OLD:
         return ""

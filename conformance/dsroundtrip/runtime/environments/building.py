@@ -19,7 +19,7 @@ from dsroundtrip.core.files import cache_folder, write_atomically
 from dsroundtrip.runtime.environments import cache, indexes, pin_check, pythons, requirements, uv
 from dsroundtrip.runtime.environments.cpu_torch import preferring_cpu
 from dsroundtrip.runtime.environments.credentials import MASK, redact, with_variables
-from dsroundtrip.runtime.environments.resolving import Order, index_strategy, resolve
+from dsroundtrip.runtime.environments.resolving import Needs, index_strategy, resolve
 
 _ABOUT = "import sys; print(); print(ascii([list(sys.version_info[:3]), sys.path]))"
 _NAME_AND_VERSION = [re.compile(rf"^{field}: *(\S+)", re.MULTILINE | re.IGNORECASE) for field in ("Name", "Version")]
@@ -96,20 +96,20 @@ def _prepared(spec: CellSpec, version: str | None, preferred: str, say: Callable
     places = tuple(line for line in spec.constraints if line.startswith("-"))
     limits = tuple(Requirement(line) for line in spec.constraints if line not in places)
     wanted = tuple(one for one in _with_credentials(spec) if pythons.holds(one.marker, version))
-    order = _with_sources(Order(wanted, limits, places, pythons.find(version, say), spec.as_of, preferred, ()))
+    needs = _with_sources(Needs(wanted, limits, places, pythons.find(version, say), spec.as_of, preferred, ()))
 
     def attempt(options: Sequence[str]) -> Environment:
-        return _built(spec, replace(order, options=tuple(options)), say)
+        return _built(spec, replace(needs, options=tuple(options)), say)
 
     return attempt([]) if set(places) - {"--pre"} else preferring_cpu(attempt, say)
 
 
-def _with_sources(order: Order) -> Order:
+def _with_sources(needs: Needs) -> Needs:
     """A wanted package takes the URL that a limit gives it, and each local one becomes a cached wheel."""
-    urls = {requirements.name_of(one): one.url for one in order.limits if one.url}
-    wanted = [requirements.at(one, urls[name]) if (name := _bare(one)) in urls else one for one in order.wanted]
-    limits = [one for one in order.limits if not (one.url and requirements.name_of(one) in map(_bare, order.wanted))]
-    return replace(order, wanted=tuple(map(requirements.frozen, wanted)), limits=tuple(limits))
+    urls = {requirements.name_of(one): one.url for one in needs.limits if one.url}
+    wanted = [requirements.at(one, urls[name]) if (name := _bare(one)) in urls else one for one in needs.wanted]
+    limits = [one for one in needs.limits if not (one.url and requirements.name_of(one) in map(_bare, needs.wanted))]
+    return replace(needs, wanted=tuple(map(requirements.frozen, wanted)), limits=tuple(limits))
 
 
 def _bare(requirement: Requirement) -> str:
@@ -117,22 +117,22 @@ def _bare(requirement: Requirement) -> str:
     return "" if requirement.specifier or requirement.url else requirements.name_of(requirement)
 
 
-def _built(spec: CellSpec, order: Order, say: Callable[[str], None]) -> Environment:
+def _built(spec: CellSpec, needs: Needs, say: Callable[[str], None]) -> Environment:
     failure = f"{' '.join(spec.requirements)} cannot be resolved"
-    resolution = resolve(order, failure)
+    resolution = resolve(needs, failure)
     # A dependency that a limit takes from a URL is no release either, so it is recorded as the wanted ones are.
     needed = pin_check.resolved(resolution)
-    if forks := [Requirement(one.name) for one in order.limits if one.url and requirements.name_of(one) in needed]:
-        order = _with_sources(replace(order, wanted=(*order.wanted, *forks)))
-        resolution = resolve(order, failure)
+    if forks := [Requirement(one.name) for one in needs.limits if one.url and requirements.name_of(one) in needed]:
+        needs = _with_sources(replace(needs, wanted=(*needs.wanted, *forks)))
+        resolution = resolve(needs, failure)
     # Two indexes can hold different code under one name and version.
-    folder = cache_folder("environments", cache.key(os.path.expandvars(resolution), order.python, indexes.settings()))
+    folder = cache_folder("environments", cache.key(os.path.expandvars(resolution), needs.python, indexes.settings()))
 
     def inspected() -> Environment:
-        wanted = tuple(Requirement(redact(str(item))) for item in order.wanted)
+        wanted = tuple(Requirement(redact(str(item))) for item in needs.wanted)
         environment = _inspected(spec, folder / "bin" / "python", redact(resolution), wanted)
         found = pin_check.installed(environment.packages, environment.distributions)
-        if wrong := pin_check.from_resolution(found, resolution) or order.departures_of(found):
+        if wrong := pin_check.unmet_resolution(found, resolution) or needs.unmet_by(found):
             raise DsroundtripError(f"{spec.name} is not what was asked for: it has {'; '.join(wrong)}.")
         return environment
 
@@ -144,9 +144,9 @@ def _built(spec: CellSpec, order: Order, say: Callable[[str], None]) -> Environm
         if re.search(r"^(nvidia-|cuda-)", resolution, re.MULTILINE):
             say("This downloads several GB of CUDA packages. UV_TORCH_BACKEND=cpu asks for the CPU torch.")
         shutil.rmtree(folder, ignore_errors=True)
-        venv = ["venv", "--no-project", "--python", order.python, str(folder)]
+        venv = ["venv", "--no-project", "--python", needs.python, str(folder)]
         uv.run(venv, f"{spec.name}: no environment can be made")
-        _install(resolution, order.options, folder, f"{spec.name}: its packages cannot be installed")
+        _install(resolution, needs.options, folder, f"{spec.name}: its packages cannot be installed")
         environment = inspected()
         write_atomically(folder / cache.READY, " ".join(spec.requirements))
         return environment

@@ -1,13 +1,13 @@
 """Holding a resolution, or what is installed, against the pins that it was made for."""
 
 import importlib.metadata
-import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion
@@ -18,12 +18,26 @@ from dsroundtrip.runtime.environments.requirements import commit_of, name_of
 
 @dataclass(frozen=True)
 class Found:
+    """A package as a resolution lists it, or as it is installed."""
+
     # A resolution gives one of the two.
     version: str | None
     url: str | None
 
     def __str__(self) -> str:
         return f"from {self.url}" if self.url else str(self.version)
+
+
+class _VcsInfo(msgspec.Struct):
+    vcs: str
+    commit_id: str
+
+
+class _DirectUrl(msgspec.Struct):
+    """The `direct_url.json` of a package that was installed from a URL."""
+
+    url: str
+    vcs_info: _VcsInfo | None = None
 
 
 def pins_of(resolution: str) -> list[Requirement]:
@@ -46,14 +60,15 @@ def installed(
 
 
 def _origin(distribution: importlib.metadata.Distribution) -> str | None:
-    with suppress(ValueError, KeyError):
-        origin = json.loads(distribution.read_text("direct_url.json") or "")
-        vcs = origin.get("vcs_info")
-        return f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}" if vcs else str(origin["url"])
-    return None
+    try:
+        origin = msgspec.json.decode(distribution.read_text("direct_url.json") or "", type=_DirectUrl)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    info = origin.vcs_info
+    return f"{info.vcs}+{origin.url}@{info.commit_id}" if info else origin.url
 
 
-def from_pins(found: Mapping[str, Found], wanted: Iterable[Requirement], limits: Iterable[Requirement]) -> list[str]:
+def unmet_pins(found: Mapping[str, Found], wanted: Iterable[Requirement], limits: Iterable[Requirement]) -> list[str]:
     """A phrase for each pin that does not hold. A limit holds where its package is absent."""
     phrases = []
     for pin in (*wanted, *(one for one in limits if name_of(one) in found)):
@@ -65,12 +80,12 @@ def from_pins(found: Mapping[str, Found], wanted: Iterable[Requirement], limits:
     return list(map(redact, phrases))
 
 
-def from_resolution(found: Mapping[str, Found], resolution: str) -> list[str]:
+def unmet_resolution(found: Mapping[str, Found], resolution: str) -> list[str]:
     """An environment holds all of its resolution, and nothing else."""
     listed = resolved(resolution)
     strays = [name for name, own in found.items() if name not in listed or (own.url and not listed[name].url)]
     phrases = [redact(f"{name} {found[name]}, which was not asked for") for name in strays]
-    return from_pins(found, pins_of(resolution), ()) + phrases
+    return unmet_pins(found, pins_of(resolution), ()) + phrases
 
 
 def _meets(found: Found, pin: Requirement) -> bool:

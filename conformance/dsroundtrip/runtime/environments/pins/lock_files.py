@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -85,7 +86,7 @@ class _Package(Struct, rename="kebab", eq=False):
     markers: str | dict[str, str] = ""
     groups: list[str] = []
     resolution_markers: list[str] = []
-    # poetry's are a table, which is not needed.
+    # uv's are a list. poetry's are a table, which is never read.
     dependencies: list[_Edge] | dict[str, object] = []
     optional_dependencies: dict[str, list[_Edge]] = {}
     dev_dependencies: dict[str, list[_Edge]] = {}
@@ -120,20 +121,25 @@ class _Manifest(Struct):
     members: list[str] = []
 
 
+class _LockMetadata(Struct):
+    # Only PDM writes this key. poetry's is `lock-version`.
+    lock_version: str | None = None
+
+
 class _Lock(Struct):
     package: list[_Package] = []
     packages: list[_Package] = []
     conflicts: list[list[_Option]] = []
     manifest: _Manifest = field(default_factory=_Manifest)
-    metadata: dict[str, object] = {}
+    metadata: _LockMetadata = field(default_factory=_LockMetadata)
 
 
-def add_locked(pins: Pins, table: dict[str, object]) -> None:
-    lock = msgspec.convert(table, _Lock)
+def add_locked(pins: Pins, text: str) -> None:
+    lock = msgspec.convert(tomllib.loads(text), _Lock)
     packages = lock.package or lock.packages
     if not packages:
         raise DsroundtripError(f"{pins.path} locks no packages. Give a requirements file or a lock file.")
-    if "lock_version" in lock.metadata:
+    if lock.metadata.lock_version is not None:
         raise DsroundtripError(f"{pins.path} is a lock file of PDM, which is not read. Give what `pdm export` writes.")
     pins.is_locked = True
     choices = dict(_by_conflicts(lock, pins.python) if lock.conflicts else _by_markers(packages, pins.python))

@@ -46,7 +46,7 @@ def read(path: Path, python: str | None = None) -> Pins:
         add_requirements(pins, path, text)
         return pins
     try:
-        add_locked(pins, tomllib.loads(text))
+        add_locked(pins, text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise DsroundtripError(f"{path} is not valid TOML: {error}") from None
     except (ValueError, KeyError) as error:
