@@ -11,12 +11,9 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
-from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from dsroundtrip.runtime.processes.connection import Stopped
-from dsroundtrip.runtime.processes.session import AdapterSession
-from dsroundtrip.runtime.processes.target import Target
 
 T = TypeVar("T")
 # Work of one group is best done by one thread, since it needs the same process.
@@ -27,14 +24,6 @@ POLL_SECONDS = 0.2
 # More sessions than cores, since libraries sleep, some for 10 ms in each write. Still more only cost CPU.
 _SESSIONS_PER_CORE = 2.5
 _MOST_SESSIONS = 16
-
-
-@dataclass(eq=False)
-class Job(Generic[T]):
-    target: Target
-    work: Callable[[AdapterSession], T]
-    # None until it has ended, and for ever if the run was stopped or the adapter cannot be loaded.
-    result: T | None = None
 
 
 def core_count() -> int:

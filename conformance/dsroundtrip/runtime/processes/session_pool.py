@@ -7,13 +7,13 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from dsroundtrip.runtime.environments.building import CellSpec, Environment
 from dsroundtrip.runtime.processes import spare_memory
 from dsroundtrip.runtime.processes.executor import Executor, IdleProcesses, Threads, session_count
-from dsroundtrip.runtime.processes.executor import Job as Job
 from dsroundtrip.runtime.processes.session import AdapterSession, LoadError, Terms
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip.runtime.processes.worker import Steps, Worker
@@ -100,6 +100,14 @@ def warm_session_pool(environment: Environment, modules: Sequence[str], serves_u
             _warm[key] = SessionPool(environment, modules, serves_users)
             atexit.register(_warm[key].close)
         return _warm[key]
+
+
+@dataclass(eq=False)
+class Job(Generic[T]):
+    target: Target
+    work: Callable[[AdapterSession], T]
+    # None until it has ended, and for ever if the run was stopped or the adapter cannot be loaded.
+    result: T | None = None
 
 
 class Pool:

@@ -1,3 +1,0 @@
-from dsroundtrip.runtime.environments.pins.reading import current, locate, read
-
-__all__ = ["current", "locate", "read"]
