@@ -21,9 +21,9 @@ import torch
 from litdata.streaming.writer import BinaryWriter
 
 from dsroundtrip.worker.importing import SetupError
-from dsroundtrip.worker.reading.batches import Shard, Unreadable
+from dsroundtrip.worker.reading.batches import Unreadable
 from dsroundtrip.worker.reading.cursor import Cursor
-from dsroundtrip.worker.verifying import inspection
+from dsroundtrip.worker.verifying.inspection import ListShards
 
 READER = "dsroundtrip.adapters.litdata.chunks"
 # Beside an id. Rows of one size are the hard ones, since no size in the index tells two versions apart.
@@ -193,7 +193,7 @@ def streamed(folder):
 def read_by_us(folder):
     """The rows before the first that cannot be read."""
     try:
-        shards = [Shard(**one) for one in inspection.shards(lambda *_: None, READER, str(folder), {})["shards"]]
+        shards = ListShards(0, READER, str(folder), {}).inspect(lambda *_: None)
     except SetupError as error:
         return {"rows": [], "error": str(error), "flaws": [], "doubts": []}
     remarks = {name: [one for shard in shards for one in getattr(shard, name)] for name in ("flaws", "doubts")}

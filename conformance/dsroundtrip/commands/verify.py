@@ -37,7 +37,7 @@ def run_verify(request: Request, question: Question) -> Run:
     """It writes the reports itself, since the differences are on disk only while it runs."""
     run, started = new_run(request.command, request.arguments), time.monotonic()
     out, against = question.out, question.against
-    _require_apart(question)
+    _require_reports_elsewhere(question)
     given = [question.dataset, against, *request.adapters]
     reports = None if out is None else ReportFolder.take(out, request.command, given, request.settings)
     # Beside the reports, which a cluster can reach, and which are on a disk where /tmp may be in memory.
@@ -78,8 +78,8 @@ def _require_consistent(question: Question) -> None:
         raise DsroundtripError("a cluster needs a folder that its workers share with this machine. Give it as `out`.")
 
 
-def _require_apart(question: Question) -> None:
-    for given in (question.dataset, question.against) if question.out else ():
+def _require_reports_elsewhere(question: Question) -> None:
+    for given in (question.dataset, question.against):
         folder = Path(given).expanduser().resolve() if isinstance(given, str) else None
         if folder and question.out and folder.is_dir() and question.out.resolve().is_relative_to(folder):
             raise DsroundtripError(

@@ -66,8 +66,11 @@ def with_split(split: str | None, sides: Sequence[Source]) -> list[Source]:
     if is_unmet and not codes:
         names = " and ".join(side.name for side in sides)
         raise DsroundtripError(f"--split {split}: there are no splits in {names}. Leave it out.")
-    wanted = {"split": split, "needs_splits": is_unmet and codes == 1}
-    return [replace(side, options={**side.options, **wanted}) if side.is_code else side for side in sides]
+    needs_splits = is_unmet and codes == 1
+    return [
+        replace(side, options={**side.options, "split": split, "needs_splits": needs_splits}) if side.is_code else side
+        for side in sides
+    ]
 
 
 def with_stored_media(sides: Sequence[Source]) -> list[Source]:

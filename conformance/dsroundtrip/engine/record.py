@@ -9,6 +9,7 @@ from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import USER_FAMILY
 from dsroundtrip.engine.checking.examine import Examined
 from dsroundtrip.engine.checking.run import Engine
+from dsroundtrip.engine.checking.skips import Skip
 from dsroundtrip.engine.checking.unchecked import Unchecked
 from dsroundtrip.engine.findings.building import LARGEST_SCRIPT, Draft
 from dsroundtrip.engine.findings.user_rows import harmed
@@ -34,7 +35,7 @@ class Recorder:
         )
         self._plan = plan
         self._started = time.monotonic()
-        self._skipped: dict[tuple[Target, str], set[str]] = defaultdict(set)
+        self._skipped: dict[tuple[Target, Skip], set[str]] = defaultdict(set)
         self._gave_up: dict[Target, str] = {}
         self._results: dict[tuple[Target, str], tuple[int, float]] = {}
         self.unchecked: dict[Target, Unchecked] = defaultdict(Unchecked)
@@ -51,8 +52,8 @@ class Recorder:
             return
         self.unchecked[target].add(examined)
         self.run.harmed += harmed(examined)
-        for reason in examined.reasons:
-            self._skipped[target, reason].add(family)
+        for skip in examined.skips:
+            self._skipped[target, skip].add(family)
         if examined.gave_up:
             self._gave_up[target] = examined.gave_up
         if examined.cases:
@@ -109,7 +110,7 @@ class Recorder:
         for target in targets:
             self._not_run(engine, target)
             where = f" in {target.environment.name}" if len(environments) > 1 else ""
-            run.unchecked += self.unchecked[target].sentences(target.adapter.name + where)
+            run.add_unchecked(target.adapter.name, self.unchecked[target].sentences(target.adapter.name + where))
             self._idle_histories(target, where)
         if run.results and not engine.pool.interrupted:
             run.unchecked += [*self._idle_adapters(), *self._idle_routes()]
@@ -136,7 +137,7 @@ class Recorder:
         """A baseline or an old side holds such a failure as it holds any other. Elsewhere `--allow` could pass it."""
         if reason := self.unchecked[target].of_histories:
             if self._plan.baseline is None and self._plan.command in ("check", "explore"):
-                self.run.unchecked.append(f"{target.adapter.name}{where}: {reason}.")
+                self.run.add_unchecked(target.adapter.name, [f"{target.adapter.name}{where}: {reason}."])
             else:
                 self.run.notes.append(f"Not checked in {target.adapter.name}{where}: {reason}.")
 
@@ -166,7 +167,7 @@ class Recorder:
         if loaded:
             for route, reason in loaded.capabilities.not_run.items():
                 routes[reason].append(route)
-        skipped = {reason: sorted(families) for (owner, reason), families in self._skipped.items() if owner is target}
+        skipped = {skip: sorted(families) for (owner, skip), families in self._skipped.items() if owner is target}
         for cell in target.cells:
             if target in engine.pool.unusable:
                 self.run.not_run.append(NotRun(engine.pool.unusable[target], cell, name))
@@ -175,7 +176,8 @@ class Recorder:
                     NotRun("only Linux shows what a store leaves running", cell, name, [], ["leak"])
                 )
             self.run.not_run += [NotRun(reason, cell, name, routes=names) for reason, names in routes.items()]
-            self.run.not_run += [NotRun(reason, cell, name, families) for reason, families in skipped.items()]
+            for skip, families in skipped.items():
+                self.run.not_run.append(NotRun(skip.reason, cell, name, families, obstacle=skip.obstacle))
         if target in self._gave_up:
             self.run.notes.append(f"{name} in {target.environment.name}: {self._gave_up[target]}.")
 

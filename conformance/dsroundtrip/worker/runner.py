@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import json
 import os
 import socket
@@ -21,8 +20,7 @@ from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.protocol import Failure, Request, Runner
 from dsroundtrip.worker.queries import CalledModules, ImportAdapter, ImportedVersions, ModulePaths
 from dsroundtrip.worker.stage import StageFile
-from dsroundtrip.worker.verifying import inspection
-from dsroundtrip.worker.verifying.steps import Steps, Watch
+from dsroundtrip.worker.verifying import inspection, steps  # noqa: F401
 
 
 class _Actions:
@@ -30,7 +28,6 @@ class _Actions:
 
     def __init__(self, stage: StageFile) -> None:
         self._stage = stage
-        self._steps = Steps(self._stage)
 
     def import_adapter(self, source: dict[str, Any], directory: str) -> dict[str, Any]:
         ImportAdapter(source, directory).answer(self.runner)
@@ -44,15 +41,6 @@ class _Actions:
 
     def sources(self, modules: list[str]) -> dict[str, Any]:
         return {"paths": ModulePaths(modules).answer(self.runner)}
-
-    def look(self, question: str, deadline: float, **arguments: Any) -> dict[str, Any]:
-        """`question` is a function of `engine.verifying.looks`."""
-        watch = functools.partial(Watch(self._stage, deadline), "")
-        answer: dict[str, Any] = getattr(inspection, question)(watch, **arguments)
-        return answer
-
-    def step(self, **request: Any) -> dict[str, Any]:
-        return self._steps.take(**request)
 
 
 @dataclasses.dataclass(frozen=True)

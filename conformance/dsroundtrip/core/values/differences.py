@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from dsroundtrip.core.kinds import Kind, Milder
+from dsroundtrip.core.kinds import Aspect, Kind, Milder
 from dsroundtrip.core.values.change_type import Manner, of_change, of_elements, of_presence
 from dsroundtrip.core.values.literal import show
 from dsroundtrip.core.values.wrongness import content, distance, shared_start
@@ -47,7 +47,7 @@ class Mismatch:
     # Names the way of failing, free of values, such as "None -> int".
     detail: str
     # What a standalone script must look at to see it.
-    aspect: str
+    aspect: Aspect
     # These five describe the first place. `around` has the two lists, where one of them lacks an item.
     expected: str
     actual: str
@@ -86,7 +86,7 @@ class Collector(Protocol):
         self,
         kind: Kind,
         detail: str,
-        aspect: str,
+        aspect: Aspect,
         path: Path,
         wrote: Any = Absent,
         read: Any = Absent,
@@ -122,7 +122,7 @@ class Differences:
         self,
         kind: Kind,
         detail: str,
-        aspect: str,
+        aspect: Aspect,
         path: Path,
         wrote: Any = Absent,
         read: Any = Absent,

@@ -15,7 +15,7 @@ from dsroundtrip.engine.scripts.compose import compose
 from dsroundtrip.expectations.causes import CauseKey, cause_of, severity_of
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.kinds import Severity
-from dsroundtrip_reports.record import Finding, Row, Way
+from dsroundtrip_reports.record import FailureMode, Finding, Row
 from dsroundtrip_reports.sentences import only_if
 
 LARGEST_SCRIPT = 1 << 20
@@ -155,12 +155,12 @@ def _condition(examined: Examined, hits: Sequence[Hit], witness: Witness) -> str
     return wording.condition(witness.hit, {hit.case for hit in hits}, examined.outcomes.get(witness.hit.example, ()))
 
 
-def _ways(hits: Sequence[Hit], first: Hit) -> list[Way]:
+def _ways(hits: Sequence[Hit], first: Hit) -> list[FailureMode]:
     groups = defaultdict(list)
     for hit in hits:
         groups[hit.difference.detail].append(hit)
     ways = [
-        Way(detail, case_count(group), wording.message(smallest(group)), first.difference.regression)
+        FailureMode(detail, case_count(group), wording.message(smallest(group)), first.difference.regression)
         for detail, group in groups.items()
     ]
     return sorted(ways, key=lambda way: (way.detail != first.difference.detail, -way.cases))[:_MOST_WAYS]

@@ -3,11 +3,10 @@
 running    one run, from open readers to its record
 subject    the two sides, and what their first rows say
 jobs       a range of rows for one reader, which goes on past a crash
-totals     what the jobs found, added up
 passes     divides a pass over all rows into jobs, and shows its progress
 comparing  which passes a run takes
 unordered  the passes for rows that do not lie in step
-pairing    the rows' prints and pairs in DuckDB, for the rule in `core/values/pairing.py`
+pairing    the rows' fingerprints and pairs in DuckDB, for the rule in `core/values/pairing.py`
 database   DuckDB, in little memory
 leftovers  rows that have no partner, and rows that are out of order
 naming     the cause of a difference, by writing its row again

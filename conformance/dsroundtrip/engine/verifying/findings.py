@@ -2,28 +2,30 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import cast
 
-from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, USER_FAMILY, Case, Difference, Example, Hit, Outcome
-from dsroundtrip.engine.findings import user_rows, wording
-from dsroundtrip.engine.verifying.naming import NamedCause, Namer, Specimen
+from dsroundtrip.core.kinds import Kind
+from dsroundtrip.core.model import DEFAULT_ROUTE, USER_FAMILY, Case, Difference, Example, Hit, Outcome
+from dsroundtrip.engine.findings import user_rows
+from dsroundtrip.engine.findings.building import finding_of
+from dsroundtrip.engine.verifying.naming import NamedCause, Namer
 from dsroundtrip.engine.verifying.passes import Found, Passes
 from dsroundtrip.engine.verifying.sifting import Group, by_cause, gather
-from dsroundtrip.engine.verifying.totals import Seen
-from dsroundtrip.expectations import catalogue
+from dsroundtrip.expectations.causes import allows, marked_if_allowed
 from dsroundtrip.runtime.sources.readers import shortened_paths
-from dsroundtrip.worker.verifying.tally import DifferenceKey
-from dsroundtrip_reports import record
+from dsroundtrip.worker.verifying.totals import (
+    DifferenceKey,
+    Seen,
+    Specimen,
+)
 from dsroundtrip_reports.kinds import KINDS, Severity, gravity, rank
-from dsroundtrip_reports.record import Finding, Row, Run
-from dsroundtrip_reports.sentences import describe
+from dsroundtrip_reports.record import FailureMode, Finding, Row, Run
 
 # Each takes a few writes. The rest keep the sentence that describes them.
 _MOST_NAMED = 30
 # Past so many rows in all, or in one way, each row is held to its cause only where the verdict turns on that.
 _MOST_READ_AGAIN = 100_000
 _MOST_WRITTEN_AGAIN = 5000
-_TITLES = {
+_TITLES: dict[Kind, str] = {
     "unreadable": "Rows cannot be read",
     "crash": "Reading rows kills the process",
     "hang": "Reading rows never ends",
@@ -42,19 +44,14 @@ def add_findings(run: Run, found: Found, passes: Passes, namer: Namer | None, al
         run.complete = False
     each = [(way, seen, cause) for way in ways for seen, cause in groups[way]]
     for number, (way, seen, cause) in enumerate(each):
-        difference = Specimen(seen.example).difference if "difference" in seen.example else None
-        finding = _finding(run, f"{number}", way, seen, difference)
-        if cause.regression:
-            title = catalogue.entries()[cause.regression].table.title
-            finding = replace(finding, regression=cause.regression, title=title)
+        finding = _finding(run, f"{number}", way, seen, cause.regression)
         try:
             if namer and run.complete and cause.rewritten:
                 remedy, run.scripts[finding.id] = namer.remedy_and_script(cause.rewritten, finding)
                 finding = replace(finding, remedy=remedy)
         except KeyboardInterrupt:
             run.complete = False
-        is_allowed = not {finding.kind, finding.severity, finding.regression}.isdisjoint(allow)
-        run.findings.append(replace(finding, status="allowed") if is_allowed else finding)
+        run.findings.append(marked_if_allowed(finding, allow))
 
 
 def _with_causes(
@@ -63,60 +60,57 @@ def _with_causes(
     """A way's first row speaks for all only where nothing is harmed, since the way then says all that happened."""
     totals = found.totals
     groups: dict[DifferenceKey, list[Group]] = {}
-    doubted = []
-    for way in (way for way in ways if totals.ways[way].example.get("witness")):
+    doubted: dict[DifferenceKey, tuple[Specimen, NamedCause]] = {}
+    for way in ways:
         seen = totals.ways[way]
-        cause = namer.cause(first := Specimen(seen.example))
+        first = seen.example
+        if not (isinstance(first, Specimen) and first.witness):
+            continue
+        cause = namer.cause(first)
         groups[way] = [(seen, cause)]
         if way.is_harm and seen.count > 1 and (cause.regression or namer.may_name(first)):
-            is_decisive = cause.regression in allow and {way.kind, _severity(way)}.isdisjoint(allow)
-            if is_decisive or (totals.rows["compared"] <= _MOST_READ_AGAIN and seen.count <= _MOST_WRITTEN_AGAIN):
-                doubted.append(way)
+            is_allowed_anyway = allows(allow, way.kind, _severity(way))
+            is_decisive = allows(allow, way.kind, _severity(way), cause.regression) and not is_allowed_anyway
+            if is_decisive or (totals.compared <= _MOST_READ_AGAIN and seen.count <= _MOST_WRITTEN_AGAIN):
+                doubted[way] = first, cause
             elif cause.regression:
                 run.notes.append(
                     f"{cause.regression} was confirmed on row {first.number}, the first of {seen.count:,} that differ "
                     f"so in {way.field or 'the row'}. --allow {cause.regression} holds each of them to it."
                 )
-    for way, file in gather(passes, found, doubted).items() if doubted else ():
-        groups[way] = by_cause(namer, *groups[way][0], file)
+    if doubted:
+        for way, file in gather(passes, found, list(doubted)).items():
+            groups[way] = by_cause(namer, totals.ways[way], *doubted[way], file)
     return groups
 
 
 def _severity(way: DifferenceKey) -> Severity:
-    return cast(Severity, way.severity) or KINDS[way.kind].severity
+    return way.severity or KINDS[way.kind].severity
 
 
-def _finding(run: Run, name: str, way: DifferenceKey, seen: Seen, found: Difference | None) -> Finding:
+def _finding(run: Run, name: str, way: DifferenceKey, seen: Seen, regression: str | None) -> Finding:
     example, result, ((source, rows),) = seen.example, run.results[0], run.sources.items()
-    hit = found and Hit(Example(USER_FAMILY, "", ()), Outcome(Case(USER_FAMILY, ()), [found], found.routes), found)
-    message = wording.message(hit) if hit else shortened_paths(example.get("message", ""))
-    first = found.places[0][0] if found else next(iter(seen.first_rows), 0)
-    return Finding(
-        id=name,
-        kind=way.kind,
-        adapter=result.adapter,
-        cell=result.cell,
-        path=wording.path(hit) if hit else "",
-        family=USER_FAMILY,
-        status="new",
-        cases=1,
-        detail=way.detail,
-        message=message,
-        wrote=[Row(first, example["wrote"])] if "wrote" in example else [],
-        read=[Row(first, example["read"])] if "read" in example else [],
+    if isinstance(example, Specimen):
+        found, first, read = example.difference, example.number, example.read
+    else:
+        message = shortened_paths(seen.message)
+        found = Difference(way.kind, way.detail, "", [DEFAULT_ROUTE], message, manner=way.manner, severity=way.severity)
+        first, read = next(iter(seen.first_rows), 0), None
+    wrote = example.wrote if example else None
+    found = replace(found, regression=regression)
+    hit = Hit(Example(USER_FAMILY, "", ()), Outcome(Case(USER_FAMILY, ()), [found], found.routes), found)
+    finding = finding_of(hit, name, result.adapter, result.cell, USER_FAMILY)
+    return replace(
+        finding,
+        wrote=[] if wrote is None else [Row(first, wrote)],
+        read=[] if read is None else [Row(first, read)],
         rows_written=rows,
         rows_read=run.verification.dataset.rows if run.verification else None,
-        expected=found.expected if found else "",
-        actual=found.actual if found else "",
-        routes=[DEFAULT_ROUTE],
-        orders=[AS_GIVEN],
-        ways=[record.Way(way.detail, 1, shortened_paths(place)) for place in seen.places],
+        ways=[FailureMode(way.detail, 1, shortened_paths(place)) for place in seen.places],
         user_rows=seen.first_rows,
-        title=_TITLES.get(way.kind) or describe(way.kind, way.detail, way.manner, _severity(way)).sentence,
-        severity=_severity(way),
-        manner=way.manner,
+        title=_TITLES.get(way.kind, finding.title),
         source=source,
         field=way.field,
         rows_affected=seen.count or None,
-        real_example=user_rows.as_it_is(hit) if hit else message,
+        real_example=user_rows.as_it_is(hit),
     )

@@ -5,92 +5,97 @@ import os
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
 
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.core.values.pairing import ENOUGH_STRANGERS
-from dsroundtrip.engine.verifying.totals import Totals
+from dsroundtrip.core.kinds import ReadFailure
+from dsroundtrip.core.values.pairing import ENOUGH_STRANGERS, Side
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection, Stopped
-from dsroundtrip.runtime.sources.sides import failure_of
+from dsroundtrip.runtime.sources.sides import GRACE_SECONDS, failure_of
 from dsroundtrip.worker.reading.cursor import GIVE_UP, Death
 from dsroundtrip.worker.stage import OWN
+from dsroundtrip.worker.verifying.actions import Job, JobContext, JobFile
+from dsroundtrip.worker.verifying.steps import SideEnd, Step, watched_row
+from dsroundtrip.worker.verifying.totals import Totals
 
+# Every job of a pass ends once a file of this name is in the pass's folder.
+HALT_FILE = "halt"
 # After so many deaths the rest of a shard is left unchecked, since each costs a process or a deadline.
-_MOST_DEATHS = {"crash": 10, "hang": 2, "skipped": 2}
+_MOST_DEATHS: dict[ReadFailure, int] = {"crash": 10, "hang": 2, "skipped": 2}
 # A death that so many careful steps do not meet again was the machine's.
 _CAREFUL_STEPS = 40
 _MOST_UNEXPLAINED = 5
 
 
 @dataclass
-class Done:
+class JobResult:
     """How far a job came."""
 
-    # Its files start with this.
+    # The names of its files start with this.
     stem: str
     first: int
     at: int
     # The length of each file. What lies beyond is from a step that did not end.
-    sizes: dict[str, int] = field(default_factory=dict)
+    sizes: dict[JobFile, int] = field(default_factory=dict)
     totals: Totals = field(default_factory=Totals)
-    # Where a side ended before the job did. For each side: whether it has more rows, and why it broke off.
-    ends: dict[str, Any] = field(default_factory=dict)
+    # Empty unless a side ended before the job did.
+    ends: dict[Side, SideEnd] = field(default_factory=dict)
     # The side that gave other rows than when it was read before.
-    unsteady: str = ""
+    unsteady: Side | None = None
     # The sides that it read.
-    sides: tuple[str, ...] = ()
+    sides: tuple[Side, ...] = ()
 
 
-def run_job(job: dict[str, Any], first: int, advance: Callable[[int], None] | None, line: RunnerConnection) -> Done:
-    """`job` is as `worker.verifying.steps` takes it. Every job of a pass ends once its `halt` file exists."""
-    # A cluster may run a job twice at once.
-    done = Done(os.path.join(job["folder"], uuid.uuid4().hex), first, first, sides=tuple(job["sides"]))
-    job, trail = {**job, "stem": done.stem}, _Trail()
+def run_job(
+    context: JobContext, job: Job, folder: Path, advance: Callable[[int], None] | None, connection: RunnerConnection
+) -> JobResult:
+    """`advance` hears how many rows each step took."""
+    stem = str(folder / uuid.uuid4().hex)  # A cluster may run a job twice at once.
+    done, log = JobResult(stem, job.first, job.first, sides=tuple(job.sides)), _DeathLog()
     with contextlib.suppress(Stopped):
-        while (job["stop"] is None or done.at < job["stop"]) and not os.path.exists(job["halt"]):
-            request = {"at": done.at, "sizes": done.sizes, "deaths": trail.deaths, "is_careful": trail.careful > 0}
+        while (job.stop is None or done.at < job.stop) and not os.path.exists(folder / HALT_FILE):
+            step = Step(context, job, stem, done.at, done.sizes, log.deaths, is_careful=log.careful_steps > 0)
             try:
-                reply = line.ask("step", 60 + job["deadline"], job=job, **request)
+                report = connection.ask(step, GRACE_SECONDS + context.deadline)
             except Died as death:
-                trail.add(death, line)
+                log.add(death, connection)
                 continue
-            trail.careful -= 1
+            log.careful_steps -= 1
             if advance:
-                advance(reply["at"] - done.at)
-            done.at, done.sizes = reply["at"], reply["sizes"]
-            done.totals.add(Totals.of(reply["tally"]))
-            if job.get("is_wary") and done.totals.rows["strangers"] >= ENOUGH_STRANGERS:
-                open(job["halt"], "a").close()
-            if reply["has_ended"]:
-                done.ends, done.unsteady = reply.get("ends", {}), reply.get("unsteady", "")
+                advance(report.at - done.at)
+            done.at, done.sizes, done.ends, done.unsteady = report.at, report.sizes, report.ends, report.unsteady
+            done.totals.add(report.totals)
+            if job.is_wary and done.totals.strangers >= ENOUGH_STRANGERS:
+                (folder / HALT_FILE).touch()
+            if done.ends or done.unsteady:
                 break
     return done
 
 
-class _Trail:
+class _DeathLog:
     """The deaths of one job. After each, the step is taken again a row at a time, which shows the deadly row."""
 
     def __init__(self) -> None:
-        self.deaths: dict[str, list[Death]] = {}
-        # How many more steps are careful.
-        self.careful = 0
+        self.deaths: dict[Side, list[Death]] = {}
+        # How many of the next steps are careful.
+        self.careful_steps = 0
         self._unexplained = 0
 
-    def add(self, death: Died, line: RunnerConnection) -> None:
-        if self.careful <= 0 and self._unexplained < _MOST_UNEXPLAINED:
-            self.careful = _CAREFUL_STEPS
+    def add(self, death: Died, connection: RunnerConnection) -> None:
+        if self.careful_steps <= 0 and self._unexplained < _MOST_UNEXPLAINED:
+            self.careful_steps = _CAREFUL_STEPS
             self._unexplained += 1
             return
-        if death.stage.phase == OWN or self.careful <= 0:
-            raise DsroundtripError(f"a reader ended with {death}, and no one row is the cause{line.last_words()}")
-        side, row = death.stage.route.split()
-        kind, detail, message = failure_of(death, "")
-        own, new = self.deaths.setdefault(side, []), Death(int(row), death.stage.phase, kind, detail, message[2:])
+        if death.stage.phase == OWN or self.careful_steps <= 0:
+            raise DsroundtripError(f"a reader ended with {death}, and no one row is the cause{connection.last_words()}")
+        side, row = watched_row(death.stage)
+        own, new = self.deaths.setdefault(side, []), Death(row, death.stage.phase, *failure_of(death))
         given_up = max((one.row for one in own if one.phase == GIVE_UP), default=-1)
-        if new in own and new.row <= given_up:
-            raise DsroundtripError(f"row {row} of the {side} ends every reader with {death}{line.last_words()}")
-        if new in own or sum(one.row > given_up for one in own) + 1 >= _MOST_DEATHS[kind]:
+        is_repeat = new in own
+        if is_repeat and row <= given_up:
+            raise DsroundtripError(f"row {row} of the {side} ends every reader with {death}{connection.last_words()}")
+        if is_repeat or sum(one.row > given_up for one in own) + 1 >= _MOST_DEATHS[new.kind]:
             why = f"the rest of its shard was left after repeated failures ({death})"
-            own.append(Death(new.row + (new not in own), GIVE_UP, "skipped", detail, why))
+            own.append(Death(row if is_repeat else row + 1, GIVE_UP, "skipped", new.detail, why))
         own.append(new)
-        self.careful = self._unexplained = 0
+        self.careful_steps = self._unexplained = 0

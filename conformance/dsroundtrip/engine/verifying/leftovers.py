@@ -6,8 +6,15 @@ import numpy as np
 
 from dsroundtrip.core.values.pairing import moved_pairs
 from dsroundtrip.engine.verifying.pairing import Pairing
-from dsroundtrip.engine.verifying.totals import MOST_ROWS_KEPT, Totals
-from dsroundtrip.worker.verifying.tally import EXTRA, MOVED, REPEATED, DifferenceKey, line_of
+from dsroundtrip.worker.verifying.tally import line_of
+from dsroundtrip.worker.verifying.totals import (
+    EXTRA,
+    MOST_ROWS_KEPT,
+    MOVED,
+    REPEATED,
+    DifferenceKey,
+    Totals,
+)
 
 # Of more rows out of order than this, only the first gets a line: it is one fault, and would make every row differ.
 _MOST_MOVED_LINES = 10
@@ -42,7 +49,8 @@ class Leftovers:
         for block in self._pairs.spare(columns):
             rows, is_unreadable, is_repeat = block["n"], block["is_unreadable"], block["is_repeat"]
             is_new = ~is_unreadable & ~is_repeat
-            self.doubtful += 0 if is_source_whole else int(np.sum(is_new))
+            if not is_source_whole:
+                self.doubtful += int(np.sum(is_new))
             for way, own, words in (
                 (REPEATED, rows[is_repeat], "is there more often than in the source"),
                 (EXTRA, rows[is_new & is_source_whole], "is not in the source"),

@@ -6,7 +6,7 @@ Only built-in adapters write, in a folder of their own. A user's `write` is neve
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from packaging.requirements import Requirement
 
@@ -40,26 +40,12 @@ from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.processes.session import AdapterSession, Terms
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip.runtime.processes.worker import Worker
+from dsroundtrip.worker.verifying.totals import (
+    Specimen,
+)
 from dsroundtrip_reports.record import Finding
 
 _EXAMPLE = Example(USER_FAMILY, "verify", (), source="the source")
-
-
-class Specimen:
-    """A row of the source that differs in one way, from its example in `Tally`."""
-
-    def __init__(self, example: dict[str, Any]) -> None:
-        self.example = example
-        self.difference = Difference.of_message(example["difference"])
-        self.number = self.difference.places[0][0]
-
-    @property
-    def can_be_written(self) -> bool:
-        return bool(self.example["witness"])
-
-    @property
-    def row(self) -> Node:
-        return self.example["witness"][0]
 
 
 class Writer(NamedTuple):
@@ -72,7 +58,7 @@ class Writer(NamedTuple):
 def likely_writers(adapters: Sequence[str], layout: Layout) -> list[Writer]:
     """The adapters as they write by default, and the route of each known fault that the layout is open to.
 
-    A mark of the whole dataset says how it was made, so its route goes first. That of a field fits several writers.
+    A layout of the whole dataset says how it was made, so its route goes first. That of a field fits several writers.
     """
     first: list[Writer] = []
     last: list[Writer] = []
@@ -99,7 +85,12 @@ class NamedCause:
 
 class Namer:
     def __init__(
-        self, worker: Worker, environment: Environment, writers: Sequence[str], first_rows: list[Any], layout: Layout
+        self,
+        worker: Worker,
+        environment: Environment,
+        writers: Sequence[str],
+        first_rows: Sequence[tuple[int, Node]],
+        layout: Layout,
     ) -> None:
         """`first_rows` are the source's first row and others of other layouts, each with its number."""
         self._worker, self._environment, self._first_rows, self._layout = worker, environment, first_rows, layout
@@ -118,10 +109,10 @@ class Namer:
         packages, found = self._environment.packages, one.difference
         adapters = {writer.adapter for writer in self._writers}
         known = (rule for adapter in adapters for _, rule, _ in rules.rules_for(adapter, packages, found.kind))
-        return one.can_be_written and (any(rules.fits(rule, found) for rule in known) or bool(self._by_layout(one)))
+        return bool(one.witness) and (any(rules.fits(rule, found) for rule in known) or bool(self._by_layout(one)))
 
     def cause(self, one: Specimen) -> NamedCause:
-        if not one.can_be_written:
+        if not one.witness:
             return NamedCause()
         unnamed = None
         for writer in self._writers:
@@ -146,7 +137,7 @@ class Namer:
     def showing(self, cause: NamedCause, batch: Sequence[Specimen]) -> set[int]:
         """The rows that have this cause too: its writer harms the same places of each, and leaves the same values."""
         assert cause.regression is not None
-        batch = [one for one in batch if one.can_be_written]
+        batch = [one for one in batch if one.witness]
         if cause.rewritten is None:
             return {one.number for one in batch if self._by_layout(one) == cause.regression}
         known = entries()[cause.regression].table.recognise
@@ -162,7 +153,9 @@ class Namer:
         )
 
     def _case(self, context: int, batch: Sequence[Specimen]) -> Case:
-        rows = dict(sorted({**dict(self._first_rows[:context]), **{one.number: one.row for one in batch}}.items()))
+        rows = dict(
+            sorted({**dict(self._first_rows[:context]), **{one.number: one.witness[0] for one in batch}}.items())
+        )
         return Case(USER_FAMILY, list(rows.values()), origins=list(rows))
 
     def _hits(self, writer: Writer, case: Case) -> list[Hit]:
@@ -211,4 +204,4 @@ def _way(one: Difference) -> tuple[Signature, str, str]:
 
 def _is_same(one: Difference, wanted: Difference) -> bool:
     """In the wanted one's row, the same places are wrong, and the same was read there."""
-    return _way(one) == _way(wanted) and [wanted.steps[0], wanted.by_row[0][1]] in map(list, one.by_row)
+    return _way(one) == _way(wanted) and [wanted.places[0][0], wanted.by_row[0][1]] in map(list, one.by_row)

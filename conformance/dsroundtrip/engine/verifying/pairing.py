@@ -1,4 +1,4 @@
-"""The prints and pairs of rows, as `values.pairing` takes them. DuckDB joins them, and spills what does not fit."""
+"""Rows' fingerprints and pairs, as `core.values.pairing` takes them. DuckDB joins them, on disk if need be."""
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,8 +10,10 @@ import numpy as np
 from dsroundtrip.core.values.aligning import ROWS_AT_ONCE, Numbers, Prints
 from dsroundtrip.core.values.pairing import DATASET, FREE, LOOSE, SOURCE
 from dsroundtrip.engine.verifying.database import Database, spilling_database
+from dsroundtrip.worker.verifying.actions import (
+    SAME,
+)
 from dsroundtrip.worker.verifying.fingerprints import COLUMNS
-from dsroundtrip.worker.verifying.steps import SAME
 
 PRINT_BYTES = 8 * len(COLUMNS)
 _OTHER = {SOURCE: DATASET, DATASET: SOURCE}
@@ -24,7 +26,7 @@ def pairing(folder: Path, fields: int) -> Iterator["Pairing"]:
 
 
 class Pairing:
-    """The tables `source` and `dataset` hold each row's prints, and `pairs` the row numbers of partners."""
+    """The tables `source` and `dataset` hold each row's fingerprints, and `pairs` the row numbers of partners."""
 
     def __init__(self, database: Database, folder: Path, fields: int) -> None:
         self._database, self._folder = database, folder
@@ -69,7 +71,9 @@ class Pairing:
                 f"SELECT {column} AS print, n FROM {side if among_all else self._unpaired(side)} WHERE {column} != 0",
                 "SELECT print, min(n) AS n FROM previous GROUP BY 1 HAVING count(*) = 1",
             ]
-            self._database.make(f"{side}_free", *steps, *[f"FROM previous ANTI JOIN pairs ON n = {side}_n"] * among_all)
+            if among_all:
+                steps.append(f"FROM previous ANTI JOIN pairs ON n = {side}_n")
+            self._database.make(f"{side}_free", *steps)
         self._join("print")
 
     def pair_in_turn(self, column: str) -> None:

@@ -4,16 +4,25 @@ import functools
 import itertools
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
+from dsroundtrip.core.values.pairing import Side
 from dsroundtrip.engine.plan import Progress
-from dsroundtrip.engine.verifying.jobs import Done, run_job
-from dsroundtrip.engine.verifying.totals import Totals
+from dsroundtrip.engine.verifying.jobs import HALT_FILE, JobResult, run_job
 from dsroundtrip.runtime.sources.readers import Readers
 from dsroundtrip.runtime.sources.sides import CountedSource
+from dsroundtrip.worker.verifying.actions import (
+    Action,
+    Job,
+    JobContext,
+    JobFile,
+)
+from dsroundtrip.worker.verifying.totals import (
+    Totals,
+)
 
 # Enough jobs that no core is long left alone with the last, and that a lost one costs little.
 _JOBS_PER_READER = 16
@@ -22,22 +31,17 @@ _FEWEST_ROWS_IN_A_JOB = 64
 _BLOCK = 1 << 20
 
 Span = tuple[int, int | None]
-
-
-@dataclass(frozen=True)
-class RangeJob:
-    span: Span
-    # What `worker.verifying.steps` takes, beside what all jobs of the run share.
-    request: dict[str, Any]
+# How a row of the source finds its partner in the dataset.
+PairingRule = Literal["position", "key", "unordered"]
 
 
 @dataclass
 class Found:
     totals: Totals = field(default_factory=Totals)
     # The jobs whose lines make up differences.jsonl.
-    lines: list[Done] = field(default_factory=list)
-    # What the first of those were asked, where they compared rows, so that they can be asked again.
-    jobs: list[RangeJob] = field(default_factory=list)
+    lines: list[JobResult] = field(default_factory=list)
+    # The jobs that compared rows, in the order of their results in `lines`, so that they can be run again.
+    jobs: list[Job] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     # How far a run came that was stopped before it compared any row.
@@ -45,43 +49,37 @@ class Found:
 
 
 class Passes:
-    def __init__(self, readers: Readers, folder: Path, progress: Progress, shared: dict[str, Any]) -> None:
-        self.readers, self.folder, self.shared = readers, folder, shared
+    def __init__(self, readers: Readers, folder: Path, progress: Progress, context: JobContext) -> None:
+        self.readers, self.folder, self.context = readers, folder, context
         self._progress = progress
 
     def say(self, doing: str) -> None:
         self._progress.advance_rows(0, None, doing, 0)
 
-    def jobs(self, action: str, sides: dict[str, CountedSource], rows: int | None, **request: Any) -> list[RangeJob]:
+    def jobs(self, action: Action, sides: Mapping[Side, CountedSource], rows: int | None) -> list[Job]:
         """For the first `rows` of these sides, or with None for as many as they give."""
         return [
-            RangeJob(
-                span, {"action": action, "sides": {name: side.span(*span) for name, side in sides.items()}, **request}
-            )
-            for span in spans([*sides.values()], rows, self.readers.width)
+            Job(action, {name: side.shards_of(first, stop) for name, side in sides.items()}, first, stop)
+            for first, stop in spans([*sides.values()], rows, self.readers.width)
         ]
 
-    def run(self, doing: str, jobs: Sequence[RangeJob], rows: int | None) -> list[Done]:
+    def run(self, doing: str, jobs: Sequence[Job], rows: int | None) -> list[JobResult]:
         """After Ctrl-C, what had been done."""
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         folder.chmod(self.folder.stat().st_mode)
-        shared = {**self.shared, "folder": str(folder), "halt": str(folder / "halt")}
         steps: list[int] = []
-        advance: Callable[[int], None] | None = steps.append if type(self.readers) is Readers else None
+        advance: Callable[[int], None] | None = steps.append if self.readers.is_local else None
         started = time.monotonic()
 
-        def tick(ended: list[Done]) -> None:
+        def tick(ended: list[JobResult]) -> None:
             done = sum(steps) if advance else sum(one.at - one.first for one in ended)
             self._progress.advance_rows(done, rows, doing, time.monotonic() - started)
 
-        tasks = [
-            functools.partial(run_job, {**shared, **job.request, "stop": job.span[1]}, job.span[0], advance)
-            for job in jobs
-        ]
+        tasks = [functools.partial(run_job, self.context, job, folder, advance) for job in jobs]
         try:
             return self.readers.do_all(tasks, tick)
         finally:
-            (folder / "halt").touch()
+            (folder / HALT_FILE).touch()
 
 
 def spans(sides: Sequence[CountedSource], rows: int | None, readers: int) -> list[Span]:
@@ -100,22 +98,22 @@ def spans(sides: Sequence[CountedSource], rows: int | None, readers: int) -> lis
     return [(start, stop) for start, stop in itertools.pairwise(cuts) if start < stop]
 
 
-def take_ends(results: list[Done], sides: dict[str, CountedSource]) -> None:
+def take_ends(results: list[JobResult], sides: Mapping[Side, CountedSource]) -> None:
     """Counts the sides that only reading could count."""
     for done in results:
         for name, (has_more, broken) in done.ends.items():
             if sides[name].is_stream and not has_more:
-                sides[name].rows, sides[name].breaks = done.at, [broken] * bool(broken)
+                sides[name].rows, sides[name].breaks = done.at, [broken] if broken else []
 
 
-def total_of(results: Sequence[Done]) -> Totals:
+def total_of(results: Sequence[JobResult]) -> Totals:
     totals = Totals()
     for done in results:
         totals.add(done.totals)
     return totals
 
 
-def content(results: Sequence[Done], name: str, block: int = _BLOCK) -> Iterator[bytes]:
+def content(results: Sequence[JobResult], name: JobFile, block: int = _BLOCK) -> Iterator[bytes]:
     """The jobs' files of this name, end to end. Each is deleted once it has been read."""
     for done in results:
         if left := done.sizes.get(name, 0):

@@ -4,10 +4,18 @@ from dataclasses import replace
 
 from dsroundtrip.core.model import USER_FAMILY
 from dsroundtrip.core.values.field_types import OTHER_LABELS, among_files, between_files
+from dsroundtrip.core.values.pairing import DATASET, SOURCE, Side
 from dsroundtrip.engine.verifying.subject import Subject
-from dsroundtrip.engine.verifying.totals import Totals
 from dsroundtrip.runtime.sources.sides import CountedSource
-from dsroundtrip.worker.verifying.tally import DATASET, EXTRA, FAILURES, LOST, MOVED, REPEATED, SOURCE, DifferenceKey
+from dsroundtrip.worker.verifying.totals import (
+    EXTRA,
+    FAILURES,
+    LOST,
+    MOVED,
+    REPEATED,
+    DifferenceKey,
+    Totals,
+)
 from dsroundtrip_reports.record import Coercion, Run, Verification
 from dsroundtrip_reports.text import count
 
@@ -15,7 +23,7 @@ WRONG_INDEX = DifferenceKey("unusable", "index", "")
 LOST_FILE = DifferenceKey("lost", "file", "")
 
 
-def add_damage(run: Run, totals: Totals, name: str, side: CountedSource, has_source: bool = False) -> None:
+def add_damage(run: Run, totals: Totals, name: Side, side: CountedSource, has_source: bool = False) -> None:
     """What is wrong with a side's files as a whole. In the source that is no finding, but leaves rows unchecked."""
     damage: list[tuple[DifferenceKey | None, str]] = [
         (None if kind == "skipped" else DifferenceKey(kind, detail, ""), message)
@@ -28,7 +36,7 @@ def add_damage(run: Run, totals: Totals, name: str, side: CountedSource, has_sou
         run.notes += [f"{doubt}." for doubt in doubts[:1]]
     else:
         damage += [(WRONG_INDEX, doubt) for doubt in doubts]
-    length = side.claim("length")
+    length = side.claims.get("length")
     if None not in (length, side.rows) and length != side.rows and not side.breaks:
         damage.append((WRONG_INDEX, f"len() of {side.source.name} is {length:,}, and it gave {side.rows:,} rows"))
     for way, message in damage:
@@ -45,7 +53,7 @@ def add_damage(run: Run, totals: Totals, name: str, side: CountedSource, has_sou
 
 def add_type_changes(run: Run, totals: Totals, subject: Subject) -> None:
     """What the schemas say of the values. It holds of whole files, so it has no rows."""
-    source, dataset = (subject.typed_files.get(side, []) for side in (SOURCE, DATASET))
+    source, dataset = subject.typed_files.get(SOURCE, []), subject.typed_files.get(DATASET, [])
     disagreements = list(among_files(dataset))
     shown = {way.field for way in totals.ways} | {one.field for one in disagreements}
     for field, change, wrote_in, read_in in between_files(source, dataset) if source else disagreements:
@@ -65,8 +73,8 @@ def add_counts(run: Run, totals: Totals, checked: Verification) -> Verification:
     result = run.results[0]
     run.verification = replace(
         checked,
-        compared=totals.rows["compared"],
-        changed=totals.rows["changed"],
+        compared=totals.compared,
+        changed=totals.changed,
         missing=rows(LOST),
         extra=rows(EXTRA),
         duplicated=rows(REPEATED),

@@ -13,8 +13,8 @@ Layout = Mapping[str, Sequence[str]]
 
 def fields_at_risk(entry: Entry, layout: Layout) -> list[str] | None:
     """None where the dataset lacks the entry's layout. Empty where that is not a matter of single fields."""
-    marks = [mark for mark in entry.table.layouts if mark in layout]
-    return list(dict.fromkeys(name for mark in marks for name in layout[mark])) if marks else None
+    present = [name for name in entry.table.layouts if name in layout]
+    return list(dict.fromkeys(field for name in present for field in layout[name])) if present else None
 
 
 def risks(layout: Layout, writers: Sequence[str], packages: Packages) -> list[Risk]:

@@ -4,17 +4,17 @@ import contextlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from dsroundtrip.adapters.libraries import LIBRARIES
 from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.adapters.users_code import UsersCode
 from dsroundtrip.core.model import USER_FAMILY
+from dsroundtrip.core.values.pairing import DATASET, SOURCE
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.record_parts import give_readable_ids, recorded_cell
 from dsroundtrip.engine.verifying import recording
 from dsroundtrip.engine.verifying.comparing import compare, read_alone
-from dsroundtrip.engine.verifying.passes import Found, Passes, content
+from dsroundtrip.engine.verifying.passes import Found, PairingRule, Passes, content
 from dsroundtrip.engine.verifying.risks import risks
 from dsroundtrip.engine.verifying.subject import Subject, open_subject
 from dsroundtrip.expectations import catalogue
@@ -22,8 +22,10 @@ from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.environments.imports import packages_of
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers, shortened_paths
-from dsroundtrip.worker.verifying.tally import DATASET, SOURCE
-from dsroundtrip_reports.record import Result, Run, Stored, Verification
+from dsroundtrip.worker.verifying.actions import (
+    JobContext,
+)
+from dsroundtrip_reports.record import Result, Run, Verification, VerifiedSide
 
 _INTERRUPTED = "The run was interrupted. These are its results so far."
 
@@ -50,11 +52,12 @@ def verify(run: Run, order: Order, readers: Readers, folder: Path, progress: Pro
     progress.advance_rows(0, None, "Counting the rows", 0)
     subject = open_subject(readers, order.dataset, order.source, order.key, order.deadline)
     how, sides = _pairing(order, subject), subject.sides
-    passes = Passes(readers, folder, progress, _shared(order, subject))
+    passes = Passes(readers, folder, progress, _job_context(order, subject))
     try:
         found = compare(passes, sides[SOURCE], sides[DATASET], how) if how else read_alone(passes, sides[DATASET])
     except KeyboardInterrupt:
-        found, readers.is_interrupted = Found(), True
+        readers.interrupt()
+        found = Found()
     run.complete = not readers.is_interrupted
     checked = _describe(run, order, subject, found, how)
     if found.totals.ways:
@@ -76,34 +79,26 @@ def verify(run: Run, order: Order, readers: Readers, folder: Path, progress: Pro
     return content(found.lines, "lines")
 
 
-def _pairing(order: Order, subject: Subject) -> str:
+def _pairing(order: Order, subject: Subject) -> PairingRule | None:
     if order.source is None:
-        return ""
-    is_unordered = order.unordered or subject.sides[DATASET].claim("rows") not in (None, "ordered")
+        return None
+    is_unordered = order.unordered or subject.sides[DATASET].claims.get("rows") not in (None, "ordered")
     return "key" if order.key is not None else "unordered" if is_unordered else "position"
 
 
-def _shared(order: Order, subject: Subject) -> dict[str, Any]:
-    """What all jobs have, as `worker.verifying.steps` takes it."""
-    readable = (vars(shard) for shard in subject.sides[DATASET].shards if shard.rows != 0)
-    return {
-        "adapter": order.adapter,
-        "fields": subject.fields,
-        "text_sides": subject.text_sides,
-        "meanings": subject.meanings,
-        "like": next(readable, None),
-        "deadline": order.deadline,
-    }
+def _job_context(order: Order, subject: Subject) -> JobContext:
+    typical = next((shard for shard in subject.sides[DATASET].shards if shard.rows != 0), None)
+    return JobContext(order.adapter, subject.fields, subject.text_sides, subject.meanings, typical, order.deadline)
 
 
-def _describe(run: Run, order: Order, subject: Subject, found: Found, how: str) -> Verification:
+def _describe(run: Run, order: Order, subject: Subject, found: Found, how: PairingRule | None) -> Verification:
     """All but the findings."""
     sides, environment = subject.sides, order.environment
-    stored = {name: Stored(side.source.name, side.source.format.name, side.rows) for name, side in sides.items()}
+    stored = {name: VerifiedSide(side.source.name, side.source.format.name, side.rows) for name, side in sides.items()}
     if "adapter" in order.dataset.options:
         stored[DATASET] = replace(stored[DATASET], format=f"read by {order.adapter}")
     counted = stored.get(SOURCE, stored[DATASET])
-    run.sources[counted.name] = found.totals.rows["compared"] if counted.rows is None else counted.rows
+    run.sources[counted.name] = found.totals.compared if counted.rows is None else counted.rows
     used = [name for side in sides.values() for name in (LIBRARIES if side.source.is_code else side.source.requires)]
     adapter = order.dataset.options.get("adapter")
     if adapter and (calls := packages_of(environment, frozenset(UsersCode(adapter).outside_modules - {"dsroundtrip"}))):
@@ -119,5 +114,5 @@ def _describe(run: Run, order: Order, subject: Subject, found: Found, how: str) 
         recording.add_damage(run, found.totals, name, side, SOURCE in sides)
     run.unchecked += found.unchecked
     open_to = [] if how else risks(subject.layout, order.writers, environment.packages)
-    checked = Verification(stored[DATASET], stored.get(SOURCE), how, order.key, risks=open_to)
+    checked = Verification(stored[DATASET], stored.get(SOURCE), how or "", order.key, risks=open_to)
     return recording.add_counts(run, found.totals, checked)

@@ -1,16 +1,22 @@
 """Which of the rows that differ in one way have which cause. A row has one only if it shows that cause itself."""
 
 import itertools
-import json
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
-from dsroundtrip.engine.verifying.naming import NamedCause, Namer, Specimen
-from dsroundtrip.engine.verifying.passes import Found, Passes, RangeJob, content
-from dsroundtrip.engine.verifying.totals import MOST_ROWS_KEPT, Seen
-from dsroundtrip.worker.verifying.tally import DifferenceKey
+from dsroundtrip.core import wire
+from dsroundtrip.engine.verifying.naming import NamedCause, Namer
+from dsroundtrip.engine.verifying.passes import Found, Passes, content
+from dsroundtrip.worker.verifying.totals import (
+    MOST_ROWS_KEPT,
+    DifferenceKey,
+    Seen,
+    Specimen,
+)
 
 # So many rows of one way are tried for a cause of their own. The others can only share one of those.
 _MOST_LEADERS = 6
@@ -21,9 +27,9 @@ Group = tuple[Seen, NamedCause]
 
 
 def gather(passes: Passes, found: Found, ways: Sequence[DifferenceKey]) -> dict[DifferenceKey, Path]:
-    """Compares again, and leaves a file for each way with a line for each row, which `Tally` writes."""
+    """Compares again, and leaves a file for each way with the `Specimen` of each row."""
     jobs = [
-        RangeJob(job.span, {**job.request, "is_wary": False, "gather": ways})
+        replace(job, is_wary=False, gather=ways)
         for job, done in zip(found.jobs, found.lines, strict=False)
         if not done.totals.ways.keys().isdisjoint(ways)
     ]
@@ -33,14 +39,13 @@ def gather(passes: Passes, found: Found, ways: Sequence[DifferenceKey]) -> dict[
     files = {way: passes.folder / f"way-{number}" for number, way in enumerate(ways)}
     for number, file in enumerate(files.values()):
         with file.open("wb") as stream:
-            stream.writelines(content(results, f"way-{number}"))
+            stream.writelines(content(results, number))
     return files
 
 
-def by_cause(namer: Namer, seen: Seen, first: NamedCause, file: Path) -> list[Group]:
-    """`first` is the cause of the first row. A row that is not in the file has none."""
+def by_cause(namer: Namer, seen: Seen, leader: Specimen, cause: NamedCause, file: Path) -> list[Group]:
+    """`leader` is the first row, and `cause` its cause. A row that is not in the file has none."""
     groups: dict[str, Group] = {}
-    leader, cause = Specimen(seen.example), first
     unnamed: dict[int, NamedCause] = {}
     for turn in itertools.count(1):
         if cause.regression:
@@ -57,35 +62,41 @@ def by_cause(namer: Namer, seen: Seen, first: NamedCause, file: Path) -> list[Gr
     left = seen.count - sum(own.count for own, _ in groups.values())
     if left <= 0:
         return list(groups.values())
-    rest = Seen(left, [one.number for one in head], head[0].example if head else seen.example)
+    rest = Seen(left, [one.number for one in head], head[0] if head else seen.example)
     return [*groups.values(), (rest, unnamed.get(head[0].number, NamedCause()) if head else NamedCause())]
 
 
 def _head(file: Path) -> list[Specimen]:
-    with file.open() as stream:
-        return [Specimen(json.loads(line)) for line in itertools.islice(stream, MOST_ROWS_KEPT)]
+    with file.open("rb") as stream:
+        return [wire.unpack(record) for record in itertools.islice(_records(stream), MOST_ROWS_KEPT)]
 
 
 def _take(namer: Namer, cause: NamedCause, leader: int, file: Path) -> Seen:
     """The rows that have the leader's cause. The others stay in the file."""
     taken = Seen()
-    with file.open() as stream, tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as rest:
-        for lines in _batches(stream):
-            batch = [Specimen(json.loads(line)) for line in lines]
+    with file.open("rb") as stream, tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as rest:
+        for records in _batches(_records(stream)):
+            batch: list[Specimen] = [wire.unpack(record) for record in records]
             showing = {leader, *namer.showing(cause, [one for one in batch if one.number != leader])}
-            rest.writelines(line for line, one in zip(lines, batch, strict=True) if one.number not in showing)
+            rest.writelines(record for record, one in zip(records, batch, strict=True) if one.number not in showing)
             if own := [one for one in batch if one.number in showing]:
-                taken.add(Seen(len(own), [one.number for one in own], own[0].example))
+                taken.add(Seen(len(own), [one.number for one in own], own[0]))
     os.replace(rest.name, file)
     return taken
 
 
-def _batches(lines: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
+def _records(stream: BinaryIO) -> Iterator[bytearray]:
+    """Each `Specimen`, still packed."""
+    while header := stream.read(wire.HEADER.size):
+        yield bytearray(header + stream.read(wire.HEADER.unpack(header)[0]))
+
+
+def _batches(records: Iterable[bytearray]) -> Iterator[list[bytearray]]:
+    batch: list[bytearray] = []
     size = 0
-    for line in lines:
-        batch.append(line)
-        size += len(line)
+    for record in records:
+        batch.append(record)
+        size += len(record)
         if len(batch) == _ROWS_IN_A_WRITE or size > _BYTES_IN_A_WRITE:
             yield batch
             batch, size = [], 0

@@ -3,57 +3,75 @@
 import contextlib
 import itertools
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.kinds import Kind, ReadFailure
 from dsroundtrip.core.values.aligning import ROWS_AT_ONCE, Numbers
-from dsroundtrip.core.values.pairing import pair_by_key, pair_in_any_order, pair_in_order
-from dsroundtrip.engine.verifying.jobs import Done
+from dsroundtrip.core.values.pairing import DATASET, SOURCE, Side, pair_by_key, pair_in_any_order, pair_in_order
+from dsroundtrip.engine.verifying.jobs import JobResult
 from dsroundtrip.engine.verifying.leftovers import Leftovers
 from dsroundtrip.engine.verifying.pairing import PRINT_BYTES, Pairing, pairing
-from dsroundtrip.engine.verifying.passes import Found, Passes, RangeJob, content, take_ends, total_of
-from dsroundtrip.engine.verifying.totals import Totals
+from dsroundtrip.engine.verifying.passes import Found, PairingRule, Passes, content, take_ends, total_of
 from dsroundtrip.runtime.sources.sides import CountedSource
-from dsroundtrip.worker.verifying.steps import NONE, UNSEEN
-from dsroundtrip.worker.verifying.tally import DATASET, EXTRA, LOST, REPEATED, SOURCE, DifferenceKey
+from dsroundtrip.worker.reading.batches import Unreadable
+from dsroundtrip.worker.verifying.actions import (
+    NONE,
+    UNSEEN,
+    ComparePairs,
+    Job,
+    SetAside,
+    ShowRow,
+    TakeFingerprints,
+)
+from dsroundtrip.worker.verifying.spill import SpillPart
+from dsroundtrip.worker.verifying.totals import (
+    EXTRA,
+    LOST,
+    REPEATED,
+    DifferenceKey,
+    Remark,
+    Totals,
+    Unread,
+)
 from dsroundtrip_reports.text import count
 
 
-def compare_unordered(passes: Passes, sides: dict[str, CountedSource], how: str) -> Found:
+def compare_unordered(passes: Passes, sides: Mapping[Side, CountedSource], how: PairingRule) -> Found:
     with contextlib.suppress(_Unsteady):
-        return _Apart(passes, sides, how, keeps=False).run()
-    return _Apart(passes, sides, how, keeps=True).run()
+        return _UnorderedComparison(passes, sides, how, keeps=False).run()
+    return _UnorderedComparison(passes, sides, how, keeps=True).run()
 
 
 class _Unsteady(Exception):
     """A user's `read` gave its rows in another order the second time, so they must be kept from the first."""
 
 
-class _Apart:
-    """Takes the prints of all rows, pairs them, and then reads again the pairs that are not proven identical."""
+class _UnorderedComparison:
+    """Fingerprints all rows, pairs them, and then reads again the pairs that are not proven identical."""
 
-    def __init__(self, passes: Passes, sides: dict[str, CountedSource], how: str, keeps: bool) -> None:
+    def __init__(self, passes: Passes, sides: Mapping[Side, CountedSource], how: PairingRule, keeps: bool) -> None:
         self._passes, self._sides, self._how, self._keeps = passes, sides, how, keeps
         self._folder = passes.folder
         self._found = Found()
         # The dataset's rows that are on disk, and why its first unreadable row or file is so.
-        self._spilled: list[Done] = []
-        self._failure: tuple[Kind | ReadFailure, str, str] = ("unreadable", "an error", "")
-        self._skipped: dict[str, list[Any]] = {}
-        self._loose: dict[str, str] = {}
-        # How many rows of each side have been read for their prints.
-        self._read: Counter[str] = Counter()
+        self._spilled: list[SpillPart] = []
+        self._failure = Unreadable("unreadable", "an error", "")
+        self._skipped: dict[Side, Unread] = {}
+        self._loose: dict[Side, str] = {}
+        # How many rows of each side have been read for their fingerprints.
+        self._read: Counter[Side] = Counter()
         self._has_read_all = False
 
     def run(self) -> Found:
         try:
             return self._compare()
         except KeyboardInterrupt:
-            self._passes.readers.is_interrupted = True
+            self._passes.readers.interrupt()
             return self._reached()
 
     def _reached(self) -> Found:
@@ -74,20 +92,19 @@ class _Apart:
         return found
 
     def _compare(self) -> Found:
-        with pairing(self._folder, len(self._passes.shared["fields"])) as pairs:
-            self._take_prints(pairs)
+        with pairing(self._folder, len(self._passes.context.fields)) as pairs:
+            self._take_fingerprints(pairs)
             self._passes.say("Pairing the rows")
             lines = self._folder / "leftovers.lines"
             lines.write_bytes(b"")
-            leftovers = Leftovers(pairs, self._passes.shared["adapter"], lines)
+            leftovers = Leftovers(pairs, self._passes.context.adapter, lines)
             self._pair(pairs, leftovers)
             self._account_for_the_rest(pairs, leftovers)
             needs_spill = not self._keeps and not _ascend(self._wanted())
             if needs_spill:
                 pairs.write_wanted(self._folder / "wanted", self._wanted())
         if needs_spill:
-            wanted = str(self._folder / "wanted")
-            self._spilled = self._pass("Setting rows aside", "set_aside", DATASET, wanted=wanted)
+            self._set_rows_aside()
         if self._passes.readers.is_interrupted:
             raise KeyboardInterrupt
         results = self._compare_pairs()
@@ -96,19 +113,17 @@ class _Apart:
         found.totals.add(leftovers.totals)
         found.totals.add(before)
         found.totals.unread |= self._skipped
-        found.lines = [*results, Done(str(lines.with_suffix("")), 0, 0, {"lines": lines.stat().st_size})]
+        found.lines = [*results, JobResult(str(lines.with_suffix("")), 0, 0, {"lines": lines.stat().st_size})]
         if not self._passes.readers.is_interrupted:
             self._show_an_extra_row()
         return found
 
-    def _take_prints(self, pairs: Pairing) -> None:
+    def _take_fingerprints(self, pairs: Pairing) -> None:
         """Of both sides at once, so that a stream has the company of the other."""
-        jobs = {
-            name: self._passes.jobs("prints", {name: side}, None if side.is_stream else side.rows)
-            for name, side in sorted(self._sides.items(), key=lambda item: not item[1].is_stream)
-        }
-        for job in jobs[DATASET]:
-            job.request["keeps"] = self._keeps
+        jobs: dict[Side, list[Job]] = {}
+        for name, side in sorted(self._sides.items(), key=lambda item: not item[1].is_stream):
+            action = TakeFingerprints(keeps_rows=self._keeps and name == DATASET)
+            jobs[name] = self._passes.jobs(action, {name: side}, None if side.is_stream else side.rows)
         counts = [side.expected_rows for side in self._sides.values()]
         total = None if None in counts else sum(filter(None, counts))
         ended = self._passes.run("Reading both sides", [job for own in jobs.values() for job in own], total)
@@ -120,23 +135,23 @@ class _Apart:
         for name, own in jobs.items():
             done = list(itertools.islice(results, len(own)))
             take_ends(done, self._sides)
-            pairs.load(name, content(done, "prints", PRINT_BYTES * ROWS_AT_ONCE))
+            pairs.load(name, content(done, "fingerprints", PRINT_BYTES * ROWS_AT_ONCE))
             self._loose[name] = str(pairs.loose_file(name))
             if name == DATASET:
-                self._spilled = done * self._keeps
+                self._spilled = _spill_parts(done) if self._keeps else []
                 self._take_failure(total_of(done))
 
     def _take_failure(self, totals: Totals) -> None:
-        failures: list[tuple[Kind | ReadFailure, str, str]] = []
-        failures += [(way.kind, way.detail, seen.example["message"]) for way, seen in totals.ways.items()]
-        failures += [(kind, detail, message) for kind, detail, message in self._sides[DATASET].breaks]
-        failures += [("skipped", "", message) for _, _, message in totals.unread.values()]
+        failures = [Unreadable(_read_failure(way.kind), way.detail, seen.message) for way, seen in totals.ways.items()]
+        failures += [Unreadable(*broken) for broken in self._sides[DATASET].breaks]
+        failures += [Unreadable("skipped", "", unread.message) for unread in totals.unread.values()]
         self._failure = failures[0] if failures else self._failure
         self._skipped = totals.unread
         # Which rows of the source these were is known only by position. Their places are known now.
-        for way, seen in totals.ways.items() if self._how != "position" else ():
-            for place in seen.places:
-                self._found.totals.note(way, place)
+        if self._how != "position":
+            for way, seen in totals.ways.items():
+                for place in seen.places:
+                    self._found.totals.note(way, place)
 
     def _pair(self, pairs: Pairing, leftovers: Leftovers) -> None:
         if self._how == "position":
@@ -162,10 +177,10 @@ class _Apart:
         if hidden and not dataset.breaks and unpaired > hidden:
             message = f"at least {unpaired - hidden:,} rows are missing; those that cannot be read hide which"
             self._found.totals.note(LOST, message)
-        kind, detail, _ = self._failure
         is_source_whole = not (source.breaks or unreadable[SOURCE])
-        way = DifferenceKey(kind if kind == "crash" or kind == "hang" else "unreadable", detail, "")
-        leftovers.add_spare(["loose", *pairs.fields[: self._how == "key"]], way, unpaired, is_source_whole)
+        way = DifferenceKey(_read_failure(self._failure.kind), self._failure.detail, "")
+        columns = ["loose", *pairs.fields[:1]] if self._how == "key" else ["loose"]
+        leftovers.add_spare(columns, way, unpaired, is_source_whole)
         if leftovers.doubtful:
             self._found.unchecked.append(
                 f"{leftovers.doubtful:,} rows of the dataset have no partner, which may be for that reason alone."
@@ -180,13 +195,12 @@ class _Apart:
         """The dataset's rows that must be compared with these of the source."""
         return (own for block in self._partners(start, stop) if len(own := block[block >= 0]))
 
-    def _pass(self, doing: str, action: str, name: str, **request: Any) -> list[Done]:
-        side = self._sides[name]
-        return self._run(doing, self._passes.jobs(action, {name: side}, side.rows, **request), side.rows)
+    def _set_rows_aside(self) -> None:
+        dataset = self._sides[DATASET]
+        jobs = self._passes.jobs(SetAside(str(self._folder / "wanted"), self._loose), {DATASET: dataset}, dataset.rows)
+        self._spilled = _spill_parts(self._run("Setting rows aside", jobs, dataset.rows))
 
-    def _run(self, doing: str, jobs: list[RangeJob], rows: int | None) -> list[Done]:
-        for job in jobs:
-            job.request["loose"] = self._loose
+    def _run(self, doing: str, jobs: list[Job], rows: int | None) -> list[JobResult]:
         results = self._passes.run(doing, jobs, rows)
         for side in (done.unsteady for done in results if done.unsteady):
             if side == DATASET and not self._keeps:
@@ -197,21 +211,21 @@ class _Apart:
             )
         return results
 
-    def _compare_pairs(self) -> list[Done]:
+    def _compare_pairs(self) -> list[JobResult]:
         source, dataset = self._sides[SOURCE], self._sides[DATASET]
-        kind, detail, message = self._failure
-        request = {
-            "partners": str(self._folder / "partners"),
-            "spilled": [(done.first, done.stem) for done in self._spilled],
-            "unseen": (kind, detail, message),
-        }
+        action = ComparePairs(str(self._folder / "partners"), self._failure, self._spilled, self._loose)
         is_one_job = dataset.is_stream and not self._spilled
-        jobs = self._passes.jobs("pairs", self._sides if is_one_job else {SOURCE: source}, source.rows, **request)
-        for job in () if self._spilled else jobs:
-            ends = [int(place) for block in self._wanted(*job.span) for place in (block[0], block[-1])]
-            job.request["sides"] |= {DATASET: dataset.span(ends[0], ends[-1] + 1)} if ends else {}
+        jobs = self._passes.jobs(action, self._sides if is_one_job else {SOURCE: source}, source.rows)
+        if not self._spilled:
+            jobs = [self._with_partner_shards(job) for job in jobs]
         self._found.jobs = jobs
         return self._run("Comparing", jobs, source.rows)
+
+    def _with_partner_shards(self, job: Job) -> Job:
+        ends = [int(place) for block in self._wanted(job.first, job.stop) for place in (block[0], block[-1])]
+        if not ends:
+            return job
+        return replace(job, sides={**job.sides, DATASET: self._sides[DATASET].shards_of(ends[0], ends[-1] + 1)})
 
     def _show_an_extra_row(self) -> None:
         """Not a repeated one, whose values are intact."""
@@ -220,16 +234,18 @@ class _Apart:
             ways[way].places = []
         if seen := ways.get(EXTRA):
             row = seen.first_rows[0]
-            spilled = [(done.first, done.stem) for done in self._spilled] if self._keeps else []
-            request = {
-                "action": "show",
-                "sides": {DATASET: self._sides[DATASET].span(row, row + 1)},
-                "spilled": spilled,
-            }
-            if text := b"".join(
-                content(self._run("Reading", [RangeJob((row, row + 1), request)], None), "shown")
-            ).decode():
-                seen.example = {"message": f"{seen.example['message']}: {text}"}
+            action = ShowRow(self._spilled if self._keeps else (), self._loose)
+            job = Job(action, {DATASET: self._sides[DATASET].shards_of(row, row + 1)}, row, row + 1)
+            if text := b"".join(content(self._run("Reading", [job], None), "shown")).decode():
+                seen.example = Remark(f"{seen.message}: {text}")
+
+
+def _spill_parts(results: list[JobResult]) -> list[SpillPart]:
+    return [SpillPart(done.first, done.stem) for done in results]
+
+
+def _read_failure(kind: Kind | ReadFailure) -> Literal["crash", "hang", "unreadable"]:
+    return kind if kind == "crash" or kind == "hang" else "unreadable"
 
 
 def _ascend(blocks: Iterator[Numbers]) -> bool:

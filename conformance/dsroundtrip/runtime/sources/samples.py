@@ -12,11 +12,12 @@ from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES
 from dsroundtrip.runtime.sources.locating import Source
-from dsroundtrip.runtime.sources.readers import Readers, Setup, look, shortened_paths
+from dsroundtrip.runtime.sources.readers import Readers, Setup, shortened_paths
+from dsroundtrip.runtime.sources.sides import ask
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.reading.picking import MOST_BYTES, Picked
 from dsroundtrip.worker.reading.text_files import ZSTD
-from dsroundtrip.worker.verifying import inspection
+from dsroundtrip.worker.verifying.inspection import PickSamples
 
 _SECONDS = 600
 
@@ -32,12 +33,7 @@ class SampleLoader(contextlib.ExitStack):
     def load(self, source: Source) -> tuple[Picked, list[dict[str, Any]]]:
         """Also the modules that define their classes."""
         is_large = sum(os.path.getsize(path) for path in source.paths if os.path.isfile(path)) > MOST_BYTES
-        arguments = {
-            "reader": source.format.reader,
-            "paths": source.paths,
-            "options": source.options,
-            "is_large": is_large,
-        }
+        question = PickSamples(_SECONDS, source.format.reader, source.paths, source.options, is_large)
         needs_a_cell = source.is_code or bool(source.requires)
         setup = Setup.of(self._environment, [source])
         if needs_a_cell or is_large:
@@ -45,20 +41,16 @@ class SampleLoader(contextlib.ExitStack):
         try:
             if source.gaps:
                 raise SetupError(source.gaps[0])
-            if needs_a_cell:
-                found = self._in_cell(setup, arguments)
-            else:
-                found = inspection.samples(lambda row, phase: None, **arguments)  # type: ignore[arg-type]
+            picked = self._in_cell(setup, question) if needs_a_cell else question.inspect(lambda row, phase: None)
         except (DsroundtripError, SetupError, Died) as error:
             cause = f"loading ended in {error}" if isinstance(error, Died) else shortened_paths(str(error))
             raise DsroundtripError(cause if cause.startswith(source.name) else f"{source.name}: {cause}") from None
-        picked = Picked(*found["picked"])
         return picked, [source.options["source"]] if source.is_code and holds(picked.rows, "pickle") else []
 
-    def _in_cell(self, setup: Setup, arguments: dict[str, Any]) -> dict[str, Any]:
-        def read(line: RunnerConnection) -> dict[str, Any]:
-            line.restart()
-            return look("samples", _SECONDS, arguments, line)
+    def _in_cell(self, setup: Setup, question: PickSamples) -> Picked:
+        def read(connection: RunnerConnection) -> Picked:
+            connection.restart()
+            return ask(question, connection)
 
         if (key := (setup.is_sealed, *setup.modules)) not in self._readers:
             self._readers[key] = self.enter_context(Readers(setup))

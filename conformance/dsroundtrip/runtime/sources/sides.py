@@ -6,13 +6,18 @@ import itertools
 import signal
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.locating import Source
-from dsroundtrip.runtime.sources.readers import Readers, look
-from dsroundtrip.worker.reading.batches import Break, Shard
+from dsroundtrip.runtime.sources.readers import Readers
+from dsroundtrip.worker.protocol import Reply
+from dsroundtrip.worker.reading.batches import Break, Claims, Shard
+from dsroundtrip.worker.verifying.actions import ShardRange
+from dsroundtrip.worker.verifying.inspection import CountRows, ListShards, Question, RowCount
 from dsroundtrip_reports.text import count
+
+# How much longer than its deadline a reader may take before it first says what it is doing.
+GRACE_SECONDS = 60
 
 
 @dataclass(eq=False)
@@ -40,25 +45,30 @@ class CountedSource:
 
     @property
     def expected_rows(self) -> int | None:
-        rows: int | None = self.claim("length") if self.rows is None else self.rows
-        return rows
+        return self.claims.get("length") if self.rows is None else self.rows
 
-    def claim(self, name: str) -> Any:
-        return self.shards[0].claims.get(name) if self.shards else None
+    @property
+    def claims(self) -> Claims:
+        return self.shards[0].claims if self.shards else {}
 
-    def span(self, start: int, stop: int | None) -> tuple[int, list[dict[str, Any]]]:
-        """The shards that hold these rows, after the number of their first row."""
+    def shards_of(self, start: int, stop: int | None) -> ShardRange:
+        """The shards that hold these rows."""
         first = max(bisect.bisect_right(self.firsts, start) - 1, 0)
         end = None if stop is None else max(bisect.bisect_left(self.firsts, stop), first + 1)
-        return self.firsts[first], [vars(shard) for shard in self.shards[first:end]]
+        return ShardRange(self.firsts[first], self.shards[first:end])
 
 
-def failure_of(death: Died, place: str) -> Break:
+def ask(question: Question[Reply], connection: RunnerConnection) -> Reply:
+    return connection.ask(question, GRACE_SECONDS + question.deadline)
+
+
+def failure_of(death: Died, place: str = "") -> Break:
+    start = f"{place}: " if place else ""
     if death.out_of_memory or death.status == -signal.SIGKILL:
-        return Break("skipped", "out of memory", f"{place}: the reader was killed, as happens when memory runs out")
+        return Break("skipped", "out of memory", f"{start}the reader was killed, as happens when memory runs out")
     if death.status is None:
-        return Break("hang", "read", f"{place}: reading gave {death}")
-    return Break("crash", str(death), f"{place}: reading ended the process with {death}")
+        return Break("hang", "read", f"{start}reading gave {death}")
+    return Break("crash", str(death), f"{start}reading ended the process with {death}")
 
 
 def count_rows(readers: Readers, sources: Sequence[Source], deadline: float) -> list[CountedSource]:
@@ -77,18 +87,18 @@ def _counted(readers: Readers, source: Source, deadline: float) -> CountedSource
     for number, counted in zip(uncounted, counts, strict=True):
         shard = shards[number]
         before = lines.get(shard.file, 0)
-        shards[number] = replace(shard, rows=counted["rows"], lines_before=before, broken=counted["broken"])
-        lines[shard.file] = before + counted["lines"]
+        shards[number] = replace(shard, rows=counted.rows, lines_before=before, broken=counted.broken)
+        lines[shard.file] = before + counted.lines
     rows = None if any(shard.rows is None for shard in shards) else sum(shard.rows or 0 for shard in shards)
-    breaks = [Break(*shard.broken) for shard in shards if shard.broken]
+    breaks = [shard.broken for shard in shards if shard.broken]
     flaws = list(source.flaws)
     notes: list[str] = []
     if source.summary:
-        reader, options = replace(source.format, reader=source.summary.reader), {"files": source.paths}
-        summary = Source(source.name, reader, [source.summary.file], options)
+        reader = replace(source.format, reader=source.summary.reader)
+        summary = Source(source.name, reader, [source.summary.file], {"files": source.paths})
         for shard in readers.do(functools.partial(_shards, summary, deadline)):
             if shard.broken:
-                source = replace(source, gaps=[*source.gaps, shard.broken[-1]])
+                source = replace(source, gaps=[*source.gaps, shard.broken.message])
             flaws += shard.flaws
             notes += shard.notes
     if (promised := source.promised) and rows != promised.rows and not breaks and not source.gaps:
@@ -104,17 +114,16 @@ def _with_remarks(shards: list[Shard], source: Source, flaws: list[str], notes: 
     return [replace(first, flaws=[*first.flaws, *flaws], notes=[*first.notes, *notes]), *others]
 
 
-def _shards(source: Source, deadline: float, line: RunnerConnection) -> list[Shard]:
+def _shards(source: Source, deadline: float, connection: RunnerConnection) -> list[Shard]:
     (path,), reader = source.paths, source.format.reader
     try:
-        found = look("shards", deadline, {"reader": reader, "path": path, "options": source.options}, line)
+        return ask(ListShards(deadline, reader, path, source.options), connection)
     except Died as death:
-        return [Shard(reader, path, source.options, rows=0, broken=failure_of(death, path))]
-    return [Shard(**shard) for shard in found["shards"]]
+        return [Shard(reader, path, rows=0, broken=failure_of(death, path))]
 
 
-def _count(shard: Shard, deadline: float, line: RunnerConnection) -> dict[str, Any]:
+def _count(shard: Shard, deadline: float, connection: RunnerConnection) -> RowCount:
     try:
-        return look("count", deadline, {"shard": vars(shard)}, line)
+        return ask(CountRows(deadline, shard), connection)
     except Died as death:
-        return {"rows": 0, "lines": 0, "broken": failure_of(death, shard.file)}
+        return RowCount(0, 0, failure_of(death, shard.file))

@@ -1,6 +1,6 @@
-"""A row's prints: short hashes by which it finds its partner on the other side, wherever that lies.
+"""A row's fingerprints: short hashes by which it finds its partner on the other side, wherever that lies.
 
-Only the exact print proves anything. The others look through types, so that a changed row still finds its partner,
+Only the exact one proves anything. The others look through types, so that a changed row still finds its partner,
 with which it is then compared.
 """
 
@@ -19,14 +19,11 @@ from dsroundtrip.core.values.fingerprints import (
     Field,
     bare_row,
     field_print,
-    identifying_fields,
     print_of,
 )
 from dsroundtrip.worker.reading.batches import Unreadable
 from dsroundtrip.worker.verifying.fast_equality import spelled
 from dsroundtrip.worker.verifying.text_cells import guessed, printed
-
-__all__ = ["COLUMNS", "NO_PRINT", "field_print", "identifying_fields", "loose_print", "prints", "without_types"]
 
 # 8 bytes each, and 0 where a row has none: the exact print in two halves, the loose one, and those of the fields.
 COLUMNS = ("exact", "exact_rest", "loose", *(f"field_{number}" for number in range(MOST_FIELDS)))

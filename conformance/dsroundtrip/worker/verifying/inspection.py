@@ -2,125 +2,198 @@
 
 from __future__ import annotations
 
-import importlib
+import functools
 import itertools
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Union
 
+from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.core.values.fingerprints import NO_PRINT, Field, field_print, identifying_fields
 from dsroundtrip.core.values.structure import layout
-from dsroundtrip.core.values.tagged import pickled
+from dsroundtrip.core.values.tagged import Node, pickled
 from dsroundtrip.worker.importing import SetupError
-from dsroundtrip.worker.reading.batches import Shard, Unreadable
+from dsroundtrip.worker.protocol import Reply, Request, Runner
+from dsroundtrip.worker.reading.batches import Break, ReadOptions, Shard, Unreadable, load_reader
 from dsroundtrip.worker.reading.cursor import FETCH, OPEN, Cursor
 from dsroundtrip.worker.reading.declaring import declared_schema, require_distinct_names
-from dsroundtrip.worker.reading.picking import MOST_ROWS, pick
+from dsroundtrip.worker.reading.picking import MOST_ROWS, Picked, pick
 from dsroundtrip.worker.user_samples import described_rows
-from dsroundtrip.worker.verifying.fingerprints import NO_PRINT, field_print, identifying_fields, without_types
+from dsroundtrip.worker.verifying.fingerprints import without_types
+from dsroundtrip.worker.verifying.steps import Watch
 from dsroundtrip.worker.verifying.tally import witness
 
+# Hears the row and the phase before each call of a reader.
 Watcher = Callable[[int, str], None]
 
 _HEAD_ROWS = 256
 _HEAD_BYTES = 4 << 20
-_CONTEXT_ROWS = 12
+_MOST_LAYOUTS = 12
+_MOST_NAMES = 200
 
 
-def shards(watch: Watcher, reader: str, path: str, options: dict[str, Any]) -> dict[str, Any]:
-    watch(0, OPEN)
-    module = importlib.import_module(reader)
-    try:
+@dataclass(frozen=True)
+class Question(Request[Reply]):
+    # How long each call of a reader may take.
+    deadline: float
+
+    def answer(self, runner: Runner) -> Reply:
+        return self.inspect(functools.partial(Watch(runner.stage, self.deadline), None))
+
+    @abstractmethod
+    def inspect(self, watch: Watcher) -> Reply: ...
+
+
+@dataclass(frozen=True)
+class ListShards(Question[list[Shard]]):
+    reader: str
+    path: str
+    options: ReadOptions
+
+    def inspect(self, watch: Watcher) -> list[Shard]:
+        watch(0, OPEN)
+        reader = load_reader(self.reader)
         found = []
-        for shard in module.shards(path, **options):
-            found.append(shard)
-            watch(len(found), OPEN)  # The deadline is for each shard, since a reader may have to look into it.
-    except BaseException as error:
-        found = [Shard(reader, path, rows=0, broken=list(vars(Unreadable.of(error, path)).values()))]
-    return {"shards": [vars(shard) for shard in found]}
+        try:
+            for shard in reader.shards(self.path, self.options):
+                found.append(shard)
+                watch(len(found), OPEN)  # The deadline is for each shard, since a reader may have to look into it.
+        except BaseException as error:
+            return [Shard(self.reader, self.path, rows=0, broken=Break.of(error, self.path))]
+        return found
 
 
-def count(watch: Watcher, shard: dict[str, Any]) -> dict[str, Any]:
-    own, rows, lines, broken = Shard(**shard), 0, 0, []
-    try:
-        for batch in own.module.batches(own):
-            rows, lines = rows + len(batch), lines + batch.lines
-            watch(rows, FETCH)
-    except Exception as error:
-        broken = list(vars(Unreadable.of(error, f"{own.file}, after {rows:,} rows")).values())
-    return {"rows": rows, "lines": lines, "broken": broken}
+class RowCount(NamedTuple):
+    rows: int
+    lines: int
+    broken: Break | None
 
 
-def head(watch: Watcher, shards: list[dict[str, Any]], key: str | None, has_text: bool) -> dict[str, Any]:
-    """The fields that tell the first rows apart, and one row of each of their layouts."""
-    cursor = Cursor([Shard(**shard) for shard in shards])
-    cursor.watch = watch
-    bare, failures, names, size, is_record = [], [], {}, 0, False
-    context: dict[Any, Any] = {}
-    for number, row in itertools.islice(cursor.numbered(), _HEAD_ROWS):
-        if type(row) is Unreadable:
-            failures.append(row.message)
-            continue
-        bare.append(without_types(row, has_text))
-        is_record |= isinstance(row, tuple)
-        names.update(dict.fromkeys(map(str, row)) if isinstance(row, dict) else {})
-        described = witness(row)
-        if described and len(context) < _CONTEXT_ROWS and (number == 0 or context):
-            context.setdefault(layout(described[0]), [number, described[0]])
-        size += len(json.dumps(described)) if described else _HEAD_BYTES // 4
-        if size > _HEAD_BYTES and len(bare) > 3:
-            break
-    fields = identifying_fields(bare, is_record)
-    if key is not None:
-        steps = [key] if key in names else key.split(".")
-        fields = [steps] * (not bare or any(field_print(row, steps) != NO_PRINT for row in bare))
-    return {
-        "fields": fields,
-        "names": list(names)[:200],
-        "context": list(context.values()),
-        "failure": failures[0] if len(failures) > len(bare) else None,
-    }
+@dataclass(frozen=True)
+class CountRows(Question[RowCount]):
+    shard: Shard
+
+    def inspect(self, watch: Watcher) -> RowCount:
+        rows = lines = 0
+        try:
+            for batch in load_reader(self.shard.reader).batches(self.shard):
+                rows, lines = rows + len(batch), lines + batch.lines
+                watch(rows, FETCH)
+        except Exception as error:
+            return RowCount(rows, lines, Break.of(error, f"{self.shard.file}, after {rows:,} rows"))
+        return RowCount(rows, lines, None)
 
 
-def stored(watch: Watcher, shard: dict[str, Any]) -> dict[str, Any]:
-    """How the rows are laid out."""
-    own = Shard(**shard)
-    watch(0, OPEN)
-    try:
-        return {"layout": getattr(own.module, "layout", lambda _: {})(own)}
-    except Exception:  # Reading its rows will say why.
-        return {"layout": {}}
+class Head(NamedTuple):
+    """What the first rows hold."""
+
+    # The fields that tell them apart. With a key: that one, if they have it.
+    fields: list[Field]
+    # Of their top-level fields.
+    names: list[str]
+    # The first row and one of each other layout, by number.
+    first_rows: list[tuple[int, Node]]
+    # Why they cannot be read, where most cannot.
+    failure: str | None
 
 
-def types(watch: Watcher, shards: list[dict[str, Any]]) -> dict[str, Any]:
-    """The distinct `FieldTypes` of these shards, and for each shard the number of its own, or why it has none."""
-    distinct: dict[str, int] = {}
-    answers: list[int | str] = []
-    for shard in shards:
-        own = Shard(**shard)
+@dataclass(frozen=True)
+class ReadHead(Question[Head]):
+    shards: Sequence[Shard]
+    key: str | None
+    # One of the two sides is a CSV.
+    has_text: bool
+
+    def inspect(self, watch: Watcher) -> Head:
+        cursor = Cursor(self.shards)
+        cursor.watch = watch
+        bare, failures, size, is_record = [], [], 0, False
+        names: dict[str, None] = {}
+        by_layout: dict[object, tuple[int, Node]] = {}
+        for number, row in itertools.islice(cursor.numbered(), _HEAD_ROWS):
+            if type(row) is Unreadable:
+                failures.append(row.message)
+                continue
+            bare.append(without_types(row, self.has_text))
+            is_record |= isinstance(row, tuple)
+            if isinstance(row, dict):
+                names.update(dict.fromkeys(map(str, row)))
+            described = witness(row)
+            if described and len(by_layout) < _MOST_LAYOUTS and (number == 0 or by_layout):
+                by_layout.setdefault(layout(described[0]), (number, described[0]))
+            size += len(json.dumps(described)) if described else _HEAD_BYTES // 4
+            if size > _HEAD_BYTES and len(bare) > 3:
+                break
+        fields = identifying_fields(bare, is_record)
+        if self.key is not None:
+            steps = [self.key] if self.key in names else self.key.split(".")
+            has_key = not bare or any(field_print(row, steps) != NO_PRINT for row in bare)
+            fields = [steps] if has_key else []
+        failure = failures[0] if len(failures) > len(bare) else None
+        return Head(fields, list(names)[:_MOST_NAMES], list(by_layout.values()), failure)
+
+
+@dataclass(frozen=True)
+class ReadLayout(Question[dict[str, list[str]]]):
+    """For each layout that the catalogue names as a risk, the fields that have it."""
+
+    shard: Shard
+
+    def inspect(self, watch: Watcher) -> dict[str, list[str]]:
         watch(0, OPEN)
         try:
-            text = json.dumps(getattr(own.module, "types", lambda _: {})(own))
-        except Exception as error:
-            answers.append(Unreadable.of(error, own.file).message)
-        else:
-            answers.append(distinct.setdefault(text, len(distinct)))
-    return {"distinct": list(map(json.loads, distinct)), "shards": answers}
+            return load_reader(self.shard.reader).layout(self.shard)
+        except Exception:  # Reading its rows will say why.
+            return {}
 
 
-def samples(watch: Watcher, reader: str, paths: list[str], options: dict[str, Any], is_large: bool) -> dict[str, Any]:
+@dataclass(frozen=True)
+class ReadTypes(Question[list[Union[FieldTypes, Unreadable]]]):
+    """What each shard's schema says, or why that is not known."""
+
+    shards: Sequence[Shard]
+
+    def inspect(self, watch: Watcher) -> list[FieldTypes | Unreadable]:
+        # Most shards have the same types. As one object, they are sent and kept only once.
+        distinct: dict[str, FieldTypes] = {}
+        answers: list[FieldTypes | Unreadable] = []
+        for shard in self.shards:
+            watch(0, OPEN)
+            try:
+                types = load_reader(shard.reader).types(shard)
+                answers.append(distinct.setdefault(json.dumps(types), types))
+            except Exception as error:
+                answers.append(Unreadable.of(error, shard.file))
+        return answers
+
+
+@dataclass(frozen=True)
+class PickSamples(Question[Picked]):
     """For `check`: the rows that it runs."""
-    own = [Shard(**shard) for path in paths for shard in shards(watch, reader, path, options)["shards"]]
-    for shard in own:
-        if shard.broken or shard.flaws:
-            raise SetupError((shard.broken or shard.flaws)[-1])
-    is_large |= sum(shard.rows or shard.claims.get("length") or 0 for shard in own) > MOST_ROWS
-    first = next((shard for shard in own if shard.rows), None)
-    stored = getattr(first.module, "stored_schema", lambda _: None)(first) if first else None
-    if stored is not None:
-        require_distinct_names(stored)
-    picked = pick(described_rows(_rows(watch, own), pickled), is_large)
-    return {"picked": picked if stored is None else picked._replace(schema=declared_schema(stored, picked.rows))}
+
+    reader: str
+    paths: Sequence[str]
+    options: ReadOptions
+    # The files are known to hold more than `check` runs.
+    is_large: bool
+
+    def inspect(self, watch: Watcher) -> Picked:
+        listings = (ListShards(self.deadline, self.reader, path, self.options) for path in self.paths)
+        shards = [shard for listing in listings for shard in listing.inspect(watch)]
+        for shard in shards:
+            if shard.broken:
+                raise SetupError(shard.broken.message)
+            if shard.flaws:
+                raise SetupError(shard.flaws[-1])
+        rows = sum(shard.rows or shard.claims.get("length") or 0 for shard in shards)
+        first = next((shard for shard in shards if shard.rows), None)
+        stored = load_reader(first.reader).stored_schema(first) if first else None
+        if stored is not None:
+            require_distinct_names(stored)
+        picked = pick(described_rows(_rows(watch, shards), pickled), self.is_large or rows > MOST_ROWS)
+        return picked if stored is None else picked._replace(schema=declared_schema(stored, picked.rows))
 
 
 def _rows(watch: Watcher, shards: list[Shard]) -> Iterator[Any]:

@@ -9,7 +9,7 @@ import os
 import pickle
 import struct
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.outcome_builder import error_text
@@ -36,11 +36,18 @@ def pickled(row: Any) -> bytes:
     return buffer.getvalue()
 
 
+class SpillPart(NamedTuple):
+    """The rows that one job spilled."""
+
+    first_row: int
+    # The names of its files start with this.
+    stem: str
+
+
 class Spill:
-    def __init__(self, parts: Sequence[tuple[int, str]]) -> None:
-        """Each job's first row, and the stem of its files."""
+    def __init__(self, parts: Sequence[SpillPart]) -> None:
         self._parts = parts
-        self._firsts = [first for first, _ in parts]
+        self._firsts = [part.first_row for part in parts]
         self._open = functools.lru_cache(maxsize=200)(io.FileIO)
 
     def row(self, number: int) -> Any:

@@ -6,12 +6,12 @@ import collections
 import functools
 import json
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from dsroundtrip.core.kinds import Kind, Milder
+from dsroundtrip.core import wire
+from dsroundtrip.core.kinds import Aspect, Kind
 from dsroundtrip.core.values.compare import Comparison, Expectations
 from dsroundtrip.core.values.differences import (
-    HARM,
     OTHER_FIELDS,
     Absent,
     Differences,
@@ -23,9 +23,8 @@ from dsroundtrip.core.values.differences import (
 from dsroundtrip.core.values.fingerprints import Field, field_print
 from dsroundtrip.core.values.literal import show
 from dsroundtrip.core.values.meanings import NO_MEANINGS
-from dsroundtrip.core.values.pairing import DATASET as DATASET
-from dsroundtrip.core.values.pairing import SOURCE as SOURCE
-from dsroundtrip.core.values.tagged import DescriptionError, encode
+from dsroundtrip.core.values.pairing import DATASET, SOURCE, Side
+from dsroundtrip.core.values.tagged import DescriptionError, Node, encode
 from dsroundtrip.worker import probes
 from dsroundtrip.worker.adapter import declared_source, tolerance_of
 from dsroundtrip.worker.outcome_builder import described
@@ -33,42 +32,29 @@ from dsroundtrip.worker.reading.batches import Unreadable
 from dsroundtrip.worker.verifying import fast_equality
 from dsroundtrip.worker.verifying.fingerprints import without_types
 from dsroundtrip.worker.verifying.text_cells import typed_like
+from dsroundtrip.worker.verifying.totals import (
+    FAILURES,
+    LOST,
+    MOST_FIELDS,
+    MOST_PLACES,
+    MOST_ROWS_KEPT,
+    DifferenceKey,
+    Remark,
+    Seen,
+    Specimen,
+    Totals,
+    Unread,
+)
 
-# The kinds in which a row of the dataset cannot be read.
-FAILURES = ("unreadable", "crash", "hang")
-# Keys can be data, so the fields past this many count as one.
-MOST_FIELDS = 100
-_MOST_ROWS_KEPT = 20
 _MOST_REMEMBERED = 4096
 _LARGEST_WITNESS = 1 << 20
 
 
-class DifferenceKey(NamedTuple):
-    """One way in which a field differs."""
-
-    kind: Kind
-    detail: str
-    field: str
-    manner: str = ""
-    # "rounds" or "converts", where its values show it to be milder than its kind.
-    severity: Milder = ""
-
-    @property
-    def is_harm(self) -> bool:
-        return self.kind in HARM and self.severity != "converts"
-
-
-LOST = DifferenceKey("lost", "row", "")
-EXTRA = DifferenceKey("extra", "row", "", "unknown")
-REPEATED = DifferenceKey("extra", "row", "", "repeated")
-MOVED = DifferenceKey("order", "rows", "")
-
-
-class _Ways(Differences):
-    """Takes what the comparison finds in one row, without the cost of describing it."""
+class _Ways:
+    """The `Collector` that notes only the ways in which one row differs, without the cost of describing them."""
 
     def __init__(self, wanted: Sequence[DifferenceKey] = ()) -> None:
-        super().__init__()
+        self.not_compared: set[str] = set()
         self.ways: dict[DifferenceKey, None] = {}
         # Every place of the ways that are wanted.
         self.in_full = {way: Differences() for way in wanted}
@@ -78,7 +64,7 @@ class _Ways(Differences):
         self,
         kind: Kind,
         detail: str,
-        aspect: str,
+        aspect: Aspect,
         path: Path,
         wrote: Any = Absent,
         read: Any = Absent,
@@ -119,15 +105,15 @@ def line_of(adapter: str, field: str, kind: Kind) -> tuple[str, str]:
 class Tally:
     """For one job. `report` says what has been added since it was last called."""
 
-    def __init__(self, adapter: str, fields: Sequence[Field], text_sides: Sequence[str]) -> None:
+    def __init__(self, adapter: str, fields: Sequence[Field], text_sides: Sequence[Side]) -> None:
         """`fields` identify a row, and `text_sides` are CSV."""
         self._adapter, self._fields, self._text_sides = adapter, fields, text_sides
         self.coercions: Sequence[Mapping[str, str]] = ()
         self.stored: Callable[[], Any] = lambda: None
         self.meanings = NO_MEANINGS
         self.lines: list[str] = []
-        # For these ways, a line of JSON with the example of every row.
-        self.gathered: dict[DifferenceKey, list[str]] = {}
+        # For these ways, the `Specimen` of every row, as `wire` packs it.
+        self.gathered: dict[DifferenceKey, bytearray] = {}
         self._patterns: dict[Any, _Pattern] = {}
         self._shown: set[DifferenceKey] = set()
         self._names: dict[tuple[str, str], set[str]] = collections.defaultdict(set)
@@ -136,18 +122,14 @@ class Tally:
 
     def _reset(self) -> None:
         self._touched: list[_Pattern] = []
-        self._examples: dict[DifferenceKey, dict[str, Any]] = {}
+        self._examples: dict[DifferenceKey, Specimen | Remark] = {}
         self._places: dict[DifferenceKey, dict[str, str]] = collections.defaultdict(dict)
-        self._declared: set[tuple[str, str, str]] = set()
-        self._not_compared: set[str] = set()
-        self._unread: dict[str, list[Any]] = {}
-        self.compared = 0
-        # Harmed rows that nothing ties to their partner, which may therefore be the wrong one.
-        self.strangers = 0
+        # `report` adds the rows that differ. Until then they are counted by pattern, which is quicker.
+        self.totals = Totals()
 
     def compare(self, numbers: Sequence[int], wrote: list[Any], read: list[Any], places: Sequence[int]) -> None:
         """`numbers` count in the source, and `places` in the dataset."""
-        self.compared += len(numbers)
+        self.totals.compared += len(numbers)
         if self._is_quiet and fast_equality.are_identical(wrote, read):
             return
         before = len(self.lines)
@@ -170,9 +152,10 @@ class Tally:
         self._is_quiet = 2 * (len(self.lines) - before) <= len(numbers)
 
     def _slowly(self, number: int, wrote: Any, read: Any, place: int) -> _Pattern | None:
-        for side, row in ((DATASET, read), (SOURCE, wrote)):
+        rows: tuple[tuple[Side, Any], ...] = ((DATASET, read), (SOURCE, wrote))
+        for side, row in rows:
             if type(row) is Unreadable:
-                self.compared -= 1
+                self.totals.compared -= 1
                 self.unreadable(side, row, number, place)
                 return None
         found = _Ways()
@@ -180,36 +163,37 @@ class Tally:
             expected = Expectations(stored=self.stored, tolerance=tolerance_of(self.coercions), meanings=self.meanings)
             Comparison(expected, found).values(wrote, read, (number,))
         except RecursionError as error:
-            self.compared -= 1
+            self.totals.compared -= 1
             self.unreadable(DATASET, Unreadable.of(error), number, place)
             return None
         except Exception:
-            for side, row in ((DATASET, read), (SOURCE, wrote)):  # A lazy row may fail only once it is looked at.
+            for side, row in rows:  # A lazy row may fail only once it is looked at.
                 if (failure := touched(row)) is not None:
-                    self.compared -= 1
+                    self.totals.compared -= 1
                     self.unreadable(side, failure, number, place)
                     return None
             raise
-        self._not_compared |= found.not_compared
+        self.totals.not_compared |= found.not_compared
         ways = []
         for way in found.ways:
             if source := declared_source(self.coercions, way.kind, way.detail):
-                self._declared.add((way.kind, way.detail, source))
+                self.totals.declared.add((way.kind, way.detail, source))
                 continue
             ways.append(way)
         wanted = [way for way in ways if way in self.gathered or self._capped(way) not in self._shown]
         if wanted:
             Comparison(expected, again := _Ways(wanted)).values(wrote, read, (number,))
             for way in wanted:
-                example = _example(again.in_full[way], wrote, read, place)
+                example = _specimen(again.in_full[way], wrote, read, place)
                 if (kept := self._capped(way)) not in self._shown:
                     self._shown.add(kept)
                     self._examples[kept] = example
                 if way in self.gathered:
-                    self.gathered[way].append(json.dumps(example) + "\n")
+                    self.gathered[way] += wire.pack(example)
         pattern = self._pattern(ways)
         self._count(pattern, number)
-        self.strangers += pattern.is_harm and not self._are_tied(wrote, read)
+        if pattern.is_harm and not self._are_tied(wrote, read):
+            self.totals.strangers += 1
         return pattern
 
     def _are_tied(self, wrote: Any, read: Any) -> bool:
@@ -221,14 +205,14 @@ class Tally:
     def _only(self, row: Any, field: Field) -> Any:
         return without_types({field[0]: row.get(field[0])} if type(row) is dict else row, bool(self._text_sides))
 
-    def unreadable(self, side: str, failure: Unreadable, number: int, place: int) -> None:
+    def unreadable(self, side: Side, failure: Unreadable, number: int, place: int) -> None:
         """Only the dataset's failures are findings. The others leave a row unchecked."""
         if side == SOURCE or failure.kind == "skipped":
-            self._unread.setdefault(side, [0, number, failure.message])[0] += 1
+            self.totals.add_unread(side, Unread(1, number, failure.message))
             return
         way = DifferenceKey(failure.kind, failure.detail, "")
         message = f"row {place} of the dataset: {failure.message}"
-        if len(self._places[way]) < _MOST_ROWS_KEPT:  # One for each file.
+        if len(self._places[way]) < MOST_PLACES:  # One for each file.
             self._places[way].setdefault(failure.message.partition(":")[0], message)
         self.add(way, number, message)
 
@@ -238,10 +222,10 @@ class Tally:
             self.add(DifferenceKey(failure.kind, failure.detail, ""), number, failure.message)
 
     def add(self, way: DifferenceKey, number: int, message: str, wrote: Any = Absent) -> None:
-        """For what befell a whole row. `wrote` is given only where all of it is lost."""
+        """For what happened to a whole row. `wrote` is given only where all of it is lost."""
         if way not in self._shown:
             self._shown.add(way)
-            self._examples[way] = {"message": message} | ({} if wrote is Absent else {"wrote": show(wrote)})
+            self._examples[way] = Remark(message, None if wrote is Absent else show(wrote))
         self._count(self._pattern([way]), number)
 
     def _capped(self, way: DifferenceKey) -> DifferenceKey:
@@ -263,37 +247,22 @@ class Tally:
             pattern.rows.append(number)
             self.lines.append(str(number).join(pattern.pieces))
 
-    def report(self) -> dict[str, Any]:
-        counts: collections.Counter[DifferenceKey] = collections.Counter()
-        fields: collections.Counter[str] = collections.Counter()
-        firsts: dict[DifferenceKey, list[int]] = collections.defaultdict(list)
-        changed = 0
+    def report(self) -> Totals:
+        totals = self.totals
         for pattern in self._touched:
             ways, rows, pattern.rows = {*map(self._capped, pattern.ways)}, pattern.rows, []
-            counts.update(dict.fromkeys(ways, len(rows)))
-            fields.update(dict.fromkeys({way.field for way in ways}, len(rows)))
-            changed += len(rows) * any(way != LOST and way.kind not in FAILURES for way in ways)
+            totals.fields.update(dict.fromkeys({way.field for way in ways}, len(rows)))
+            if any(way != LOST and way.kind not in FAILURES for way in ways):
+                totals.changed += len(rows)
             for way in ways:
-                firsts[way] += rows[:_MOST_ROWS_KEPT]
-
-        def places(way: DifferenceKey) -> list[str]:
-            return list(self._places[way].values())
-
-        report = {
-            "ways": [
-                [way, count, sorted(firsts[way])[:_MOST_ROWS_KEPT], self._examples.get(way), places(way)]
-                for way, count in counts.items()
-            ],
-            "fields": fields,
-            "compared": self.compared,
-            "changed": changed,
-            "strangers": self.strangers,
-            "declared": sorted(self._declared),
-            "not_compared": sorted(self._not_compared),
-            "unread": self._unread,
-        }
+                seen = totals.ways.get(way) or totals.ways.setdefault(way, Seen())
+                seen.count += len(rows)
+                seen.first_rows += rows[:MOST_ROWS_KEPT]
+        for way, seen in totals.ways.items():
+            seen.first_rows = sorted(seen.first_rows)[:MOST_ROWS_KEPT]
+            seen.example, seen.places = self._examples.get(way), list(self._places[way].values())
         self._reset()
-        return report
+        return totals
 
 
 def touched(row: Any) -> Unreadable | None:
@@ -304,24 +273,24 @@ def touched(row: Any) -> Unreadable | None:
     return None
 
 
-def witness(row: Any) -> list[Any]:
+def witness(row: Any) -> list[Node]:
     """The row as tagged JSON in a list, which is empty if it is too large or cannot be described."""
     try:
         node = encode(row)
     except DescriptionError:
         return []
-    return [node] * (len(json.dumps(node)) <= _LARGEST_WITNESS)
+    return [node] if len(json.dumps(node)) <= _LARGEST_WITNESS else []
 
 
-def _example(found: Differences, wrote: Any, read: Any, place: int) -> dict[str, Any]:
+def _specimen(found: Differences, wrote: Any, read: Any, place: int) -> Specimen:
     """For one way in one row. Only the `witness` holds more of the row than the field that differs."""
     (((_, _, field), mismatch),) = found.found.items()
     (part,) = mismatch.parts.values()
     part.read_row, steps = place, part.paths[0][1:]
-    example = {"difference": described(part, "default", field=field).as_message(), "witness": witness(wrote)}
+    difference = described(part, "default", field=field)
     if steps and part.aspect != "key order" and isinstance(wrote, Mapping) and isinstance(read, Mapping):
-        example |= {"wrote": show(_only_at(wrote, steps)), "read": show(_only_at(read, steps))}
-    return example
+        return Specimen(difference, witness(wrote), show(_only_at(wrote, steps)), show(_only_at(read, steps)))
+    return Specimen(difference, witness(wrote))
 
 
 def _only_at(value: Any, steps: Path) -> Any:
