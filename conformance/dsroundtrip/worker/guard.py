@@ -51,11 +51,13 @@ class Guard:
         self.seconds = seconds
         self._extra_seconds = extra_seconds
         self._resident = resident
+        # What the last call raised, if anything.
         self.last_error = ""
+        self.last_error_type: type[BaseException] | None = None
 
     def call(self, name: str, route: Route, phase: CallPhase, action: Callable[[], Any], kind: Kind | None) -> Any:
         """The action's result, or FAILED. An exception is a difference of `kind`, unless that is None."""
-        self.last_error = ""
+        self.last_error, self.last_error_type = "", None
         self.begin(name, route, phase)
         try:
             return action()
@@ -66,6 +68,7 @@ class Guard:
             self._builder.fail("crash", "exit", name, "crash", f"the {phase} called sys.exit({error.code!r})")
         except BaseException as error:  # A Rust panic is not an Exception.
             text = self.last_error = error_text(error)
+            self.last_error_type = type(error)
             release_frames(error)
             if any(phrase in f"{error} {text}" for phrase in _DISK_FULL):
                 raise SetupError(f"the disk is full ({text}); free some space, or point TMPDIR elsewhere") from None

@@ -6,16 +6,14 @@ import contextlib
 import itertools
 import os
 import shutil
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from dsroundtrip.core.model import RemedySteps
 from dsroundtrip.worker import processes
 from dsroundtrip.worker.early_imports import Watched
 from dsroundtrip.worker.guard import Guard
-from dsroundtrip.worker.histories.trial import HistoryTrial
+from dsroundtrip.worker.histories.trial import HistoryPlan, HistoryTrial
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.outcome_builder import CaseReport, OutcomeBuilder
 from dsroundtrip.worker.protocol import Request, Runner
@@ -31,15 +29,6 @@ _COPIES = 20
 _SECONDS_PER_BYTE = 1e-7
 _LEAST_FREE_DISK = 1 << 20
 _FOLDER_NUMBERS = itertools.count()
-
-
-@dataclass(frozen=True)
-class HistoryPlan:
-    history: Sequence[Any]
-    variant: str
-    routes: Sequence[str]
-    # The adapter's, for a new process to load it again.
-    source: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -79,7 +68,7 @@ class RunCase(Request[CaseReport]):
             if isinstance(self.plan, SamplesPlan):
                 run = Trial(adapter, self.plan, new_folder, guard).run
             else:
-                run = HistoryTrial(adapter, vars(self.plan), new_folder, guard).run
+                run = HistoryTrial(adapter, self.plan, new_folder, guard).run
             with noting_calls(self.calls) if self.calls else contextlib.nullcontext():
                 builder = run()
         # A library can swallow a failed write, and must not be blamed for what it then reads.

@@ -174,7 +174,7 @@ class Trial:
         except Exception as error:
             # The fault is the store's only if merely looking at its rows raises the same.
             self.guard.call(name, route, "compare", lambda: probes.touch(rows), None)
-            if not self.guard.last_error.startswith(type(error).__name__):
+            if self.guard.last_error_type is not type(error):
                 raise
             self.builder.fail("unreadable", type(error).__name__, name, "touch", self.guard.last_error)
             return Differences()

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 from dsroundtrip.adapters.libraries import HEAVY
 from dsroundtrip.adapters.registry import AdapterRef
@@ -17,14 +17,16 @@ from dsroundtrip.runtime.processes.inheriting import Inheritance, Learnt
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip.runtime.processes.worker import Steps, Worker
 from dsroundtrip.worker.early_imports import Watched
+from dsroundtrip.worker.histories.trial import HistoryPlan
 from dsroundtrip.worker.outcome_builder import CaseReport
 from dsroundtrip.worker.protocol import Reply, Request
 from dsroundtrip.worker.queries import IsStale, LoadAdapter
-from dsroundtrip.worker.run_case import HistoryPlan, RunCase
+from dsroundtrip.worker.run_case import RunCase
 from dsroundtrip.worker.stage import OWN, Stage
 from dsroundtrip.worker.trial import SamplesPlan
 
 _IMPORT_SECONDS = 90
+_QUESTION_SECONDS = 60
 _SECONDS_PER_BYTE = 4e-6
 # A store may hand each row to another process, which takes over a millisecond.
 _SECONDS_PER_ROW = 4e-3
@@ -120,16 +122,12 @@ class AdapterSession:
     def _loaded(self) -> Capabilities:
         return self._capabilities if self._capabilities and self._connection.is_up else self._load()
 
-    @overload
-    def ask(self, request: Request[Reply], /, *, load: bool = True) -> Reply: ...
-    @overload
-    def ask(self, request: str, seconds: float, /, load: bool = True, **arguments: Any) -> dict[str, Any]: ...
-    def ask(self, request: Any, seconds: float = 60, /, load: bool = True, **arguments: Any) -> Any:
+    def ask(self, request: Request[Reply], load: bool = True) -> Reply:
         """For a quick question. A death is an error, since no case is running."""
         if load:
             self._loaded()
         try:
-            return self._connection.ask(request, seconds, **arguments)
+            return self._connection.ask(request, _QUESTION_SECONDS)
         except Died as death:
             raise DsroundtripError(f"the worker ended with {death}{self._connection.last_words()}") from None
 
