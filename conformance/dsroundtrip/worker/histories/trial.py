@@ -46,11 +46,10 @@ class HistoryTrial:
     def __init__(
         self,
         adapter: Adapter,
-        plan: HistoryPlan | dict[str, Any],
+        plan: HistoryPlan,
         folders: Callable[[], Path],
         guard: Callable[[OutcomeBuilder], Guard],
     ) -> None:
-        plan = HistoryPlan(**plan) if isinstance(plan, dict) else plan
         self._history = [with_like(step, decode) for step in plan.history]
         self._routes = plan.routes
         self._default = adapter.routes[DEFAULT_ROUTE]
