@@ -126,12 +126,12 @@ def not_run(run: Run) -> Iterator[str]:
         if entry.routes:
             routes = (route for route in entry.routes[:1] if route not in run.route_phrases.get(entry.adapter, ()))
             partial[entry.reason] += [f"the route {route} of {entry.adapter}" for route in routes]
-        elif entry.families and not entry.reason.startswith("the adapter"):
+        elif entry.families and entry.obstacle != "not taken":
             partial[entry.reason].append(
                 entry.adapter if run.sources or run.like else f"some families of {entry.adapter}"
             )
         elif not entry.families and entry.cell not in in_a_sweep:
-            is_by_design = entry.adapter in ran and entry.reason.endswith("which is not installed") and not run.bump
+            is_by_design = entry.adapter in ran and entry.obstacle == "not installed" and not run.bump
             where = f" in {entry.cell}" if entry.adapter in ran else ""
             reasons[entry.reason] += [] if is_by_design else [(entry.adapter or entry.cell) + where]
         elif entry.families and entry.adapter not in ran:

@@ -75,9 +75,8 @@ class Cause:
     def versions(self) -> str:
         """The catalogue's range or, where not every version that ran has it, those that do."""
         if self.entry:
-            return self.entry.affected.replace(" (every version tested)", ", all tested") + (
-                ", and later for some samples" if self.entry.remains else ""
-            )
+            affected = self.entry.affected_briefly or self.entry.affected
+            return f"{affected}, and later for some samples" if self.entry.remains else affected
         ran = {result.cell for result in self.run.results if result.adapter in self.adapters}
         seen = {finding.cell for finding in self.findings}
         own, others = (set(releases(self.run, self.owner, cells)) for cells in (seen, ran - seen))

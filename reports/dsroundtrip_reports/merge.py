@@ -99,6 +99,7 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
         not_run=sorted(_once(every("not_run")), key=lambda n: place(n.cell)),
         not_compared=_once(every("not_compared")),
         unchecked=_once(every("unchecked")),
+        unchecked_adapters=_once(every("unchecked_adapters")),
         baseline=next((run.baseline for run in runs if run.baseline), None),
         update_command=" && ".join(_once(run.update_command for run in _failing(runs) if run.update_command))
         or agreed("update_command", None),

@@ -35,6 +35,10 @@ class Standing:
     findings: list[Finding]
 
     @property
+    def is_intact(self) -> bool:
+        return self.state in ("intact", "declared")
+
+    @property
     def words(self) -> str:
         return _STATES.get(self.state, self.state)
 
@@ -93,7 +97,7 @@ def _best(run: Run, source: str, standings: list[Standing]) -> str:
     if source in run.picked_from:
         rows = f"{number:,} rows picked from your {run.picked_from[source]:,} are"
     best, total = standings[0], sum(len(one.adapters) for one in standings)
-    if best.state in ("intact", "declared"):
+    if best.is_intact:
         at_risk = [one.adapter for one in run.findings if one.ordinary and one.rows_affected == 0]
         at_risk = [name for name in best.adapters if name in at_risk]
         caveat = f" Another first row would change that in {some(at_risk)}." if at_risk else ""

@@ -15,7 +15,7 @@ from .record import Finding, Run
 from .sentences import HISTORY_ROUTES, PROBES
 from .terminal_faults import remedy_of
 from .text import shown, some, visible
-from .verdict import has_run, versions
+from .verdict import has_run, main_packages, versions
 
 # The longest text that the page shows. Scripts are whole.
 LONGEST = 1200
@@ -77,7 +77,8 @@ def findings_data(run: Run) -> str:
         "causes": causes,
         "owners": owners(run),
         "libraries": sorted({(result.adapter, result.library) for result in run.results}),
-        "releases": [(cell.name, [f"{name} {it}" for name, it in cell.packages.items()]) for cell in run.cells],
+        "packages": [(cell.name, list(cell.packages.items())) for cell in run.cells],
+        "mainPackages": [(cell.name, main_packages(cell)) for cell in run.cells],
         "knownFaults": [(cell.name, [it for it in cell.known_faults if it in run.regressions]) for cell in run.cells],
         "ranPlainly": has_run(run, ordinary=True),
         "summaries": list(run.families.items()),

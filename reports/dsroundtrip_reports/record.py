@@ -211,6 +211,8 @@ class KnownFault:
     when: str = ""
     # The samples for which it is still there in later versions than `affected`.
     remains: str = ""
+    # `affected` in fewer words, for a table.
+    affected_briefly: str = ""
 
 
 @dataclass(frozen=True)
@@ -457,7 +459,7 @@ class Run:
 
     def has_checked(self, adapter: str) -> bool:
         """Whether the adapter's having no finding would mean anything."""
-        return self.complete and not any(text.startswith((f"{adapter}:", f"{adapter} in ")) for text in self.unchecked)
+        return self.complete and adapter not in self.unchecked_adapters
 
     @property
     def exit_status(self) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from . import details
 from .kinds import Kind
 from .text import capital, listed
 
@@ -125,13 +126,15 @@ _NOUNS["Image"] = "an image"
 def describe(kind: Kind, detail: str, manner: str = "", severity: str = "") -> Words:
     if words := _PRESENCE.get((kind, detail, manner)) or _PRESENCE.get((kind, detail)):
         return words
+    parsed = details.parse(detail)
     if kind in ("value", "type"):
-        return _of_a_value(kind, detail, manner, severity)
-    if kind == "dtype" and detail.startswith("mode "):
-        return Words("An image looks the same, and has another mode", detail.replace("->", "read as"))
+        return _of_a_value(kind, parsed, manner, severity)
+    if parsed.subject == "mode":
+        return Words("An image looks the same, and has another mode", f"mode {parsed.wrote} read as mode {parsed.read}")
     if kind in ("dtype", "schema"):
         noun = "dtype" if kind == "dtype" else "Arrow type"
-        return Words(f"Equal values come back with another {noun}", f"{noun} {detail.replace('->', 'read as')}")
+        change = f"{parsed.wrote} read as {parsed.read}" if parsed.subject == "value" else detail
+        return Words(f"Equal values come back with another {noun}", f"{noun} {change}")
     phrase = {
         "crash": f"the process dies ({detail})",
         "hang": f"the {detail if detail in ('write', 'read') else 'call'} never ends",
@@ -143,19 +146,19 @@ def describe(kind: Kind, detail: str, manner: str = "", severity: str = "") -> W
     return Words(capital(phrase), phrase)
 
 
-def _of_a_value(kind: Kind, detail: str, manner: str, severity: str) -> Words:
-    wrote, arrow, read = detail.removeprefix("key ").partition(" -> ")
+def _of_a_value(kind: Kind, detail: details.Detail, manner: str, severity: str) -> Words:
+    wrote, read = detail.wrote, detail.read
     if severity == "rounds":
         return Words("Times are rounded" if "time" in wrote.lower() else "Numbers are rounded", "rounded")
     if manner in _MANNERS:
         return _MANNERS[manner]
-    if detail.endswith(" element"):
+    if detail.subject == "elements":
         return Words("An array's elements come back different", "elements changed")
-    if not arrow:
-        what = "Set members" if detail == "set member" else "Keys"
+    if detail.subject == "other":
+        what = "Set members" if wrote == "set member" else "Keys"
         return Words(f"{what} come back {'different' if kind == 'value' else 'with another type'}", "changed")
     one, other = _noun(wrote), "0" if manner == "zeroed" else _noun(read)
-    subject = f"A key that is {one}" if detail.startswith("key ") else capital(one)
+    subject = f"A key that is {one}" if detail.subject == "key" else capital(one)
     verb = "come" if subject == "Bytes" else "comes"
     if wrote == read and manner != "zeroed":
         return Words(f"{subject} {verb} back with another value", "changed")

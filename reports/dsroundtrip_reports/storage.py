@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from .earlier import with_causes
+from .earlier import brought_up_to_date
 from .harmed import is_ranges
 from .record import FORMAT, Finding, Run
 from .text import shorten, visible
@@ -95,7 +95,7 @@ def _decode(data: Any) -> Run:
     for number, harmed in enumerate(run.harmed):
         if not is_ranges(harmed.rows):
             raise _wrong(f"harmed[{number}].rows", f"should be rows such as 3,7-9, and is {_show(harmed.rows)}")
-    return with_causes(run, data)
+    return brought_up_to_date(run, data)
 
 
 def _convert(data: Any) -> Run:

@@ -49,7 +49,7 @@ def _table(run: Run, standings: list[Standing], room: int) -> Lines:
         if rest := standing.findings[len(found) :]:
             texts[-1].append(f"  (and {len(rest):,} more: {tally(one.severity for one in rest)})", "dim")
         if not found or standing.state == "not checked":
-            texts.insert(0, line((standing.words, "green" if standing.words.startswith("intact") else "red")))
+            texts.insert(0, line((standing.words, "green" if standing.is_intact else "red")))
         yield from [line("  ", name)] * (len(name) > width)
         for number, text in enumerate(texts):
             yield line(f"  {'' if number or len(name) > width else name:{width}}  ") + text
@@ -62,7 +62,8 @@ def _section(run: Run, title: str, causes: list[Cause], room: int, out: Path | N
     yield heading(title, f"and {count(len(rest), 'more cause')} in the report: {tally(rest)}" if rest else "")
     for number, cause in enumerate(causes[:room]):
         lead = cause.lead
-        notes = (in_fields(cause), lead.regression, "" if in_full else lead.condition.partition(", ")[2])
+        such_as = "" if in_full or lead.first_row is None else f"such as row {lead.first_row}"
+        notes = (in_fields(cause), lead.regression, such_as)
         yield cause_line(lead.severity, lead.title, cause.when, *notes, status_of(run, lead))
         if in_full:
             yield from evidence(lead, " " * 12)

@@ -186,10 +186,13 @@ def sides(run: Run, bump: Bump) -> tuple[str, str]:
     return some(f"{name} {old[name]}" for name in differing), some(f"{name} {new[name]}" for name in differing)
 
 
+def main_packages(cell: Cell) -> list[str]:
+    return [name for name in cell.packages if name not in _BACKGROUND] or list(cell.packages)
+
+
 def versions(cell: Cell) -> str:
     """`litdata 0.2.67, pyarrow 27.0.0`."""
-    names = [name for name in cell.packages if name not in _BACKGROUND] or list(cell.packages)
-    return ", ".join(f"{name} {cell.packages[name]}" for name in names)
+    return ", ".join(f"{name} {cell.packages[name]}" for name in main_packages(cell))
 
 
 def history(sweep: Sweep, fault: Fault) -> str:

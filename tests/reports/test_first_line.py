@@ -18,7 +18,8 @@ def first_line(*others):
     run.results = [result, *(replace(result, adapter=name) for name in others)]
     run.findings += [replace(found, adapter="twin")] * ("twin" in others)
     run.findings += [replace(found, adapter="worse", rows_affected=9)] * ("worse" in others)
-    run.unchecked = ["unread: no decoder."] * ("unread" in others)
+    if "unread" in others:
+        run.add_unchecked("unread", ["unread: no decoder."])
     return opening(run)[0].removeprefix("With a plain write and read, ").partition(" (")[0]
 
 
@@ -40,6 +41,6 @@ def test_it_says_what_the_checked_adapters_do(others, said):
 
 
 def test_with_no_checked_adapter_it_says_only_that():
-    run = replace(records.samples(), findings=[], unchecked=["litdata: no decoder."])
+    run = replace(records.samples(), findings=[], unchecked=["litdata: no decoder."], unchecked_adapters=["litdata"])
     del run.results[1:]
     assert opening(run)[0].startswith("What a plain write and read does to your rows could not all be checked.")

@@ -1,5 +1,5 @@
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import jsonschema
 import pytest
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dsroundtrip_reports import junit, published, schema, storage, summary, terminal
 from dsroundtrip_reports.merge import merge
-from dsroundtrip_reports.record import Run
+from dsroundtrip_reports.record import NotRun, Run
 from reports import records
 
 GOOD = storage.dumps(records.failing())
@@ -50,6 +50,26 @@ def test_the_published_schema_matches_the_dataclasses():
 def test_a_bom_and_unknown_keys_are_ignored(load):
     text = edited(lambda data: (data.update(later=1), data["findings"][0].update(later=[])))
     assert load("\ufeff" + text) == records.failing()
+
+
+def test_what_an_earlier_record_holds_only_in_sentences_is_read_into_fields(load):
+    run = records.samples()
+    cell = run.cells[0].name
+    run.add_unchecked("litdata", [f"litdata in {cell}: no decoder."])
+    run.not_run = [
+        NotRun("the adapter does not take these families", cell, "litdata", ["edge-text"], obstacle="not taken"),
+        NotRun("needs polars, which is not installed", cell, "polars", obstacle="not installed"),
+        NotRun("the adapter toy cannot be used: it has no read()", cell, "toy"),
+    ]
+    run.findings[0] = replace(run.findings[0], condition="only if another row comes first, such as row 7", first_row=7)
+    known = replace(run.regressions["none-to-zero"], affected="litdata (every version tested)")
+    run.regressions = {"none-to-zero": replace(known, affected_briefly="litdata, all tested")}
+    data = json.loads(storage.dumps(run))
+    del data["unchecked_adapters"], data["findings"][0]["first_row"]
+    del data["regressions"]["none-to-zero"]["affected_briefly"]
+    for entry in data["not_run"]:
+        del entry["obstacle"]
+    assert load(json.dumps(data)) == run
 
 
 DAMAGE = [

@@ -174,14 +174,18 @@ class Entry:
         alike = (one for one in parts if one.kind == self.table.kind and self.route in one.routes)
         return next((one for one in alike if re.search(text or self.table.text, text_of(one))), None)
 
+    def _affected(self, unbounded: str) -> str:
+        affected = _in_words(self.table.affected, unbounded)
+        if self.table.written_by:
+            affected += f", reading what {_in_words(self.table.written_by, unbounded)} wrote"
+        return affected
+
     def for_record(self) -> record.KnownFault:
         table = self.table
-        affected = " or ".join(map(_spoken, table.affected))
-        if table.written_by:
-            affected += ", reading what " + " or ".join(map(_spoken, table.written_by)) + " wrote"
         return record.KnownFault(
             title=table.title,
-            affected=affected,
+            affected=self._affected(" (every version tested)"),
+            affected_briefly=self._affected(", all tested"),
             cause=one_line(table.cause),
             remedy=either([remedy.text for remedy in table.remedies]),
             link=table.link,
@@ -274,10 +278,16 @@ def _holds(word: str, packages: Packages) -> bool:
 _requirement = functools.cache(Requirement)
 
 
-def _spoken(clause: str) -> str:
-    first, *others = clause.split()
-    first += "" if others or Requirement(first).specifier else " (every version tested)"
-    return " ".join([first, *(f"without {word[1:]}" if word.startswith("!") else f"with {word}" for word in others)])
+def _in_words(clauses: Sequence[str], unbounded: str) -> str:
+    """`unbounded` follows a package that stands alone, with no version."""
+    said = []
+    for first, *others in map(str.split, clauses):
+        if others or Requirement(first).specifier:
+            rest = (f"without {word[1:]}" if word.startswith("!") else f"with {word}" for word in others)
+            said.append(" ".join([first, *rest]))
+        else:
+            said.append(first + unbounded)
+    return " or ".join(said)
 
 
 def _tensor(values: Any, dtype: str | None = None) -> Any:

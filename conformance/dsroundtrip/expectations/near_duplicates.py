@@ -2,6 +2,7 @@
 
 import re
 
+from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
 
 _CLASSES = {
@@ -18,11 +19,10 @@ _CLASSES = {
 
 def broadly(kind: Kind, detail: str) -> tuple[str, str]:
     """A changed value or type by the classes of its two sides, and any changed dtype or schema as one way."""
-    if " -> " not in detail:
+    if (sides := Conversion.parse(detail)) is None:
         return kind, detail
-    sides = detail.split(" -> ")
     if kind in ("dtype", "schema"):
         return kind, ""
     classes = [next((name for name, form in _CLASSES.items() if re.fullmatch(form, side)), "other") for side in sides]
     # What a misplaced or unwrapped container turns into says nothing more about the cause.
-    return kind, "structure" if kind == "value" and "container" in classes else " -> ".join(classes)
+    return kind, "structure" if kind == "value" and "container" in classes else Conversion(*classes).detail

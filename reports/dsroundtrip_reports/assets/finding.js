@@ -97,8 +97,8 @@ async function script(finding) {
 function findingView(finding, open, cells) {
   const samples = finding.source ? finding.field : `${finding.family}, ${count(finding.cases, "case")}`;
   const library = libraryOf.get(finding.adapter);
-  const numbers = cells.flatMap((cell) => releasesOf.get(cell) ?? []).filter((it) => it.startsWith(`${library} `));
-  const where = [`${finding.adapter} ${unique(numbers.map((it) => it.split(" ")[1])).join(", ")}`.trim(), samples];
+  const numbers = cells.map((cell) => packagesOf.get(cell)?.get(library)).filter(Boolean);
+  const where = [`${finding.adapter} ${unique(numbers).join(", ")}`.trim(), samples];
   const summary = el("summary", null, mark(finding.severity), " ",
     el("b", null, !finding.ordinary && `Only if you ${finding.when}: `, finding.title), " ",
     el("span", { class: "soft" }, where.filter(Boolean).join(" · ")), " ", statusTag(finding.status));

@@ -32,7 +32,7 @@ function versionsWith(finding) {
   const having = cells.filter((cell) => showing.has(cell) || knownFaults.get(cell)?.includes(finding.regression));
   const library = libraryOf.get(finding.adapter);
   // The adapter's own library says enough, unless another package makes the difference.
-  const short = (cell) => versionsOf(cell).split(", ").find((part) => part.startsWith(`${library} `)) ?? versionsOf(cell);
+  const short = (cell) => mainPackages.get(cell)?.includes(library) ? `${library} ${packagesOf.get(cell).get(library)}` : versionsOf(cell);
   const inFull = (cell) => releasesOf.get(cell)?.join(", ") || cell;
   const name = [short, versionsOf, inFull].find((by) => !free.some((cell) => having.map(by).includes(by(cell)))) ?? ((cell) => cell);
   const list = (names) => unique(names.map(name)).join(name === short ? ", " : "; ");

@@ -24,7 +24,7 @@ def told(finding: Finding, hits: Sequence[Hit], real: Hit, small: Hit) -> Findin
         return variations.told(finding, hits, real.example, _field(real) if real.difference.places else "")
     given = [hit for hit in hits if hit.case.order == AS_GIVEN and hit.is_ordinary == finding.ordinary]
     rows = sorted({row for hit in given for numbers in _harmed_rows(hit).values() for row in numbers})
-    is_counted = bool(rows) or (not given and bool(condition(hits)))
+    is_counted = bool(rows) or (not given and _first_row(hits) is not None)
     placed = real if real.difference.places else small
     return replace(
         finding,
@@ -35,6 +35,7 @@ def told(finding: Finding, hits: Sequence[Hit], real: Hit, small: Hit) -> Findin
         field=_field(placed),
         rows_affected=len(rows) if is_counted else None,
         real_example=as_it_is(real),
+        first_row=_first_row(hits),
     )
 
 
@@ -59,10 +60,14 @@ def as_it_is(hit: Hit) -> str:
     return wording.message(hit) + (f"; it held {found.expected}" if found.kind == "lost" and found.expected else "")
 
 
+def _first_row(hits: Sequence[Hit]) -> int | None:
+    """The earliest row that brings it about by coming first. None where the user's own first row does."""
+    return min(hit.case.origins[0] if hit.case.origins else 0 for hit in hits) or None
+
+
 def condition(hits: Sequence[Hit]) -> str:
-    """Empty where the user's own first row brings it about."""
-    firsts = sorted({hit.case.origins[0] if hit.case.origins else 0 for hit in hits})
-    return f"only if another row comes first, such as row {firsts[0]}" if firsts[0] else ""
+    row = _first_row(hits)
+    return "" if row is None else f"only if another row comes first, such as row {row}"
 
 
 def harmed(examined: Examined) -> Iterator[Harmed]:

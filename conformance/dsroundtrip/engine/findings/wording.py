@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.model import Case, Hit, Outcome
 from dsroundtrip.core.values.literal import literal, show_described
 from dsroundtrip.core.values.structure import skeleton
@@ -62,9 +63,10 @@ def _of_difference(hit: Hit) -> str:
         return f"{place}: {expected} came back as {actual}"
     if hit.kind in ("lost", "extra"):
         return f"{place} is missing" if hit.kind == "lost" else f"{place} was never written, and came back as {actual}"
-    if hit.kind in ("type", "dtype", "schema") and " -> " in found.detail:
-        expected, actual = found.detail.split(" -> ")
-    noun = {"shape": "shape ", "order": "keys ", "dtype": "dtype " if " -> " in found.detail else ""}.get(hit.kind, "")
+    conversion = Conversion.parse(found.detail)
+    if conversion and hit.kind in ("type", "dtype", "schema"):
+        expected, actual = conversion
+    noun = {"shape": "shape ", "order": "keys ", "dtype": "dtype " if conversion else ""}.get(hit.kind, "")
     noun = "" if found.aspect in ("image", "mode") else noun
     return f"{place}: {noun}{expected} came back as {actual}"
 
