@@ -8,7 +8,7 @@ from .kinds import HARMFUL
 from .own_data import best_sentences, is_as_given
 from .record import Run
 from .sentences import HISTORY_FAMILY
-from .text import count, listed, natural, some
+from .text import agreeing, count, listed, natural, some
 from .verified import advice
 
 PLAIN = "With a plain write and read"
@@ -56,7 +56,7 @@ def _doing(adapters: list[str], ran: list[str], verb: str, rest: str) -> str:
     if not adapters:
         return ""
     who = listed(adapters) if len(adapters) <= 3 else f"{len(adapters)} of {len(ran)} adapters"
-    return f"{who} {verb}{'s' * (len(adapters) == 1)} {rest}"
+    return f"{who} {agreeing(verb, len(adapters))} {rest}"
 
 
 def safe_families(run: Run, owner: str) -> dict[tuple[str, str], tuple[list[str], int]]:
@@ -86,7 +86,7 @@ def what_is_safe(run: Run, owner: str) -> str:
     for (adapter, version), (safe, total) in safe_families(run, owner).items():
         by_adapter[adapter].append((version, safe, total))
     whole = [name for name, own in by_adapter.items() if all(len(safe) == total for _, safe, total in own)]
-    parts = [f"all that {listed(whole)} take{'s' * (len(whole) == 1)}"] if whole else []
+    parts = [f"all that {listed(whole)} {agreeing('take', len(whole))}"] if whole else []
     for adapter, own in [(name, own) for name, own in by_adapter.items() if name not in whole][:1]:
         version, safe, total = own[-1]
         such = f", such as {listed(safe[:2])}" if safe else ""
@@ -133,7 +133,9 @@ def not_run(run: Run) -> Iterator[str]:
         elif not entry.families and entry.cell not in in_a_sweep:
             is_by_design = entry.adapter in ran and entry.obstacle == "not installed" and not run.bump
             where = f" in {entry.cell}" if entry.adapter in ran else ""
-            reasons[entry.reason] += [] if is_by_design else [(entry.adapter or entry.cell) + where]
+            names = reasons[entry.reason]  # Even without a name, this fixes the reason's place in the line.
+            if not is_by_design:
+                names.append((entry.adapter or entry.cell) + where)
         elif entry.families and entry.adapter not in ran:
             reasons[entry.reason].append(entry.adapter)
     for found in (reasons, partial):

@@ -21,9 +21,10 @@ def bug_report(run: Run, finding: Finding, cell: Cell, output: str) -> str:
         fenced(run.scripts[finding.id].rstrip(), "python"),
         "It prints:",
         fenced(visible(output[-_MOST_OUTPUT:].strip(), keep="\n")),
-        *(["## Likely cause", prose(known.cause, 2000), f"Seen in {prose(known.affected)}."] if known else []),
-        *([f"This may be reported already: <{known.link}>"] if known and known.link else []),
-        "## Versions",
-        fenced(visible("\n".join(versions), keep="\n")),
     ]
+    if known:
+        sections += ["## Likely cause", prose(known.cause, 2000), f"Seen in {prose(known.affected)}."]
+        if known.link:
+            sections.append(f"This may be reported already: <{known.link}>")
+    sections += ["## Versions", fenced(visible("\n".join(versions), keep="\n"))]
     return "\n\n".join(sections)

@@ -33,7 +33,9 @@ def render(run: Run) -> str:
         message = f"{finding.severity}{when}: {finding.title}. {finding.real_example or finding.message}"
         name = ", ".join(filter(None, (finding.kind, finding.field, finding.regression or finding.title, finding.when)))
         taken[key := (finding.cell, finding.adapter, finding.family, name)] += 1  # A server wants one name a test.
-        where = finding.cell, finding.adapter, f"{finding.family}: {name}" + f" ({taken[key]})" * (taken[key] > 1)
+        if taken[key] > 1:
+            name += f" ({taken[key]})"
+        where = finding.cell, finding.adapter, f"{finding.family}: {name}"
         if finding.status == "new":
             add(*where, "failure", message, _details(run, finding))
         else:

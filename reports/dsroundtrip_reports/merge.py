@@ -73,7 +73,9 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
     cross = _best(every("cross"), lambda c: (c.adapter, c.writer, c.reader), lambda c: (c.failed, c.cases))
     scopes = _best(runs, lambda run: frozenset((r.cell, r.adapter) for r in run.results), lambda run: run.complete)
     seeds = _once(run.seed for run in runs if run.seed is not None)
-    seed_note = f"The merged records drew fresh examples with the seeds {', '.join(map(str, seeds))}."
+    notes = _once(every("notes"))
+    if len(seeds) > 1:
+        notes.append(f"The merged records drew fresh examples with the seeds {', '.join(map(str, seeds))}.")
     return replace(
         runs[0],
         command=agreed("command", "report"),
@@ -117,7 +119,7 @@ def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[in
         },
         calls={name: sorted({it for run in runs for it in run.calls.get(name, ())}) for name in every("calls")},
         scripts={name: script for run in reversed(runs) for name, script in run.scripts.items()},
-        notes=_once(every("notes")) + [seed_note] * (len(seeds) > 1),
+        notes=notes,
         errors=_once(every("errors")),
     )
 

@@ -106,7 +106,8 @@ def _best(run: Run, source: str, standings: list[Standing]) -> str:
     unknown = [name for one in standings if one not in known for name in one.adapters]
     if not known:
         return "What a plain write and read does to your rows could not all be checked."
-    who, verb = _who(known[0], total), known[0].state.removesuffix("s" * (len(known[0].adapters) > 1))
+    who, state = _who(known[0], total), known[0].state
+    verb = state.removesuffix("s") if len(known[0].adapters) > 1 else state
     harm = f"{who} {verb} your data"
     if len(known) > 1:
         harm = f"no adapter {'is known to return' if unknown else 'returns'} your rows exactly"
@@ -146,7 +147,8 @@ def _across_libraries(run: Run, findings: list[Finding]) -> list[Cause]:
     merged: dict[tuple[str, ...], Cause] = {}
     for cause in group(run, findings):
         key = (cause.lead.title, cause.lead.status, cause.when)
-        merged[key] = Cause(run, cause.owner, [*(merged[key].findings if key in merged else ()), *cause.findings])
+        earlier = merged[key].findings if key in merged else []
+        merged[key] = Cause(run, cause.owner, earlier + cause.findings)
     return list(merged.values())
 
 

@@ -62,7 +62,8 @@ def _library(run: Run, name: str, causes: list[Cause]) -> Iterator[str]:
     heading = ["Severity", "Cause", "Versions", "Remedies", "ID"]
     yield f"### {PLAIN}"
     safe = [[*key, f"{len(families)} of {total}"] for key, (families, total) in safe_families(run, name).items()]
-    yield from [plain_table([["Adapter", "Version", "Safe families"], *safe])] if safe else []
+    if safe:
+        yield plain_table([["Adapter", "Version", "Safe families"], *safe])
     if plain := [row(cause) for cause in causes if cause.is_plain]:
         yield table([heading, *plain])
     if special := [[prose(cause.when), *row(cause)] for cause in causes if not cause.is_plain]:
@@ -86,4 +87,4 @@ def _families(own: list[Column]) -> Iterator[str]:
 def _mark(column: Column, family: str) -> str:
     outcome = column.outcomes.get(family, "not run")
     words = {"exact": "ok", "not run": "-", "corrupts": "**corrupts**"}.get(outcome, outcome)
-    return words + " \N{DAGGER}" * (family in column.special)
+    return f"{words} \N{DAGGER}" if family in column.special else words

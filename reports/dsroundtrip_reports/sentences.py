@@ -180,7 +180,8 @@ def only_if(routes: Sequence[str], phrases: Mapping[str, str]) -> str:
     if len(set(map(len, said))) == len(differing) == 1:
         merged = (listed(words, "or") if len(set(words)) > 1 else words[0] for words in zip(*said, strict=True))
         return " ".join(merged)
-    return ", or ".join(map(" ".join, said[:3])) + ", and more" * (len(said) > 3)
+    first = ", or ".join(map(" ".join, said[:3]))
+    return f"{first}, and more" if len(said) > 3 else first
 
 
 def phrase_of(route: str, phrases: Mapping[str, str]) -> str:

@@ -67,7 +67,8 @@ def _sections(run: Run) -> Iterator[str]:
 
 def _table(title: str, heading: list[str], rows: list[list[str]], limit: int = ROWS) -> Iterator[str]:
     if rows:
-        yield from [f"### {title}"] if title else []
+        if title:
+            yield f"### {title}"
         yield plain_table([heading, *rows[:limit]])
     if rows[limit:]:
         yield f"And {len(rows) - limit:,} more."
@@ -83,7 +84,8 @@ def _in_full(run: Run, cause: Cause) -> Iterator[str]:
     yield f"**{capital(lead.severity)}**, {prose(f'{when}: {_named(lead)}, in {some(cause.adapters)}')}"
     script = [f"python repro/{lead.id}.py"] if lead.id in run.scripts else []
     yield block([*(text.plain for text in evidence(lead, "")), *script])
-    yield from [prose(remedy, 800)] if (remedy := remedy_of(run, lead)) else []
+    if remedy := remedy_of(run, lead):
+        yield prose(remedy, 800)
 
 
 def _libraries(run: Run) -> Iterator[str]:
@@ -106,7 +108,8 @@ def _libraries(run: Run) -> Iterator[str]:
     for name in owners(run, causes):
         own = [cause for cause in rest if cause.owner == name and cause.is_plain]
         yield f"### {prose(owner_and_releases(run, name))}, {PLAIN.lower()}"
-        yield from [prose(f"Safe: {safe}.")] if (safe := what_is_safe(run, name)) else []
+        if safe := what_is_safe(run, name):
+            yield prose(f"Safe: {safe}.")
         yield from _table("", heading, [row(cause) for cause in own if is_listed(cause)])
         if mild := [cause.lead.severity for cause in own if not is_listed(cause)]:
             yield f"And {count(len(mild), 'more cause')}: {tally(mild)}."
@@ -146,7 +149,7 @@ def _verified(run: Run, checked: Verification) -> Iterator[str]:
     yield "\n".join(f"- {capital(label)}: {prose(text, 600)}" for label, text in verified.facts(run, checked))
     rows = [
         [
-            one.severity + ", allowed" * (one.status == "allowed"),
+            f"{one.severity}, allowed" if one.status == "allowed" else one.severity,
             verified.finding_line(run, one),
             "; ".join(verified.examples(one)),
             _named(one) if one.regression else "",

@@ -47,8 +47,10 @@ def plain_text(run: Run, out: Path | None) -> str:
 
 def _lines(run: Run, out: Path | None) -> Lines:
     start = [line((shown(text, 600), "bold")) for text in opening(run)]
-    start = start or [_verdict(run)] * bool(run.bump or run.sweep or run.verification)
-    start += [line()] * bool(start)
+    if not start and (run.bump or run.sweep or run.verification):
+        start.append(_verdict(run))
+    if start:
+        start.append(line())
     end = list(_ending(run, out))
     yield from start
     if run.bump:

@@ -34,7 +34,8 @@ def cause_lines(run: Run, out: Path | None, room: int) -> Lines:
             notes = (
                 (lead.regression, where, cause.versions, status_of(run, lead)) if new else (cause.versions or where,)
             )
-            yield cause_line(lead.severity, lead.title, cause.when, *notes, "allowed" * (lead.status == "allowed"))
+            allowed = "allowed" if lead.status == "allowed" else ""
+            yield cause_line(lead.severity, lead.title, cause.when, *notes, allowed)
             if cause in full:
                 yield from (*evidence(lead, " " * 12), *advice(run, lead, out, " " * 12))
         if rest := [cause.lead.severity for cause in own if cause not in chosen]:
@@ -44,9 +45,11 @@ def cause_lines(run: Run, out: Path | None, room: int) -> Lines:
         own, safe = [cause for cause in plain if cause.owner == name], what_is_safe(run, name)
         if own or safe:
             yield heading(owner_and_releases(run, name), PLAIN.lower())
-            yield from [line("  ", (f"{'safe':10}", "green"), shown(safe))] if safe else []
+            if safe:
+                yield line("  ", (f"{'safe':10}", "green"), shown(safe))
             yield from listing(own)
-    yield from [line()] * bool(names)
+    if names:
+        yield line()
     if special:
         yield from (heading("Only if you ..."), *listing(special), line())
     if new and len(new) < len(causes):

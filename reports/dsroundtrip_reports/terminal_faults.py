@@ -42,9 +42,8 @@ def cause_line(severity: str, title: str, when: str = "", *notes: str | None) ->
     """With `when`, it goes on from the heading "Only if you"."""
     said = f"{when}: {title}" if when else title
     note = "; ".join(filter(None, notes))
-    return line(
-        "  ", (f"{severity:10}", style_of(severity)), shown(said, 240), (f"  ({shown(note)})" * bool(note), "dim")
-    )
+    aside = f"  ({shown(note)})" if note else ""
+    return line("  ", (f"{severity:10}", style_of(severity)), shown(said, 240), (aside, "dim"))
 
 
 def status_of(run: Run, finding: Finding) -> str:

@@ -21,17 +21,18 @@ def own_data_lines(run: Run, out: Path | None, room: int) -> Lines:
     """`room` is how many lines there are for several adapters. One alone has all its fields shown."""
     given, reordered, special = sections(run)
     alone = len({result.adapter for result in run.results}) == 1
+    scale = 2 if alone else 1
     causes = [
-        *_section(run, "Why, in the order given", given, _AS_GIVEN * (1 + alone), out, True),
-        *_section(run, "Only if another row comes first", reordered, _REORDERED * (1 + alone), out, alone),
-        *_section(run, "Only if you ...", special, _SPECIAL * (1 + alone), out, alone),
+        *_section(run, "Why, in the order given", given, _AS_GIVEN * scale, out, True),
+        *_section(run, "Only if another row comes first", reordered, _REORDERED * scale, out, alone),
+        *_section(run, "Only if you ...", special, _SPECIAL * scale, out, alone),
     ]
     if run.harmed and out is not None:
         causes.append(quiet(f"Every row that differs, counted from 0: {out / FILE}"))
     cells, found = {cell.name: cell for cell in run.cells}, tables(run)
     for (source, cell), standings in found.items():
-        named = [source] * (len(run.sources) > 1) + [versions(cells[cell])]
-        yield heading("With a plain write and read, best first", "; ".join(named))
+        named = f"{source}; {versions(cells[cell])}" if len(run.sources) > 1 else versions(cells[cell])
+        yield heading("With a plain write and read, best first", named)
         yield from _table(run, standings, _MOST_FIELDS if alone else (room - len(causes) - 1) // len(found) - 1)
     yield from (line(), *causes)
 
@@ -50,7 +51,8 @@ def _table(run: Run, standings: list[Standing], room: int) -> Lines:
             texts[-1].append(f"  (and {len(rest):,} more: {tally(one.severity for one in rest)})", "dim")
         if not found or standing.state == "not checked":
             texts.insert(0, line((standing.words, "green" if standing.is_intact else "red")))
-        yield from [line("  ", name)] * (len(name) > width)
+        if len(name) > width:
+            yield line("  ", name)
         for number, text in enumerate(texts):
             yield line(f"  {'' if number or len(name) > width else name:{width}}  ") + text
 

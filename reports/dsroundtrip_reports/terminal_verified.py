@@ -35,7 +35,9 @@ def verified_lines(run: Run, checked: Verification, out: Path | None) -> Lines:
     if out is not None and any(finding.rows_affected for finding in run.findings):
         yield quiet(f"Every row that differs, counted from 0: {out / FILE}")
     if risks := verified.risk_lines(run, checked):
-        yield from [line()] * bool(run.findings)
+        if run.findings:
+            yield line()
         yield heading("Known faults that its layout is open to", "it may or may not have them")
         yield from (cause_line(severity, title, "", note) for severity, title, note in risks)
-    yield from [line()] * bool(run.findings or risks)
+    if run.findings or risks:
+        yield line()

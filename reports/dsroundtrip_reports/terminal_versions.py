@@ -35,7 +35,11 @@ def cross_lines(run: Run) -> Lines:
         yield heading("Written in one version, read in another", failing.adapter)
         yield from table(_fitted(failing), "    ")
     sound, failed = ([item.adapter for item in tables if item.failed == side] for side in (False, True))
-    said = [f"not always for {', '.join(failed)}"] * bool(failed) + [f"always for {', '.join(sound)}"] * bool(sound)
+    said = []
+    if failed:
+        said.append(f"not always for {', '.join(failed)}")
+    if sound:
+        said.append(f"always for {', '.join(sound)}")
     if tables:
         yield line(("Does each version read what the others wrote? ", "bold"), shown(capital("; ".join(said))), ".")
 
@@ -65,8 +69,10 @@ def bump_lines(run: Run, bump: Bump, out: Path | None) -> Lines:
             room = len(changes) if bump.cell_of(changes[0]) == bump.new else FIXED_SHOWN
             for change in changes[:room]:
                 yield from _change(run, bump, change, change in full, out)
-            yield from [quiet(f"  and {len(changes) - room:,} more in the report")] * (len(changes) > room)
-        yield from [line()] * bool(fates)
+            if len(changes) > room:
+                yield quiet(f"  and {len(changes) - room:,} more in the report")
+        if fates:
+            yield line()
     yield heading("Data written by the other side")
     for word, text in old_and_new_data(run, bump):
         yield line("  ", (f"{word:8} ", _ALARMS[word]), shown(text, 600))

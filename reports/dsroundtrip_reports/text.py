@@ -37,6 +37,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def agreeing(verb: str, number: int) -> str:
+    """`harms` for one subject, and `harm` for several."""
+    return f"{verb}s" if number == 1 else verb
+
+
 def some(names: Iterable[str], limit: int = 3, between: str = ", ") -> str:
     """`a, b, c and 4 more`, without repeats."""
     distinct = list(dict.fromkeys(names))

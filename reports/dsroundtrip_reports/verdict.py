@@ -9,7 +9,7 @@ from .kinds import KINDS, Kind
 from .record import Bump, BumpChange, CaseResult, Cell, CrossRead, Fault, Release, Run, Sweep, Unseen
 from .sentences import HISTORY_FAMILY
 from .text import count, some
-from .verified import verdict_of
+from .verified import apart_from, verdict_of
 
 # What tells cells apart for a reader. numpy, torch and zstd only come along.
 _BACKGROUND = ("numpy", "torch", "zstd")
@@ -52,11 +52,16 @@ def verdict(run: Run) -> Verdict:
         return Verdict("Not checked", f"{things} could not be checked, in a run of {_scope(run)}.", "error")
     if run.exit_status == 2:
         return Verdict("Incomplete", f"The run of {_scope(run)} stopped early.", "error")
-    found = _bump(run, run.bump) if run.bump else _sweep(run.sweep) if run.sweep else _gate(run)
-    caveats = " The run stopped early." * (not run.complete) + " Not all could be checked." * bool(run.unchecked)
-    caveats += f" Only these routes count: {', '.join(run.routes)}." * bool(run.routes)
-    caveats += f" Only these families were chosen: {some(run.chosen_families)}." * bool(run.chosen_families)
-    return Verdict(found[0], found[1] + caveats, "good" if run.ok else "bad")
+    word, sentence = _bump(run, run.bump) if run.bump else _sweep(run.sweep) if run.sweep else _gate(run)
+    if not run.complete:
+        sentence += " The run stopped early."
+    if run.unchecked:
+        sentence += " Not all could be checked."
+    if run.routes:
+        sentence += f" Only these routes count: {', '.join(run.routes)}."
+    if run.chosen_families:
+        sentence += f" Only these families were chosen: {some(run.chosen_families)}."
+    return Verdict(word, sentence, "good" if run.ok else "bad")
 
 
 def _scope(run: Run) -> str:
@@ -94,8 +99,7 @@ def _gate(run: Run) -> tuple[str, str]:
     if causes:
         statuses = " or ".join(sorted({finding.status for finding in run.findings}, reverse=True))
         return "Nothing new", f"{scope}: {_by_use(causes, statuses)}."
-    caveats = ["declared coercions"] * bool(run.declared) + ["values that were not compared"] * bool(run.not_compared)
-    return "Passed", f"{scope} came back the same{', apart from ' + ' and '.join(caveats) if caveats else ''}."
+    return "Passed", f"{scope} came back the same{apart_from(run)}."
 
 
 def changes_by_fate(bump: Bump, ordinary: bool) -> dict[str, list[BumpChange]]:
@@ -147,7 +151,8 @@ def _bump(run: Run, bump: Bump) -> tuple[str, str]:
         plain = f"{counted(True)} (the worst {severity})" if severity else counted(True) or "no change"
         if counted(True) or has_run(run, ordinary=True):
             parts.append(f"Causes with a plain write and read: {plain}.")
-        parts += [f"Only in other uses: {counted(False)}."] if counted(False) else []
+        if counted(False):
+            parts.append(f"Only in other uses: {counted(False)}.")
     if any(read.failed for read in crossing(run, bump.old, bump.new)):
         parts.append("Also, the new side cannot read all of the old side's data.")
     elif any(read.failed for read in crossing(run, bump.new, bump.old)):
@@ -155,7 +160,8 @@ def _bump(run: Run, bump: Bump) -> tuple[str, str]:
     if parts and not bump.changes:
         parts.insert(0, "Each side reads its own data alike.")
     word = "Worse" if not run.ok else "No worse" if parts else "No change"
-    parts += [bump.same] if bump.same else []
+    if bump.same:
+        parts.append(bump.same)
     return word, f"{old} -> {new}. {' '.join(parts) or 'Both sides do the same with every sample.'}"
 
 
@@ -213,7 +219,8 @@ def history(sweep: Sweep, fault: Fault) -> str:
         elif has and not had:
             events.append(f"seen again in {release.version}" if is_open else f"{'back' if events else 'came'} {when}")
         elif is_open and unseen:
-            events += [_unseen(unseen, fault.kind, when)] if unseen != was_unseen else []
+            if unseen != was_unseen:
+                events.append(_unseen(unseen, fault.kind, when))
         elif is_open and not has:
             when = f"by {release.version}" if was_unseen and was_unseen.hidden_by else when
             worse = fault.gave_way_to.get(release.version)

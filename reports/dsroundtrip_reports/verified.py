@@ -2,7 +2,7 @@
 
 from .kinds import HARMFUL, gravity
 from .own_data import field_line
-from .record import Finding, Run, Stored, Verification
+from .record import Finding, Run, Verification, VerifiedSide
 from .text import count, listed, some
 
 WITHOUT_A_SOURCE = (
@@ -29,10 +29,11 @@ def verdict_of(run: Run, checked: Verification) -> tuple[str, str]:
             f"The run stopped after {count(checked.compared, 'row')}. So far: {counts or 'no difference'}.",
         )
     if failing:
-        rest = " Not all could be checked." * bool(run.unchecked)
+        rest = " Not all could be checked." if run.unchecked else ""
         if harmful := [one for one in run.findings if one.severity in HARMFUL]:
             worst = min(harmful, key=lambda one: (one.status != "new", gravity(one.severity)))
-            return "Not intact", f"{name}: {f'{counts}. ' * bool(counts)}{worst.title}.{rest}"
+            what = f"{counts}. {worst.title}" if counts else worst.title
+            return "Not intact", f"{name}: {what}.{rest}"
         what = counts or finding_line(run, failing[0])
         return "Converted", f"{name}: {what}. No value is lost or wrong, but the form is not the source's.{rest}"
     if run.unchecked and not checked.compared:
@@ -46,9 +47,18 @@ def verdict_of(run: Run, checked: Verification) -> tuple[str, str]:
         return "Allowed", f"{name}: {counts or 'it differs'}, only in ways that you allow."
     if checked.source is None:
         return "Readable", f"{name}: all {count(checked.compared, 'row')} can be read. No value was compared."
-    caveats = ["declared coercions"] * bool(run.declared) + ["values that were not compared"] * bool(run.not_compared)
-    apart = f", apart from {listed(caveats)}" if caveats else ""
-    return "Intact", f"{name} holds the {count(checked.compared, 'row')} of {checked.source.name} exactly{apart}."
+    rows = count(checked.compared, "row")
+    return "Intact", f"{name} holds the {rows} of {checked.source.name} exactly{apart_from(run)}."
+
+
+def apart_from(run: Run) -> str:
+    """What follows a claim that all came back the same."""
+    caveats = []
+    if run.declared:
+        caveats.append("declared coercions")
+    if run.not_compared:
+        caveats.append("values that were not compared")
+    return f", apart from {listed(caveats)}" if caveats else ""
 
 
 def _numbers(checked: Verification) -> dict[str, int]:
@@ -66,8 +76,8 @@ def _counts(checked: Verification) -> list[str]:
     return [f"{count(number, 'row')} {word}" for word, number in _numbers(checked).items() if number]
 
 
-def _about(stored: Stored) -> str:
-    return f"{stored.name} ({stored.format}), {'not counted' if stored.rows is None else count(stored.rows, 'row')}"
+def _about(side: VerifiedSide) -> str:
+    return f"{side.name} ({side.format}), {'not counted' if side.rows is None else count(side.rows, 'row')}"
 
 
 def facts(run: Run, checked: Verification) -> list[tuple[str, str]]:
@@ -132,7 +142,9 @@ def advice(run: Run, checked: Verification) -> list[str]:
             else "A CSV's cells are text. Each was read as the type that the other side holds there, such as 7 for "
             '"7", and an empty one as None where that is no text.'
         )
-    return said + [WITHOUT_A_SOURCE] * (checked.source is None)
+    if checked.source is None:
+        said.append(WITHOUT_A_SOURCE)
+    return said
 
 
 def risk_lines(run: Run, checked: Verification) -> list[tuple[str, str, str]]:

@@ -14,6 +14,6 @@ def cache(clear: bool) -> int:
     else:
         for path, requirements in environments.items():
             click.echo(f"{path.name}  {requirements}")
-    count = f"{len(environments)} environment{'s' * (len(environments) != 1)}"
+    count = f"{len(environments)} {'environment' if len(environments) == 1 else 'environments'}"
     click.echo(f"Removed {count} from {cache_folder()}" if clear else f"{count} in {cache_folder()}")
     return 0

@@ -25,14 +25,16 @@ def faults(pins: str | None) -> int:
     for title, is_special in (("With a plain write and read", False), ("Only if you ...", True)):
         for library, version in listing.versions.items():
             own = [one for one in listing.faults if one.entry.library == library and bool(one.when) == is_special]
-            lines += [heading(title, f"{library} {version}")] * bool(own)
+            if not own:
+                continue
+            lines.append(heading(title, f"{library} {version}"))
             for fault in own:
                 said = fault.entry.table.title + (f", {fault.remains}" if fault.remains else "")
                 lines += [
                     cause_line(fault.entry.severity, said, fault.when, fault.entry.id),
                     quiet(" " * 12 + fault.remedy),
                 ]
-            lines += [line()] * bool(own)
+            lines.append(line())
     lines += [line((caveat, "yellow")) for caveat in listing.caveats]
     named = ", ".join(f"{name} {version}" for name, version in listing.versions.items())
     lines.append(line(f"{len(listing.faults)} known faults in {named}. Each needs samples of some kind."))

@@ -70,8 +70,9 @@ def _explained(session: AdapterSession, hit: Hit) -> str:
         f"  {severity_of(hit.difference)}: {when}{cause.title}"
         + (f" [{cause.regression}]" if cause.regression else ""),
         f"{hit.kind}: {wording.message(hit)}",
-        *[f"wrote [{wrote}] ({hit.case.order}, route {hit.route})"] * (not hit.case.history),
     ]
+    if not hit.case.history:
+        lines.append(f"wrote [{wrote}] ({hit.case.order}, route {hit.route})")
     if (remedy := offered(session, hit, {})) is not None:
         lines.append(f"remedy: {remedy or NO_REMEDY}")
     return "\n    ".join(lines)

@@ -35,11 +35,12 @@ class CatalogueCheck:
 
     def submit(self, targets: Sequence[Target], writers: Sequence[Target]) -> None:
         for entry in (one for one in entries().values() if one.route in (self._plan.routes or [one.route])):
-            for target in writers if entry.table.written_by else targets:
-                if target.adapter.name == entry.table.adapter and entry.table.written_by:
+            candidates = writers if entry.table.written_by else targets
+            for target in (one for one in candidates if one.adapter.name == entry.table.adapter):
+                if entry.table.written_by:
                     write = functools.partial(store, case=entry.case, parent=self._folder)
                     self._writes.append((entry, self._pool.submit(target, write)))
-                elif target.adapter.name == entry.table.adapter:
+                else:
                     self._checks.append(self._pool.submit(target, functools.partial(_check, entry, None, None)))
 
     def submit_reads(self, reader: Target) -> None:

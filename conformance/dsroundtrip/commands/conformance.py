@@ -58,9 +58,11 @@ def run_conformance(plan: Plan) -> Run:
             require_routes(engine)
         engine.routes = gating.routes if gating else plan.routes
         _load_cells(engine, environments, targets)
-        engine.submit(targets, [*examples, *(() if gating else fresh)], known)
         if gating:
+            engine.submit(targets, examples, known)
             engine.submit(targets, fresh, None, aside=True)
+        else:
+            engine.submit(targets, [*examples, *fresh], known)
         layouts = [example for example in examples if example.position == 0 and example.family in cross_version.LAYOUTS]
         written = {writer: cross_version.submit_write(engine, writer, layouts, folder) for writer in writers}
         if plan.matrix:

@@ -138,8 +138,9 @@ def _search(
     if engine.plan.samples and not any(example.is_history for example in examples):
         return Search([], own_seed, constants, examples)
     taken = dict.fromkeys(one.family for one in examples if not why_not(capabilities, target.environment.packages, one))
-    families = [*(family for family in taken if family in FAMILIES | HISTORY_FAMILIES)]
-    families += [WILD] * (is_wild and not engine.plan.families and not engine.plan.samples)
+    families = [family for family in taken if family in FAMILIES | HISTORY_FAMILIES]
+    if is_wild and not engine.plan.families and not engine.plan.samples:
+        families.append(WILD)
     if not families:
         raise DsroundtripError(
             f"{adapter.name} takes no family that can run here, so there is nothing to explore. "

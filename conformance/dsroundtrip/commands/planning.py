@@ -72,6 +72,8 @@ class Request:
             raise DsroundtripError(
                 "--examples has nothing to draw, since your samples run as they are. `check --like` draws others."
             )
+        if any(route in PROBES for route in routes):  # A probe uses what the default route wrote and read.
+            routes = [DEFAULT_ROUTE, *routes]
         root = Path.cwd() if self.samples or self.like else settings.root
         return Plan(
             command=self.command,
@@ -88,8 +90,7 @@ class Request:
             update=self.update,
             update_command=self.update_command,
             allow=checked_allow(tuple(self.allow)) | settings.allow,
-            # A probe uses what the default route wrote and read.
-            routes=list(dict.fromkeys([DEFAULT_ROUTE] * any(route in PROBES for route in routes) + list(routes))),
+            routes=list(dict.fromkeys(routes)),
             deadline=self.deadline or settings.deadline or DEFAULT_DEADLINE,
             arguments=self.arguments,
             progress=self.progress,
@@ -110,7 +111,8 @@ def _families(patterns: Sequence[str]) -> list[str]:
         if not any(selects([pattern], name) for name in names):
             raise unknown("family", pattern, names)
     only_excludes = all(pattern.startswith("!") for pattern in patterns)
-    chosen = [name for name in names if selects([*["*"] * only_excludes, *patterns], name)]
+    in_full = ["*", *patterns] if only_excludes else patterns
+    chosen = [name for name in names if selects(in_full, name)]
     if not chosen:
         raise DsroundtripError(f"the --family patterns {', '.join(patterns)} leave no family to run")
     return chosen
@@ -160,9 +162,9 @@ def completed(pins: Sequence[str], plan: Plan, more: Sequence[str] = ()) -> tupl
 
 def _needed(plan: Plan) -> list[str]:
     needed = [package for adapter in plan.adapters if plan.adapters_named for package in adapter.requires]
-    for given in plan.samples:
+    for given in (one for one in plan.samples if isinstance(one, str)):
         with contextlib.suppress(DsroundtripError):  # Loading the samples will say what is wrong.
-            needed += locate(given, plan.root).requires if isinstance(given, str) else ()
+            needed += locate(given, plan.root).requires
     return needed
 
 

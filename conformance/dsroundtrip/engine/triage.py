@@ -100,11 +100,11 @@ class Triage:
         target, hits = examined.target, examined.hits
         new: dict[str, list[Hit]] = {cell: [] for cell in target.cells}
         newer: dict[str, list[Hit]] = {cell: [] for cell in target.cells}
-        for example, outcomes in examined.outcomes.items() if known else ():
-            assert known is not None
-            for place in places(target, example):
-                new[place.cell] += [hit for one in known.judge(place, example, outcomes) for hit in one.hits]
-                newer[place.cell] += [hit for hit in known.hits(example, outcomes) if known.is_newer(place, hit)]
+        if known:
+            for example, outcomes in examined.outcomes.items():
+                for place in places(target, example):
+                    new[place.cell] += [hit for one in known.judge(place, example, outcomes) for hit in one.hits]
+                    newer[place.cell] += [hit for hit in known.hits(example, outcomes) if known.is_newer(place, hit)]
         apart = {hit.difference: hit for of_cell in newer.values() for hit in of_cell}
         only_apart = apart.keys() - {hit.difference for of_cell in new.values() for hit in of_cell}
         new_groups = {cell: grouped(self._chosen(of_cell)) for cell, of_cell in new.items()}

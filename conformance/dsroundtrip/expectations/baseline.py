@@ -104,8 +104,9 @@ def _kinds(section: dict[str, Any], where: str) -> Iterator[tuple[str, Kind, Any
 
 
 def _add_marks(baseline: Baseline, section: Section, lines: _Lines, where: str) -> None:
-    for (family, kind, detail), words in lines.items():
-        for word in words.split() if isinstance(words, str) else [repr(words)]:
+    for (family, kind, detail), line in lines.items():
+        words = line.split() if isinstance(line, str) else [repr(line)]
+        for word in words:
             if not (parts := _WORD.fullmatch(word)):
                 raise DsroundtripError(f"{where}: {word!r} in {family}.{kind} is not a word that --update writes")
             count, places, read = (None if part == "*" else part or "" for part in parts.group(2, 3, 5))
@@ -125,7 +126,8 @@ def dumps(baseline: Baseline) -> str:
     wanted = {*words, *baseline.editions}
     added = sorted(wanted - baseline.layout.keys(), key=lambda section: section[::-1])
     text = f"{_HEADER}format = {FORMAT}\nedition = {baseline.edition}\n"
-    text += f"routes = [{', '.join(map(_toml, baseline.routes))}]\n" if baseline.routes else ""
+    if baseline.routes:
+        text += f"routes = [{', '.join(map(_toml, baseline.routes))}]\n"
     written: dict[Section, _Lines] = {}
     for section in (*(section for section in baseline.layout if section in wanted), *added):
         lines = {key: " ".join(sorted(line)) for key, line in words[section].items()}
@@ -142,9 +144,10 @@ def dumps(baseline: Baseline) -> str:
     return text
 
 
-def _section(heading: dict[str, Any], lines: _Lines) -> str:
+def _section(heading: dict[str, str | int | None], lines: _Lines) -> str:
     text = "\n[[known]]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in heading.items() if value)
-    text += "[known.cases]\n" if lines else ""
+    if lines:
+        text += "[known.cases]\n"
     for key in sorted(lines, key=lambda key: (key[0], rank(key[1]), key[2])):
         name = ".".join(part if re.fullmatch("[A-Za-z-]+", part) else _toml(part) for part in key)
         text += f'{name} = "{lines[key]}"\n'

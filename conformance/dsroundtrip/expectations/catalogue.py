@@ -239,7 +239,9 @@ def _problems(entry: Entry) -> Iterator[object]:
         yield f"it has format {table.format}, and this dsroundtrip reads only 1"
     if not (table.affected and table.remedies and all(one.text.strip() for one in table.remedies)):
         yield "it needs `affected`, and a remedy with a `text`"
-    ranges = [*table.affected, *(table.remains.affected if table.remains else ())]
+    ranges = list(table.affected)
+    if table.remains:
+        ranges += table.remains.affected
     clauses = [*ranges, *table.written_by, *(it for one in rules for it in one.affected)]
     clauses += [one.versions for one in table.remedies if one.versions]
     try:

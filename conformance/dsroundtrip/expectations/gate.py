@@ -238,4 +238,4 @@ def _steadied(
 
 def _message(change: str, examples: list[str]) -> str:
     listed = ", ".join(examples[:4]) + (f" and {len(examples) - 4} more" if len(examples) > 4 else "")
-    return f"example{'s' * (len(examples) > 1)} {listed}: {_MESSAGES[change]}"
+    return f"{'examples' if len(examples) > 1 else 'example'} {listed}: {_MESSAGES[change]}"

@@ -9,6 +9,7 @@ from dsroundtrip.core.model import (
     DEFAULT_ROUTE,
     SEQUENCE_FAMILY,
     STOPS,
+    Difference,
     Example,
     Hit,
     Outcome,
@@ -82,13 +83,22 @@ class BumpSide(Known):
         eased = other._worse_cases(self)
         return [it for it in eased if not other.hiding(*it) and not other.replacing(*it)]
 
+    def _outcome_of(self, adapter: str, hit: Hit) -> Outcome | None:
+        """This side's, for the case of another side's hit."""
+        return self._outcomes.get((adapter, hit.example, hit.case.order))
+
+    def _on_route_of(self, adapter: str, hit: Hit) -> list[Difference]:
+        own = self._outcome_of(adapter, hit)
+        return [one for one in own.differences if hit.route in one.routes] if own else []
+
     def replacing(self, adapter: str, hit: Hit) -> list[Hit]:
         """The worse harm that this side does to the field of another side's hit."""
-        own = self._outcomes.get((adapter, hit.example, hit.case.order))
+        if (own := self._outcome_of(adapter, hit)) is None:
+            return []
         routes = {DEFAULT_ROUTE, *hit.difference.routes}
         return [
             one
-            for one in (self.worse_than(hit.outcome, hit.example, own) if own else ())
+            for one in self.worse_than(hit.outcome, hit.example, own)
             if overlap(one.difference.signature, hit.difference.signature) and routes & set(one.difference.routes)
         ]
 
@@ -96,7 +106,7 @@ class BumpSide(Known):
         """What keeps this side from showing another side's hit: the kind of a failure, allowed or not, or NOT_RUN."""
         if hit.example.family == SEQUENCE_FAMILY:
             return None if any(name == adapter for name, _, _ in self._outcomes) else NOT_RUN
-        if (own := self._outcomes.get((adapter, hit.example, hit.case.order))) is None:
+        if (own := self._outcome_of(adapter, hit)) is None:
             return NOT_RUN
         routes = [DEFAULT_ROUTE] if hit.is_ordinary else hit.difference.routes
         reasons = [_hiding(own, route, hit.kind) for route in routes]
@@ -104,10 +114,11 @@ class BumpSide(Known):
 
     def repeats(self, adapter: str, hit: Hit) -> bool:
         """Whether this side has the hit's symptom in that field, or reads whatever is in memory there."""
-        own = self._outcomes.get((adapter, hit.example, hit.case.order))
+        if (own := self._outcome_of(adapter, hit)) is None:
+            return False
         return any(
             whole.difference.read is None or symptom(part) == symptom(hit)
-            for whole in hits_of(hit.example, [own] if own else [])
+            for whole in hits_of(hit.example, [own])
             if hit.route in whole.difference.routes and whole.difference.signature == hit.difference.signature
             for part in split([whole])
         )
@@ -119,16 +130,13 @@ class BumpSide(Known):
 
     def has(self, adapter: str, hit: Hit) -> bool:
         """Whether this side shows the very same on that case and route."""
-        own, one = self._outcomes.get((adapter, hit.example, hit.case.order)), hit.difference
-        parts = (
-            part for whole in (own.differences if own else ()) if hit.route in whole.routes for part in whole.split()
-        )
+        one = hit.difference
+        parts = (part for whole in self._on_route_of(adapter, hit) for part in whole.split())
         return any((it.signature, it.where, it.read) == (one.signature, one.where, one.read) for it in parts)
 
     def worst_kind(self, adapter: str, hit: Hit) -> CaseResult:
         """What this side does with the hit's case, in its field and on its route."""
-        own = self._outcomes.get((adapter, hit.example, hit.case.order))
-        there = (one for one in (own.differences if own else ()) if hit.route in one.routes)
+        there = self._on_route_of(adapter, hit)
         kinds = (one.kind for one in there if overlap(one.signature, hit.difference.signature))
         return min(kinds, key=rank, default="exact")
 

@@ -75,7 +75,9 @@ def submit_read(
     engine: Engine, reader: Target, writer: Target, stored: Sequence[WrittenCase], known: Known | None
 ) -> None:
     """The outcomes have a family for each of the writer's cells."""
-    for environment in writer.environments if stored else ():
+    if not stored:
+        return
+    for environment in writer.environments:
         engine.pool.submit(reader, functools.partial(_read, environment, stored, known))
 
 

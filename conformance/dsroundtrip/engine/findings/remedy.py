@@ -43,7 +43,7 @@ def offered(
     runnable = () if is_foreign else entry.table.remedies
     hits = [small, hit] if small and hit.example.is_users else [hit]
     mending = next((it for it in runnable if all(try_remedy(session, one, entry, it, tried) for one in hits)), None)
-    return catalogue.either([*texts, *([mending.text] if mending else [])])
+    return catalogue.either([*texts, mending.text] if mending else texts)
 
 
 def try_remedy(session: AdapterSession, hit: Hit, entry: Entry, remedy: Remedy, tried: Tried) -> bool | None:
