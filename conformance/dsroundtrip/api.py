@@ -45,7 +45,7 @@ def check(
     Reports are written only with `out`. Raises DsroundtripError where the command would exit 2 without a run.
     """
     reports = None if out is None else ReportFolder.take(out, "check", [adapter, samples, baseline])
-    sources: list[Any] = []
+    sources: list[str | LiveSamples] = []
     if samples is not None:
         sources = [os.fspath(samples) if isinstance(samples, (str, os.PathLike)) else LiveSamples.of(samples)]
     request = Request(

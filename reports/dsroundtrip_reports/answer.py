@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from .causes import group, releases
 from .kinds import HARMFUL
@@ -59,8 +60,15 @@ def _doing(adapters: list[str], ran: list[str], verb: str, rest: str) -> str:
     return f"{who} {agreeing(verb, len(adapters))} {rest}"
 
 
-def safe_families(run: Run, owner: str) -> dict[tuple[str, str], tuple[list[str], int]]:
-    """For each adapter and version: the families whose values all come back in ordinary use, and how many ran."""
+class SafeFamilies(NamedTuple):
+    adapter: str
+    version: str
+    # Those whose values all come back in ordinary use, and how many ran.
+    names: list[str]
+    total: int
+
+
+def safe_families(run: Run, owner: str) -> list[SafeFamilies]:
     versions = {cell.name: "".join(releases(run, owner, [cell.name])) for cell in run.cells}
     ran, unsafe = defaultdict(set), defaultdict(set)
     for result in run.results:
@@ -72,7 +80,7 @@ def safe_families(run: Run, owner: str) -> dict[tuple[str, str], tuple[list[str]
             unsafe[one.adapter, versions.get(one.cell, "")].add(one.family)
     # The adapter that takes the most families stands for its library.
     keys = sorted(ran, key=lambda key: (len(key[0]), key[0], natural(key[1])))
-    return {key: (sorted(ran[key] - unsafe[key], key=_plainest_first), len(ran[key])) for key in keys}
+    return [SafeFamilies(*key, sorted(ran[key] - unsafe[key], key=_plainest_first), len(ran[key])) for key in keys]
 
 
 def _plainest_first(family: str) -> tuple[bool, bool, bool, str]:
@@ -82,13 +90,13 @@ def _plainest_first(family: str) -> tuple[bool, bool, bool, str]:
 def what_is_safe(run: Run, owner: str) -> str:
     if run.command == "explore" or run.like or (run.routes and "default" not in run.routes):
         return ""
-    by_adapter: dict[str, list[tuple[str, list[str], int]]] = defaultdict(list)
-    for (adapter, version), (safe, total) in safe_families(run, owner).items():
-        by_adapter[adapter].append((version, safe, total))
-    whole = [name for name, own in by_adapter.items() if all(len(safe) == total for _, safe, total in own)]
+    by_adapter: dict[str, list[SafeFamilies]] = defaultdict(list)
+    for one in safe_families(run, owner):
+        by_adapter[one.adapter].append(one)
+    whole = [name for name, own in by_adapter.items() if all(len(one.names) == one.total for one in own)]
     parts = [f"all that {listed(whole)} {agreeing('take', len(whole))}"] if whole else []
-    for adapter, own in [(name, own) for name, own in by_adapter.items() if name not in whole][:1]:
-        version, safe, total = own[-1]
+    if others := [own for name, own in by_adapter.items() if name not in whole]:
+        adapter, version, safe, total = others[0][-1]
         such = f", such as {listed(safe[:2])}" if safe else ""
         parts.append(f"{len(safe)} of {count(total, 'family', 'families')} in {f'{adapter} {version}'.strip()}{such}")
     return "; ".join(parts)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from itertools import count
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from .causes import STATUSES
 from .kinds import rank
@@ -57,70 +57,75 @@ def missing_from_the_matrix(run: Run) -> str | None:
 
 
 def _combine(runs: list[Run], matrix: list[str], place: Callable[[str], tuple[int, str]]) -> Run:
-    def every(name: str) -> list[Any]:
-        return [item for run in runs for item in getattr(run, name)]
-
-    def agreed(name: str, otherwise: Any) -> Any:
-        values = _once(getattr(run, name) for run in runs if getattr(run, name) is not None)
-        return values[0] if len(values) == 1 else otherwise
-
-    def findings(name: str) -> list[Finding]:
-        found = _best(every(name), lambda f: (f.id, f.cell), lambda f: (-STATUSES.index(f.status), f.cases))
+    def findings(lists: Iterable[list[Finding]]) -> list[Finding]:
+        found = _best(_joined(lists), lambda f: (f.id, f.cell), lambda f: (-STATUSES.index(f.status), f.cases))
         return sorted(found, key=lambda f: (place(f.cell), rank(f.kind), f.adapter, f.family, f.id))
 
-    results = _best(every("results"), lambda r: (r.cell, r.adapter, r.family), lambda r: r.cases)
-    declared = _best(every("declared"), lambda d: (d.cell, d.adapter, d.family, d.kind, d.detail), lambda d: d.cases)
-    cross = _best(every("cross"), lambda c: (c.adapter, c.writer, c.reader), lambda c: (c.failed, c.cases))
-    scopes = _best(runs, lambda run: frozenset((r.cell, r.adapter) for r in run.results), lambda run: run.complete)
+    results = _best(_joined(run.results for run in runs), lambda r: (r.cell, r.adapter, r.family), lambda r: (r.cases,))
+    declared = _best(
+        _joined(run.declared for run in runs),
+        lambda d: (d.cell, d.adapter, d.family, d.kind, d.detail),
+        lambda d: (d.cases,),
+    )
+    cross = _best(
+        _joined(run.cross for run in runs), lambda c: (c.adapter, c.writer, c.reader), lambda c: (c.failed, c.cases)
+    )
+    scopes = _best(runs, lambda run: frozenset((r.cell, r.adapter) for r in run.results), lambda run: (run.complete,))
     seeds = _once(run.seed for run in runs if run.seed is not None)
-    notes = _once(every("notes"))
+    notes = _union(run.notes for run in runs)
     if len(seeds) > 1:
         notes.append(f"The merged records drew fresh examples with the seeds {', '.join(map(str, seeds))}.")
+    command = _agreed((run.command for run in runs), "report")
     return replace(
         runs[0],
-        command=agreed("command", "report"),
-        arguments=agreed("arguments", [agreed("command", "report")]),
+        command=command,
+        arguments=_agreed((run.arguments for run in runs), [command]),
         tool_version=", ".join(_once(run.tool_version for run in runs)),
         platform=", ".join(_once(run.platform for run in runs)),
         started=min(run.started for run in runs),
         seconds=sum(run.seconds for run in scopes),
-        seed=agreed("seed", None),
+        seed=_agreed((run.seed for run in runs), None),
         complete=all(run.complete for run in runs),
-        cells=sorted(_best(every("cells"), lambda c: c.name, lambda c: 0), key=lambda c: place(c.name)),
+        cells=sorted(
+            _best(_joined(run.cells for run in runs), lambda c: c.name, lambda c: ()), key=lambda c: place(c.name)
+        ),
         quick=any(run.quick for run in runs),
-        chosen_families=_once(every("chosen_families")),
-        like=_once(every("like")),
+        chosen_families=_union(run.chosen_families for run in runs),
+        like=_union(run.like for run in runs),
         matrix_cells=matrix,
-        matrix_adapters=_once(every("matrix_adapters")),
+        matrix_adapters=_union(run.matrix_adapters for run in runs),
         results=sorted(results, key=lambda r: place(r.cell)),
-        findings=findings("findings"),
-        discoveries=findings("discoveries"),
+        findings=findings(run.findings for run in runs),
+        discoveries=findings(run.discoveries for run in runs),
         differing_cases=sum(run.differing_cases for run in scopes),
         fresh_cases=max(run.fresh_cases for run in runs),
         declared=sorted(declared, key=lambda d: place(d.cell)),
-        not_run=sorted(_once(every("not_run")), key=lambda n: place(n.cell)),
-        not_compared=_once(every("not_compared")),
-        unchecked=_once(every("unchecked")),
-        unchecked_adapters=_once(every("unchecked_adapters")),
+        not_run=sorted(_union(run.not_run for run in runs), key=lambda n: place(n.cell)),
+        not_compared=_union(run.not_compared for run in runs),
+        unchecked=_union(run.unchecked for run in runs),
+        unchecked_adapters=_union(run.unchecked_adapters for run in runs),
         baseline=next((run.baseline for run in runs if run.baseline), None),
         update_command=" && ".join(_once(run.update_command for run in _failing(runs) if run.update_command))
-        or agreed("update_command", None),
-        gate=sorted(_once(every("gate")), key=lambda g: place(g.cell)),
+        or _agreed((run.update_command for run in runs), None),
+        gate=sorted(_union(run.gate for run in runs), key=lambda g: place(g.cell)),
         regressions_checked=sum(run.regressions_checked for run in scopes),
         cross=sorted(cross, key=lambda c: (c.adapter, place(c.writer), place(c.reader))),
         regressions={name: entry for run in reversed(runs) for name, entry in run.regressions.items()},
         sources={name: rows for run in reversed(runs) for name, rows in run.sources.items()},
         picked_from={name: rows for run in reversed(runs) for name, rows in run.picked_from.items()},
-        harmed=sorted(_once(every("harmed")), key=lambda h: (place(h.cell), h.adapter, h.source)),
+        harmed=sorted(_union(run.harmed for run in runs), key=lambda h: (place(h.cell), h.adapter, h.source)),
         families={name: summary for run in reversed(runs) for name, summary in run.families.items()},
         route_phrases={
             adapter: {route: text for run in runs for route, text in run.route_phrases.get(adapter, {}).items()}
-            for adapter in every("route_phrases")
+            for adapter in _joined(run.route_phrases for run in runs)
         },
-        calls={name: sorted({it for run in runs for it in run.calls.get(name, ())}) for name in every("calls")},
+        calls={
+            name: sorted({it for run in runs for it in run.calls.get(name, ())})
+            for name in _joined(run.calls for run in runs)
+        },
         scripts={name: script for run in reversed(runs) for name, script in run.scripts.items()},
         notes=notes,
-        errors=_once(every("errors")),
+        errors=_union(run.errors for run in runs),
     )
 
 
@@ -133,7 +138,20 @@ def _once(items: Iterable[T]) -> list[T]:
     return list({repr(item): item for item in items}.values())
 
 
-def _best(items: Iterable[T], key: Callable[[T], Hashable], merit: Callable[[T], Any]) -> list[T]:
+def _joined(groups: Iterable[Iterable[T]]) -> list[T]:
+    return [item for group in groups for item in group]
+
+
+def _union(groups: Iterable[Iterable[T]]) -> list[T]:
+    return _once(_joined(groups))
+
+
+def _agreed(values: Iterable[T | None], otherwise: T) -> T:
+    distinct = _once(value for value in values if value is not None)
+    return distinct[0] if len(distinct) == 1 else otherwise
+
+
+def _best(items: Iterable[T], key: Callable[[T], Hashable], merit: Callable[[T], tuple[int, ...]]) -> list[T]:
     best: dict[Hashable, T] = {}
     for item in items:
         if key(item) not in best or merit(item) > merit(best[key(item)]):
@@ -150,7 +168,7 @@ def _tell_cells_apart(runs: list[Run]) -> list[Run]:
         return next(name for name in names if taken.setdefault(name, cell.packages) == cell.packages)
 
     scripts: dict[str, str] = {}
-    apart = []
+    renamed = []
     for number, run in enumerate(runs, 1):
         is_elsewhere = not any(cell.name in taken for cell in run.cells) and not run.matrix_cells
         names = {cell.name: name for cell in run.cells if (name := free_name(cell)) != cell.name}
@@ -158,28 +176,31 @@ def _tell_cells_apart(runs: list[Run]) -> list[Run]:
             ids = {old: f"{old}.{number}" for old, script in run.scripts.items() if scripts.get(old, script) != script}
             run = _renamed(run, names, ids)
         scripts = run.scripts | scripts
-        apart.append(run)
-    return apart
+        renamed.append(run)
+    return renamed
 
 
 def _renamed(run: Run, names: dict[str, str], ids: dict[str, str]) -> Run:
-    def rename(items: list[Any], **tables: dict[str, str]) -> list[Any]:
-        return [
-            replace(item, **{key: table.get(getattr(item, key), getattr(item, key)) for key, table in tables.items()})
-            for item in items
-        ]
+    def cell(name: str) -> str:
+        return names.get(name, name)
+
+    def finding(one: Finding) -> Finding:
+        return replace(one, id=ids.get(one.id, one.id), cell=cell(one.cell), writer=one.writer and cell(one.writer))
 
     return replace(
         run,
-        cells=rename(run.cells, name=names),
-        results=rename(run.results, cell=names, shared_with=names),
-        findings=rename(run.findings, cell=names, writer=names, id=ids),
-        discoveries=rename(run.discoveries, cell=names, writer=names, id=ids),
-        declared=rename(run.declared, cell=names),
-        not_run=rename(run.not_run, cell=names),
-        harmed=rename(run.harmed, cell=names),
-        gate=rename(run.gate, cell=names),
-        cross=rename(run.cross, writer=names, reader=names),
+        cells=[replace(one, name=cell(one.name)) for one in run.cells],
+        results=[
+            replace(one, cell=cell(one.cell), shared_with=one.shared_with and cell(one.shared_with))
+            for one in run.results
+        ],
+        findings=list(map(finding, run.findings)),
+        discoveries=list(map(finding, run.discoveries)),
+        declared=[replace(one, cell=cell(one.cell)) for one in run.declared],
+        not_run=[replace(one, cell=cell(one.cell)) for one in run.not_run],
+        harmed=[replace(one, cell=cell(one.cell)) for one in run.harmed],
+        gate=[replace(one, cell=cell(one.cell)) for one in run.gate],
+        cross=[replace(one, writer=cell(one.writer), reader=cell(one.reader)) for one in run.cross],
         scripts={ids.get(name, name): script for name, script in run.scripts.items()},
         notes=run.notes
         + [f"Two cells named {old} had different packages; one is {new}." for old, new in names.items()],

@@ -61,7 +61,7 @@ def _library(run: Run, name: str, causes: list[Cause]) -> Iterator[str]:
 
     heading = ["Severity", "Cause", "Versions", "Remedies", "ID"]
     yield f"### {PLAIN}"
-    safe = [[*key, f"{len(families)} of {total}"] for key, (families, total) in safe_families(run, name).items()]
+    safe = [[one.adapter, one.version, f"{len(one.names)} of {one.total}"] for one in safe_families(run, name)]
     if safe:
         yield plain_table([["Adapter", "Version", "Safe families"], *safe])
     if plain := [row(cause) for cause in causes if cause.is_plain]:

@@ -88,7 +88,8 @@ def _change(run: Run, bump: Bump, change: BumpChange, in_full: bool, out: Path |
         where = f"before, {rows}; {where}" if change.fate in ("partly", "hidden") else rows
     alike = (one for one in run.findings if (one.cell, one.title, one.status) == (cell, change.title, "new"))
     fields = {one.field for one in alike if one.field}
-    where += f", and in {count(len(fields) - 1, 'more field')}" if len(fields) > 1 else ""
+    if len(fields) > 1:
+        where += f", and in {count(len(fields) - 1, 'more field')}"
     adapters = some(change.adapters or [change.adapter], 2)
     was = f"was {other_side(change)}" if cell == bump.new else ""
     yield cause_line(change.severity, change.title, change.when, change.regression, f"{adapters}; {where}", was)
@@ -105,7 +106,8 @@ def sweep_lines(run: Run, sweep: Sweep) -> Lines:
         plain = [fault.severity for fault in own if fault.ordinary]
         note = f"{count(len(plain), 'cause')}; the worst {worst(plain)}" if plain else "no fault"
         note = note if plain or has_run(run, ordinary=True) else "no plain write and read was run"
-        note += f"; {len(own) - len(plain):,} only in other uses" if len(own) > len(plain) else ""
+        if len(own) > len(plain):
+            note += f"; {len(own) - len(plain):,} only in other uses"
         note = why_not_run(run, release.cell) if release.verdict == "not run" else note
         yield line(f"  {shown(release.version):{width}}  ", (f"{release.verdict:10}", style), (shown(note), "dim"))
     yield line()

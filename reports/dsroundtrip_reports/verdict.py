@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .causes import Cause, group, worst
 from .kinds import KINDS, Kind
-from .record import Bump, BumpChange, CaseResult, Cell, CrossRead, Fault, Release, Run, Sweep, Unseen
+from .record import Bump, BumpChange, CaseResult, Cell, CrossRead, Fate, Fault, Release, Run, Sweep, Unseen
 from .sentences import HISTORY_FAMILY
 from .text import count, some
 from .verified import apart_from, verdict_of
@@ -14,7 +14,7 @@ from .verified import apart_from, verdict_of
 # What tells cells apart for a reader. numpy, torch and zstd only come along.
 _BACKGROUND = ("numpy", "torch", "zstd")
 # What became of a cause in a bump: as a heading, and in a count.
-FATES = {
+FATES: dict[Fate, tuple[str, str]] = {
     "new": ("New", "new"),
     "spread": ("In more cases than before", "in more cases"),
     "moved": ("Worse for some cases, fixed for others", "worse for some cases"),
@@ -24,7 +24,7 @@ FATES = {
     "gone": ("Gone", "gone"),
 }
 # What keeps a case from showing a fault. Any other kind is harm, after which no probe runs.
-_HIDDEN_BY = {
+_HIDDEN_BY: dict[CaseResult, str] = {
     "refused": "the write raises",
     "unreadable": "the read raises",
     "crash": "the process dies",
@@ -33,16 +33,19 @@ _HIDDEN_BY = {
 }
 
 
+Tone = Literal["good", "bad", "error"]
+_TONES: dict[int, Tone] = {0: "good", 1: "bad", 2: "error"}
+
+
 class Verdict(NamedTuple):
     word: str
     sentence: str
-    # "good", "bad" or "error".
-    tone: str
+    tone: Tone
 
 
 def verdict(run: Run) -> Verdict:
     if run.verification:
-        return Verdict(*verdict_of(run, run.verification), ("good", "bad", "error")[run.exit_status])
+        return Verdict(*verdict_of(run, run.verification), _TONES[run.exit_status])
     if run.errors:
         return Verdict("Could not run", f"{count(len(run.errors), 'error')} kept the run from doing its job.", "error")
     if not run.cases_run:
@@ -102,7 +105,7 @@ def _gate(run: Run) -> tuple[str, str]:
     return "Passed", f"{scope} came back the same{apart_from(run)}."
 
 
-def changes_by_fate(bump: Bump, ordinary: bool) -> dict[str, list[BumpChange]]:
+def changes_by_fate(bump: Bump, ordinary: bool) -> dict[Fate, list[BumpChange]]:
     changes = [change for change in bump.changes if change.ordinary == ordinary]
     return {fate: own for fate in FATES if (own := [change for change in changes if change.fate == fate])}
 

@@ -1,6 +1,8 @@
 """The answer for a stored dataset, in the words that every format shares."""
 
-from .kinds import HARMFUL, gravity
+from typing import NamedTuple
+
+from .kinds import HARMFUL, Kind, gravity
 from .own_data import field_line
 from .record import Finding, Run, Verification, VerifiedSide
 from .text import count, listed, some
@@ -14,7 +16,7 @@ _PARSED_OTHERWISE = (
     "another way, as for 1.234,5, n/a, spaces in names or a row of totals, give that code as a Python source."
 )
 _PAIRINGS = {"position": "by position", "key": "by the field {}", "unordered": "by content, in any order"}
-_FAILURES = ("unreadable", "crash", "hang")
+_FAILURES: tuple[Kind, ...] = ("unreadable", "crash", "hang")
 
 
 def verdict_of(run: Run, checked: Verification) -> tuple[str, str]:
@@ -147,10 +149,16 @@ def advice(run: Run, checked: Verification) -> list[str]:
     return said
 
 
-def risk_lines(run: Run, checked: Verification) -> list[tuple[str, str, str]]:
-    """The severity, the title, and the fields with the fault's id."""
+class RiskLine(NamedTuple):
+    severity: str
+    title: str
+    # The fields, and the fault's id.
+    note: str
+
+
+def risk_lines(run: Run, checked: Verification) -> list[RiskLine]:
     known = [(risk, run.regressions[risk.regression]) for risk in checked.risks if risk.regression in run.regressions]
     return [
-        (entry.severity, entry.title, "; ".join(filter(None, (some(risk.fields), risk.regression))))
+        RiskLine(entry.severity, entry.title, "; ".join(filter(None, (some(risk.fields), risk.regression))))
         for risk, entry in known
     ]

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import click
 
@@ -14,7 +14,7 @@ from dsroundtrip.cli import options
 @options.update
 @options.examples
 @options.seed
-def check(out: Path, python: str | None, **given: Any) -> int:
+def check(out: Path, python: str | None, **given: Unpack[options.Shared]) -> int:
     """Write samples, read them back, and report what changed.
 
     Without --with or --python, that is the environment dsroundtrip is installed in.

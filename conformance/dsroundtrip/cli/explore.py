@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import click
 
@@ -20,7 +20,7 @@ from dsroundtrip.cli import options
 @options.like
 @options.python
 @options.baseline
-def explore(minutes: float, out: Path, python: str | None, **given: Any) -> int:
+def explore(minutes: float, out: Path, python: str | None, **given: Unpack[options.Shared]) -> int:
     """Search for faults that are not known yet.
 
     Each discovery is saved in DIR/cases, and `check --samples` replays it. Exits 1 on a discovery.

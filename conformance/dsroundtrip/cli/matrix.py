@@ -1,6 +1,6 @@
 import json
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import click
 
@@ -35,7 +35,7 @@ def matrix(
     listing: bool,
     as_json: bool,
     out: Path,
-    **given: Any,
+    **given: Unpack[options.Shared],
 ) -> int:
     """Check several sets of library versions, and fail if a result has changed.
 

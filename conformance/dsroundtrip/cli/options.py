@@ -1,12 +1,31 @@
 """The options that several commands take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class Shared(TypedDict, total=False):
+    """What click makes of the options below. Each is a field of `commands.planning.Request`."""
+
+    adapters: Sequence[str]
+    samples: Sequence[str]
+    like: Sequence[str]
+    pins: Sequence[str]
+    as_of: str | None
+    allow: Sequence[str]
+    routes: Sequence[str]
+    deadline: float | None
+    seed: int | None
+    examples: int | None
+    families: Sequence[str]
+    baseline: Path | None
+    update: bool
+
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 SECONDS = click.FloatRange(min=0, min_open=True, max=86_400)

@@ -7,12 +7,13 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import rich.progress
 from rich.text import Text
 
 from dsroundtrip.cli.consoles import console
+from dsroundtrip.cli.options import Shared
 from dsroundtrip.commands.planning import Request
 from dsroundtrip.commands.report_folder import ReportFolder
 from dsroundtrip.commands.settings import Settings, project_settings
@@ -46,7 +47,8 @@ class _Shown(Progress):
     def advance_rows(self, done: int, total: int | None, doing: str, seconds: float) -> None:
         rate = done / max(seconds, 1e-3)
         text = f"{doing}: {done:,}{f' of {total:,}' if total else ''} rows, {rate:,.0f} rows/s" if done else doing
-        text += f", {duration((total - done) / rate)} left" if total and done else ""
+        if total and done:
+            text += f", {duration((total - done) / rate)} left"
         self._bar.update(self._task, completed=done, total=total, description=text)
         wait = min(max(seconds / 4, _SECONDS_BEFORE_A_RATE), _SECONDS_BETWEEN_LINES)
         if self._bar.disable and done and seconds > 1 and time.monotonic() - self._last_line > wait:
@@ -68,7 +70,7 @@ def progress() -> Iterator[Progress]:
         yield _Shown(bar)
 
 
-def request(command: str, shown: Progress, settings: Settings | None = None, **options: Any) -> Request:
+def request(command: str, shown: Progress, settings: Settings | None = None, **options: Unpack[Shared]) -> Request:
     arguments = [redact(word) for word in sys.argv[1:]]
     # A wrapper such as nox says how it was called, and adds an --out of its own.
     wrapper = os.environ.get("DSROUNDTRIP_COMMAND")

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import click
 
@@ -35,7 +35,7 @@ def verify(
     python: str | None,
     scheduler: str | None,
     out: Path,
-    **given: Any,
+    **given: Unpack[options.Shared],
 ) -> int:
     """Is a dataset that I already have intact, and which rows are not?
 
@@ -45,7 +45,8 @@ def verify(
     from dsroundtrip.cli import running
     from dsroundtrip.commands.verify import Question, run_verify
 
+    given["adapters"] = [adapter] if adapter else []
     with running.progress() as shown:
-        request = running.request("verify", shown, adapters=[adapter] if adapter else [], **given)
+        request = running.request("verify", shown, **given)
         run = run_verify(request, Question(dataset, against, key, unordered, python, scheduler, out, split))
     return running.show(run, out)

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import click
 
@@ -10,7 +10,7 @@ from dsroundtrip.cli import options
 @click.argument("old")
 @click.argument("new")
 @options.subject
-def bump(old: str, new: str, out: Path, **given: Any) -> int:
+def bump(old: str, new: str, out: Path, **given: Unpack[options.Shared]) -> int:
     """Is it safe to go from OLD to NEW?
 
     Each is a requirement, a wheel or a source tree of the same package. Or each is a requirements file, a uv.lock, a
@@ -31,7 +31,7 @@ def bump(old: str, new: str, out: Path, **given: Any) -> int:
 @click.argument("package")
 @click.argument("span", metavar="FIRST..LAST")
 @options.subject
-def sweep(package: str, span: str, out: Path, **given: Any) -> int:
+def sweep(package: str, span: str, out: Path, **given: Unpack[options.Shared]) -> int:
     """Find the release that brought each fault, and the one that fixed it.
 
     LAST may be `latest`. It ends with the widest requirement that is no worse than FIRST, and exits 1 if any release

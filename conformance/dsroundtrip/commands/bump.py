@@ -14,15 +14,14 @@ from dsroundtrip.engine.plan import Plan
 from dsroundtrip.engine.record import Recorder
 from dsroundtrip.expectations.causes import CauseKey, badness, cause_of, is_allowed
 from dsroundtrip.expectations.shuffles import shuffle_notes
-from dsroundtrip.expectations.side import BumpSide
+from dsroundtrip.expectations.side import AdapterHit, BumpSide
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.environments.sides import compared_packages, require_unshadowed, sameness
 from dsroundtrip_reports.kinds import gravity, rank
 from dsroundtrip_reports.record import Bump, BumpChange, Fate, Run
 from dsroundtrip_reports.sentences import only_if
 
-# Each hit with its adapter.
-Hits = list[tuple[str, Hit]]
+Hits = list[AdapterHit]
 
 
 def run_bump(plan: Plan) -> Run:
@@ -90,13 +89,13 @@ class _Causes:
         for cause, hits in self._now.items():
             if cause not in self._before and cause not in self.worse:
                 # Chance decides how a fault that needs earlier cases shows.
-                steady = (it for it in hits if it[1].example.family != SEQUENCE_FAMILY)
+                steady = (it for it in hits if it.hit.example.family != SEQUENCE_FAMILY)
                 if own := [it for it in steady if not old.side.repeats(*it)]:
                     self.instead[cause] = own
 
     def _hidden_of(self, cause: CauseKey, hits: Hits, new: BumpSide) -> Hits:
         showing = {(adapter, hit.example, hit.case.order) for adapter, hit in self._now.get(cause, ())}
-        absent = (it for it in hits if (it[0], it[1].example, it[1].case.order) not in showing)
+        absent = (it for it in hits if (it.adapter, it.hit.example, it.hit.case.order) not in showing)
         return [it for it in absent if new.hiding(*it) and not new.repeats(*it)]
 
     def fate_of(self, cause: CauseKey) -> Fate:
@@ -116,24 +115,24 @@ class _Causes:
 def _all_causes(version: Version) -> dict[CauseKey, Hits]:
     causes: dict[CauseKey, Hits] = {}
     for adapter, hit in version.hits:
-        causes.setdefault(cause_of(hit.difference), []).append((adapter, hit))
+        causes.setdefault(cause_of(hit.difference), []).append(AdapterHit(adapter, hit))
     return causes
 
 
-def _by_cause(hits: Iterable[tuple[str, Hit]], other: Version) -> dict[CauseKey, Hits]:
+def _by_cause(hits: Iterable[AdapterHit], other: Version) -> dict[CauseKey, Hits]:
     """One difference can have several causes, of which the other side may have some just the same."""
     causes: dict[CauseKey, Hits] = defaultdict(list)
     for adapter, whole in hits:
         parts = [hit for hit in split([whole]) if not is_allowed(hit.difference, other.side.allow)]
         for hit in [hit for hit in parts if not other.side.has(adapter, hit)] or parts:
-            causes[cause_of(hit.difference)].append((adapter, hit))
+            causes[cause_of(hit.difference)].append(AdapterHit(adapter, hit))
     return causes
 
 
-def _leading(hits: Hits) -> tuple[str, Hit]:
+def _leading(hits: Hits) -> AdapterHit:
     worst = min(badness(hit) for _, hit in hits)
-    adapter = next(adapter for adapter, hit in sorted(hits, key=lambda it: len(it[0])) if badness(hit) == worst)
-    return adapter, telling(hit for name, hit in hits if name == adapter and badness(hit) == worst)
+    adapter = next(adapter for adapter, hit in sorted(hits, key=lambda it: len(it.adapter)) if badness(hit) == worst)
+    return AdapterHit(adapter, telling(hit for name, hit in hits if name == adapter and badness(hit) == worst))
 
 
 def _change(run: Run, version: Version, hits: Hits, other: BumpSide, fate: Fate) -> BumpChange:

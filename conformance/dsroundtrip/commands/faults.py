@@ -13,7 +13,7 @@ from dsroundtrip_reports.kinds import gravity
 
 
 @dataclass(frozen=True)
-class KnownFault:
+class ListedFault:
     entry: Entry
     # What a person does to meet it. Empty for a plain write and read.
     when: str
@@ -27,7 +27,7 @@ class Listing:
     # The libraries that are pinned to one release.
     versions: dict[str, str]
     # Ordinary use first, and then worst first.
-    faults: list[KnownFault]
+    faults: list[ListedFault]
     # Where the list may be incomplete.
     caveats: list[str]
 
@@ -77,7 +77,7 @@ def _untested(name: str, version: Version) -> str | None:
     )
 
 
-def _known(entry: Entry, packages: Packages) -> KnownFault | None:
+def _known(entry: Entry, packages: Packages) -> ListedFault | None:
     table, remains = entry.table, entry.remains_in(packages)
     if not remains and not any_holds(table.affected, packages):
         return None
@@ -87,4 +87,4 @@ def _known(entry: Entry, packages: Packages) -> KnownFault | None:
         else entry.for_record().when
     )
     useful = (one for one in table.remedies if not one.versions or not (remains or any_holds([one.versions], packages)))
-    return KnownFault(entry, when, remains.text if remains else "", either([one.text for one in useful]))
+    return ListedFault(entry, when, remains.text if remains else "", either([one.text for one in useful]))

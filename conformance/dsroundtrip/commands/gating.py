@@ -4,6 +4,7 @@ import functools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.files import write_atomically
@@ -16,7 +17,7 @@ from dsroundtrip.engine.findings import wording
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.expectations import baseline
 from dsroundtrip.expectations.causes import CauseKey, cause_of, is_allowed
-from dsroundtrip.expectations.compare import Place
+from dsroundtrip.expectations.compare import EntryChange, Place
 from dsroundtrip.expectations.gate import ANY_CELL, Gate, Scope
 from dsroundtrip.expectations.marks import FORMAT_1
 from dsroundtrip.expectations.near_duplicates import broadly
@@ -26,8 +27,16 @@ from dsroundtrip_reports.sentences import describe
 from dsroundtrip_reports.text import capital, count, some
 
 # "measured" is for a format 1 entry that now also holds what was read.
-_RARE = ("hidden", "measured")
-_CHANGES = ("new", "changed", "fixed", *_RARE)
+_Change = EntryChange | Literal["measured"]
+_RARE: tuple[_Change, ...] = ("hidden", "measured")
+_CHANGES: tuple[_Change, ...] = ("new", "changed", "fixed", *_RARE)
+
+
+class _SummaryLine(NamedTuple):
+    change: _Change
+    adapter: str
+    cause: CauseKey
+    field: str
 
 
 @dataclass
@@ -58,7 +67,7 @@ class Gating:
             for kind, _, detail in marks
             for way in ((*place[:2], broadly(kind, detail)), (*place[:3], kind))
         }
-        self._moved: dict[tuple[str, str, CauseKey, str], _Moved] = defaultdict(_Moved)
+        self._moved: dict[_SummaryLine, _Moved] = defaultdict(_Moved)
 
     def unfamiliar(self, examined: Examined) -> list[Hit]:
         """What fresh examples show that neither their family nor the adapter is known for. It fails nothing."""
@@ -90,11 +99,14 @@ class Gating:
                     newer = [hit for hit in self.gate.hits(example, outcomes) if self.gate.is_newer(place, hit)]
                     for verdict in verdicts:
                         self._note(place, example, *verdict)
-                    for change, hits in (("new", newer), ("measured", self.gate.unmeasured.get(place, []))):
-                        for hit in hits:
-                            self._note(place, example, change, hit.difference.signature, [hit])
+                    for hit in newer:
+                        self._note(place, example, "new", hit.difference.signature, [hit])
+                    for hit in self.gate.unmeasured.get(place, []):
+                        self._note(place, example, "measured", hit.difference.signature, [hit])
 
-    def _note(self, place: Place, example: Example, change: str, signature: Signature, showing: Sequence[Hit]) -> None:
+    def _note(
+        self, place: Place, example: Example, change: _Change, signature: Signature, showing: Sequence[Hit]
+    ) -> None:
         kind, within, detail = signature
         causes: dict[CauseKey, list[Hit]] = defaultdict(list)
         for hit in split(showing):
@@ -102,19 +114,21 @@ class Gating:
         gone = capital(KINDS[kind].meaning) if detail in (FORMAT_1, "any") else describe(kind, detail).sentence
         for cause, hits in (causes or {CauseKey(gone): []}).items():
             if hits:
-                case, shows = (hit := smallest(hits)).case, f": {wording.message(hit)}"
+                case, shows = (hit := smallest(hits)).case, wording.message(hit)
                 rows = [row.text for row in wording.written_rows(hit)]
             else:
                 case, shows = example.cases[0], ""
                 rows = [show_described(row) for row in case.samples[:4]]
             # In a user's data, what no regression explains is told field by field.
             of_field = within if place.family == USER_FAMILY and not cause.regression else ""
-            moved = self._moved[change, place.adapter, cause, of_field]
+            moved = self._moved[_SummaryLine(change, place.adapter, cause, of_field)]
             moved.places.add(place)
             if moved.sample is None or case.size < moved.sample[0]:
                 among = f" among {len(case.samples):,} rows" if len(case.samples) > len(rows) else ""
-                wrote = f"[{shortened(', '.join(rows), 160)}]{among}{shows}"
-                moved.sample = case.size, (shows[2:] or story(case)) if case.history else wrote
+                wrote = f"[{shortened(', '.join(rows), 160)}]{among}"
+                if hits:
+                    wrote += f": {shows}"
+                moved.sample = case.size, (shows or story(case)) if case.history else wrote
 
     def settle(self, run: Run, examples: Sequence[Example]) -> None:
         plan, scope = self._plan, self._scope(run, examples)
@@ -145,11 +159,11 @@ class Gating:
 
     def _summary(self, scope: Scope) -> list[str]:
         """Nobody can review fingerprints, so each cause that changed gets a line."""
-        numbers = Counter(key[0] for key in self._moved)
+        numbers = Counter(line.change for line in self._moved)
         counts = ", ".join(f"{numbers[it]:,} {it}" for it in _CHANGES if numbers[it] or it not in _RARE)
         lines = [f"Updated {self._path.name}. By cause: {counts}. Read what changed before you commit it."]
         for (change, adapter, cause, _), moved in sorted(
-            self._moved.items(), key=lambda item: (_CHANGES.index(item[0][0]), str(item[0]))
+            self._moved.items(), key=lambda item: (_CHANGES.index(item[0].change), str(tuple(item[0])))
         ):
             cells = f" in {some(sorted(place.cell for place in moved.places), 2)}" if self._plan.matrix else ""
             where = f"{adapter}, {count(len({place[2:] for place in moved.places}), 'example')}{cells}"

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from dsroundtrip.adapters.registry import BUILTIN, AdapterRef, resolve_all
 from dsroundtrip.commands.settings import AddedCell, Settings, cell_name, checked_allow, checked_date, default_matrix
@@ -19,6 +18,7 @@ from dsroundtrip.engine.plan import Plan, Progress
 from dsroundtrip.expectations.baseline import load as load_baseline
 from dsroundtrip.runtime.environments import requirements
 from dsroundtrip.runtime.environments.building import CellSpec
+from dsroundtrip.runtime.sources.live import LiveSamples
 from dsroundtrip.runtime.sources.locating import locate
 
 _FRESH_IN_A_MATRIX = 6
@@ -30,8 +30,9 @@ class Request:
 
     command: str
     settings: Settings = field(default_factory=Settings)
-    adapters: Sequence[Any] = ()
-    samples: Sequence[Any] = ()
+    # Each a name, or the user's own object.
+    adapters: Sequence[object] = ()
+    samples: Sequence[str | LiveSamples] = ()
     pins: Sequence[str] = ()
     allow: Sequence[str] = ()
     routes: Sequence[str] = ()
@@ -97,7 +98,7 @@ class Request:
         )
 
 
-def _suited_to(samples: Sequence[Any], root: Path) -> list[AdapterRef]:
+def _suited_to(samples: Sequence[str | LiveSamples], root: Path) -> list[AdapterRef]:
     formats = {""}
     for given in (one for one in samples if isinstance(one, str)):
         with contextlib.suppress(DsroundtripError):  # Loading the samples will say what is wrong.

@@ -23,8 +23,10 @@ from dsroundtrip_reports.kinds import KINDS, SEVERITIES
 FORMAT = 1
 DEFAULT_FILE = DATA / "matrix.toml"
 
-_SHARED: dict[str, Any] = {"with": (list, str), "python": str, "as_of": (str, dt.date)}
-_KEYS: dict[str, Any] = {
+# The TOML types that each key may have.
+_Types = dict[str, type | tuple[type, ...]]
+_SHARED: _Types = {"with": (list, str), "python": str, "as_of": (str, dt.date)}
+_KEYS: _Types = {
     **dict.fromkeys(("adapters", "samples", "allow", "routes"), (list, str)),
     "format": int,
     "cells": list,
@@ -33,7 +35,7 @@ _KEYS: dict[str, Any] = {
     "deadline": (int, float),
     **_SHARED,
 }
-_CELL_KEYS: dict[str, Any] = {"name": str, "quick": bool, "full_only": bool, "edition": int, "replaces": str, **_SHARED}
+_CELL_KEYS: _Types = {"name": str, "quick": bool, "full_only": bool, "edition": int, "replaces": str, **_SHARED}
 
 
 @dataclass(frozen=True)
@@ -188,7 +190,7 @@ def _python(python: str | None, where: str) -> str | None:
     return python
 
 
-def checked_date(as_of: Any, what: str) -> str | None:
+def checked_date(as_of: str | dt.date | None, what: str) -> str | None:
     """None is no date: the newest releases."""
     try:
         return None if as_of in (None, "today") else dt.date.fromisoformat(str(as_of)).isoformat()

@@ -4,6 +4,7 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import packaging.version
 
@@ -24,9 +25,14 @@ from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import CaseResult, Fault, NotRun, Release, Run, Sweep, Unseen
 from dsroundtrip_reports.sentences import only_if
 
-# An adapter, and one of its causes.
-_Line = tuple[str, CauseKey]
 _OLD_DATA = CauseKey("The first release's data is not read correctly")
+
+
+class _Line(NamedTuple):
+    """Of the timeline."""
+
+    adapter: str
+    cause: CauseKey
 
 
 class _Timeline:
@@ -41,17 +47,17 @@ class _Timeline:
     def add(self, release: str, version: Version, old_data: Sequence[Examined]) -> None:
         present: dict[_Line, list[Hit]] = defaultdict(list)
         for adapter, hit in version.hits:
-            present[adapter, cause_of(hit.difference)].append(hit)
+            present[_Line(adapter, cause_of(hit.difference))].append(hit)
         for line, found in present.items():
-            self._note(line, release, version.holding(line[0], leading(found)), found)
+            self._note(line, release, version.holding(line.adapter, leading(found)), found)
         recorded = version.recorded if self._has_corpus else set()
         for line in self._open.keys() - present.keys():
-            self._follow(line, release, version.side, line[1] in recorded)
+            self._follow(line, release, version.side, line.cause in recorded)
         for line, found in present.items():
-            unsettled = (hit for hit in self._open.get(line, ()) if not version.side.repeats(line[0], hit))
-            self._open[line] = found + [hit for hit in unsettled if version.side.hiding(line[0], hit)]
+            unsettled = (hit for hit in self._open.get(line, ()) if not version.side.repeats(line.adapter, hit))
+            self._open[line] = found + [hit for hit in unsettled if version.side.hiding(line.adapter, hit)]
         for examined in (examined for examined in old_data if examined.hits):
-            self._note((examined.target.adapter.name, _OLD_DATA), release, examined, split(examined.hits))
+            self._note(_Line(examined.target.adapter.name, _OLD_DATA), release, examined, split(examined.hits))
         reading = {examined.target.adapter.name for examined in old_data if examined.cases}
         for (adapter, cause), fault in self._faults.items():
             if cause == _OLD_DATA and adapter not in reading:
@@ -60,15 +66,15 @@ class _Timeline:
     def _follow(self, line: _Line, release: str, side: BumpSide, is_known: bool) -> None:
         """For a fault that this release does not show."""
         fault, hits = self._faults[line], self._open[line]
-        hidden = [(hit, why) for hit in hits if (why := side.hiding(line[0], hit))]
-        visible = [hit for hit in hits if not side.hiding(line[0], hit)]
+        hidden = [(hit, why) for hit in hits if (why := side.hiding(line.adapter, hit))]
+        visible = [hit for hit in hits if not side.hiding(line.adapter, hit)]
         # A refusal that has turned into silent corruption is gone, and is not fixed.
-        worse = [one.kind for hit in visible for one in side.replacing(line[0], hit)]
+        worse = [one.kind for hit in visible for one in side.replacing(line.adapter, hit)]
         if worse and not hidden:
             fault.gave_way_to[release] = min(worse, key=rank)
         if hidden or (is_known and not worse):
             cases = _cases(hit for hit, _ in hidden)
-            fixed = len(_cases(hit for hit in visible if not side.replacing(line[0], hit)) - cases)
+            fixed = len(_cases(hit for hit in visible if not side.replacing(line.adapter, hit)) - cases)
             kinds = sorted((why for _, why in hidden if why != "not run" and why != "exact"), key=rank)
             worst: CaseResult = kinds[0] if kinds else NOT_RUN
             fault.unseen[release] = Unseen(fixed, len(cases), worst if hidden else "", is_known)

@@ -14,7 +14,7 @@ from dsroundtrip.engine.triage import Triage
 from dsroundtrip.expectations.catalogue import recorded_for
 from dsroundtrip.expectations.causes import CauseKey, is_allowed
 from dsroundtrip.expectations.compare import Known
-from dsroundtrip.expectations.side import BumpSide, FirstSide
+from dsroundtrip.expectations.side import AdapterHit, BumpSide, FirstSide
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.processes.target import Target
 from dsroundtrip_reports.scratch import Scratch
@@ -29,10 +29,10 @@ class Version:
     examined: Sequence[Examined]
 
     @property
-    def hits(self) -> list[tuple[str, Hit]]:
-        """Each with its adapter, apart from those that are allowed."""
+    def hits(self) -> list[AdapterHit]:
+        """All but those that are allowed."""
         parts = ((it.target.adapter.name, hit) for it in self.examined for hit in split(it.hits))
-        return [(adapter, hit) for adapter, hit in parts if not is_allowed(hit.difference, self.side.allow)]
+        return [AdapterHit(adapter, hit) for adapter, hit in parts if not is_allowed(hit.difference, self.side.allow)]
 
     @property
     def recorded(self) -> set[CauseKey]:

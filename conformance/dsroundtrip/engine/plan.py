@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from dsroundtrip.adapters.registry import AdapterRef
 from dsroundtrip.core.model import DEFAULT_DEADLINE
 from dsroundtrip.runtime.environments.building import CellSpec
+from dsroundtrip.runtime.sources.live import LiveSamples
 
 
 class Progress:
@@ -31,7 +31,7 @@ class Plan:
     # The user named the adapters, so one that cannot run anywhere is an error.
     adapters_named: bool = False
     # The user's samples, which run in place of the corpus.
-    samples: Sequence[Any] = ()
+    samples: Sequence[str | LiveSamples] = ()
     # The samples do not run themselves. They give the shape of generated ones.
     like: bool = False
     # Where relative files and the user's imports start from.

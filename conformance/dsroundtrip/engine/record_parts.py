@@ -27,7 +27,8 @@ def give_readable_ids(run: Run) -> None:
             words = (finding.adapter.replace(".py", ""), finding.field, finding.kind)
             name = re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(words)).strip("-")[-120:]
             taken[name.lower()] += 1  # Some file systems ignore case.
-            name += f"-{taken[name.lower()]}" if taken[name.lower()] > 1 else ""
+            if taken[name.lower()] > 1:
+                name += f"-{taken[name.lower()]}"
             run.findings[number] = replace(finding, id=name)
             if finding.id in run.scripts:
                 run.scripts[name] = run.scripts.pop(finding.id)

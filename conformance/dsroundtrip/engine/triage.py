@@ -105,14 +105,14 @@ class Triage:
                 for place in places(target, example):
                     new[place.cell] += [hit for one in known.judge(place, example, outcomes) for hit in one.hits]
                     newer[place.cell] += [hit for hit in known.hits(example, outcomes) if known.is_newer(place, hit)]
-        apart = {hit.difference: hit for of_cell in newer.values() for hit in of_cell}
-        only_apart = apart.keys() - {hit.difference for of_cell in new.values() for hit in of_cell}
+        by_newer_checks = {hit.difference: hit for of_cell in newer.values() for hit in of_cell}
+        only_newer = by_newer_checks.keys() - {hit.difference for of_cell in new.values() for hit in of_cell}
         new_groups = {cell: grouped(self._chosen(of_cell)) for cell, of_cell in new.items()}
         groups = []
-        for key, alike in grouped(self._chosen(hit for hit in hits if hit.difference not in only_apart)).items():
+        for key, alike in grouped(self._chosen(hit for hit in hits if hit.difference not in only_newer)).items():
             fresh = {cell: found[key] for cell, found in new_groups.items() if key in found}
             groups.append(_Group(examined, alike, Witness(telling(next(iter(fresh.values()), alike))), [*fresh]))
-        for alike in grouped(self._chosen(apart.values())).values():
+        for alike in grouped(self._chosen(by_newer_checks.values())).values():
             groups.append(_Group(examined, alike, Witness(telling(alike)), (), [it for it in newer if newer[it]]))
         return groups
 

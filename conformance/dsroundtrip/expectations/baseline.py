@@ -47,8 +47,11 @@ def load(path: Path) -> Baseline:
     table = read_toml(path)
     check_format(table, FORMAT, str(path))
     is_first = table.get("format") == 1
-    keys = {"format": int, "known": list, **({} if is_first else {"edition": int, "routes": list})}
-    check_table(table, keys, str(path), required=("format",) if is_first else ("format", "edition"))
+    keys = {"format": int, "known": list}
+    if is_first:
+        check_table(table, keys, str(path), required=("format",))
+    else:
+        check_table(table, keys | {"edition": int, "routes": list}, str(path), required=("format", "edition"))
     baseline = Baseline(edition=_edition(table, 1, str(path)), routes=texts(table, "routes", str(path)))
     sections: dict[Section, _Lines] = {}
     for number, section in enumerate(table.get("known", []), 1):

@@ -28,9 +28,9 @@ def shuffle_notes(old: Seen, new: Seen) -> Iterator[str]:
                 f"{who}: the same seed gives another order, in {changed} of {len(own)} shuffled histories. "
                 "A training run will not repeat across this bump."
             )
-        apart = [_distances(side) for side in zip(*own, strict=True)]
-        if min(map(len, apart)) >= _LEAST_ROWS:
-            then, now = map(statistics.geometric_mean, apart)
+        distances = [_distances(side) for side in zip(*own, strict=True)]
+        if min(map(len, distances)) >= _LEAST_ROWS:
+            then, now = map(statistics.geometric_mean, distances)
             if now < _LESS_MIXED * then:
                 yield (
                     f"{who}: shuffling mixes rows less. Rows that come one after the other were typically "

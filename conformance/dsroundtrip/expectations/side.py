@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Final
+from typing import Final, NamedTuple
 
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import (
@@ -25,6 +25,11 @@ from dsroundtrip_reports.kinds import rank
 from dsroundtrip_reports.record import CaseResult, Use
 
 NOT_RUN: Final = "not run"
+
+
+class AdapterHit(NamedTuple):
+    adapter: str
+    hit: Hit
 
 
 class FirstSide(Known):
@@ -62,23 +67,25 @@ class BumpSide(Known):
     def keeps(self, place: Place, example: Example, outcomes: Sequence[Outcome]) -> bool:
         return bool(self.judge(place, example, outcomes))
 
-    def worse_in(self, other: "BumpSide") -> list[tuple[str, Hit]]:
-        """Each adapter and hit of `other` that is worse than this side."""
-        sequences = [(name, hit) for name, hits in other._sequences.items() for hit in self._new_sequences(name, hits)]
+    def worse_in(self, other: "BumpSide") -> list[AdapterHit]:
+        """Each hit of `other` that is worse than this side."""
+        sequences = [
+            AdapterHit(name, hit) for name, hits in other._sequences.items() for hit in self._new_sequences(name, hits)
+        ]
         return self._worse_cases(other) + sequences
 
     def _new_sequences(self, adapter: str, hits: Sequence[Hit]) -> list[Hit]:
         return [hit for hit in hits if hit.kind not in {own.kind for own in self._sequences.get(adapter, ())}]
 
-    def _worse_cases(self, other: "BumpSide") -> list[tuple[str, Hit]]:
+    def _worse_cases(self, other: "BumpSide") -> list[AdapterHit]:
         return [
-            (adapter, hit)
+            AdapterHit(adapter, hit)
             for (adapter, example, order), outcome in other._outcomes.items()
             if (own := self._outcomes.get((adapter, example, order)))
             for hit in self.worse_than(own, example, outcome)
         ]
 
-    def fixed_in(self, other: "BumpSide") -> list[tuple[str, Hit]]:
+    def fixed_in(self, other: "BumpSide") -> list[AdapterHit]:
         """Each hit of this side that `other` is seen to do better on."""
         eased = other._worse_cases(self)
         return [it for it in eased if not other.hiding(*it) and not other.replacing(*it)]

@@ -37,6 +37,7 @@ def planned_likenesses(engine: Engine, run: Run, target: Target) -> list[Likenes
     """One for each file of `--like`. Samples that need a cell to load them load in the target's."""
     plan, likenesses = engine.plan, []
     for given in dict.fromkeys(plan.samples):
+        assert isinstance(given, str)  # Only the command line has --like.
         if (case := saved.find(plan.root / Path(given).expanduser())) is not None:
             if case.history:
                 raise DsroundtripError(

@@ -6,7 +6,7 @@ same difference. So does a library that builds on another, for that one's faults
 """
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -162,9 +162,9 @@ class _Twins:
         if (key := (twin, outcome.case, route)) not in self._outcomes:
             case = outcome.case.with_only_settings(self._session.capabilities.default.settings)
             self._outcomes[key] = run(on_route(case, route))
-        theirs, wanted = self._outcomes[key], self._looks(outcome, part)
+        theirs, wanted = self._outcomes[key], self._appearance(outcome, part)
         parts = (one for whole in theirs.differences if route in whole.routes for one in whole.split())
-        if (same := next((one for one in parts if self._looks(theirs, one) == wanted), None)) is None:
+        if (same := next((one for one in parts if self._appearance(theirs, one) == wanted), None)) is None:
             return None
         names = self._names.setdefault(twin, Names(twin.name, self._packages, run, self._thorough))
         return names(theirs, replace(same, routes=[route])).regression
@@ -180,7 +180,7 @@ class _Twins:
         is_same = any((it.signature, it.step, it.where) == (part.signature, part.step, part.where) for it in theirs)
         return rules.matches(twin.name, self._packages, outcome.case, part)[0].entry.id if is_same else None
 
-    def _looks(self, outcome: Outcome, part: Difference) -> object:
+    def _appearance(self, outcome: Outcome, part: Difference) -> Hashable:
         return symptom(Hit(self._example, outcome, part)), part.field, part.where, part.read or 0
 
 
