@@ -473,7 +473,3 @@ class Run:
     @property
     def ok(self) -> bool:
         return self.exit_status == 0
-
-
-Way = FailureMode
-Stored = VerifiedSide

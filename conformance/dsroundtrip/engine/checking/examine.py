@@ -54,10 +54,6 @@ class Examined:
     foreign: Foreign | None = None
 
     @property
-    def reasons(self) -> list[str]:
-        return [skip.reason for skip in self.skips]
-
-    @property
     def writer(self) -> Environment | None:
         return self.foreign.environment if self.foreign else None
 
