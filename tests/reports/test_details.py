@@ -1,6 +1,6 @@
 import pytest
-from dsroundtrip.core.details import Conversion
 
+from dsroundtrip.core.details import Conversion
 from dsroundtrip_reports.details import Detail, parse
 
 
