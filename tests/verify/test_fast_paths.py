@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from dsroundtrip.core.values.compare import Expectations
 from dsroundtrip.core.values.rows import compare_rows
-from dsroundtrip.worker.verifying.fingerprints import NO_PRINT, exact_print
+from dsroundtrip.worker.verifying.fingerprints import NO_PRINT, exact_fingerprint
 from dsroundtrip.worker.verifying.tally import Tally
 from verify.datasets_on_disk import pa
 
@@ -61,7 +61,11 @@ def test_only_identical_values_share_an_exact_print():
     for one in LOOKALIKES:
         for other in LOOKALIKES:
             wanted = slowly({"a": one}, {"a": other})
-            assert not wanted or exact_print(one) != exact_print(other) or exact_print(one) == 2 * NO_PRINT
+            assert (
+                not wanted
+                or exact_fingerprint(one) != exact_fingerprint(other)
+                or exact_fingerprint(one) == 2 * NO_PRINT
+            )
             assert lines_of([{"a": one}], [{"a": other}]) == {(0, *line) for line in wanted}
 
 

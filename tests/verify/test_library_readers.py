@@ -15,7 +15,7 @@ from dsroundtrip.commands.settings import default_matrix
 from dsroundtrip.commands.verify_sides import find_dataset, find_source
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.record_parts import new_run
-from dsroundtrip.engine.verifying.running import Order, verify
+from dsroundtrip.engine.verifying.running import VerifyPlan, verify
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.processes.worker import cell_variables
 from dsroundtrip.runtime.sources.readers import Readers, Setup
@@ -33,7 +33,9 @@ def verified(case, readers, environment, folder):
     source = None if case["error"] else find_source(case["served"], None)
     run = new_run("verify", [])
     folder.mkdir()
-    verify(run, Order(dataset, source, "python", [], None, False, (), 30, environment), readers, folder, Progress())
+    verify(
+        run, VerifyPlan(dataset, source, "python", [], None, False, (), 30, environment), readers, folder, Progress()
+    )
     return run
 
 

@@ -10,7 +10,7 @@ from dsroundtrip.core.values.fingerprints import HEAD_ROWS, identifying_fields
 from dsroundtrip.core.values.pairing import DATASET, FREE, LOOSE, SOURCE, moved_pairs, pair_in_order
 from dsroundtrip.core.values.rows import compare_rows
 from dsroundtrip.engine.verifying import pairing as on_disk
-from dsroundtrip.worker.verifying.fingerprints import prints, without_types
+from dsroundtrip.worker.verifying.fingerprints import packed_fingerprints, without_types
 from verify.datasets_on_disk import edited, verified
 
 EDITS = ("drop", "add", "copy", "move", "change")
@@ -69,7 +69,7 @@ def by_the_database(folder, wrote, read):
     fields = identifying_fields([without_types(row, False) for row in wrote[:HEAD_ROWS]], False)
     with on_disk.pairing(folder, len(fields)) as pairs:
         for side, rows in ((SOURCE, wrote), (DATASET, read)):
-            pairs.load(side, [b"".join(prints(row, fields, False) for row in rows)])
+            pairs.load(side, [b"".join(packed_fingerprints(row, fields, False) for row in rows)])
         pair_in_order(pairs)
         ours, theirs = ([it for block, _ in pairs.blocks(side, LOOSE) for it in block] for side in (SOURCE, DATASET))
         named = {

@@ -8,23 +8,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.engine.plan import Progress
-from dsroundtrip.engine.verifying.running import Order, verify
+from dsroundtrip.engine.verifying.running import VerifyPlan, verify
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers
 from dsroundtrip_reports.record import Run
 
 
 def verify_in_best_order(
-    blank: Run, order: Order, readers: Readers, folder: Path, progress: Progress
+    blank: Run, plan: VerifyPlan, readers: Readers, folder: Path, progress: Progress
 ) -> tuple[Run, Iterator[bytes]]:
     """As `verify`, which takes a further order of the files only while rows are out of place."""
     tries = []
-    sources = [None] if order.source is None else _orders(order.source)
-    for number, (dataset, source) in enumerate(itertools.product(_orders(order.dataset), sources)):
+    sources = [None] if plan.source is None else _orders(plan.source)
+    for number, (dataset, source) in enumerate(itertools.product(_orders(plan.dataset), sources)):
         run, own = copy.deepcopy(blank), folder / str(number)
         own.mkdir()
         os.chmod(own, folder.stat().st_mode)
-        tries.append((run, verify(run, replace(order, dataset=dataset, source=source), readers, own, progress)))
+        tries.append((run, verify(run, replace(plan, dataset=dataset, source=source), readers, own, progress)))
         if not run.complete or not _misplaced_rows(run):
             return tries[-1]
     return min(tries, key=lambda one: _misplaced_rows(one[0]))

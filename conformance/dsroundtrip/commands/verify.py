@@ -57,12 +57,12 @@ def run_verify(request: Request, question: Question) -> Run:
         with ClusterReaders(setup, question.scheduler) if question.scheduler else Readers(setup) as readers:
             # While the readers import their libraries.
             from dsroundtrip.commands.file_orders import verify_in_best_order
-            from dsroundtrip.engine.verifying.running import Order
+            from dsroundtrip.engine.verifying.running import VerifyPlan
 
-            order = Order(
+            plan = VerifyPlan(
                 dataset, source, adapter, writers, question.key, question.unordered, allow, deadline, environment
             )
-            run, differences = verify_in_best_order(run, order, readers, folder, request.progress)
+            run, differences = verify_in_best_order(run, plan, readers, folder, request.progress)
         run.seconds = round(time.monotonic() - started, 1)
         if reports:
             reports.write(run, differences)

@@ -14,7 +14,7 @@ from dsroundtrip.runtime.processes.connection import Died, RunnerConnection, Sto
 from dsroundtrip.runtime.sources.sides import GRACE_SECONDS, failure_of
 from dsroundtrip.worker.reading.cursor import GIVE_UP, Death
 from dsroundtrip.worker.stage import OWN
-from dsroundtrip.worker.verifying.actions import Job, JobContext, JobFile
+from dsroundtrip.worker.verifying.actions import JobContext, JobFile, RangeJob
 from dsroundtrip.worker.verifying.steps import SideEnd, Step, watched_row
 from dsroundtrip.worker.verifying.totals import Totals
 
@@ -47,7 +47,11 @@ class JobResult:
 
 
 def run_job(
-    context: JobContext, job: Job, folder: Path, advance: Callable[[int], None] | None, connection: RunnerConnection
+    context: JobContext,
+    job: RangeJob,
+    folder: Path,
+    advance: Callable[[int], None] | None,
+    connection: RunnerConnection,
 ) -> JobResult:
     """`advance` hears how many rows each step took."""
     stem = str(folder / uuid.uuid4().hex)  # A cluster may run a job twice at once.

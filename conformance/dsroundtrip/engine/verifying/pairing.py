@@ -15,7 +15,7 @@ from dsroundtrip.worker.verifying.actions import (
 )
 from dsroundtrip.worker.verifying.fingerprints import COLUMNS
 
-PRINT_BYTES = 8 * len(COLUMNS)
+FINGERPRINT_BYTES = 8 * len(COLUMNS)
 _OTHER = {SOURCE: DATASET, DATASET: SOURCE}
 
 
@@ -49,7 +49,7 @@ class Pairing:
                 columns = dict(
                     zip(COLUMNS, np.frombuffer(block, "<i8").reshape(-1, len(COLUMNS)).T.copy(), strict=True)
                 )
-                first, self.rows[side] = self.rows[side], self.rows[side] + len(block) // PRINT_BYTES
+                first, self.rows[side] = self.rows[side], self.rows[side] + len(block) // FINGERPRINT_BYTES
                 self._database.insert(side, {"n": np.arange(first, self.rows[side]), **columns})
                 columns["loose"].tofile(loose)
 
@@ -67,14 +67,15 @@ class Pairing:
         if self.paired == min(self.rows.values()):
             return
         for side in self.rows:
+            rows = side if among_all else self._unpaired(side)
             steps = [
-                f"SELECT {column} AS print, n FROM {side if among_all else self._unpaired(side)} WHERE {column} != 0",
-                "SELECT print, min(n) AS n FROM previous GROUP BY 1 HAVING count(*) = 1",
+                f"SELECT {column} AS fingerprint, n FROM {rows} WHERE {column} != 0",
+                "SELECT fingerprint, min(n) AS n FROM previous GROUP BY 1 HAVING count(*) = 1",
             ]
             if among_all:
                 steps.append(f"FROM previous ANTI JOIN pairs ON n = {side}_n")
             self._database.make(f"{side}_free", *steps)
-        self._join("print")
+        self._join("fingerprint")
 
     def pair_in_turn(self, column: str) -> None:
         self.pair_sole(column)  # Most rows, without sorting.
@@ -83,18 +84,18 @@ class Pairing:
         for side, other in ((SOURCE, DATASET), (DATASET, SOURCE)):
             self._database.make(
                 f"{side}_free",
-                f"SELECT {column} AS print, n FROM {self._unpaired(side)} WHERE {column} != 0",
-                f"FROM previous WHERE print IN (SELECT {column} FROM {other})",
-                "SELECT *, row_number() OVER (PARTITION BY print ORDER BY n) AS turn FROM previous",
+                f"SELECT {column} AS fingerprint, n FROM {self._unpaired(side)} WHERE {column} != 0",
+                f"FROM previous WHERE fingerprint IN (SELECT {column} FROM {other})",
+                "SELECT *, row_number() OVER (PARTITION BY fingerprint ORDER BY n) AS turn FROM previous",
             )
-        self._join("print, turn")
+        self._join("fingerprint, turn")
 
     def pair_in_groups(self, groups: dict[str, Iterator[Numbers]], with_copies: bool) -> None:
         for side, blocks in groups.items():
-            self._database.execute("CREATE OR REPLACE TABLE labels (n BIGINT, print BIGINT)")
+            self._database.execute("CREATE OR REPLACE TABLE labels (n BIGINT, fingerprint BIGINT)")
             start = 0
             for block in blocks:
-                self._database.insert("labels", {"n": np.arange(start, start + len(block)), "print": block})
+                self._database.insert("labels", {"n": np.arange(start, start + len(block)), "fingerprint": block})
                 start += len(block)
             free = f"SELECT n FROM {self._unpaired(side)}"
             if side == DATASET and not with_copies:
@@ -103,9 +104,9 @@ class Pairing:
                 f"{side}_free",
                 free,
                 "FROM labels SEMI JOIN previous USING (n)",
-                "SELECT *, row_number() OVER (PARTITION BY print ORDER BY n) AS turn FROM previous",
+                "SELECT *, row_number() OVER (PARTITION BY fingerprint ORDER BY n) AS turn FROM previous",
             )
-        self._join("print, turn")
+        self._join("fingerprint, turn")
         self._database.execute("DROP TABLE labels")
 
     def _join(self, on: str) -> None:
@@ -140,10 +141,10 @@ class Pairing:
     def blocks(self, side: str, column: str) -> Iterator[tuple[Numbers, Numbers]]:
         for start, found in self._in_blocks(f"SELECT {side}_n AS n, {_OTHER[side]}_n AS partner FROM pairs", side):
             query = f"SELECT {column} FROM {side} WHERE n >= {start} AND n < {start + ROWS_AT_ONCE} ORDER BY n"
-            prints = np.asarray(self._database.execute(query).fetchnumpy()[column], np.int64)
-            partners = np.full(len(prints), FREE, np.int64)
+            fingerprints = np.asarray(self._database.execute(query).fetchnumpy()[column], np.int64)
+            partners = np.full(len(fingerprints), FREE, np.int64)
             partners[found["n"] - start] = found["partner"]
-            yield partners, prints
+            yield partners, fingerprints
 
     def ranks(self) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
         query = "SELECT source_n AS n, dataset_n, row_number() OVER (ORDER BY dataset_n) - 1 AS rank FROM pairs"
@@ -186,7 +187,7 @@ class Pairing:
                 wanted.tofile(stream)
 
     def spare(self, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
-        """The dataset's unpaired rows: `n`, `is_unreadable`, and `is_repeat` where a source row has one such print."""
+        """The dataset's unpaired rows: `n`, `is_unreadable`, and `is_repeat` if a source row shares a column."""
         if self.paired < self.rows[DATASET]:
             repeats = " OR ".join(f"({name} != 0 AND {name} IN (SELECT {name} FROM source))" for name in columns)
             query = f"SELECT n, loose = 0 AS is_unreadable, {repeats} AS is_repeat FROM {self._unpaired(DATASET)}"

@@ -16,9 +16,9 @@ from dsroundtrip.runtime.sources.readers import Readers
 from dsroundtrip.runtime.sources.sides import CountedSource
 from dsroundtrip.worker.verifying.actions import (
     Action,
-    Job,
     JobContext,
     JobFile,
+    RangeJob,
 )
 from dsroundtrip.worker.verifying.totals import (
     Totals,
@@ -41,7 +41,7 @@ class Found:
     # The jobs whose lines make up differences.jsonl.
     lines: list[JobResult] = field(default_factory=list)
     # The jobs that compared rows, in the order of their results in `lines`, so that they can be run again.
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[RangeJob] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     # How far a run came that was stopped before it compared any row.
@@ -56,14 +56,14 @@ class Passes:
     def say(self, doing: str) -> None:
         self._progress.advance_rows(0, None, doing, 0)
 
-    def jobs(self, action: Action, sides: Mapping[Side, CountedSource], rows: int | None) -> list[Job]:
+    def jobs(self, action: Action, sides: Mapping[Side, CountedSource], rows: int | None) -> list[RangeJob]:
         """For the first `rows` of these sides, or with None for as many as they give."""
         return [
-            Job(action, {name: side.shards_of(first, stop) for name, side in sides.items()}, first, stop)
+            RangeJob(action, {name: side.shards_of(first, stop) for name, side in sides.items()}, first, stop)
             for first, stop in spans([*sides.values()], rows, self.readers.width)
         ]
 
-    def run(self, doing: str, jobs: Sequence[Job], rows: int | None) -> list[JobResult]:
+    def run(self, doing: str, jobs: Sequence[RangeJob], rows: int | None) -> list[JobResult]:
         """After Ctrl-C, what had been done."""
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         folder.chmod(self.folder.stat().st_mode)

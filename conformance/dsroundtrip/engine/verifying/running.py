@@ -31,7 +31,7 @@ _INTERRUPTED = "The run was interrupted. These are its results so far."
 
 
 @dataclass(frozen=True)
-class Order:
+class VerifyPlan:
     """What is to be verified, and how."""
 
     dataset: Source
@@ -47,29 +47,29 @@ class Order:
     environment: Environment
 
 
-def verify(run: Run, order: Order, readers: Readers, folder: Path, progress: Progress) -> Iterator[bytes]:
+def verify(run: Run, plan: VerifyPlan, readers: Readers, folder: Path, progress: Progress) -> Iterator[bytes]:
     """Fills in the record. Returns the text of differences.jsonl, which lies in `folder`."""
     progress.advance_rows(0, None, "Counting the rows", 0)
-    subject = open_subject(readers, order.dataset, order.source, order.key, order.deadline)
-    how, sides = _pairing(order, subject), subject.sides
-    passes = Passes(readers, folder, progress, _job_context(order, subject))
+    subject = open_subject(readers, plan.dataset, plan.source, plan.key, plan.deadline)
+    how, sides = _pairing(plan, subject), subject.sides
+    passes = Passes(readers, folder, progress, _job_context(plan, subject))
     try:
         found = compare(passes, sides[SOURCE], sides[DATASET], how) if how else read_alone(passes, sides[DATASET])
     except KeyboardInterrupt:
         readers.interrupt()
         found = Found()
     run.complete = not readers.is_interrupted
-    checked = _describe(run, order, subject, found, how)
+    checked = _describe(run, plan, subject, found, how)
     if found.totals.ways:
         # These bring Hypothesis with them, which an intact dataset need not wait for.
         from dsroundtrip.engine.verifying.findings import add_findings
         from dsroundtrip.engine.verifying.naming import Namer
 
-        namer = Namer(readers.worker, order.environment, order.writers, subject.first_rows, subject.layout)
+        namer = Namer(readers.worker, plan.environment, plan.writers, subject.first_rows, subject.layout)
         with contextlib.closing(namer):
-            add_findings(run, found, passes, namer if run.complete else None, order.allow)
+            add_findings(run, found, passes, namer if run.complete else None, plan.allow)
     if run.ok and not checked.compared:
-        run.unchecked.append(f"{order.dataset.name}: there is no row to check.")
+        run.unchecked.append(f"{plan.dataset.name}: there is no row to check.")
     give_readable_ids(run)
     names = [one.regression for one in run.findings if one.regression] + [risk.regression for risk in checked.risks]
     run.regressions = {name: catalogue.entries()[name].for_record() for name in names}
@@ -79,40 +79,40 @@ def verify(run: Run, order: Order, readers: Readers, folder: Path, progress: Pro
     return content(found.lines, "lines")
 
 
-def _pairing(order: Order, subject: Subject) -> PairingRule | None:
-    if order.source is None:
+def _pairing(plan: VerifyPlan, subject: Subject) -> PairingRule | None:
+    if plan.source is None:
         return None
-    is_unordered = order.unordered or subject.sides[DATASET].claims.get("rows") not in (None, "ordered")
-    return "key" if order.key is not None else "unordered" if is_unordered else "position"
+    is_unordered = plan.unordered or subject.sides[DATASET].claims.get("rows") not in (None, "ordered")
+    return "key" if plan.key is not None else "unordered" if is_unordered else "position"
 
 
-def _job_context(order: Order, subject: Subject) -> JobContext:
+def _job_context(plan: VerifyPlan, subject: Subject) -> JobContext:
     typical = next((shard for shard in subject.sides[DATASET].shards if shard.rows != 0), None)
-    return JobContext(order.adapter, subject.fields, subject.text_sides, subject.meanings, typical, order.deadline)
+    return JobContext(plan.adapter, subject.fields, subject.text_sides, subject.meanings, typical, plan.deadline)
 
 
-def _describe(run: Run, order: Order, subject: Subject, found: Found, how: PairingRule | None) -> Verification:
+def _describe(run: Run, plan: VerifyPlan, subject: Subject, found: Found, how: PairingRule | None) -> Verification:
     """All but the findings."""
-    sides, environment = subject.sides, order.environment
+    sides, environment = subject.sides, plan.environment
     stored = {name: VerifiedSide(side.source.name, side.source.format.name, side.rows) for name, side in sides.items()}
-    if "adapter" in order.dataset.options:
-        stored[DATASET] = replace(stored[DATASET], format=f"read by {order.adapter}")
+    if "adapter" in plan.dataset.options:
+        stored[DATASET] = replace(stored[DATASET], format=f"read by {plan.adapter}")
     counted = stored.get(SOURCE, stored[DATASET])
     run.sources[counted.name] = found.totals.compared if counted.rows is None else counted.rows
     used = [name for side in sides.values() for name in (LIBRARIES if side.source.is_code else side.source.requires)]
-    adapter = order.dataset.options.get("adapter")
+    adapter = plan.dataset.options.get("adapter")
     if adapter and (calls := packages_of(environment, frozenset(UsersCode(adapter).outside_modules - {"dsroundtrip"}))):
-        run.calls[order.adapter] = calls
+        run.calls[plan.adapter] = calls
         used += calls
     versions = {name: environment.packages[name] for name in used if name in environment.packages}
     run.cells = [recorded_cell(environment, versions)]
-    library = BUILTIN[order.adapter].library if order.adapter in BUILTIN else ""
-    run.results = [Result(environment.name, order.adapter, library, USER_FAMILY, 1)]
+    library = BUILTIN[plan.adapter].library if plan.adapter in BUILTIN else ""
+    run.results = [Result(environment.name, plan.adapter, library, USER_FAMILY, 1)]
     run.notes += [*subject.notes, *found.notes]
     recording.add_type_changes(run, found.totals, subject)
     for name, side in sides.items():
         recording.add_damage(run, found.totals, name, side, SOURCE in sides)
     run.unchecked += found.unchecked
-    open_to = [] if how else risks(subject.layout, order.writers, environment.packages)
-    checked = Verification(stored[DATASET], stored.get(SOURCE), how or "", order.key, risks=open_to)
+    open_to = [] if how else risks(subject.layout, plan.writers, environment.packages)
+    checked = Verification(stored[DATASET], stored.get(SOURCE), how or "", plan.key, risks=open_to)
     return recording.add_counts(run, found.totals, checked)

@@ -17,11 +17,11 @@ from dsroundtrip.runtime.sources.readers import Readers, shortened_paths
 from dsroundtrip.runtime.sources.sides import CountedSource, ask, count_rows
 from dsroundtrip.worker.protocol import Reply
 from dsroundtrip.worker.reading.batches import ReadOptions, Shard, Unreadable
-from dsroundtrip.worker.verifying.inspection import Head, Question, ReadHead, ReadLayout, ReadTypes
+from dsroundtrip.worker.verifying.inspection import Head, Inspection, ReadHead, ReadLayout, ReadTypes
 
 # The first rows are sought in so many shards.
 _HEAD_SHARDS = 64
-_FILES_IN_A_QUESTION = 256
+_FILES_IN_A_REQUEST = 256
 
 
 @dataclass
@@ -70,8 +70,8 @@ def open_subject(readers: Readers, dataset: Source, source: Source | None, key: 
     _read_labels_by_name(subject)
 
     def read_head(side: Side) -> Head | None:
-        question = ReadHead(deadline, sides[side].shards[:_HEAD_SHARDS], key, bool(subject.text_sides))
-        head = _try_to_ask(readers, question)
+        inspection = ReadHead(deadline, sides[side].shards[:_HEAD_SHARDS], key, bool(subject.text_sides))
+        head = _try_to_ask(readers, inspection)
         if head and head.failure and side == SOURCE:
             raise DsroundtripError(f"the source cannot be read: {shortened_paths(head.failure)}")
         if head and key is not None and not head.fields:
@@ -87,10 +87,10 @@ def open_subject(readers: Readers, dataset: Source, source: Source | None, key: 
     return subject
 
 
-def _try_to_ask(readers: Readers, question: Question[Reply]) -> Reply | None:
+def _try_to_ask(readers: Readers, inspection: Inspection[Reply]) -> Reply | None:
     """None where the reader died. Reading the rows will meet that again, and report it."""
     try:
-        return readers.do(functools.partial(ask, question))
+        return readers.do(functools.partial(ask, inspection))
     except Died:
         return None
 
@@ -114,7 +114,7 @@ def _add_types(subject: Subject, side: Side, readers: Readers, deadline: float) 
             rows[shard.file] += shard.rows
             firsts.setdefault(shard.file, shard)
     shards = list(firsts.values())
-    groups = [shards[start : start + _FILES_IN_A_QUESTION] for start in range(0, len(shards), _FILES_IN_A_QUESTION)]
+    groups = [shards[start : start + _FILES_IN_A_REQUEST] for start in range(0, len(shards), _FILES_IN_A_REQUEST)]
     answers = readers.do_all([functools.partial(_types_of, group, deadline) for group in groups])
     if readers.is_interrupted:
         raise KeyboardInterrupt

@@ -15,7 +15,7 @@ from dsroundtrip.core.values.aligning import ROWS_AT_ONCE, Numbers
 from dsroundtrip.core.values.pairing import DATASET, SOURCE, Side, pair_by_key, pair_in_any_order, pair_in_order
 from dsroundtrip.engine.verifying.jobs import JobResult
 from dsroundtrip.engine.verifying.leftovers import Leftovers
-from dsroundtrip.engine.verifying.pairing import PRINT_BYTES, Pairing, pairing
+from dsroundtrip.engine.verifying.pairing import FINGERPRINT_BYTES, Pairing, pairing
 from dsroundtrip.engine.verifying.passes import Found, PairingRule, Passes, content, take_ends, total_of
 from dsroundtrip.runtime.sources.sides import CountedSource
 from dsroundtrip.worker.reading.batches import Unreadable
@@ -23,7 +23,7 @@ from dsroundtrip.worker.verifying.actions import (
     NONE,
     UNSEEN,
     ComparePairs,
-    Job,
+    RangeJob,
     SetAside,
     ShowRow,
     TakeFingerprints,
@@ -120,7 +120,7 @@ class _UnorderedComparison:
 
     def _take_fingerprints(self, pairs: Pairing) -> None:
         """Of both sides at once, so that a stream has the company of the other."""
-        jobs: dict[Side, list[Job]] = {}
+        jobs: dict[Side, list[RangeJob]] = {}
         for name, side in sorted(self._sides.items(), key=lambda item: not item[1].is_stream):
             action = TakeFingerprints(keeps_rows=self._keeps and name == DATASET)
             jobs[name] = self._passes.jobs(action, {name: side}, None if side.is_stream else side.rows)
@@ -135,7 +135,7 @@ class _UnorderedComparison:
         for name, own in jobs.items():
             done = list(itertools.islice(results, len(own)))
             take_ends(done, self._sides)
-            pairs.load(name, content(done, "fingerprints", PRINT_BYTES * ROWS_AT_ONCE))
+            pairs.load(name, content(done, "fingerprints", FINGERPRINT_BYTES * ROWS_AT_ONCE))
             self._loose[name] = str(pairs.loose_file(name))
             if name == DATASET:
                 self._spilled = _spill_parts(done) if self._keeps else []
@@ -200,7 +200,7 @@ class _UnorderedComparison:
         jobs = self._passes.jobs(SetAside(str(self._folder / "wanted"), self._loose), {DATASET: dataset}, dataset.rows)
         self._spilled = _spill_parts(self._run("Setting rows aside", jobs, dataset.rows))
 
-    def _run(self, doing: str, jobs: list[Job], rows: int | None) -> list[JobResult]:
+    def _run(self, doing: str, jobs: list[RangeJob], rows: int | None) -> list[JobResult]:
         results = self._passes.run(doing, jobs, rows)
         for side in (done.unsteady for done in results if done.unsteady):
             if side == DATASET and not self._keeps:
@@ -221,7 +221,7 @@ class _UnorderedComparison:
         self._found.jobs = jobs
         return self._run("Comparing", jobs, source.rows)
 
-    def _with_partner_shards(self, job: Job) -> Job:
+    def _with_partner_shards(self, job: RangeJob) -> RangeJob:
         ends = [int(place) for block in self._wanted(job.first, job.stop) for place in (block[0], block[-1])]
         if not ends:
             return job
@@ -235,7 +235,7 @@ class _UnorderedComparison:
         if seen := ways.get(EXTRA):
             row = seen.first_rows[0]
             action = ShowRow(self._spilled if self._keeps else (), self._loose)
-            job = Job(action, {DATASET: self._sides[DATASET].shards_of(row, row + 1)}, row, row + 1)
+            job = RangeJob(action, {DATASET: self._sides[DATASET].shards_of(row, row + 1)}, row, row + 1)
             if text := b"".join(content(self._run("Reading", [job], None), "shown")).decode():
                 seen.example = Remark(f"{seen.message}: {text}")
 

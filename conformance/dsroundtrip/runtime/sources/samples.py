@@ -33,7 +33,7 @@ class SampleLoader(contextlib.ExitStack):
     def load(self, source: Source) -> tuple[Picked, list[dict[str, Any]]]:
         """Also the modules that define their classes."""
         is_large = sum(os.path.getsize(path) for path in source.paths if os.path.isfile(path)) > MOST_BYTES
-        question = PickSamples(_SECONDS, source.format.reader, source.paths, source.options, is_large)
+        inspection = PickSamples(_SECONDS, source.format.reader, source.paths, source.options, is_large)
         needs_a_cell = source.is_code or bool(source.requires)
         setup = Setup.of(self._environment, [source])
         if needs_a_cell or is_large:
@@ -41,16 +41,16 @@ class SampleLoader(contextlib.ExitStack):
         try:
             if source.gaps:
                 raise SetupError(source.gaps[0])
-            picked = self._in_cell(setup, question) if needs_a_cell else question.inspect(lambda row, phase: None)
+            picked = self._in_cell(setup, inspection) if needs_a_cell else inspection.inspect(lambda row, phase: None)
         except (DsroundtripError, SetupError, Died) as error:
             cause = f"loading ended in {error}" if isinstance(error, Died) else shortened_paths(str(error))
             raise DsroundtripError(cause if cause.startswith(source.name) else f"{source.name}: {cause}") from None
         return picked, [source.options["source"]] if source.is_code and holds(picked.rows, "pickle") else []
 
-    def _in_cell(self, setup: Setup, question: PickSamples) -> Picked:
+    def _in_cell(self, setup: Setup, inspection: PickSamples) -> Picked:
         def read(connection: RunnerConnection) -> Picked:
             connection.restart()
-            return ask(question, connection)
+            return ask(inspection, connection)
 
         if (key := (setup.is_sealed, *setup.modules)) not in self._readers:
             self._readers[key] = self.enter_context(Readers(setup))

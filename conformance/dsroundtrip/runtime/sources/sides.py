@@ -13,7 +13,7 @@ from dsroundtrip.runtime.sources.readers import Readers
 from dsroundtrip.worker.protocol import Reply
 from dsroundtrip.worker.reading.batches import Break, Claims, Shard
 from dsroundtrip.worker.verifying.actions import ShardRange
-from dsroundtrip.worker.verifying.inspection import CountRows, ListShards, Question, RowCount
+from dsroundtrip.worker.verifying.inspection import CountRows, Inspection, ListShards, RowCount
 from dsroundtrip_reports.text import count
 
 # How much longer than its deadline a reader may take before it first says what it is doing.
@@ -58,8 +58,8 @@ class CountedSource:
         return ShardRange(self.firsts[first], self.shards[first:end])
 
 
-def ask(question: Question[Reply], connection: RunnerConnection) -> Reply:
-    return connection.ask(question, GRACE_SECONDS + question.deadline)
+def ask(inspection: Inspection[Reply], connection: RunnerConnection) -> Reply:
+    return connection.ask(inspection, GRACE_SECONDS + inspection.deadline)
 
 
 def failure_of(death: Died, place: str = "") -> Break:

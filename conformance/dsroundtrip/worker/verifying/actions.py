@@ -16,7 +16,7 @@ from dsroundtrip.worker.verifying.totals import DifferenceKey
 # In place of a source row's partner in the dataset: it is proven identical, has none, or may be among unreadable rows.
 SAME, NONE, UNSEEN = -1, -2, -3
 
-# The suffix of a file that a job writes. A number is that of a difference in `Job.gather`.
+# The suffix of a file that a job writes. A number is that of a difference in `RangeJob.gather`.
 JobFile = Union[Literal["lines", "fingerprints", "rows", "entries", "shown"], int]
 # For each side, the file of its rows' loose fingerprints. They show whether a second reading gives the same rows.
 LooseFiles = Mapping[Side, str]
@@ -84,7 +84,7 @@ class ShardRange(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class RangeJob:
     action: Action
     # The shards that hold its rows.
     sides: Mapping[Side, ShardRange]

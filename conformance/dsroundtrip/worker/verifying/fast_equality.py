@@ -1,4 +1,4 @@
-"""Quick proofs about two rows, which spare the comparison. Where one fails, nothing follows from that."""
+"""Quick tests that two rows are equal, which spare the comparison. Rows that fail one may still be equal."""
 
 from __future__ import annotations
 

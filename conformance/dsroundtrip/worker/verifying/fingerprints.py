@@ -25,27 +25,27 @@ from dsroundtrip.worker.reading.batches import Unreadable
 from dsroundtrip.worker.verifying.fast_equality import spelled
 from dsroundtrip.worker.verifying.text_cells import guessed, printed
 
-# 8 bytes each, and 0 where a row has none: the exact print in two halves, the loose one, and those of the fields.
+# 8 bytes each, and 0 where a row has none: the exact one in two halves, the loose one, and those of the fields.
 COLUMNS = ("exact", "exact_rest", "loose", *(f"field_{number}" for number in range(MOST_FIELDS)))
 # From here on, a float32 is printed without its last digits, and could be taken for another whole number.
 _WHOLE_FLOAT32 = 2**24
 
 
-def exact_print(row: Any) -> bytes:
+def exact_fingerprint(row: Any) -> bytes:
     text = spelled(row)
     return 2 * NO_PRINT if text is None else hashlib.blake2b(text, digest_size=16).digest()
 
 
-def prints(row: Any, fields: Sequence[Field], has_text: bool) -> bytes:
+def packed_fingerprints(row: Any, fields: Sequence[Field], has_text: bool) -> bytes:
     """`has_text` says that one of the two sides is a CSV, whose 7 and "7" are alike."""
     if type(row) is Unreadable:
         return NO_PRINT * len(COLUMNS)
     bare = without_types(row, has_text)
     own = [field_print(bare, field) for field in fields]
-    return b"".join([exact_print(row), print_of(bare), *own, NO_PRINT * (MOST_FIELDS - len(own))])
+    return b"".join([exact_fingerprint(row), print_of(bare), *own, NO_PRINT * (MOST_FIELDS - len(own))])
 
 
-def loose_print(row: Any, has_text: bool) -> bytes:
+def loose_fingerprint(row: Any, has_text: bool) -> bytes:
     return NO_PRINT if type(row) is Unreadable else print_of(without_types(row, has_text))
 
 

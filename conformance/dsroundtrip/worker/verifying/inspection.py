@@ -35,7 +35,7 @@ _MOST_NAMES = 200
 
 
 @dataclass(frozen=True)
-class Question(Request[Reply]):
+class Inspection(Request[Reply]):
     # How long each call of a reader may take.
     deadline: float
 
@@ -47,7 +47,7 @@ class Question(Request[Reply]):
 
 
 @dataclass(frozen=True)
-class ListShards(Question[list[Shard]]):
+class ListShards(Inspection[list[Shard]]):
     reader: str
     path: str
     options: ReadOptions
@@ -72,7 +72,7 @@ class RowCount(NamedTuple):
 
 
 @dataclass(frozen=True)
-class CountRows(Question[RowCount]):
+class CountRows(Inspection[RowCount]):
     shard: Shard
 
     def inspect(self, watch: Watcher) -> RowCount:
@@ -100,7 +100,7 @@ class Head(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ReadHead(Question[Head]):
+class ReadHead(Inspection[Head]):
     shards: Sequence[Shard]
     key: str | None
     # One of the two sides is a CSV.
@@ -136,7 +136,7 @@ class ReadHead(Question[Head]):
 
 
 @dataclass(frozen=True)
-class ReadLayout(Question[dict[str, list[str]]]):
+class ReadLayout(Inspection[dict[str, list[str]]]):
     """For each layout that the catalogue names as a risk, the fields that have it."""
 
     shard: Shard
@@ -150,7 +150,7 @@ class ReadLayout(Question[dict[str, list[str]]]):
 
 
 @dataclass(frozen=True)
-class ReadTypes(Question[list[Union[FieldTypes, Unreadable]]]):
+class ReadTypes(Inspection[list[Union[FieldTypes, Unreadable]]]):
     """What each shard's schema says, or why that is not known."""
 
     shards: Sequence[Shard]
@@ -170,7 +170,7 @@ class ReadTypes(Question[list[Union[FieldTypes, Unreadable]]]):
 
 
 @dataclass(frozen=True)
-class PickSamples(Question[Picked]):
+class PickSamples(Inspection[Picked]):
     """For `check`: the rows that it runs."""
 
     reader: str

@@ -26,17 +26,17 @@ from dsroundtrip.worker.verifying.actions import (
     SAME,
     CompareByPosition,
     ComparePairs,
-    Job,
     JobContext,
     JobFile,
     LooseFiles,
+    RangeJob,
     ReadAlone,
     SetAside,
     ShowRow,
     TakeFingerprints,
 )
 from dsroundtrip.worker.verifying.fast_equality import spelled
-from dsroundtrip.worker.verifying.fingerprints import loose_print, prints
+from dsroundtrip.worker.verifying.fingerprints import loose_fingerprint, packed_fingerprints
 from dsroundtrip.worker.verifying.tally import Tally, touched
 from dsroundtrip.worker.verifying.totals import LOST, DifferenceKey, Totals
 
@@ -97,7 +97,7 @@ class StepReport:
 @dataclass(frozen=True)
 class Step(Request[StepReport]):
     context: JobContext
-    job: Job
+    job: RangeJob
     # The names of the job's files start with this.
     stem: str
     # As the last step left them.
@@ -130,7 +130,7 @@ class _Stepper:
 
 
 class _RunningJob:
-    def __init__(self, context: JobContext, job: Job, stem: str, cursors: Mapping[Side, Cursor]) -> None:
+    def __init__(self, context: JobContext, job: RangeJob, stem: str, cursors: Mapping[Side, Cursor]) -> None:
         self.stem = stem
         self._context, self._job, self._cursors = context, job, cursors
         for side, (first, shards) in job.sides.items():
@@ -246,7 +246,7 @@ class _RunningJob:
         if (rows := self._rows(side, at, stop)) is None:
             return None
         fields, has_text = self._context.fields, bool(self._context.text_sides)
-        self._file("fingerprints").write(b"".join([prints(row, fields, has_text) for row in rows]))
+        self._file("fingerprints").write(b"".join([packed_fingerprints(row, fields, has_text) for row in rows]))
         for number, row in enumerate(rows, at):
             if type(row) is Unreadable:
                 self._tally.unreadable(side, row, number, number)
@@ -317,7 +317,7 @@ class _RunningJob:
         rows = cursor.decode(batch.part(0, within[-1] + 1 - first), first)
         if cursor.shard_and_first(first)[0].rows is None:  # A user's code need not give the same rows twice.
             before = np.fromfile(loose[side], "<u8", len(rows), offset=8 * first)
-            if before.tobytes() != b"".join(loose_print(row, bool(self._context.text_sides)) for row in rows):
+            if before.tobytes() != b"".join(loose_fingerprint(row, bool(self._context.text_sides)) for row in rows):
                 raise Unsteady(side)
         return {number: rows[number - first] for number in within}
 

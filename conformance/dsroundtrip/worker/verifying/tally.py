@@ -117,7 +117,8 @@ class Tally:
         self._patterns: dict[Any, _Pattern] = {}
         self._shown: set[DifferenceKey] = set()
         self._names: dict[tuple[str, str], set[str]] = collections.defaultdict(set)
-        self._is_quiet = True
+        # In the last batch. Only then is it worth testing for identity first.
+        self._are_most_identical = True
         self._reset()
 
     def _reset(self) -> None:
@@ -130,7 +131,7 @@ class Tally:
     def compare(self, numbers: Sequence[int], wrote: list[Any], read: list[Any], places: Sequence[int]) -> None:
         """`numbers` count in the source, and `places` in the dataset."""
         self.totals.compared += len(numbers)
-        if self._is_quiet and fast_equality.are_identical(wrote, read):
+        if self._are_most_identical and fast_equality.are_identical(wrote, read):
             return
         before = len(self.lines)
         for number, one, other, place in zip(numbers, wrote, read, places):
@@ -141,17 +142,17 @@ class Tally:
                     other = typed_like(other, one, self.meanings.wrote)
             changes = fast_equality.key_changes(one, other)
             if changes is None:
-                if not (self._is_quiet and fast_equality.are_identical(one, other)):
-                    self._slowly(number, one, other, place)
+                if not (self._are_most_identical and fast_equality.are_identical(one, other)):
+                    self._compare_in_full(number, one, other, place)
             elif changes:
                 pattern = self._patterns.get(changes)
                 if pattern is not None:
                     self._count(pattern, number)
-                elif (pattern := self._slowly(number, one, other, place)) is not None:
+                elif (pattern := self._compare_in_full(number, one, other, place)) is not None:
                     self._patterns[changes] = pattern
-        self._is_quiet = 2 * (len(self.lines) - before) <= len(numbers)
+        self._are_most_identical = 2 * (len(self.lines) - before) <= len(numbers)
 
-    def _slowly(self, number: int, wrote: Any, read: Any, place: int) -> _Pattern | None:
+    def _compare_in_full(self, number: int, wrote: Any, read: Any, place: int) -> _Pattern | None:
         rows: tuple[tuple[Side, Any], ...] = ((DATASET, read), (SOURCE, wrote))
         for side, row in rows:
             if type(row) is Unreadable:
