@@ -271,6 +271,17 @@ class Difference:
         return replace(self, routes=routes)
 
     @property
+    def first_row(self) -> int | None:
+        """The row of the first place. None for a failure of the whole case."""
+        row = self.steps[0] if self.steps else None
+        return row if isinstance(row, int) else None
+
+    @property
+    def first_path(self) -> Sequence[Node]:
+        """The keys and indices that lead to the first place, within its row."""
+        return self.steps[1:]
+
+    @property
     def signature(self) -> Signature:
         return Signature(self.kind, self.field, self.detail)
 

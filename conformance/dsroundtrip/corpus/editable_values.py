@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from dsroundtrip.core.values.structure import holds, items, pairs
+from dsroundtrip.core.values.structure import head, holds, items, pairs
 from dsroundtrip.core.values.tagged import MAPPINGS, SEQUENCES, DescriptionError, Node, decode, encode, encode_drawn
 from dsroundtrip_strategies._example import TensorSpec
 
@@ -21,9 +21,9 @@ class _Sealed:
 
 def thaw(node: Node) -> Any:
     if (entries := pairs(node)) is not None:
-        return MAPPINGS["dict" if type(node) is dict else node[0]]((thaw(key), thaw(item)) for key, item in entries)
+        return MAPPINGS[head(node) or "dict"]((thaw(key), thaw(item)) for key, item in entries)
     if (members := items(node)) is not None:
-        return SEQUENCES[node[0]](map(thaw, members))
+        return SEQUENCES[head(node)](map(thaw, members))
     if type(node) is list and node[0] == "tensor":
         return TensorSpec(node[1], decode(node[2]))
     if any(holds([node], name) for name in ("pickle", "tensor", "built")):

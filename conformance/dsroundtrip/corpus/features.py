@@ -10,7 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.core.values.structure import Position, array_part, columns, dtype, items, pairs, recipe_facts, tag
+from dsroundtrip.core.values.structure import (
+    Position,
+    array_part,
+    columns,
+    dtype,
+    head,
+    items,
+    pairs,
+    parts,
+    recipe_facts,
+    tag,
+)
 from dsroundtrip.core.values.tagged import Node, decode
 
 _RESERVED_WORDS = ("null", "none", "nan", "na", "true", "false", "yes", "no", "on", "inf")
@@ -31,8 +42,9 @@ def features(samples: Sequence[Node], fine: bool) -> set[str]:
         lengths = sorted({len(members) for node in nodes if (members := items(node)) is not None})
         if lengths:
             found.add(f"{place} lengths {lengths[0].bit_length()} to {lengths[-1].bit_length()}")
-        ranks = sorted({len(array[2]) for node in nodes if (array := array_part(node)) is not None})
-        found |= {f"ranks {ranks}"} if ranks else set()
+        ranks = sorted({len(array.shape) for node in nodes if (array := array_part(node)) is not None})
+        if ranks:
+            found.add(f"ranks {ranks}")
         for node in nodes[:40]:
             found.update(_of_node(node, fine))
     return found
@@ -45,24 +57,24 @@ def _place(position: Position) -> str:
 
 def _of_node(node: Node, fine: bool) -> Iterator[str]:
     if (array := array_part(node)) is not None:
-        yield f"{node[0]} {array[3]} rank {len(array[2])}"
-        yield f"{node[0]} size {math.prod(array[2]).bit_length() // 4} empty {0 in array[2]}"
-        yield f"swapped {str(array[1]).startswith('>')}"
-        values = decode(array)
+        yield f"{head(node)} {array.layout} rank {len(array.shape)}"
+        yield f"{head(node)} size {math.prod(array.shape).bit_length() // 4} empty {0 in array.shape}"
+        yield f"swapped {str(array.dtype).startswith('>')}"
+        values = array.decoded()
         if values.dtype.kind in "iu" and values.size:
             yield f"{dtype(node)} near its limit {values.max() > np.iinfo(values.dtype).max // 2}"
     elif tag(node) in _ARRAY_SUBCLASSES:
-        yield from (f"{node[0]} {feature}" for feature in _of_node(node[1], fine))
-        if node[0] == "masked":
-            mask = decode(node[2])
-            yield f"masks {dtype(node[1])} {mask.any()}, the first {mask.ravel()[:1].any()}"
+        yield from (f"{head(node)} {feature}" for feature in _of_node(parts(node)[0], fine))
+        if head(node) == "masked":
+            mask = decode(parts(node)[1])
+            yield f"masks {dtype(parts(node)[0])} {mask.any()}, the first {mask.ravel()[:1].any()}"
     elif (entries := pairs(node)) is not None:
         yield f"keys {len(entries).bit_length()}"
         for key, _ in entries:
             yield f"key {key if fine and len(entries) < 10 else tag(key)}"
     elif facts := recipe_facts(node):
         yield from (f"{facts.result} {facts.codec} {trait}" for trait in (facts.mode, *facts.traits))
-    elif fine and items(node) is None and node is not None and not (type(node) is list and node[0] == "pickle"):
+    elif fine and items(node) is None and node is not None and head(node) != "pickle":
         yield from (f"{tag(node)} {feature}" for feature in _of_value(decode(node)))
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
 from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, SOURCE_FILES, USER_FAMILY, Case
-from dsroundtrip.core.values.structure import columns, items, tag
+from dsroundtrip.core.values.structure import as_dicts, columns, items, parts, tag
 from dsroundtrip.core.values.tagged import Node, decode
 
 _SCALARS = {"None", "bool", "int", "float", "str"}
@@ -42,8 +42,8 @@ def can_hold(route: RouteCapabilities, case: Case) -> bool:
 
 @functools.lru_cache(maxsize=8)
 def _holds(file_format: str, is_export: bool, case: Case) -> bool:
-    rows = case.samples
-    if not rows or not all(type(row) is dict and row for row in rows):
+    rows = as_dicts(case.samples)
+    if not rows or not all(rows):
         return False
     if file_format == "CSV":
         cells = (cell for row in rows for cell in row.values())
@@ -72,6 +72,6 @@ def _is_numbers(node: Node) -> bool:
 def _is_of_one_type(nodes: list[Node]) -> bool:
     tags = {tag(node) for node in nodes} - {"None"}
     keys = {tuple(node) if type(node) is dict else () for node in nodes if tag(node) == "dict"}
-    zones = {str(node[2]) for node in nodes if tag(node) == "datetime"}
+    zones = {str(parts(node)[1]) for node in nodes if tag(node) == "datetime"}
     is_zoned_time = "time" in tags and any(decode(node).tzinfo for node in nodes if tag(node) == "time")
     return tags <= _IN_PARQUET and max(len(tags), len(keys), len(zones)) <= 1 and () not in keys and not is_zoned_time

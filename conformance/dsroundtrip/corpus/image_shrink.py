@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 from dsroundtrip.core.values.image_recipes import Steps, facts_of
-from dsroundtrip.core.values.tagged import Node, built_node, decode, steps_of
+from dsroundtrip.core.values.tagged import Node, Tagged, built_node, decode, steps_of
 
 _BANDS = {"L": 1, "RGB": 3, "RGBA": 4}
 _SIDE = 4
 
 
-def simpler_recipes(node: Node) -> Iterator[Node]:
+def simpler_recipes(node: Tagged) -> Iterator[Node]:
     start, steps = decode(node[1]), steps_of(node)
     names = [name for name, *_ in steps]
     if names[0] == "image_of":
         has_size = any(step[0] == "edited" and step[1] in ("frombytes", "paste", "putpixel") for step in steps)
-        yield from () if has_size else _cropped(start, steps)
+        if not has_size:
+            yield from _cropped(start, steps)
     elif "opened" in names:
         yield from _stand_in(steps)
     for index, name in enumerate(names):

@@ -93,7 +93,7 @@ def _facets(samples: Sequence[Node]) -> Iterator[Hashable]:
         extents: set[Any] = set()
         for node in nodes:
             members, array = items(node), array_part(node)
-            extents.add(len(members) if members is not None else tuple(array[2]) if array else None)
+            extents.add(len(members) if members is not None else tuple(array.shape) if array else None)
             length = None if members is None else len(members) if tag(node) == "tuple" else bool(members)
             yield position, tag(node), dtype(node), length, tuple(str(key) for key, _ in pairs(node) or ())
         if len(extents - {None}) > 1:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from dsroundtrip.core.model import Case, Difference
-from dsroundtrip.core.values.structure import array_part, items, pairs, tag
+from dsroundtrip.core.values.structure import array_part, head, items, pairs, tag, with_array, with_items, with_pairs
 from dsroundtrip.core.values.tagged import Node, decode, encode
 
 _MOST_TRIES = 60
@@ -29,8 +29,8 @@ _Spot = tuple[_Field, int]
 def redacted(case: Case, found: Difference, fails: Callable[[Case], bool]) -> Case:
     """Rows and fields go where the case still `fails` without them. Other values give way to made-up ones."""
     own: _Spot | None = None
-    if found.steps and found.steps[0] < len(case.samples):
-        row, *steps = found.steps
+    row, steps = found.first_row, found.first_path
+    if row is not None and row < len(case.samples):
         case, row = next((it for it in _parts(case, row, steps) if fails(it[0])), (case, row))
         if steps and found.aspect != "key order":
             own = _field_at(case.samples[row], steps), row
@@ -76,7 +76,7 @@ def _only(node: Node, keys: Sequence[str]) -> Node:
     if keys and type(node) is dict and keys[0] in node:
         return {keys[0]: _only(node[keys[0]], keys[1:])}
     members = items(node) if keys else None
-    return node if members is None else [node[0], *(_only(member, keys) for member in members)]
+    return node if members is None else with_items(node, (_only(member, keys) for member in members))
 
 
 def _children(node: Node) -> list[tuple[_Field, Node]] | None:
@@ -85,7 +85,7 @@ def _children(node: Node) -> list[tuple[_Field, Node]] | None:
     members = items(node)
     if members is None:
         return None
-    return [((repr(index),) if node[0] == "tuple" else (), item) for index, item in enumerate(members)]
+    return [((repr(index),) if head(node) == "tuple" else (), item) for index, item in enumerate(members)]
 
 
 def _field_at(node: Node, steps: Sequence[Node]) -> _Field:
@@ -95,7 +95,7 @@ def _field_at(node: Node, steps: Sequence[Node]) -> _Field:
         if entries is not None:
             field, node = (*field, repr(step)), next((item for key, item in entries if key == step), None)
         elif members is not None and type(step) is int:
-            field += (repr(step),) if node[0] == "tuple" else ()
+            field += (repr(step),) if head(node) == "tuple" else ()
             node = members[step] if step < len(members) else None
     return field
 
@@ -109,7 +109,7 @@ def _leaves(node: Node, field: _Field = ()) -> Iterator[tuple[_Field, Node]]:
 
 
 def _made_up(case: Case, spots: Collection[_Spot]) -> Case:
-    """Values of a field that were equal stay so, and others stay apart."""
+    """Values of a field that were equal stay so, and others stay distinct."""
     numbers: dict[_Field, dict[str, int]] = defaultdict(dict)
 
     def rebuilt(node: Node, field: _Field, row: int) -> Node:
@@ -120,9 +120,8 @@ def _made_up(case: Case, spots: Collection[_Spot]) -> Case:
             return _stand_in(node, numbers[field].setdefault(text, len(numbers[field]) + 3))
         inner = [rebuilt(child, field + more, row) for more, child in children]
         if (entries := pairs(node)) is None:
-            return [node[0], *inner]
-        keyed = [[key, item] for (key, _), item in zip(entries, inner, strict=True)]
-        return dict(keyed) if type(node) is dict else [node[0], *keyed]
+            return with_items(node, inner)
+        return with_pairs(node, zip((key for key, _ in entries), inner, strict=True))
 
     return replace(case, samples=[rebuilt(node, (), row) for row, node in enumerate(case.samples)])
 
@@ -132,8 +131,8 @@ def _stand_in(node: Node, number: int) -> Node:
     name, day = tag(node), _FIRST_DAY + dt.timedelta(days=number)
     word = string.ascii_lowercase[(number - 1) % 26] + (str(number) if number > 26 else "")
     if (array := array_part(node)) is not None:
-        zeros = [*array[:-1], ["bytes", base64.b64encode(bytes(len(decode(array[-1])))).decode()]]
-        return zeros if node is array else [*node[:-1], zeros]
+        zeros = ["bytes", base64.b64encode(bytes(len(decode(array.data)))).decode()]
+        return with_array(node, array._replace(data=zeros).node)
     if type(node) is list and node[0] in ("datetime", "time"):
         return [name, (day if name == "datetime" else day.time()).isoformat(), *node[2:]]
     if type(node) is list and node[0] == "Decimal" and (value := decimal.Decimal(node[1])).is_finite():

@@ -5,13 +5,27 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from dsroundtrip.core.model import Case
-from dsroundtrip.core.values.structure import array_part, items, pairs, recipe_facts, tag
+from dsroundtrip.core.values.structure import (
+    array_part,
+    as_dicts,
+    items,
+    pairs,
+    parts,
+    recipe_facts,
+    tag,
+    with_array,
+    with_items,
+    with_pairs,
+)
 from dsroundtrip.core.values.tagged import Node, decode, encode
 from dsroundtrip.corpus.image_shrink import simpler_recipes
+
+T = TypeVar("T")
 
 _FEW_ROWS = 6
 _SECONDS_FOR_FEW_ROWS = 4
@@ -37,7 +51,7 @@ def shrink(
 
     With `keeps_structure`, no value leaves the list or dict that holds it, so a user still knows their data.
     """
-    suspect = place[0] if place else None
+    suspect = place[0] if place and isinstance(place[0], int) else None
     if suspect is not None and suspect < len(case.samples) and not case.settings.keys() & {"schema", "arrays"}:
         rows = case.samples
         focused = ([*rows[:suspect], row, *rows[suspect + 1 :]] for row in _focused(rows[suspect], place[1:]))
@@ -64,18 +78,20 @@ def shrink(
 
 def _focused(node: Node, steps: Sequence[Node]) -> Iterator[Node]:
     """Halving a large array loses its wrong element. So try that element alone, and then that value throughout."""
+    step = steps[0] if steps else None
     if (array := array_part(node)) is not None:
+        shape = array.shape
         # An adapter's `expected` can put the place outside what was written.
-        inside = [step for step, extent in zip(steps, array[2], strict=False) if type(step) is int and step < extent]
-        if math.prod(array[2]) > _LARGE_ARRAY and len(steps) == len(inside) == len(array[2]):
-            alone = decode(array)[tuple(slice(step, step + 1) for step in steps)].copy()
-            for values in (alone, np.broadcast_to(alone, array[2]).copy()):
-                yield encode(values) if node is array else [*node[:-1], encode(values)]
-    elif steps and type(node) is dict and type(steps[0]) is str and steps[0] in node:
-        yield from ({**node, steps[0]: item} for item in _focused(node[steps[0]], steps[1:]))
-    elif steps and type(steps[0]) is int and steps[0] < len(items(node) or ()):
-        index = steps[0] + 1
-        yield from ([*node[:index], item, *node[index + 1 :]] for item in _focused(node[index], steps[1:]))
+        inside = [index for index, extent in zip(steps, shape, strict=False) if type(index) is int and index < extent]
+        if math.prod(shape) > _LARGE_ARRAY and len(steps) == len(inside) == len(shape):
+            alone = array.decoded()[tuple(slice(index, index + 1) for index in inside)].copy()
+            for values in (alone, np.broadcast_to(alone, shape).copy()):
+                yield with_array(node, encode(values))
+    elif type(node) is dict and type(step) is str and step in node:
+        yield from ({**node, step: item} for item in _focused(node[step], steps[1:]))
+    elif type(step) is int and step < len(members := items(node) or []):
+        for item in _focused(members[step], steps[1:]):
+            yield with_items(node, [*members[:step], item, *members[step + 1 :]])
 
 
 def _smaller(case: Case, suspect: int | None, unwraps: bool) -> Iterator[Case]:
@@ -87,9 +103,10 @@ def _smaller(case: Case, suspect: int | None, unwraps: bool) -> Iterator[Case]:
     rows = list(case.samples)
     for simpler in _simpler_together(rows, unwraps):
         yield replace(case, samples=simpler)
-    for number, row in enumerate(rows if len(rows) <= _FEW_ROWS else ()):
-        for node in _simpler(row, keep_type=True):
-            yield replace(case, samples=[*rows[:number], node, *rows[number + 1 :]])
+    if len(rows) <= _FEW_ROWS:
+        for number, row in enumerate(rows):
+            for node in _simpler(row, keeps_one=True):
+                yield replace(case, samples=[*rows[:number], node, *rows[number + 1 :]])
 
 
 def _fewer_rows(count: int, suspect: int | None) -> Iterator[list[int]]:
@@ -111,27 +128,34 @@ def _fewer_rows(count: int, suspect: int | None) -> Iterator[list[int]]:
 
 def _simpler_together(nodes: list[Node], unwraps: bool, is_row: bool = True) -> Iterator[list[Node]]:
     """The same step in every row, for faults that need the rows to stay alike."""
-    if all(type(node) is dict for node in nodes):
-        keys = list(dict.fromkeys(key for node in nodes for key in node))
+    if (dicts := as_dicts(nodes)) is not None:
+        keys = list(dict.fromkeys(key for node in dicts for key in node))
         for dropped in _parts_to_drop(keys):
             if len(dropped) < len(keys):
                 gone = set(dropped)
-                yield [{key: item for key, item in node.items() if key not in gone} for node in nodes]
-        for key in (key for key in keys if all(key in node for node in nodes)):
-            column = [node[key] for node in nodes]
+                yield [{key: item for key, item in node.items() if key not in gone} for node in dicts]
+        for key in (key for key in keys if all(key in node for node in dicts)):
+            column = [node[key] for node in dicts]
             if unwraps and not is_row:
                 yield column
             for simpler in _simpler_together(column, unwraps, False):
-                yield [{**node, key: item} for node, item in zip(nodes, simpler, strict=True)]
+                yield [{**node, key: item} for node, item in zip(dicts, simpler, strict=True)]
     elif not is_row and all(items(node) for node in nodes):
-        yield from [[node[1] for node in nodes]] * unwraps
-        if (longest := max(map(len, nodes))) > _LONG_LIST:  # Item by item, it would use up the tries.
-            yield from ([node[: 1 + kept] for node in nodes] for kept in (2, longest // 2))
-            # The same number from each, which keeps the differences between their lengths.
-            yield from ([node[:-cut] for node in nodes] for cut in _halving(min(map(len, nodes)) - 2))
-        if all(len(node) > 2 for node in nodes):
-            yield [node[:-1] for node in nodes]
-            yield [[node[0], *node[2:]] for node in nodes]
+        if unwraps:
+            yield [parts(node)[0] for node in nodes]
+        for kept in _slices_to_keep([len(parts(node)) for node in nodes]):
+            yield [with_items(node, parts(node)[kept]) for node in nodes]
+
+
+def _slices_to_keep(lengths: Sequence[int]) -> Iterator[slice]:
+    if max(lengths) >= _LONG_LIST:  # Item by item, it would use up the tries.
+        yield slice(2)
+        yield slice((max(lengths) + 1) // 2)
+        # The same number from each, which keeps the differences between their lengths.
+        yield from (slice(-cut) for cut in _halving(min(lengths) - 1))
+    if min(lengths) > 1:
+        yield slice(-1)
+        yield slice(1, None)
 
 
 def _halving(count: int) -> Iterator[int]:
@@ -140,37 +164,39 @@ def _halving(count: int) -> Iterator[int]:
         count //= 2
 
 
-def _parts_to_drop(parts: list[Node]) -> Iterator[list[Node]]:
-    if len(parts) > 3:
-        yield parts[len(parts) // 2 :]
-        yield parts[: len(parts) // 2]
-    if len(parts) > _LONG_LIST:
-        yield from (parts[-count:] for count in _halving(len(parts) // 4))
-    yield from ([part] for part in reversed(parts[:12]))
+def _parts_to_drop(whole: list[T]) -> Iterator[list[T]]:
+    if len(whole) > 3:
+        yield whole[len(whole) // 2 :]
+        yield whole[: len(whole) // 2]
+    if len(whole) > _LONG_LIST:
+        yield from (whole[-count:] for count in _halving(len(whole) // 4))
+    yield from ([part] for part in reversed(whole[:12]))
 
 
-def _simpler(node: Node, keep_type: bool = False) -> Iterator[Node]:
-    entries, members = pairs(node), items(node)
-    if entries is None and members is None:
+def _simpler(node: Node, keeps_one: bool = False) -> Iterator[Node]:
+    if (entries := pairs(node)) is not None:
+        yield from (with_pairs(node, fewer) for fewer in _shorter(entries, keeps_one))
+        for index, (key, value) in enumerate(entries[:12]):
+            for item in _simpler(value):
+                yield with_pairs(node, [*entries[:index], (key, item), *entries[index + 1 :]])
+    elif (members := items(node)) is not None:
+        yield from (with_items(node, fewer) for fewer in _shorter(members, keeps_one))
+        for index, member in enumerate(members[:12]):
+            for item in _simpler(member):
+                yield with_items(node, [*members[:index], item, *members[index + 1 :]])
+    else:
         yield from _simpler_leaf(node)
-        return
 
-    def rebuilt(parts: list[Node]) -> Node:
-        return dict(parts) if type(node) is dict else [node[0], *parts]
 
-    parts = members if entries is None else [list(entry) for entry in entries]
-    assert parts is not None
-    for dropped in _parts_to_drop(list(range(len(parts)))):
-        if not (keep_type and len(dropped) == len(parts)):
+def _shorter(whole: list[T], keeps_one: bool) -> Iterator[list[T]]:
+    for dropped in _parts_to_drop(list(range(len(whole)))):
+        if not (keeps_one and len(dropped) == len(whole)):
             gone = set(dropped)
-            yield rebuilt([part for index, part in enumerate(parts) if index not in gone])
-    for index, part in enumerate(parts[:12]):
-        for item in _simpler(part if entries is None else part[1]):
-            yield rebuilt([*parts[:index], item if entries is None else [part[0], item], *parts[index + 1 :]])
+            yield [part for index, part in enumerate(whole) if index not in gone]
 
 
 def _simpler_leaf(node: Node) -> Iterator[Node]:
-    if recipe_facts(node):
+    if type(node) is list and recipe_facts(node):
         yield from simpler_recipes(node)
         return
     simplest = _SIMPLEST.get(tag(node), [])
@@ -182,8 +208,8 @@ def _simpler_leaf(node: Node) -> Iterator[Node]:
         yield from map(
             encode, (value[:half], value[half:], value[1:], value[:-1]) if half < 20 else (value[:half], value[half:])
         )
-    elif (array := array_part(node)) is not None and math.prod(array[2]) > 1:
-        values = decode(array)
+    elif (array := array_part(node)) is not None and math.prod(array.shape) > 1:
+        values = array.decoded()
         for axis in (axis for axis, extent in enumerate(values.shape) if extent > 1):
             smaller = encode(values[(*[slice(None)] * axis, slice((values.shape[axis] + 1) // 2))].copy("C"))
-            yield smaller if node is array else [*node[:-1], smaller]
+            yield with_array(node, smaller)

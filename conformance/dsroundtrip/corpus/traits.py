@@ -8,13 +8,18 @@ from dsroundtrip.core.values.structure import (
     ITEM,
     Position,
     array_part,
+    as_dicts,
     columns,
     dtype,
+    head,
     items,
     one_of_each_leaf,
     pairs,
+    parts,
     recipe_facts,
     tag,
+    with_items,
+    with_pairs,
 )
 from dsroundtrip.core.values.tagged import Node
 
@@ -71,12 +76,12 @@ def _of_column(nodes: list[Node]) -> Iterator[str]:
     keys = {tuple(str(key) for key, _ in entries) for node in nodes if (entries := pairs(node)) is not None}
     arrays = [array for node in nodes if (array := array_part(node)) is not None]
     yield from (f"has-{name}" for name in tags)
-    yield from {"has-float16" for array in arrays if array[1] == "<f2"}
+    yield from {"has-float16" for array in arrays if array.dtype == "<f2"}
     recipes = [facts for node in nodes if (facts := recipe_facts(node))]
     yield from (f"image-{trait}" for facts in recipes for trait in facts.traits)
-    yield from (
-        f"ragged-{name}" for name in tags & {"list", "tuple"} if len({len(n) for n in nodes if tag(n) == name}) > 1
-    )
+    for name in tags & {"list", "tuple"}:
+        if len({len(parts(node)) for node in nodes if tag(node) == name}) > 1:
+            yield f"ragged-{name}"
     checks = {
         "leading-none": nodes[0] is None,
         "list-starts-with-none": any((items(node) or ())[:1] == [None] for node in nodes),
@@ -86,19 +91,22 @@ def _of_column(nodes: list[Node]) -> Iterator[str]:
         "zones-differ": len({node[2] for node in nodes if type(node) is list and node[0] == "datetime"}) > 1,
         "keys-differ": len(set(map(frozenset, keys))) > 1,
         "keys-reordered": len(set(map(frozenset, keys))) < len(keys),
-        "dtype-varies": len({dtype(node) for node in arrays and nodes} - {""}) > 1,
+        "dtype-varies": bool(arrays) and len({dtype(node) for node in nodes} - {""}) > 1,
         "codec-varies": len({facts.codec for facts in recipes}) > 1,
-        "rank-varies": len({len(array[2]) for array in arrays}) > 1,
-        "shape-varies": len({tuple(array[2]) for array in arrays}) > 1,
+        "rank-varies": len({len(array.shape) for array in arrays}) > 1,
+        "shape-varies": len({tuple(array.shape) for array in arrays}) > 1,
     }
     yield from (name for name, holds in checks.items() if holds)
 
 
 def _of_keys(nodes: list[Node]) -> Iterator[str]:
-    for key in (
-        key for node in one_of_each_leaf(nodes) for key, _ in pairs(node) or () if type(key) is not str or "\0" in key
-    ):
-        yield from ["nul-key"] if tag(key) == "str" else ["odd-key", *["bytes-key"] * (tag(key) == "bytes")]
+    for node in one_of_each_leaf(nodes):
+        for key, _ in pairs(node) or ():
+            if type(key) is str and "\0" not in key:
+                continue
+            yield "nul-key" if tag(key) == "str" else "odd-key"
+            if tag(key) == "bytes":
+                yield "bytes-key"
 
 
 def _against(first: Node, node: Node, position: Position = ()) -> Iterator[tuple[str, Position]]:
@@ -114,12 +122,15 @@ def _against(first: Node, node: Node, position: Position = ()) -> Iterator[tuple
         for key in before.keys() & after.keys():
             yield from _against(before[key], after[key], (*position, key))
     elif one in ("list", "tuple") and other in ("list", "tuple"):
-        if len(first) != len(node):
-            yield f"{'longer' if len(node) > len(first) else 'shorter'}-{other}", position
-        yield from [("other-nesting", position)] * (one != other)
-        is_uniform = len(kinds := {*map(type, first[1:]), *map(type, node[1:])}) == 1 and kinds.isdisjoint((list, dict))
-        for pair in () if is_uniform else zip(first[1:], node[1:], strict=False):
-            yield from _against(*pair, (*position, ITEM))
+        first_items, own_items = parts(first), parts(node)
+        if len(first_items) != len(own_items):
+            yield f"{'longer' if len(own_items) > len(first_items) else 'shorter'}-{other}", position
+        if one != other:
+            yield "other-nesting", position
+        kinds = {*map(type, first_items), *map(type, own_items)}
+        if len(kinds) > 1 or not kinds.isdisjoint((list, dict)):
+            for pair in zip(first_items, own_items, strict=False):
+                yield from _against(*pair, (*position, ITEM))
     elif one != other:
         is_container = {one, other} & {"list", "tuple", "dict", "OrderedDict"}
         if "None" in (one, other):
@@ -127,9 +138,11 @@ def _against(first: Node, node: Node, position: Position = ()) -> Iterator[tuple
             yield "none-after-value" if other == "None" else after_none, position
         else:
             yield "other-nesting" if is_container else "other-type", position
-    elif (array := array_part(node)) is not None:
-        yield from [("other-dtype", position)] * (dtype(first) != dtype(node))
-        yield from [("other-rank", position)] * (len(array_part(first)[2]) != len(array[2]))
+    elif (array := array_part(node)) and (first_array := array_part(first)):
+        if dtype(first) != dtype(node):
+            yield "other-dtype", position
+        if len(first_array.shape) != len(array.shape):
+            yield "other-rank", position
 
 
 class Traits:
@@ -173,19 +186,20 @@ class Traits:
             found["plain-rows"] = {()}
         return found
 
-    def at(self, steps: Sequence[Node], is_member: bool, firsts: int = 1) -> Found:
-        """At the place that `steps` lead to. `is_member` says that what differs is which keys or items are there."""
-        position, holders = self._walk(steps)
-        parent = position[:-1] if is_member and len(position) == len(steps) - 1 else None
+    def at(self, row: int, path: Sequence[Node], is_member: bool, firsts: int = 1) -> Found:
+        """At one place in a row. `is_member` says that what differs is which keys or items are there."""
+        position, holders = _walk(self._samples[row], path)
+        parent = position[:-1] if is_member and len(position) == len(path) else None
         found: Found = {}
-        for trait, positions in self.in_row(steps[0], firsts).items():
+        for trait, positions in self.in_row(row, firsts).items():
             is_of_a_path = trait in AGAINST_THE_FIRST or trait == "declared"
             near = {
                 one
                 for one in positions
                 if one[: len(position)] == position or one == parent or (is_of_a_path and position[: len(one)] == one)
             }
-            found |= {trait: near} if near else {}
+            if near:
+                found[trait] = near
         checks = {
             "in-list": ITEM in position,
             "below-the-row": bool(position),
@@ -195,24 +209,25 @@ class Traits:
         }
         return found | {name: {position} for name, holds in checks.items() if holds}
 
-    def _walk(self, steps: Sequence[Node]) -> tuple[Position, list[str]]:
-        """The position, and the type of each container on the way to it."""
-        node = self._samples[steps[0]] if steps[0] < len(self._samples) else None
-        position, holders = [], []
-        for step in steps[1:]:
-            entries, members = pairs(node), items(node)
-            if entries is None and members is None:
-                break
-            holders.append(tag(node))
-            position.append(ITEM if entries is None else f".{step}")
-            inner = [item for key, item in entries or () if key == step]
-            inner += members[step : step + 1] if members and type(step) is int else ()
-            node = inner[0] if inner else None
-        return tuple(position), holders
+
+def _walk(node: Node, path: Sequence[Node]) -> tuple[Position, list[str]]:
+    """The position that a path leads to, and the type of each container on the way."""
+    position, holders = [], []
+    for step in path:
+        entries, members = pairs(node), items(node)
+        if entries is None and members is None:
+            break
+        holders.append(tag(node))
+        position.append(ITEM if entries is None else f".{step}")
+        inner = [item for key, item in entries or () if key == step]
+        if members and type(step) is int:
+            inner = members[step : step + 1]
+        node = inner[0] if inner else None
+    return tuple(position), holders
 
 
 def _is_misshapen(rows: Sequence[Node], name: str, declared: Sequence[int | None]) -> bool:
-    shapes = (array[2] for row in rows if type(row) is dict and (array := array_part(row.get(name))) is not None)
+    shapes = (array.shape for row in rows if type(row) is dict and (array := array_part(row.get(name))) is not None)
     return any(
         len(shape) != len(declared) or any(size not in (None, own) for size, own in zip(declared, shape, strict=True))
         for shape in shapes
@@ -226,7 +241,8 @@ def _is_plain(found: Found) -> bool:
 def evened(samples: Sequence[Node], model: Node, positions: Iterable[Position]) -> list[Node]:
     """The samples, with the fields that hold these positions made as they are in `model`."""
     fields = {position[0][1:] if position else None for position in positions}
-    if None in fields or not all(type(row) is dict for row in (model, *samples)):
+    dicts = as_dicts(samples)
+    if None in fields or type(model) is not dict or dicts is None:
         return [model] * len(samples)
     return [
         {
@@ -234,21 +250,23 @@ def evened(samples: Sequence[Node], model: Node, positions: Iterable[Position]) 
             for key in (*model, *row)
             if key in (model if key in fields else row)
         }
-        for row in samples
+        for row in dicts
     ]
 
 
 def uniform(node: Node, position: Position, steps: Sequence[Node]) -> Node:
     """With one item throughout each list on the way to `position`: the one that `steps` lead to, or else the first."""
     step, entries, members = steps[0] if steps else None, pairs(node), items(node)
-    if position[:1] == (ITEM,) and members and node[0] in ("list", "tuple"):
-        is_on_the_way = type(step) is int and step < len(members)
-        item = uniform(members[steps[0] if is_on_the_way else 0], position[1:], steps[1:] if is_on_the_way else ())
-        return [node[0], *[item] * len(members)]
+    if position[:1] == (ITEM,) and members and head(node) in ("list", "tuple"):
+        if type(step) is int and step < len(members):
+            item = uniform(members[step], position[1:], steps[1:])
+        else:
+            item = uniform(members[0], position[1:], ())
+        return with_items(node, [item] * len(members))
     if ITEM not in position or entries is None:
         return node
     changed = [
-        [key, uniform(item, position[1:], steps[1:] if key == step else ()) if f".{key}" == position[0] else item]
+        (key, uniform(item, position[1:], steps[1:] if key == step else ()) if f".{key}" == position[0] else item)
         for key, item in entries
     ]
-    return dict(changed) if type(node) is dict else [node[0], *changed]
+    return with_pairs(node, changed)

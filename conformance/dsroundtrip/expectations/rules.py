@@ -66,8 +66,8 @@ class Scene:
         shapes = tuple((name, tuple(shape)) for name, (_, shape) in case.settings.get("arrays", {}).items())
         self._all = _traits(_Samples(id(case.samples), is_declared, shapes, case.samples))
         self._firsts = 1 if DEFAULT_ROUTE in difference.routes else _POSSIBLE_FIRSTS
-        is_placed = difference.steps and difference.steps[0] < len(case.samples)
-        self._row: int | None = difference.steps[0] if is_placed else None
+        row = difference.first_row
+        self._row = row if row is not None and row < len(case.samples) else None
 
     @functools.cached_property
     def _in_row(self) -> Found:
@@ -77,7 +77,8 @@ class Scene:
     def _at_field(self) -> Found:
         if self._row is None:  # An error names no field.
             return self._in_row
-        return self._all.at(self._difference.steps, self._difference.aspect == "presence", self._firsts)
+        is_member = self._difference.aspect == "presence"
+        return self._all.at(self._row, self._difference.first_path, is_member, self._firsts)
 
     def _where(self, name: str) -> set[Position]:
         return (self._in_row if name.startswith(ROW) else self._at_field).get(name.removeprefix(ROW), set())
@@ -100,7 +101,7 @@ class Scene:
             return replace(self._case, samples=_plainly_named(rows))
         model = rows[self._row or 0]
         for position in sorted(position for name, position in triggers if name in OF_A_COLUMN):
-            model = uniform(model, position, self._difference.steps[1:])
+            model = uniform(model, position, self._difference.first_path)
         return replace(self._case, samples=evened(rows, model, (position for _, position in triggers)))
 
     def all_between_rows(self) -> Triggers:

@@ -46,10 +46,12 @@ def trigger_of(hit: Hit) -> Trigger:
     for depth, step in enumerate(hit.difference.steps):
         members = hit.case.samples if depth == 0 else items(node)
         inner = [item for key, item in pairs(node) or () if key == step]
-        inner += members[step : step + 1] if members and type(step) is int else ()
+        if members and type(step) is int:
+            inner += members[step : step + 1]
         if not inner:
             break
-        oddities |= set(_of_key(step) if pairs(node) else ())
+        if pairs(node):
+            oddities.update(_of_key(step))
         node = inner[0]
     if len(hit.difference.steps) < 2 and {} in hit.case.samples[:_FEW_ROWS]:
         oddities.add("empty row")
@@ -58,19 +60,27 @@ def trigger_of(hit: Hit) -> Trigger:
 
 def _of_key(key: Node) -> Iterator[str]:
     is_plain = type(key) is str and key.isascii() and key[:1].isalpha() and key.isidentifier()
-    return (f"key {oddity}" for oddity in (() if is_plain else (tag(key), *_oddities(key))))
+    if not is_plain:
+        yield from (f"key {oddity}" for oddity in (tag(key), *_oddities(key)))
 
 
 def _oddities(node: Node) -> Iterator[str]:
     entries, members, name = pairs(node), items(node), tag(node)
     if entries is not None or members is not None:
-        yield from [f"empty {name}"] if not (entries or members) else [] if name in ("dict", "list") else [name]
+        if not (entries or members):
+            yield f"empty {name}"
+        elif name not in ("dict", "list"):
+            yield name
         for key, item in (entries or [])[:_LONG]:
             yield from (*_of_key(key), *_oddities(item))
         for item in (members or [])[:_LONG]:
             yield from _oddities(item)
     elif (array := array_part(node)) is not None:
-        yield from (name, dtype(node), *["no elements"] * (0 in array[2]), *[array[3]] * (array[3] != "C"))
+        yield from (name, dtype(node))
+        if 0 in array.shape:
+            yield "no elements"
+        if array.layout != "C":
+            yield array.layout
     elif facts := recipe_facts(node):
         yield from (name, facts.mode, *facts.traits)
     elif name in ("str", "bytes"):

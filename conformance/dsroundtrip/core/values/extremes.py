@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from dsroundtrip.core.values.structure import ITEM, Position, array_part, items, pairs, tag
-from dsroundtrip.core.values.tagged import MAPPINGS, SEQUENCES, Node, are_leaves, decode
+from dsroundtrip.core.values.tagged import MAPPINGS, SEQUENCES, Node, Tagged, are_leaves, decode
 
 _BATCH_ROWS = 256
 _BATCH_BYTES = 4 << 20
@@ -124,7 +124,7 @@ def _rounding(array: Any) -> Any:
 def _of_node(name: str, node: Node) -> Iterator[_Measure]:
     """One that needs a library or the user's classes to be built is measured by its description."""
     if (array := array_part(node)) is not None:
-        yield from _of_array(decode(array))
+        yield from _of_array(array.decoded())
     elif name == "float" and type(node) is list and node[1] in _NOT_FINITE:
         yield node[1], True
     elif type(node) is not list or node[0] in ("int", "str") or (name, node[0]) == ("str", "repeat"):
@@ -151,7 +151,7 @@ def _of_array(array: Any) -> Iterator[_Measure]:
         yield from (("value", numbers.min().item()), ("value", numbers.max().item()))
 
 
-def _of_decimal(node: Node) -> Iterator[_Measure]:
+def _of_decimal(node: Tagged) -> Iterator[_Measure]:
     value = decimal.Decimal(node[1])
     if value.is_finite():
         yield from (("value", value), ("digits", len(value.as_tuple().digits)), ("scale", value.as_tuple().exponent))
@@ -159,7 +159,7 @@ def _of_decimal(node: Node) -> Iterator[_Measure]:
         yield node[1], True
 
 
-def _of_moment(node: Node) -> Iterator[_Measure]:
+def _of_moment(node: Tagged) -> Iterator[_Measure]:
     """ISO text sorts as the moments do."""
     yield from (("value", node[1]), ("fraction", node[1].partition(".")[2][::-1]))
 
@@ -169,7 +169,7 @@ def _of_bytes(node: Node) -> Iterator[_Measure]:
     yield from (("length", len(value)), ("ends in NUL", value.endswith(b"\0")))
 
 
-_ORDERED: dict[str, Callable[[Node], Iterator[_Measure]]] = {
+_ORDERED: dict[str, Callable[[Tagged], Iterator[_Measure]]] = {
     "Decimal": _of_decimal,
     **dict.fromkeys(("date", "datetime", "time"), _of_moment),
     **dict.fromkeys(("bytes", "bytearray", "repeat"), _of_bytes),

@@ -15,11 +15,13 @@ import numpy as np
 from dsroundtrip.core.values.image_recipes import Facts, facts_of, summary
 from dsroundtrip.core.values.image_steps import STEPS
 from dsroundtrip.core.values.pictures import is_image
+from dsroundtrip.core.values.structure import array_part
 from dsroundtrip.core.values.tagged import (
     MAPPINGS,
     SEQUENCES,
     DescriptionError,
     Node,
+    Tagged,
     are_leaves,
     decode,
     encode,
@@ -81,7 +83,7 @@ def literal(node: Node) -> str:
     return _quoted(value) if tag in ("str", "bytes") else repr(value)
 
 
-def _step(given: str, step: Node) -> str:
+def _step(given: str, step: Tagged) -> str:
     name, *arguments = step
     if name not in STEPS:
         raise DescriptionError(f"{name!r} is not a step that makes an image")
@@ -148,24 +150,29 @@ def _abridged(value: Any, depth: int = 0) -> Any:
 def _abridged_node(node: Node) -> Node:
     if type(node) is dict:
         return {key: _abridged_node(item) for key, item in node.items()}
-    tag = node[0] if type(node) is list else None
+    if type(node) is not list:
+        return node
+    tag = node[0]
     if tag in ("list", "tuple"):
         return [tag, *map(_abridged_node, node[1:])]
-    if tag == "array" and isinstance(node[1], str) and math.prod(node[2]) > _MOST_SHOWN:
-        return _shown(_large(tag, np.dtype(node[1]), node[2]))
-    if tag == "tensor" and math.prod(node[2][2]) > _MOST_SHOWN:
-        return _shown(_large(tag, f"torch.{node[1]}", node[2][2]))
+    if (array := array_part(node)) is not None and math.prod(array.shape) > _MOST_SHOWN:
+        if tag == "tensor":
+            return _shown(_large(tag, f"torch.{node[1]}", array.shape))
+        if isinstance(array.dtype, str):
+            return _shown(_large(tag, np.dtype(array.dtype), array.shape))
     return _abridged_images(node) if tag in ("built", *MAPPINGS) else node
 
 
 def _abridged_images(node: Node) -> Node:
     if type(node) is dict:
         return {key: _abridged_images(item) for key, item in node.items()}
-    if type(node) is list and node[:1] == ["built"]:
+    if type(node) is not list:
+        return node
+    if node[0] == "built":
         return ["shown", summary(facts_of(steps_of(node)))]
-    if type(node) is list and node[0] in MAPPINGS:
+    if node[0] in MAPPINGS:
         return [node[0], *([key, _abridged_images(item)] for key, item in node[1:])]
-    is_nested = type(node) is list and node[0] in ("list", "tuple") and not are_leaves(node)
+    is_nested = node[0] in ("list", "tuple") and not are_leaves(node)
     return [node[0], *map(_abridged_images, node[1:])] if is_nested else node
 
 
@@ -225,10 +232,10 @@ def _dtype(dtype: Any) -> str:
     return f'"{dtype.name if dtype.isnative and dtype.kind not in "USV" else dtype.str}"'
 
 
-def _array(node: Node) -> str:
+def _array(node: Tagged) -> str:
     values, layout = decode(node), node[3]
     if layout == "reversed":
-        return f"{_array(encode(values[::-1].copy()))}[::-1]"
+        return f"{literal(encode(values[::-1].copy()))}[::-1]"
     elements = _elements(values)
     if values.size == 0:
         text = f"np.empty({values.shape}, dtype={_dtype(values.dtype)})"
@@ -241,7 +248,7 @@ def _array(node: Node) -> str:
     return f"np.asfortranarray({text})" if layout == "F" else text
 
 
-def _scalar(array: Node) -> str:
+def _scalar(array: Tagged) -> str:
     value = decode(array)
     elements = _elements(value)
     if elements is not None and value.dtype.kind in "iufc":
@@ -251,7 +258,7 @@ def _scalar(array: Node) -> str:
     return f"{_array(array)}[()]"
 
 
-def _tensor(dtype: str, array: Node) -> str:
+def _tensor(dtype: str, array: Tagged) -> str:
     if not dtype.isidentifier():
         raise DescriptionError(f"{dtype!r} is not a torch dtype")
     values = decode(array)

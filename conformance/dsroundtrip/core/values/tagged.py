@@ -16,7 +16,7 @@ import re
 import sys
 import zoneinfo
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 
@@ -25,7 +25,9 @@ from dsroundtrip.core.values.image_steps import built
 from dsroundtrip.core.values.pictures import is_image
 from dsroundtrip.core.values.times import ExactTime
 
-Node = Any
+# A tag, and then parts whose types depend on it. `structure` takes these apart and puts them together.
+Tagged = list[Any]
+Node = Union[None, bool, int, float, str, Tagged, dict[str, Any]]
 
 MAX_DEPTH = 100
 SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
@@ -67,8 +69,10 @@ def pickled(value: Any) -> Node:
 def encode(value: Any, other: Callable[[Any], Node] = pickled, depth: int = 0) -> Node:
     """Describe `value`. `other` describes the types that have no tag."""
     kind = type(value)
-    if value is None or kind is bool:
-        return value
+    if value is None:
+        return None
+    if kind is bool:
+        return bool(value)
     if kind is str:
         return _text(value)
     if kind is int:
@@ -79,7 +83,9 @@ def encode(value: Any, other: Callable[[Any], Node] = pickled, depth: int = 0) -
         raise DescriptionError(f"a value contains itself, or is nested more than {MAX_DEPTH} levels deep")
     tag = _TAGS.get(kind)
     if tag in MAPPINGS:
-        pairs = [[encode(key, other, depth + 1), encode(item, other, depth + 1)] for key, item in value.items()]
+        pairs: list[Any] = [
+            [encode(key, other, depth + 1), encode(item, other, depth + 1)] for key, item in value.items()
+        ]
         return dict(pairs) if kind is dict and all(type(key) is str for key, _ in pairs) else [tag, *pairs]
     if tag is not None:
         items = list(value) if _are_bare_numbers(value) else [encode(item, other, depth + 1) for item in value]
@@ -155,11 +161,11 @@ def _leaf(value: Any) -> Node:
     return _image(value) if type_name(value) == "Image" and is_image(value) else None
 
 
-def built_node(start: bytes, steps: Any) -> Node:
+def built_node(start: bytes, steps: Any) -> Tagged:
     return ["built", encode(start), *([name, *map(encode, arguments)] for name, *arguments in steps)]
 
 
-def steps_of(node: Node) -> list[list[Any]]:
+def steps_of(node: Tagged) -> list[list[Any]]:
     """Those of a `built` node."""
     return [[name, *map(_decode, arguments)] for name, *arguments in node[2:]]
 
@@ -221,10 +227,9 @@ def are_leaves(nodes: Iterable[Node]) -> bool:
 
 
 def _decode(node: Node) -> Any:
-    kind = type(node)
-    if kind is dict:
+    if type(node) is dict:
         return {key: _decode(item) for key, item in node.items()}
-    if kind is not list:
+    if type(node) is not list:
         return node
     tag, *parts = node
     if tag in SEQUENCES:

@@ -28,7 +28,7 @@ _LOOKS = {
 def image_lines(found: Difference, promise: str, excerpt: Excerpt, tolerance: float) -> list[str]:
     """In any order, the fault is there unless some row holds the image."""
     excerpt.take(VIEWS, "at")
-    change, (row, *steps) = excerpt.take(PICTURES, "change_in_picture"), found.steps
+    change, row, steps = excerpt.take(PICTURES, "change_in_picture"), found.first_row, found.first_path
     path = "".join(f", {literal(step)}" for step in steps)
     start, end = f"{change}(at(wrote, {row}{path})", f", {tolerance:g})" if tolerance else ")"
     if promise == "unordered":
@@ -42,14 +42,14 @@ def verdict_lines(
     def take(name: str) -> None:
         excerpt.take(OBJECT_VIEWS if has_objects and name in ("at", "plain") else VIEWS, name)
 
-    aspect, (row, *steps) = found.aspect, found.steps
+    aspect, row, steps = found.aspect, found.first_row, found.first_path
     path = "".join(f", {literal(step)}" for step in steps)
     if aspect == "rows":
         take("plain")
         return [_rows(found.kind, excerpt)]
     if aspect == "row order":
         take("plain")
-        end = max(row, found.read_row or 0) + 1
+        end = max(row or 0, found.read_row or 0) + 1
         return [f"return [*map(plain, rows[:{end}])] != [*map(plain, wrote[:{end}])]"]
     if aspect == "schema":
         excerpt.take(SCHEMAS, "type_text")
