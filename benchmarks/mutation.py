@@ -32,7 +32,7 @@ _OF_VALUES = [
     "bulk",
     "manner",
 ]
-_VALUES = ["compare", "long_lists", "rows", "scalars", "differences", "wrongness", "matching_keys", "bulk"]
+_VALUES = ["compare", "long_lists", "rows", "scalars", "differences", "wrongness", "equality_keys", "bulk"]
 # Groups of modules, each with the tests that must notice a fault in them.
 GROUPS = {
     "values": (

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dsroundtrip.core.values.bulk import bulk_digest
-from dsroundtrip.core.values.matching_keys import likeness
+from dsroundtrip.core.values.equality_keys import equality_key
 from dsroundtrip.core.values.rows import compare_rows
 
 LARGE = 10_001
@@ -25,7 +25,7 @@ def forms(value):
 
 
 def test_large_values_are_alike_just_where_their_elements_are():
-    keys = [(likeness(value, False), likeness(form, False)) for value in VALUES for form in forms(value)]
+    keys = [(equality_key(value, False), equality_key(form, False)) for value in VALUES for form in forms(value)]
     assert len(set(keys)) == len({small for small, _ in keys}) == len({large for _, large in keys})
 
 

@@ -14,8 +14,8 @@ import pytest
 
 from dsroundtrip.core.values import object_views, views
 from dsroundtrip.core.values.differences import path_text
+from dsroundtrip.core.values.equality_keys import equality_key
 from dsroundtrip.core.values.literal import show
-from dsroundtrip.core.values.matching_keys import likeness
 from dsroundtrip.core.values.rows import compare_rows
 from values.comparing import A, Opaque, Point, compared, differences, lines
 
@@ -264,10 +264,12 @@ class Holder:
         vars(self).update(held)
 
 
-def test_only_a_tables_dtype_is_left_out_of_its_likeness():
+def test_only_a_tables_dtype_is_left_out_of_its_equality_key():
     pandas = pytest.importorskip("pandas")
     narrow, wide = pandas.Series([1], dtype="int8"), pandas.Series([1])
-    assert likeness(narrow, False) == likeness(wide, False) and likeness(narrow, True) != likeness(wide, True)
+    assert equality_key(narrow, False) == equality_key(wide, False) and equality_key(narrow, True) != equality_key(
+        wide, True
+    )
     assert compare_rows([{Holder(dtype=1)}], [{Holder(dtype=2)}]).harmed
 
 

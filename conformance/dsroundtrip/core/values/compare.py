@@ -16,6 +16,7 @@ from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Aspect, Kind
 from dsroundtrip.core.values.change_type import of_presence
 from dsroundtrip.core.values.differences import Absent, Collector, Differences, Path
+from dsroundtrip.core.values.equality_keys import SETS, Walk, equality_key, fields_of, is_record
 from dsroundtrip.core.values.image_compare import compare_images
 from dsroundtrip.core.values.long_lists import (
     FEW,
@@ -26,7 +27,6 @@ from dsroundtrip.core.values.long_lists import (
     identical_nested,
     runs_of_wrong_ints,
 )
-from dsroundtrip.core.values.matching_keys import SETS, Walk, fields_of, is_record, likeness
 from dsroundtrip.core.values.meanings import NO_MEANINGS, Meanings
 from dsroundtrip.core.values.objects import equality, has_equality, is_table
 from dsroundtrip.core.values.pictures import is_image
@@ -186,8 +186,10 @@ class Comparison:
             if type(key) is not type(twin):  # 1, 1.0 and True are one key to a dict.
                 detail = Conversion(f"key {type_name(key)}", type_name(twin)).detail
                 self.found.add("type", detail, "key types", path, key, twin)
-            elif type(key) is not str and likeness(key, True) != likeness(twin, True):  # So are (1,) and (True,).
-                kind: Kind = "type" if likeness(key, False) == likeness(twin, False) else "value"
+            elif type(key) is not str and equality_key(key, True) != equality_key(
+                twin, True
+            ):  # So are (1,) and (True,).
+                kind: Kind = "type" if equality_key(key, False) == equality_key(twin, False) else "value"
                 self.found.add(kind, f"{type_name(key)} key", "key types", path, key, twin)
 
     def _with_written_keys(self, wrote: Mapping[Any, Any], read: Mapping[Any, Any]) -> Mapping[Any, Any]:
@@ -195,10 +197,10 @@ class Comparison:
         unmatched: dict[Any, collections.deque[Any]] = collections.defaultdict(collections.deque)
         for key in wrote:
             if key not in read:
-                unmatched[likeness(key, True)].append(key)
+                unmatched[equality_key(key, True)].append(key)
         renamed = {}
         for key, value in read.items():
-            if key not in wrote and (twins := unmatched.get(likeness(key, True))):
+            if key not in wrote and (twins := unmatched.get(equality_key(key, True))):
                 key = twins.popleft()
             renamed[key] = value
         return renamed
@@ -211,7 +213,7 @@ class Comparison:
         within.values(list(wrote.items()), list(read.items()), path)
         self.found.not_compared |= inner.not_compared
         if inner.found:
-            kind: Kind = "order" if likeness(wrote, False) == likeness(read, False) else "value"
+            kind: Kind = "order" if equality_key(wrote, False) == equality_key(read, False) else "value"
             self.found.add(kind if inner.harmed else "type", "entries", "value", path, wrote, read)
 
     def _sequences(self, wrote: Any, read: Any, path: Path, compare: Callable[..., None] | None = None) -> None:
@@ -235,7 +237,7 @@ class Comparison:
         walk = Walk()
 
         def counted(items: Any, typed: bool) -> collections.Counter[Any]:
-            return collections.Counter(likeness(item, typed, walk) for item in items)
+            return collections.Counter(equality_key(item, typed, walk) for item in items)
 
         left, right = counted(wrote, False), counted(read, False)
         self.found.not_compared |= walk.not_compared
@@ -332,7 +334,7 @@ class Comparison:
     def _bare(self, wrote: Any, read: Any, path: Path) -> None:
         if type(wrote) is type(read) and type(wrote) in (int, float) and wrote and wrote == read:
             return  # Not for zeros, since == does not see their sign.
-        if likeness(wrote, False) != likeness(read, False):
+        if equality_key(wrote, False) != equality_key(read, False):
             self._changed(wrote, read, path)
 
     def _into_array(self, wrote: Any, read: Any, array: Any, path: Path, inside: bool) -> None:
@@ -433,7 +435,7 @@ def _wrong_elements(left: Any, right: Any) -> Any:
         if one.dtype != other.dtype or one.dtype.hasobject or one.tobytes() != other.tobytes():
             ones, others = elements(one), elements(other)
             pairs = () if identical_flat(ones, others) else enumerate(zip(ones, others), start)
-            wrong += [index for index, (a, b) in pairs if likeness(a, False) != likeness(b, False)]
+            wrong += [index for index, (a, b) in pairs if equality_key(a, False) != equality_key(b, False)]
     return wrong
 
 
@@ -445,7 +447,7 @@ def _zone(value: Any) -> str | None:
 
 def _have_opaque(keys: Any) -> bool:
     walk = Walk()
-    likeness([key for key in keys if type(key) is not str], False, walk)
+    equality_key([key for key in keys if type(key) is not str], False, walk)
     return walk.met_opaque
 
 

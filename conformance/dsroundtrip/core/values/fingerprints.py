@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dsroundtrip.core.values.bulk import bulk_digest
-from dsroundtrip.core.values.matching_keys import SETS, fields_of
+from dsroundtrip.core.values.equality_keys import SETS, fields_of
 from dsroundtrip.core.values.pictures import is_image, pixels_of
 from dsroundtrip.core.values.scalars import SEQUENCES, as_array, elements, essence, is_scalar
 from dsroundtrip.core.values.tagged import type_name

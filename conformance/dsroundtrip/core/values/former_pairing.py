@@ -6,7 +6,7 @@ import collections
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from dsroundtrip.core.values.matching_keys import likeness
+from dsroundtrip.core.values.equality_keys import equality_key
 from dsroundtrip.core.values.rows_in_memory import TWIN_KEYS, lookalikes
 
 
@@ -23,8 +23,8 @@ def former_pairs(
     is_in_order = not is_ordered or list(pairs.values()) == sorted(pairs.values())
     moved = [] if is_in_order else [next(row for row, place in pairs.items() if row != place)]
     unread, strangers = free()
-    true_rows = {likeness(row, False) for row in wrote} if strangers else set()
-    pairs.update(zip(unread, (row for row in strangers if likeness(read[row], False) not in true_rows)))
+    true_rows = {equality_key(row, False) for row in wrote} if strangers else set()
+    pairs.update(zip(unread, (row for row in strangers if equality_key(read[row], False) not in true_rows)))
     return dict(sorted(pairs.items())), moved
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from dsroundtrip.core.values.change_type import CONVERTS
 from dsroundtrip.core.values.compare import Comparison, Expectations
 from dsroundtrip.core.values.differences import HARM, Absent, Differences
+from dsroundtrip.core.values.equality_keys import equality_key
 from dsroundtrip.core.values.former_pairing import former_pairs
-from dsroundtrip.core.values.matching_keys import likeness
 from dsroundtrip.core.values.pairing import (
     DATASET,
     ENOUGH_STRANGERS,
@@ -34,8 +34,8 @@ def compare_rows(
 
 def same_rows(some: list[Any], others: list[Any], subset: bool = False) -> bool:
     """Whether `some` holds the values of `others`, or a part of them, in any order."""
-    unpaired = collections.Counter(likeness(row, False) for row in others)
-    for key in (likeness(row, False) for row in some):
+    unpaired = collections.Counter(equality_key(row, False) for row in others)
+    for key in (equality_key(row, False) for row in some):
         if not unpaired[key]:
             return False
         unpaired[key] -= 1

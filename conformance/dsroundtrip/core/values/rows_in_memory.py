@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from dsroundtrip.core.values.aligning import Numbers, Prints
+from dsroundtrip.core.values.equality_keys import Walk, equality_key
 from dsroundtrip.core.values.fingerprints import (
     HEAD_ROWS,
     NO_PRINT,
@@ -19,7 +20,6 @@ from dsroundtrip.core.values.fingerprints import (
     identifying_fields,
     print_of,
 )
-from dsroundtrip.core.values.matching_keys import Walk, likeness
 from dsroundtrip.core.values.pairing import DATASET, FREE, LOOSE, SOURCE
 from dsroundtrip.core.values.pictures import is_image
 from dsroundtrip.core.values.tagged import DescriptionError, encode
@@ -31,14 +31,14 @@ def _description(row: Any) -> Hashable:
     try:
         return repr(encode(row))
     except DescriptionError:
-        return likeness(row, True)
+        return equality_key(row, True)
 
 
 # Closest twins first, so that 1 does not take the place of True, nor an empty array that of one of another shape.
 TWIN_KEYS: dict[str, Callable[[Any], Hashable]] = {
     "exact": _description,
-    "typed": lambda row: likeness(row, True),
-    "untyped": lambda row: likeness(row, False),
+    "typed": lambda row: equality_key(row, True),
+    "untyped": lambda row: equality_key(row, False),
 }
 
 
@@ -188,7 +188,7 @@ def lookalikes(
     def blurred(row: Any) -> tuple[Hashable, float]:
         walk = Walk()
         walk.brightness = []
-        return likeness(row, False, walk), sum(walk.brightness)
+        return equality_key(row, False, walk), sum(walk.brightness)
 
     free: dict[Hashable, list[tuple[float, int]]] = collections.defaultdict(list)
     for place in places:

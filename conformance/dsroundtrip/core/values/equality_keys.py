@@ -23,7 +23,7 @@ _DEEPEST = 30
 
 
 class Walk:
-    """The objects that `likeness` looked into, and the types of those that it could not."""
+    """The objects that `equality_key` looked into, and the types of those that it could not."""
 
     def __init__(self) -> None:
         self.opened: list[Any] = []
@@ -38,7 +38,7 @@ class Walk:
         return not all(map(has_equality, self.opened))
 
 
-def likeness(value: Any, typed: bool, walk: Walk | None = None) -> Hashable:
+def equality_key(value: Any, typed: bool, walk: Walk | None = None) -> Hashable:
     kind, label = type(value), type_name(value) if typed else ""
     if kind in (str, int, float):
         return label, essence(value)
@@ -57,9 +57,9 @@ def likeness(value: Any, typed: bool, walk: Walk | None = None) -> Hashable:
             return label, _of_object(value, typed, walk or Walk())
     if isinstance(value, SEQUENCES):
         digest = None if typed else bulk_digest(value)
-        return digest or (label, tuple([likeness(item, typed, walk) for item in value]))
+        return digest or (label, tuple([equality_key(item, typed, walk) for item in value]))
     if isinstance(value, SETS):
-        return label, _counted([likeness(item, typed, walk) for item in value])
+        return label, _counted([equality_key(item, typed, walk) for item in value])
     return label, _of_mapping(value, typed, walk)
 
 
@@ -69,11 +69,11 @@ def _may_be_pixels(array: Any) -> bool:
 
 def _of_small_array(array: Any, walk: Walk | None) -> Hashable:
     items = list(array) if array.ndim > 1 else elements(array)
-    return ("", essence(items)) if isinstance(items, np.generic) else likeness(items, False, walk)
+    return ("", essence(items)) if isinstance(items, np.generic) else equality_key(items, False, walk)
 
 
 def _of_mapping(value: Mapping[Any, Any], typed: bool, walk: Walk | None) -> Hashable:
-    return _counted([(likeness(key, typed, walk), likeness(item, typed, walk)) for key, item in value.items()])
+    return _counted([(equality_key(key, typed, walk), equality_key(item, typed, walk)) for key, item in value.items()])
 
 
 def _counted(keys: list[Any]) -> Hashable:
