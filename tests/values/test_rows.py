@@ -8,6 +8,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
+from dsroundtrip.core.values.fingerprints import bare_row, print_of
 from dsroundtrip.core.values.rows import compare_rows, same_rows
 from values.comparing import A, Point, lines
 
@@ -122,3 +123,9 @@ def test_same_rows_counts_repeats_and_ignores_order_and_types():
     assert not same_rows([1], [1, 1])
     assert same_rows([1], [1, 1], subset=True)
     assert not same_rows([1, 1], [1, 2], subset=True)
+
+
+@pytest.mark.parametrize(("one", "other"), [(0.0, -0.0), ({"a": None}, {}), ([float("nan")], [None])])
+def test_a_fingerprint_pairs_rows_that_are_not_equal(one, other):
+    assert print_of(bare_row(one)) == print_of(bare_row(other))
+    assert not same_rows([one], [other])

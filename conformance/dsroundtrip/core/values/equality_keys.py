@@ -1,4 +1,9 @@
-"""Keys under which equal values meet, which pair rows, set members and keys."""
+"""Hashable keys that are equal where the comparison finds two values equal.
+
+Verdicts on set members, dict keys and array elements rest on them, so they keep every difference: the sign of a zero,
+NaN against None, a None against an absent key. They hold live objects, and mean nothing in another process. To find
+a row that may have changed, see `fingerprints`.
+"""
 
 from __future__ import annotations
 
@@ -39,6 +44,7 @@ class Walk:
 
 
 def equality_key(value: Any, typed: bool, walk: Walk | None = None) -> Hashable:
+    """Unless `typed`, 1 and 1.0 have one key, and so have a list and an array that hold the same."""
     kind, label = type(value), type_name(value) if typed else ""
     if kind in (str, int, float):
         return label, essence(value)

@@ -1,4 +1,8 @@
-"""Short hashes of rows and their fields that look through types, so that a converted row still finds its partner."""
+"""Short hashes of rows and their fields, by which a row finds its partner even after a conversion.
+
+They are coarser than `equality_keys` on purpose: -0.0 is 0, and NaN, None and an absent key are one. So they only
+propose pairs, which are then compared. They are the same in every process, so `verify` can pair them on disk.
+"""
 
 from __future__ import annotations
 
