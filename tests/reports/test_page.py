@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import dsroundtrip
-from dsroundtrip.core.values.image_steps import encoded
+from dsroundtrip.core.values.image_recipes import encoded
 from dsroundtrip_reports import page
 from dsroundtrip_reports.record import Row, Run
 from reports import records

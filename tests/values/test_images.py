@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from dsroundtrip.core.values.compare import Expectations
-from dsroundtrip.core.values.image_steps import STEPS, encoded, opened, with_info, with_orientation
+from dsroundtrip.core.values.image_recipes import STEPS, encoded, opened, with_info, with_orientation
 from dsroundtrip.core.values.literal import literal, show, show_described
 from dsroundtrip.core.values.pictures import change_in_picture
 from dsroundtrip.core.values.rows import compare_rows

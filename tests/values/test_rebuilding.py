@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from dsroundtrip.core.values.image_steps import STEPS
+from dsroundtrip.core.values.image_recipes import STEPS
 from dsroundtrip.core.values.literal import imports_for, literal, rows_literal, show
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.core.values.tagged import decode, encode

@@ -12,8 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.core.values.image_recipes import Facts, facts_of, summary
-from dsroundtrip.core.values.image_steps import STEPS
+from dsroundtrip.core.values.image_recipes import STEPS, Facts, facts_of, summary
 from dsroundtrip.core.values.pictures import is_image
 from dsroundtrip.core.values.structure import array_part
 from dsroundtrip.core.values.tagged import (
@@ -91,7 +90,7 @@ def _step(given: str, step: Tagged) -> str:
 
 
 def steps_for(rows: Iterable[Node]) -> list[str]:
-    """The functions of `image_steps` that the literals of these rows call."""
+    """The functions of `image_recipes` that the literals of these rows call."""
     code = " ".join(_STRING.sub("", text) for text in set(map(literal, rows)))
     return [name for name in STEPS if f"{name}(" in code]
 

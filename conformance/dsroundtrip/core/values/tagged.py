@@ -20,8 +20,7 @@ from typing import Any, Union
 
 import numpy as np
 
-from dsroundtrip.core.values.image_recipes import recipe_of
-from dsroundtrip.core.values.image_steps import built
+from dsroundtrip.core.values.image_recipes import built, recipe_of
 from dsroundtrip.core.values.pictures import is_image
 from dsroundtrip.core.values.times import ExactTime
 

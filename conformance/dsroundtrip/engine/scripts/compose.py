@@ -40,7 +40,7 @@ def compose(
     rows = [row for one in (case, *witness.earlier) for row in one.samples]
     excerpt.imports |= imports_for(rows)
     for step in steps_for(rows) if holds(rows, "built") else ():
-        excerpt.take("dsroundtrip.core.values.image_steps", step)
+        excerpt.take("dsroundtrip.core.values.image_recipes", step)
     if "pa.schema(" in blocks[-1] + blocks[-2]:
         excerpt.imports.add("import pyarrow as pa")
     call = "has_fault(Path(tempfile.mkdtemp()))"
