@@ -95,7 +95,8 @@ def _field_at(node: Node, steps: Sequence[Node]) -> _Field:
         if entries is not None:
             field, node = (*field, repr(step)), next((item for key, item in entries if key == step), None)
         elif members is not None and type(step) is int:
-            field += (repr(step),) if head(node) == "tuple" else ()
+            if head(node) == "tuple":
+                field = (*field, repr(step))
             node = members[step] if step < len(members) else None
     return field
 

@@ -122,7 +122,8 @@ class Search:
             return None
         self._seen.add(hash(example.id))
         found = history_features(history)
-        self._sources[family].novelties += _FEATURE_REWARD * (not found <= self._features)
+        if not found <= self._features:
+            self._sources[family].novelties += _FEATURE_REWARD
         self._features |= found
         return example
 
@@ -151,6 +152,7 @@ class Search:
         if hash(found) in self._seen:
             return None
         self._seen.add(hash(found))
-        self._sources[family].novelties += _FEATURE_REWARD * (not found <= self._features)
+        if not found <= self._features:
+            self._sources[family].novelties += _FEATURE_REWARD
         self._features |= found
         return in_every_order(family, samples, settings, position=int(self._chance.randrange(_SLOW_SHARE) > 0))

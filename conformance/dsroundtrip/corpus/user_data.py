@@ -92,7 +92,9 @@ def examples_of(
             "extremes. One that you name with --route takes every row."
         )
     example = example_of(given, name)
-    return [example, *([replace(example, id=f"{example.id}r", cases=reordered)] if reordered else [])], notes
+    if not reordered:
+        return [example], notes
+    return [example, replace(example, id=f"{example.id}r", cases=reordered)], notes
 
 
 def example_of(case: Case, source: str = "") -> Example:

@@ -1,4 +1,4 @@
-"""Lines up two sequences of prints with few edits, where an edit drops, adds or changes one row.
+"""Lines up two sequences of fingerprints with few edits, where an edit drops, adds or changes one row.
 
 It looks at a window of each at a time, so memory is bounded, and time grows with the rows and the edits. A bad
 alignment can only make more differences than there are, since every pair is still compared.
@@ -65,9 +65,9 @@ def runs_in_step(ours: Prints, theirs: Prints, are_distinct: bool) -> Iterator[R
     yield Run(len(ours) - end, len(theirs) - end, end)
 
 
-def _each(prints: Prints) -> Iterator[int]:
-    starts = range(0, len(prints), _WINDOW)
-    return itertools.chain.from_iterable(prints.between(at, min(at + _WINDOW, len(prints))).tolist() for at in starts)
+def _each(side: Prints) -> Iterator[int]:
+    starts = range(0, len(side), _WINDOW)
+    return itertools.chain.from_iterable(side.between(at, min(at + _WINDOW, len(side))).tolist() for at in starts)
 
 
 def _within(long: Prints, short: Prints) -> Iterator[Run]:
@@ -184,12 +184,12 @@ def _fewest_edits(ours: Numbers, theirs: Numbers) -> tuple[list[Run], bool]:
 def _nearest_agreement(ours: Numbers, theirs: Numbers, agreeing: int) -> tuple[int, int] | None:
     """How many rows of each side come before the nearest stretch that both have."""
 
-    def stretches(prints: Numbers) -> Numbers:
+    def stretches(hashes: Numbers) -> Numbers:
         width = 1
         while width < agreeing:
-            prints = (prints[:-width] ^ (prints[:-width] >> 29)) * (0x5851F42D4C957F2D + 2 * width) + prints[width:]
+            hashes = (hashes[:-width] ^ (hashes[:-width] >> 29)) * (0x5851F42D4C957F2D + 2 * width) + hashes[width:]
             width *= 2
-        return prints
+        return hashes
 
     _, numbers, places = np.intersect1d(stretches(ours), stretches(theirs), return_indices=True)
     if not len(numbers):

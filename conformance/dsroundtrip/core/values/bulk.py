@@ -93,7 +93,9 @@ def _number(item: Any) -> Any:
         return item
     array = as_array(item)
     item = item if array is None or array.ndim else elements(array)
-    for kind in (float, int) if is_scalar(item) else ():
+    if not is_scalar(item):
+        raise _NoGrid
+    for kind in (float, int):
         with contextlib.suppress(AttributeError, ArithmeticError, TypeError, ValueError):
             number = kind(item.real)
             if essence(number) == essence(item) and (kind is float or abs(number) < 2**64):

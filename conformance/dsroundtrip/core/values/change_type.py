@@ -77,9 +77,10 @@ def of_elements(wrote: Any, read: Any) -> Manner:
 def _of_many_numbers(wrote: Any, read: Any) -> Manner:
     with np.errstate(all="ignore"):
         error = abs(wrote.astype(float) - read.astype(float)) / abs(wrote.astype(float))
-        for name in _NARROW_FLOATS if read.dtype.kind == "f" else ():
-            if (wrote.astype(name) == read).all():
-                return Manner(name, ROUNDS if (error <= NEAR_IN_BINARY).all() else "")
+        if read.dtype.kind == "f":
+            for name in _NARROW_FLOATS:
+                if (wrote.astype(name) == read).all():
+                    return Manner(name, ROUNDS if (error <= NEAR_IN_BINARY).all() else "")
     if not read.any():
         return _ZEROED
     sample = slice(None, None, len(wrote) // _MOST_ELEMENTS + 1)

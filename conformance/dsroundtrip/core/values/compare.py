@@ -267,8 +267,9 @@ class Comparison:
             # What is under the mask does not count.
             left, right = (side.filled(np.zeros(1, side.dtype)[0]) for side in (wrote, read))
         if left.dtype == object:
-            for index in np.ndindex(left.shape if left.shape == right.shape else (0,)):
-                self.values(left[index], right[index], (*path, *index))
+            if left.shape == right.shape:
+                for index in np.ndindex(left.shape):
+                    self.values(left[index], right[index], (*path, *index))
         elif left.dtype != right.dtype or left.dtype.hasobject or left.tobytes() != right.tobytes():
             self._elements(wrote, left, right, path)  # The bytes of a StringDType only say where its text lies.
 
@@ -434,8 +435,9 @@ def _wrong_elements(left: Any, right: Any) -> Any:
         one, other = left[start : start + _BLOCK], right[start : start + _BLOCK]
         if one.dtype != other.dtype or one.dtype.hasobject or one.tobytes() != other.tobytes():
             ones, others = elements(one), elements(other)
-            pairs = () if identical_flat(ones, others) else enumerate(zip(ones, others), start)
-            wrong += [index for index, (a, b) in pairs if equality_key(a, False) != equality_key(b, False)]
+            if not identical_flat(ones, others):
+                pairs = enumerate(zip(ones, others), start)
+                wrong += [index for index, (a, b) in pairs if equality_key(a, False) != equality_key(b, False)]
     return wrong
 
 

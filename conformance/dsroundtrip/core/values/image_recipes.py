@@ -106,13 +106,13 @@ def _source(image: Any) -> bytes | None:
 def _candidates(image: Any, data: bytes | None) -> Iterator[tuple[bytes, Steps]]:
     opening = ("opened", image.format, image.mode, image.size)
     if data is not None:
-        yield data, [opening, *[("edited", "seek", image.tell())] * bool(image.tell())]
-    pixels, looks = image.tobytes(), list(_looks(image))
-    repainted = [("edited", "frombytes", pixels), *looks]
+        yield data, [opening, ("edited", "seek", image.tell())] if image.tell() else [opening]
+    pixels, metadata = image.tobytes(), list(_metadata_steps(image))
+    repainted = [("edited", "frombytes", pixels), *metadata]
     if data is not None:
         for edits in ([], [("edited", "thumbnail", image.size)], [("edited", "putalpha", 255)]):
             yield data, [opening, *edits, *repainted]
-    made = [("image_of", image.mode, image.size), *looks]
+    made = [("image_of", image.mode, image.size), *metadata]
     if image.format:  # Its bytes are gone, so paint it onto another file of that format.
         reopening: Steps = [("encoded", image.format, {}), ("opened",)]
         yield pixels, [*made, *reopening, *repainted]
@@ -121,7 +121,7 @@ def _candidates(image: Any, data: bytes | None) -> Iterator[tuple[bytes, Steps]]
     yield pixels, made
 
 
-def _looks(image: Any) -> Iterator[Sequence[Any]]:
+def _metadata_steps(image: Any) -> Iterator[Sequence[Any]]:
     if image.mode in ("P", "PA") and image.palette:
         yield "edited", "putpalette", bytes(image.getpalette(image.palette.mode)), image.palette.mode
     if info := {key: item for key, item in image.info.items() if type(key) is str and _is_plain(item)}:
@@ -160,7 +160,8 @@ def facts_of(steps: Steps) -> Facts:
             codec = arguments[0]
         elif name == "opened":
             codec, mode, size = arguments or (codec, mode, size)
-            traits += [] if "from-file" in traits else ["from-bytes"]
+            if "from-file" not in traits:
+                traits.append("from-bytes")
         elif name == "edited" and {"from-file", "from-bytes"} & set(traits):
             traits.append("edited")
         elif name == "in_a_file":
@@ -168,7 +169,10 @@ def facts_of(steps: Steps) -> Facts:
         elif name == "with_orientation":
             traits.append("oriented")
     result = _RESULTS.get(steps[-1][0], "Image")
-    traits += [codec.lower()] * bool(codec) + ["palette"] * (mode in ("P", "PA"))
+    if codec:
+        traits.append(codec.lower())
+    if mode in ("P", "PA"):
+        traits.append("palette")
     return Facts(result, mode, codec, size, tuple(dict.fromkeys(traits)))
 
 

@@ -7,7 +7,7 @@ In order, rows pair by position, unless two or more of them are `strangers` ther
 3. What is left between the same two pairs has changed, and pairs in order.
 4. What is left and alike has moved. The rest is missing or extra.
 
-The rule sees only prints, which `Pairs` holds in memory or on disk.
+The rule sees only fingerprints, which `Pairs` holds in memory or on disk.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from dsroundtrip.core.values.moves import Moves, Ranked
 Side = Literal["source", "dataset"]
 SOURCE: Final = "source"
 DATASET: Final = "dataset"
-# The column of prints that looks through types.
+# The column of fingerprints that looks through types.
 LOOSE = "loose"
 # In place of a partner's number.
 FREE = -1
@@ -37,9 +37,9 @@ _PREFERENCE_FOR_POSITION = 1.5
 
 
 class Pairs(Protocol):
-    """The prints of both sides, and the pairs so far. A print of 0 says that a row has none, and matches nothing."""
+    """The fingerprints of both sides, and the pairs so far. 0 says that a row has none, and matches nothing."""
 
-    # The columns of prints: of the whole row, from the strictest to LOOSE, and of the fields that identify it.
+    # The columns of fingerprints: of the whole row, from the strictest to LOOSE, and of the fields that identify it.
     wholes: Sequence[str]
     fields: Sequence[str]
     rows: dict[str, int]
@@ -52,10 +52,10 @@ class Pairs(Protocol):
     def add(self, numbers: Numbers, places: Numbers) -> None: ...
 
     def pair_sole(self, column: str, among_all: bool = False) -> None:
-        """Free rows whose print no other row of either side has: no other free row, or none `among_all`."""
+        """Free rows whose fingerprint no other row of either side has: no other free row, or none `among_all`."""
 
     def pair_in_turn(self, column: str) -> None:
-        """Of the free rows that share a print, the first of each side, then the second, and so on."""
+        """Of the free rows that share a fingerprint, the first of each side, then the second, and so on."""
 
     def pair_in_groups(self, groups: dict[str, Iterator[Numbers]], with_copies: bool) -> None:
         """The same for a number that is given for each row. A copy is a row of the dataset that the source has too."""
@@ -65,10 +65,10 @@ class Pairs(Protocol):
     def hold_the_same_rows(self) -> bool: ...
 
     def with_a_twin(self, column: str) -> int:
-        """How many free rows have a print that the other side has too."""
+        """How many free rows have a fingerprint that the other side has too."""
 
     def blocks(self, side: str, column: str) -> Iterator[tuple[Numbers, Numbers]]:
-        """The partner and the print of every row."""
+        """The partner and the fingerprint of every row."""
 
     def ranks(self) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
         """The pairs in the source's order: the two rows, and how many pairs come earlier in the dataset."""
@@ -80,14 +80,14 @@ def pair_in_order(pairs: Pairs) -> None:
     _pair_sole_rows(pairs)
     if _is_done(pairs):
         return
-    are_told_apart, is_reordered = _are_told_apart(pairs), pairs.hold_the_same_rows()
-    is_in_doubt, is_even = not (are_told_apart or is_reordered), pairs.rows[SOURCE] == pairs.rows[DATASET]
+    are_distinct, is_reordered = _has_distinct_rows(pairs), pairs.hold_the_same_rows()
+    is_in_doubt, is_even = not (are_distinct or is_reordered), pairs.rows[SOURCE] == pairs.rows[DATASET]
     twins = [pairs.with_a_twin(column) for column in pairs.wholes]
     ours, theirs = _identities(pairs, pairs.wholes[twins.index(max(twins))])
     alike = pairs.paired
     try:
         if max(twins):
-            alike += _pair_runs(pairs, runs_in_step(ours, theirs, are_told_apart), ours, theirs, not is_reordered)
+            alike += _pair_runs(pairs, runs_in_step(ours, theirs, are_distinct), ours, theirs, not is_reordered)
         may_stay = is_in_doubt and is_even
     except OutOfStep:
         if is_in_doubt and is_even:
@@ -98,13 +98,13 @@ def pair_in_order(pairs: Pairs) -> None:
         alike, may_stay = pairs.paired, is_in_doubt
     for column in pairs.fields:
         pairs.pair_sole(column)
-    is_shuffled = not is_reordered and not _pair_between_pairs(pairs, are_told_apart)
+    is_shuffled = not is_reordered and not _pair_between_pairs(pairs, are_distinct)
     faults = sum(pairs.rows.values()) - alike - pairs.paired
     if may_stay and _faults_by_position(ours, theirs) <= _PREFERENCE_FOR_POSITION * faults:
         return _pair_by_position(pairs)
     _pair_twins(pairs)
     if is_shuffled:
-        _guess_the_rest(pairs, are_told_apart)
+        _guess_the_rest(pairs, are_distinct)
 
 
 def pair_in_any_order(pairs: Pairs, is_whole: bool = True) -> None:
@@ -113,7 +113,7 @@ def pair_in_any_order(pairs: Pairs, is_whole: bool = True) -> None:
     for column in pairs.fields:
         pairs.pair_sole(column)
     if is_whole:
-        _guess_the_rest(pairs, _are_told_apart(pairs))
+        _guess_the_rest(pairs, _has_distinct_rows(pairs))
 
 
 def pair_by_key(pairs: Pairs) -> None:
@@ -136,7 +136,7 @@ def _is_done(pairs: Pairs) -> bool:
     return pairs.paired == min(pairs.rows.values())
 
 
-def _are_told_apart(pairs: Pairs) -> bool:
+def _has_distinct_rows(pairs: Pairs) -> bool:
     return pairs.paired >= _FEWEST_TO_TELL and 2 * pairs.paired > min(pairs.rows.values())
 
 
@@ -159,14 +159,14 @@ def _pair_by_position(pairs: Pairs) -> None:
 
 
 def _identities(pairs: Pairs, column: str) -> tuple[Prints, Prints]:
-    """An even number that a row shares with its partner alone, or for a free row an odd one, from its print."""
+    """An even number that a row shares with its partner alone, or for a free row an odd one, from its fingerprint."""
 
     def of(side: str) -> Iterator[Numbers]:
         start = 0
-        for partners, prints in pairs.blocks(side, column):
-            numbers = np.arange(start, start + len(prints)) if side == SOURCE else partners
-            yield np.where(partners == FREE, 2 * prints + 1, 2 * numbers)
-            start += len(prints)
+        for partners, fingerprints in pairs.blocks(side, column):
+            numbers = np.arange(start, start + len(fingerprints)) if side == SOURCE else partners
+            yield np.where(partners == FREE, 2 * fingerprints + 1, 2 * numbers)
+            start += len(fingerprints)
 
     return pairs.keep(SOURCE, of(SOURCE)), pairs.keep(DATASET, of(DATASET))
 
@@ -202,7 +202,7 @@ def _pair_runs(pairs: Pairs, runs: Iterable[Run], ours: Prints, theirs: Prints, 
     return alike
 
 
-def _pair_between_pairs(pairs: Pairs, are_told_apart: bool) -> bool:
+def _pair_between_pairs(pairs: Pairs, are_distinct: bool) -> bool:
     """False, with nothing paired, where the pairs are in no order that could place the other rows."""
     if _is_done(pairs):
         return True
@@ -221,18 +221,18 @@ def _pair_between_pairs(pairs: Pairs, are_told_apart: bool) -> bool:
             paired, staying = paired + len(counts), staying + int(stays.sum())
 
     # Among rows of few distinct values, a changed row looks like a copy of some other.
-    with_copies = not are_told_apart and pairs.has_repeats(SOURCE, LOOSE)
+    with_copies = not are_distinct and pairs.has_repeats(SOURCE, LOOSE)
     pairs.pair_in_groups({side: gaps(side) for side in pairs.rows}, with_copies)
     return True
 
 
-def _guess_the_rest(pairs: Pairs, are_told_apart: bool) -> None:
+def _guess_the_rest(pairs: Pairs, are_distinct: bool) -> None:
     """A row that the source lacks is taken for a missing one, changed, unless a field would have shown that."""
 
     def one_group(count: int) -> Iterator[Numbers]:
         return (np.zeros(min(ROWS_AT_ONCE, count - at), np.int64) for at in range(0, count, ROWS_AT_ONCE))
 
-    if not (_is_done(pairs) or (are_told_apart and pairs.fields)):
+    if not (_is_done(pairs) or (are_distinct and pairs.fields)):
         pairs.pair_in_groups({side: one_group(count) for side, count in pairs.rows.items()}, with_copies=False)
 
 

@@ -115,12 +115,12 @@ def _rows_with(found: Differences, is_any_harm: bool) -> set[int]:
 
 
 def _are_in_step(pairs: RowsInMemory, harmed: set[int]) -> bool:
-    fields = [pairs.prints(column) for column in pairs.fields]
+    fields = [pairs.fingerprints(column) for column in pairs.fields]
     strangers = [row for row in harmed if not any(it[SOURCE][row] == it[DATASET][row] for it in fields)]
     if len(strangers) < ENOUGH_STRANGERS:
         return True
     # A store that changes every row is common, and the rule would take long to find that none has a better partner.
-    for prints in (pairs.prints(LOOSE), *fields):
-        if not {*prints[SOURCE]}.isdisjoint(prints[DATASET][row] for row in strangers):
+    for fingerprints in (pairs.fingerprints(LOOSE), *fields):
+        if not {*fingerprints[SOURCE]}.isdisjoint(fingerprints[DATASET][row] for row in strangers):
             return False
     return True

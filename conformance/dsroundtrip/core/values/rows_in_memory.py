@@ -1,4 +1,4 @@
-"""The prints and pairs of rows that are all in memory, as `core.values.pairing` takes them."""
+"""The fingerprints and pairs of rows that are all in memory, as `core.values.pairing` takes them."""
 
 from __future__ import annotations
 
@@ -71,14 +71,14 @@ class RowsInMemory:
     def _bare(self) -> dict[str, list[Any]]:
         return {side: [*map(bare_row, rows)] for side, rows in self._sides.items()}
 
-    def prints(self, column: str) -> dict[str, list[int]]:
+    def fingerprints(self, column: str) -> dict[str, list[int]]:
         if column not in self._columns:
             numbers: dict[Hashable, int] = {NO_PRINT: 0}
             self._columns[column] = {
                 side: [numbers.setdefault(key, len(numbers)) for key in self._keys(side, column)] for side in self.rows
             }
             if column == LOOSE:
-                self._give_lookalikes_one_print(*self._columns[column].values())
+                self._give_lookalikes_one_fingerprint(*self._columns[column].values())
         return self._columns[column]
 
     def _keys(self, side: str, column: str) -> Iterable[Hashable]:
@@ -88,7 +88,7 @@ class RowsInMemory:
             return map(print_of, self._bare[side])
         return (field_print(row, self._fields[column]) for row in self._bare[side])
 
-    def _give_lookalikes_one_print(self, ours: list[int], theirs: list[int]) -> None:
+    def _give_lookalikes_one_fingerprint(self, ours: list[int], theirs: list[int]) -> None:
         wrote, read = self._sides.values()
         shared = {*ours} & {*theirs}
         numbers, places = ([row for row, it in enumerate(side) if it not in shared] for side in (ours, theirs))
@@ -113,42 +113,42 @@ class RowsInMemory:
 
     def pair_sole(self, column: str, among_all: bool = False) -> None:
         if self.paired < min(self.rows.values()):
-            for numbers, places in self._grouped(self.prints(column), among_all):
+            for numbers, places in self._grouped(self.fingerprints(column), among_all):
                 is_sole = len(numbers) == len(places) == 1
                 if is_sole and numbers[0] not in self._partners[SOURCE] and places[0] not in self._partners[DATASET]:
                     self._add(numbers, places)
 
     def pair_in_turn(self, column: str) -> None:
         if self.paired < min(self.rows.values()):
-            for numbers, places in self._grouped(self.prints(column)):
+            for numbers, places in self._grouped(self.fingerprints(column)):
                 self._add(numbers, places)
 
     def pair_in_groups(self, groups: dict[str, Iterator[Numbers]], with_copies: bool) -> None:
         keys = {side: [group + 1 for block in blocks for group in block.tolist()] for side, blocks in groups.items()}
         if not with_copies:
-            loose = self.prints(LOOSE)
+            loose = self.fingerprints(LOOSE)
             true_rows = {*loose[SOURCE]}
             keys[DATASET] = [0 if it in true_rows else key for key, it in zip(keys[DATASET], loose[DATASET])]
         for numbers, places in self._grouped(keys):
             self._add(numbers, places)
 
     def has_repeats(self, side: str, column: str) -> bool:
-        prints = [*filter(None, self.prints(column)[side])]
-        return len({*prints}) < len(prints)
+        fingerprints = [*filter(None, self.fingerprints(column)[side])]
+        return len({*fingerprints}) < len(fingerprints)
 
     def hold_the_same_rows(self) -> bool:
-        loose = self.prints(LOOSE)
+        loose = self.fingerprints(LOOSE)
         return sorted(loose[SOURCE]) == sorted(loose[DATASET])
 
     def with_a_twin(self, column: str) -> int:
-        prints = self.prints(column)
-        shared = {*prints[SOURCE]} & {*prints[DATASET]} - {0}
-        each = ((side, row, it) for side in self.rows for row, it in enumerate(prints[side]))
+        fingerprints = self.fingerprints(column)
+        shared = {*fingerprints[SOURCE]} & {*fingerprints[DATASET]} - {0}
+        each = ((side, row, it) for side in self.rows for row, it in enumerate(fingerprints[side]))
         return sum(it in shared and row not in self._partners[side] for side, row, it in each)
 
     def blocks(self, side: str, column: str) -> Iterator[tuple[Numbers, Numbers]]:
         partners = [self._partners[side].get(row, FREE) for row in range(self.rows[side])]
-        yield np.array(partners, np.int64), np.array(self.prints(column)[side], np.int64)
+        yield np.array(partners, np.int64), np.array(self.fingerprints(column)[side], np.int64)
 
     def ranks(self) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
         numbers, places = np.array(list(self.places.items()), np.int64).reshape(-1, 2).T
@@ -159,14 +159,14 @@ class RowsInMemory:
 
 
 class _Kept:
-    def __init__(self, prints: Numbers) -> None:
-        self._prints = prints
+    def __init__(self, fingerprints: Numbers) -> None:
+        self._fingerprints = fingerprints
 
     def __len__(self) -> int:
-        return len(self._prints)
+        return len(self._fingerprints)
 
     def between(self, start: int, stop: int) -> Numbers:
-        return self._prints[start:stop]
+        return self._fingerprints[start:stop]
 
 
 def _holds_an_image(value: Any) -> bool:

@@ -73,10 +73,14 @@ class Body:
         before = [self._earlier()] if self._witness.earlier else []
         if self._foreign is not None:
             before.append(self._written_elsewhere(self._foreign.folders[self._case]))
-        start = [self._print("wrote", "samples()"), *(["run_earlier_cases()"] if self._witness.earlier else [])]
+        start = [self._print("wrote", "samples()")]
+        if self._witness.earlier:
+            start.append("run_earlier_cases()")
         if aspect not in ("crash", "hang", "leak"):
             return [*before, "def has_fault(path):\n" + indented(*start, *self._in_process(aspect))]
-        steps = [*start[1:], self._write(), *([] if self._route.raises else self._use())]
+        steps = [*start[1:], self._write()]
+        if not self._route.raises:
+            steps += self._use()
         if self._found.detail == "out of memory":
             steps.insert(0, f"{self._excerpt.take(KIT, 'limit_memory')}()")
         ending = self._leak() if aspect == "leak" else self._death(aspect)
@@ -158,8 +162,9 @@ class Body:
         if aspect in ("value", "rows", "row order") and holds(self._case.samples, "built"):
             verdict.insert(0, f"wrote, rows = {self._excerpt.take(PICTURES, 'with_pixels')}([wrote, rows])")
         expected = f"list({self._calls.expected}(samples()))" if self._capabilities.has_expected else "samples()"
-        uses_wrote = self._name != "memory" and any("wrote" in line for line in verdict)
-        return [*lines, *self._use(), *([f"wrote = {expected}"] if uses_wrote else []), *verdict]
+        if self._name != "memory" and any("wrote" in line for line in verdict):
+            verdict.insert(0, f"wrote = {expected}")
+        return [*lines, *self._use(), *verdict]
 
     def _death(self, aspect: str) -> list[str]:
         seconds = (self._route.deadline or DEFAULT_DEADLINE) * (1 if aspect == "hang" else 10)

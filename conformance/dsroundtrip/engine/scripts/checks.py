@@ -11,8 +11,8 @@ OBJECT_VIEWS = "dsroundtrip.core.values.object_views"
 PICTURES = "dsroundtrip.core.values.pictures"
 SCHEMAS = "dsroundtrip.core.values.schemas"
 
-# How to look at one aspect of `value`, and the views that it takes. `other` is the other side's value.
-_LOOKS = {
+# For each aspect, the expression that shows it of a value, and the name that this takes from `views`.
+_EXPRESSIONS = {
     "value": ("plain({})", "plain"),
     "presence": ("{} is MISSING", "MISSING"),
     "members": ("sorted(map(repr, {}))", ""),
@@ -68,16 +68,16 @@ def verdict_lines(
             f"before, after = {before}, {after}",
             "return [key for key in before if key in after] != [key for key in after if key in before]",
         ]
-    look, view = _LOOKS[aspect]
+    expression, view = _EXPRESSIONS[aspect]
     if view:
         take(view)
     if promise == "unordered":
-        each = f"repr({look.format(f'at(row{path})')})"
+        each = f"repr({expression.format(f'at(row{path})')})"
         return [f"before, after = (sorted({each} for row in side) for side in (wrote, rows))", "return before != after"]
     if aspect == "presence":
         return [f"return {after} is {'' if found.kind == 'lost' else 'not '}MISSING"]
     return [
-        f"before, after = {look.format(before)}, {look.format(after)}",
+        f"before, after = {expression.format(before)}, {expression.format(after)}",
         'print(f"{before!a:.200} came back as {after!a:.200}")',
         "return before != after",
     ]

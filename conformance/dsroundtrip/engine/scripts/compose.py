@@ -39,8 +39,9 @@ def compose(
         blocks = [f"def samples():\n{indented('return ' + rows_literal(list(case.samples)))}", *script.functions()]
     rows = [row for one in (case, *witness.earlier) for row in one.samples]
     excerpt.imports |= imports_for(rows)
-    for step in steps_for(rows) if holds(rows, "built") else ():
-        excerpt.take("dsroundtrip.core.values.image_recipes", step)
+    if holds(rows, "built"):
+        for step in steps_for(rows):
+            excerpt.take("dsroundtrip.core.values.image_recipes", step)
     if "pa.schema(" in blocks[-1] + blocks[-2]:
         excerpt.imports.add("import pyarrow as pa")
     call = "has_fault(Path(tempfile.mkdtemp()))"
@@ -48,7 +49,9 @@ def compose(
     is_certain = witness.repeatable and witness.hit.difference.detail != "same arguments"
     main = _MAIN.replace("CALL", call if is_certain else f"any({call} for _ in range({_RETRIES}))")
     code = "\n\n\n".join([excerpt.import_lines(), *excerpt.blocks, *blocks, main])
-    about = [finding.message + ".", *([capital(finding.condition) + "."] if finding.condition else [])]
+    about = [finding.message + "."]
+    if finding.condition:
+        about.append(capital(finding.condition) + ".")
     if foreign is not None:
         written_with = ", ".join(pins(target.adapter, foreign.environment, code, imported).values())
         about.append(f"WRITTEN holds what write() made with {written_with}.")

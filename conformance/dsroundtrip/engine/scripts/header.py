@@ -23,7 +23,8 @@ def pins(adapter: AdapterRef, environment: Environment, code: str, imported: Seq
     """By package. `code` is the rest of the script, and `imported` the libraries that a user's adapter imports."""
     names = _of_builtin(adapter, code) if adapter.is_builtin else _of_users(adapter, environment, imported)
     names += ["numpy", *map(package_of, re.findall(r"^(?:import|from) (\w+)", code, re.MULTILINE))]
-    names += ["pillow"] * ("from PIL import" in code)
+    if "from PIL import" in code:
+        names.append("pillow")
     urls = {name_of(item): str(item) for item in environment.requirements if item.url}
     packages = environment.packages
     return {name: urls.get(name, f"{name}=={packages[name].partition('+')[0]}") for name in names if name in packages}
@@ -52,7 +53,8 @@ def header(adapter: AdapterRef, environment: Environment, code: str, imported: S
         notes.append(_CPU_TORCH.format(python=python))
         # Not `exclude-dependencies`, which uv 0.10 ignores in a script.
         never = [f"{name}; sys_platform == 'never'" for name in EXCLUDED if name not in environment.packages]
-        options += [f"override-dependencies = {json.dumps(never)}"] if never else []
+        if never:
+            options.append(f"override-dependencies = {json.dumps(never)}")
         if "torch" not in pinned:
             exact.append("torch")
             options.append(f'constraint-dependencies = ["torch=={environment.packages["torch"].partition("+")[0]}"]')
@@ -62,5 +64,6 @@ def header(adapter: AdapterRef, environment: Environment, code: str, imported: S
     if any(MASK in pin for pin in pinned.values()):
         notes.append(f"# Before `uv run`, write ${{NAME}} in place of {MASK} above, and set NAME to the credential.")
     lines = [f'requires-python = "=={python}.*"', f"dependencies = {json.dumps(list(pinned.values()))}"]
-    lines += ["[tool.uv]", *options] if options else []
+    if options:
+        lines += ["[tool.uv]", *options]
     return "\n\n".join(["\n".join(f"# {line}" for line in ["/// script", *lines, "///"]), *notes])
