@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Final, NamedTuple, TypedDict
 
-from dsroundtrip.core.kinds import Kind, Milder
+from dsroundtrip.core.history import Step, parts_of
+from dsroundtrip.core.kinds import Aspect, Kind, Milder
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.core.values.tagged import Node
 
@@ -60,6 +61,7 @@ class WriteSettings(TypedDict, total=False):
     schema: dict[str, Any]
     # Each field's dtype and shape, as a list of the two.
     arrays: dict[str, list[Any]]
+    # Only in `Case.write_settings`.
     source_files: list[str]
 
 
@@ -97,7 +99,7 @@ class Case:
 
     family: str
     samples: Sequence[Node]
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: WriteSettings = field(default_factory=WriteSettings)
     order: str = AS_GIVEN
     # `engine.checking.selection` chooses the routes by `reach`. A cell runs these and no others.
     routes: Sequence[str] = (DEFAULT_ROUTE,)
@@ -107,7 +109,7 @@ class Case:
     # The number of each sample in the user's own data.
     origins: Sequence[int] | None = None
     # The steps of a history, and the adapter's variant that takes them. `samples` are what its rows are like.
-    history: Sequence[Any] = ()
+    history: Sequence[Step] = ()
     variant: str = ""
     # The edition since which it runs at all.
     edition: int = 1
@@ -121,6 +123,10 @@ class Case:
         if not self.routes:
             raise ValueError("a case that takes no route would pass unchecked")
 
+    @property
+    def declares_types(self) -> bool:
+        return "schema" in self.settings or "arrays" in self.settings
+
     def edition_of(self, route: str) -> int:
         return max(self.edition, self.editions.get(route, 1))
 
@@ -130,7 +136,7 @@ class Case:
         return self.files if self.files and self.files.samples is self.samples else None
 
     @property
-    def write_settings(self) -> dict[str, Any]:
+    def write_settings(self) -> WriteSettings:
         files = self.own_files
         return {**self.settings, SOURCE_FILES: list(files.paths)} if files and files.paths else self.settings
 
@@ -138,19 +144,25 @@ class Case:
     def size(self) -> int:
         """How much a reader has to take in, so that the smallest case is the easiest to read."""
         if self.history:
-            parts = (part for step in self.history for part in step.get("parts", [step]))
-            numbers = (value for part in parts for value in part.values() if isinstance(value, int))
+            merged = [part for step in self.history if step["do"] == "merge" for part in step["parts"]]
+            numbers = (value for part in (*self.history, *merged) for value in part.values() if isinstance(value, int))
             return len(json.dumps(self.history)) + sum(numbers)
         return self.as_json.size + 20 * len(self.settings)
 
     @property
     def row_count(self) -> int:
         """How many rows it writes."""
-        parts = (part for step in self.history for part in step.get("parts", [step]))
-        return sum(part.get("rows", 0) for part in parts) if self.history else len(self.samples)
+        return sum(part["rows"] for part in parts_of(self.history)) if self.history else len(self.samples)
 
     def with_only_settings(self, names: Collection[str]) -> Case:
-        return replace(self, settings={name: value for name, value in self.settings.items() if name in names})
+        settings = self.settings.copy()  # Their order shows in scripts.
+        if "chunk_size" not in names:
+            settings.pop("chunk_size", None)
+        if "schema" not in names:
+            settings.pop("schema", None)
+        if "arrays" not in names:
+            settings.pop("arrays", None)
+        return replace(self, settings=settings)
 
     def rows(self, numbers: Sequence[int]) -> Case:
         origins = self.origins and [self.origins[number] for number in numbers]
@@ -207,8 +219,7 @@ class Difference:
 
     kind: Kind
     detail: str
-    # What a standalone script must look at to see it.
-    aspect: str
+    aspect: Aspect
     routes: Sequence[str]
     # For a failure of the whole case, which has no places.
     message: str = ""
@@ -299,7 +310,7 @@ class Outcome:
     # The types whose values could not be compared.
     not_compared: Sequence[str] = ()
     # The hooks that raised, each with its error, and the routes that promise a subset and gave no row.
-    broken_hooks: Sequence[Sequence[str]] = ()
+    broken_hooks: Sequence[tuple[str, str]] = ()
     empty_routes: Sequence[str] = ()
     # The kinds that this platform cannot see.
     blind_to: Sequence[Kind] = ()
@@ -397,4 +408,4 @@ class RemedySteps:
     rows: str | None = None
     route: str = DEFAULT_ROUTE
     # For a history: each function that is replaced, with the step that takes its place.
-    functions: Sequence[Sequence[str]] = ()
+    functions: Sequence[tuple[str, str]] = ()

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import hypothesis
+import msgspec
 from hypothesis import configuration
 from hypothesis.strategies import SearchStrategy, integers
 
 from dsroundtrip.core.files import cache_folder
-from dsroundtrip.core.model import Example
+from dsroundtrip.core.history import Step
+from dsroundtrip.core.model import Example, WriteSettings
 from dsroundtrip.core.values.tagged import Node, encode, encode_drawn
 from dsroundtrip.corpus.histories import history_example
 from dsroundtrip.corpus.orders import in_every_order
-from dsroundtrip.worker.histories.steps import Step, with_like
+from dsroundtrip.worker.histories.steps import with_like
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
 from dsroundtrip_strategies._leaves import Examples
@@ -31,13 +33,15 @@ FRESH_POSITION = 1
 @dataclass(frozen=True)
 class Drawn:
     samples: list[Node]
-    settings: dict[str, Any]
+    settings: WriteSettings
     variety: str
 
 
 def draw(strategy: Examples, count: int, seed: int) -> list[Drawn]:
     return [
-        Drawn([encode_drawn(sample) for sample in one.samples], one.settings, one.variety)
+        Drawn(
+            [encode_drawn(sample) for sample in one.samples], msgspec.convert(one.settings, WriteSettings), one.variety
+        )
         for one in values_of(strategy, count, seed)
     ]
 

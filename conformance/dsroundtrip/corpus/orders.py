@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from dsroundtrip.core.model import REACH, Case, Example, digest
+from dsroundtrip.core.model import REACH, Case, Example, WriteSettings, digest
 from dsroundtrip.core.values.structure import holds, skeleton
 from dsroundtrip.core.values.tagged import Node
 from dsroundtrip_strategies._orders import index_orders
@@ -15,7 +15,7 @@ IN_CHUNKS = ", in chunks"
 
 
 def in_every_order(
-    family: str, samples: list[Node], settings: dict[str, Any], position: int, edition: int = 1
+    family: str, samples: list[Node], settings: WriteSettings, position: int, edition: int = 1
 ) -> Example:
     example = as_given(family, samples, settings, position, edition)
     given = replace(example.cases[0], reach=min(example.cases[0].reach, REACH["some"]))
@@ -33,7 +33,7 @@ def in_every_order(
     return replace(example, cases=[*cases[:-1], replace(cases[-1], reach=example.cases[0].reach)])
 
 
-def as_given(family: str, samples: list[Node], settings: dict[str, Any], position: int, edition: int = 1) -> Example:
+def as_given(family: str, samples: list[Node], settings: WriteSettings, position: int, edition: int = 1) -> Example:
     """One case, for samples that were built in the order that matters."""
     # Slow routes take the first examples of each family. With no rows, one route shows all that there is to see.
     reach = REACH["all" if position > 1 or not samples else "few" if position == 0 else "some"]

@@ -66,7 +66,7 @@ def _parts(case: Case, row: int, steps: Sequence[Node]) -> Iterator[tuple[Case, 
     choices = dict.fromkeys([(row,), tuple(sorted({0, row})), tuple(range(len(case.samples)))])
     parts = [(case.rows(numbers), numbers.index(row)) for numbers in choices]
     keys = [step for step in steps if type(step) is str]
-    if keys and not case.settings.keys() & {"schema", "arrays"}:
+    if keys and not case.declares_types:
         parts[:0] = [(replace(it, samples=[_only(node, keys) for node in it.samples]), at) for it, at in parts]
     return (part for part in parts if list(part[0].samples) != list(case.samples))
 

@@ -6,11 +6,11 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from hypothesis import strategies as st
 
-from dsroundtrip.core.model import Example
+from dsroundtrip.core.history import Step
+from dsroundtrip.core.model import Example, WriteSettings
 from dsroundtrip.core.values.tagged import Node
 from dsroundtrip.corpus.constants import Constants
 from dsroundtrip.corpus.editable_values import freeze, thaw
@@ -20,7 +20,6 @@ from dsroundtrip.corpus.histories import history_example
 from dsroundtrip.corpus.history_traits import history_features
 from dsroundtrip.corpus.like_samples import Likeness
 from dsroundtrip.corpus.orders import in_every_order
-from dsroundtrip.worker.histories.steps import Step
 from dsroundtrip_strategies import mutated
 from dsroundtrip_strategies._families import FAMILIES
 from dsroundtrip_strategies._histories import HISTORY_FAMILIES
@@ -35,7 +34,7 @@ _FEATURE_REWARD = 0.25
 _SLOW_SHARE = 4
 
 # Samples, and their writer settings.
-_Candidate = tuple[list[Node], dict[str, Any]]
+_Candidate = tuple[list[Node], WriteSettings]
 
 
 @dataclass
@@ -147,7 +146,7 @@ class Search:
         mutants = values_of(strategy, 2, self._chance.getrandbits(64))[-1]  # The first is always the simplest.
         return [(list(map(freeze, rows)), {}) for rows in mutants]
 
-    def _if_new(self, family: str, samples: list[Node], settings: dict[str, Any]) -> Example | None:
+    def _if_new(self, family: str, samples: list[Node], settings: WriteSettings) -> Example | None:
         found = frozenset({str(settings), *features(samples, fine=True)})
         if hash(found) in self._seen:
             return None

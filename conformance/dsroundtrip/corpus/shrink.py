@@ -52,7 +52,7 @@ def shrink(
     With `keeps_structure`, no value leaves the list or dict that holds it, so a user still knows their data.
     """
     suspect = place[0] if place and isinstance(place[0], int) else None
-    if suspect is not None and suspect < len(case.samples) and not case.settings.keys() & {"schema", "arrays"}:
+    if suspect is not None and suspect < len(case.samples) and not case.declares_types:
         rows = case.samples
         focused = ([*rows[:suspect], row, *rows[suspect + 1 :]] for row in _focused(rows[suspect], place[1:]))
         case = next(filter(fails, (replace(case, samples=samples) for samples in focused)), case)
@@ -96,9 +96,9 @@ def _focused(node: Node, steps: Sequence[Node]) -> Iterator[Node]:
 
 def _smaller(case: Case, suspect: int | None, unwraps: bool) -> Iterator[Case]:
     if "chunk_size" in case.settings:
-        yield replace(case, settings={name: value for name, value in case.settings.items() if name != "chunk_size"})
+        yield case.with_only_settings(case.settings.keys() - {"chunk_size"})
     yield from map(case.rows, _fewer_rows(len(case.samples), suspect))
-    if "schema" in case.settings or "arrays" in case.settings:
+    if case.declares_types:
         return  # A simpler value might no longer be of the declared type.
     rows = list(case.samples)
     for simpler in _simpler_together(rows, unwraps):

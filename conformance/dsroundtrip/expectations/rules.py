@@ -62,9 +62,8 @@ class Scene:
 
     def __init__(self, case: Case, difference: Difference) -> None:
         self._case, self._difference = case, difference
-        is_declared = bool(case.settings.keys() & {"schema", "arrays"})
         shapes = tuple((name, tuple(shape)) for name, (_, shape) in case.settings.get("arrays", {}).items())
-        self._all = _traits(_Samples(id(case.samples), is_declared, shapes, case.samples))
+        self._all = _traits(_Samples(id(case.samples), case.declares_types, shapes, case.samples))
         self._firsts = 1 if DEFAULT_ROUTE in difference.routes else _POSSIBLE_FIRSTS
         row = difference.first_row
         self._row = row if row is not None and row < len(case.samples) else None

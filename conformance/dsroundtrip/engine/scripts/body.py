@@ -10,7 +10,8 @@ from typing import Any
 
 from dsroundtrip.adapters.registry import AdapterRef
 from dsroundtrip.core.capabilities import Capabilities
-from dsroundtrip.core.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, Case, Witness
+from dsroundtrip.core.kinds import Aspect
+from dsroundtrip.core.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, Case, Witness, WriteSettings
 from dsroundtrip.core.values.literal import rows_literal
 from dsroundtrip.core.values.schemas import schema_source
 from dsroundtrip.core.values.structure import holds
@@ -33,9 +34,9 @@ class Foreign:
     folders: Mapping[Case, Path]
 
 
-def settings_source(settings: dict[str, Any], names: Collection[str]) -> str:
+def settings_source(settings: WriteSettings, names: Collection[str]) -> str:
     """The keyword arguments for a function that takes `names`."""
-    taken = {name: value for name, value in settings.items() if name in names}
+    taken: dict[str, Any] = {name: value for name, value in settings.items() if name in names}
     return ", ".join(
         f"{name}={schema_source(value) if name == 'schema' else repr(value)}" for name, value in taken.items()
     )
@@ -139,7 +140,7 @@ class Body:
             lines.append(f"wrote = list({self._calls.memory}(samples(){settings}))")
         return lines
 
-    def _in_process(self, aspect: str) -> list[str]:
+    def _in_process(self, aspect: Aspect) -> list[str]:
         if aspect == "write":
             return [*_caught([self._write()], "the write raised", True), "return False"]
         lines = _caught([self._write()], "the write raised", False)
@@ -166,7 +167,7 @@ class Body:
             verdict.insert(0, f"wrote = {expected}")
         return [*lines, *self._use(), *verdict]
 
-    def _death(self, aspect: str) -> list[str]:
+    def _death(self, aspect: Aspect) -> list[str]:
         seconds = (self._route.deadline or DEFAULT_DEADLINE) * (1 if aspect == "hang" else 10)
         watch = self._excerpt.take(KIT, "how_it_ends")
         return [

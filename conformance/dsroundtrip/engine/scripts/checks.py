@@ -1,7 +1,7 @@
 """The lines of a script that decide whether its fault is there, given the lists `wrote` and `rows`."""
 
 from dsroundtrip.core.details import Conversion
-from dsroundtrip.core.kinds import Kind
+from dsroundtrip.core.kinds import Aspect, Kind
 from dsroundtrip.core.model import Difference
 from dsroundtrip.core.values.literal import literal
 from dsroundtrip.engine.scripts.slicing import Excerpt
@@ -12,7 +12,7 @@ PICTURES = "dsroundtrip.core.values.pictures"
 SCHEMAS = "dsroundtrip.core.values.schemas"
 
 # For each aspect, the expression that shows it of a value, and the name that this takes from `views`.
-_EXPRESSIONS = {
+_EXPRESSIONS: dict[Aspect, tuple[str, str]] = {
     "value": ("plain({})", "plain"),
     "presence": ("{} is MISSING", "MISSING"),
     "members": ("sorted(map(repr, {}))", ""),
