@@ -1,0 +1,192 @@
+"""What is written and read back: cases, and the examples that group them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypedDict
+
+from dsroundtrip.core.history import Step, parts_of
+from dsroundtrip.core.model.constants import (
+    AS_GIVEN,
+    DEFAULT_ROUTE,
+    SOURCE_FILES,
+    USER_FAMILY,
+)
+from dsroundtrip.core.values.structure import holds
+from dsroundtrip.core.values.tagged import Node
+
+_MOST_KEPT_TEXT = 16 << 20
+
+
+def digest(value: Any, length: int) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:length]
+
+
+class WriteSettings(TypedDict, total=False):
+    """The keyword arguments that an adapter's `write` gets, where it names them."""
+
+    chunk_size: int
+    # Each field's Arrow type, as `core.values.schemas` spells it.
+    schema: dict[str, Any]
+    # Each field's dtype and shape, as a list of the two.
+    arrays: dict[str, list[Any]]
+    # Only in `Case.write_settings`.
+    source_files: list[str]
+
+
+class OwnFiles(NamedTuple):
+    """The files that a user's samples were read from."""
+
+    format: str
+    # Empty where the files cannot stand for the samples, such as when those were picked from them.
+    paths: Sequence[str]
+    samples: Sequence[Node]
+
+
+class AsJson:
+    """Samples as JSON text, made once for all the cases, routes and adapters that take them."""
+
+    def __init__(self, samples: Sequence[Node]) -> None:
+        self.samples = samples
+        self._kept: str | None = None
+
+    @property
+    def text(self) -> str:
+        text = self._kept or json.dumps(self.samples)
+        self._kept = text if len(text) <= _MOST_KEPT_TEXT else None
+        return text
+
+    @cached_property
+    def size(self) -> int:
+        text = self.text
+        return len(text) + 5000 * text.count('["repeat",')
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """Samples in one order, with the writer's settings and the routes that they take."""
+
+    family: str
+    samples: Sequence[Node]
+    settings: WriteSettings = field(default_factory=WriteSettings)
+    order: str = AS_GIVEN
+    # `engine.checking.selection` chooses the routes by `reach`. A cell runs these and no others.
+    routes: Sequence[str] = (DEFAULT_ROUTE,)
+    reach: int = 0
+    # The edition since which it takes a route, where that is not the first.
+    editions: Mapping[str, int] = field(default_factory=dict)
+    # The number of each sample in the user's own data.
+    origins: Sequence[int] | None = None
+    # The steps of a history, and the adapter's variant that takes them. `samples` are what its rows are like.
+    history: Sequence[Step] = ()
+    variant: str = ""
+    # The edition since which it runs at all.
+    edition: int = 1
+    files: OwnFiles | None = None
+    # A field only so that `replace` hands it on.
+    as_json: AsJson = field(default=AsJson(()), repr=False)
+
+    def __post_init__(self) -> None:
+        if self.as_json.samples is not self.samples:
+            object.__setattr__(self, "as_json", AsJson(self.samples))
+        if not self.routes:
+            raise ValueError("a case that takes no route would pass unchecked")
+
+    @property
+    def declares_types(self) -> bool:
+        return "schema" in self.settings or "arrays" in self.settings
+
+    def edition_of(self, route: str) -> int:
+        return max(self.edition, self.editions.get(route, 1))
+
+    @property
+    def own_files(self) -> OwnFiles | None:
+        """None once its samples have been reordered, shrunk or changed, since the files then hold other rows."""
+        return self.files if self.files and self.files.samples is self.samples else None
+
+    @property
+    def write_settings(self) -> WriteSettings:
+        files = self.own_files
+        return {**self.settings, SOURCE_FILES: list(files.paths)} if files and files.paths else self.settings
+
+    @cached_property
+    def size(self) -> int:
+        """How much a reader has to take in, so that the smallest case is the easiest to read."""
+        if self.history:
+            merged = [part for step in self.history if step["do"] == "merge" for part in step["parts"]]
+            numbers = (value for part in (*self.history, *merged) for value in part.values() if isinstance(value, int))
+            return len(json.dumps(self.history)) + sum(numbers)
+        return self.as_json.size + 20 * len(self.settings)
+
+    @property
+    def row_count(self) -> int:
+        """How many rows it writes."""
+        return sum(part["rows"] for part in parts_of(self.history)) if self.history else len(self.samples)
+
+    def with_only_settings(self, names: Collection[str]) -> Case:
+        settings = self.settings.copy()  # Their order shows in scripts.
+        if "chunk_size" not in names:
+            settings.pop("chunk_size", None)
+        if "schema" not in names:
+            settings.pop("schema", None)
+        if "arrays" not in names:
+            settings.pop("arrays", None)
+        return replace(self, settings=settings)
+
+    def rows(self, numbers: Sequence[int]) -> Case:
+        origins = self.origins and [self.origins[number] for number in numbers]
+        return replace(self, samples=[self.samples[number] for number in numbers], origins=origins)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A list of samples. Its cases are that list in each order, and across chunk boundaries."""
+
+    family: str
+    # From the content, so that a baseline still means the same examples when the corpus grows.
+    id: str
+    cases: Sequence[Case]
+    # Its place in its family, whose most varied examples come first.
+    position: int = 0
+    needs_torch: bool = False
+    # Where the user's samples are from.
+    source: str = ""
+    # For samples that were drawn in the shape of a user's: whether other samples still have that shape.
+    has_shape: Callable[[Sequence[Node]], bool] | None = None
+
+    @cached_property
+    def has_images(self) -> bool:
+        return bool(self.cases) and holds(self.cases[0].samples, "built")
+
+    @property
+    def edition(self) -> int:
+        return min((case.edition for case in self.cases), default=1)
+
+    @property
+    def is_history(self) -> bool:
+        return bool(self.cases and self.cases[0].history)
+
+    @property
+    def is_users(self) -> bool:
+        """Its cases are a user's rows as they are, and neither variations on them nor another cell's files."""
+        return bool(self.source) and self.family == USER_FAMILY
+
+
+@dataclass(frozen=True)
+class RemedySteps:
+    """A remedy as a cell applies it. Each step is "MODULE.NAME" under `dsroundtrip.adapters`."""
+
+    # Makes other samples, which are then what must come back.
+    samples: str | None = None
+    # In place of those of `route`.
+    write: str | None = None
+    read: str | None = None
+    # Applied to what was read.
+    rows: str | None = None
+    route: str = DEFAULT_ROUTE
+    # For a history: each function that is replaced, with the step that takes its place.
+    functions: Sequence[tuple[str, str]] = ()
