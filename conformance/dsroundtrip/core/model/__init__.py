@@ -1,6 +1,6 @@
 """The frozen types that every layer shares. Workers import them too, so they must run on Python 3.9."""
 
-from dsroundtrip.core.model.cases import AsJson, Case, Example, OwnFiles, RemedySteps, WriteSettings, digest
+from dsroundtrip.core.model.cases import Case, Example, OwnFiles, RemedySteps, WriteSettings, digest
 from dsroundtrip.core.model.constants import (
     AS_GIVEN,
     CROSS_PREFIX,
@@ -44,7 +44,6 @@ __all__ = [
     "STOPS",
     "USER_FAMILY",
     "USES",
-    "AsJson",
     "Case",
     "Difference",
     "Example",

@@ -19,8 +19,6 @@ from dsroundtrip.core.model.constants import (
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.core.values.tagged import Node
 
-_MOST_KEPT_TEXT = 16 << 20
-
 
 def digest(value: Any, length: int) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:length]
@@ -47,25 +45,6 @@ class OwnFiles(NamedTuple):
     samples: Sequence[Node]
 
 
-class AsJson:
-    """Samples as JSON text, made once for all the cases, routes and adapters that take them."""
-
-    def __init__(self, samples: Sequence[Node]) -> None:
-        self.samples = samples
-        self._kept: str | None = None
-
-    @property
-    def text(self) -> str:
-        text = self._kept or json.dumps(self.samples)
-        self._kept = text if len(text) <= _MOST_KEPT_TEXT else None
-        return text
-
-    @cached_property
-    def size(self) -> int:
-        text = self.text
-        return len(text) + 5000 * text.count('["repeat",')
-
-
 @dataclass(frozen=True, eq=False)
 class Case:
     """Samples in one order, with the writer's settings and the routes that they take."""
@@ -87,12 +66,8 @@ class Case:
     # The edition since which it runs at all.
     edition: int = 1
     files: OwnFiles | None = None
-    # A field only so that `replace` hands it on.
-    as_json: AsJson = field(default=AsJson(()), repr=False)
 
     def __post_init__(self) -> None:
-        if self.as_json.samples is not self.samples:
-            object.__setattr__(self, "as_json", AsJson(self.samples))
         if not self.routes:
             raise ValueError("a case that takes no route would pass unchecked")
 
@@ -120,7 +95,8 @@ class Case:
             merged = [part for step in self.history if step["do"] == "merge" for part in step["parts"]]
             numbers = (value for part in (*self.history, *merged) for value in part.values() if isinstance(value, int))
             return len(json.dumps(self.history)) + sum(numbers)
-        return self.as_json.size + 20 * len(self.settings)
+        text = json.dumps(self.samples)
+        return len(text) + 5000 * text.count('["repeat",') + 20 * len(self.settings)
 
     @property
     def row_count(self) -> int:
