@@ -7,8 +7,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Final, NamedTuple
 
-from dsroundtrip.core.history import Part
-from dsroundtrip.core.history import Step as Step
+from dsroundtrip.core.history import Part, Step
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.values.views import plain
 
