@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dsroundtrip.core.kinds import Aspect, Kind, Milder
 from dsroundtrip.core.model.cases import Case
@@ -81,13 +81,6 @@ class Difference:
     step: int | None = None
     # Before edition 5 these rows were paired in another way. `Outcome.former` has the differences of that pairing.
     is_paired_anew: bool = False
-
-    @classmethod
-    def of_message(cls, message: dict[str, Any]) -> Difference:
-        return cls(**{**message, "parts": [cls(**part) for part in message["parts"]]})
-
-    def as_message(self) -> dict[str, Any]:
-        return {**vars(self), "parts": [vars(part) for part in self.parts]}
 
     def split(self) -> list[Difference]:
         """A difference for each cause that it may have."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
@@ -67,10 +67,6 @@ class FieldChange(NamedTuple):
     # The two files that say so.
     wrote_in: str
     read_in: str
-
-
-def from_json(types: Mapping[str, Sequence[Any]]) -> FieldTypes:
-    return {name: FieldType(*parts) for name, parts in types.items()}
 
 
 def changes(wrote: FieldType, read: FieldType) -> Iterator[TypeChange]:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dsroundtrip.core.values.differences import Path, field_name
-from dsroundtrip.core.values.field_types import FieldType, FieldTypes, from_json
+from dsroundtrip.core.values.field_types import FieldType, FieldTypes
 from dsroundtrip.core.values.scalars import SEQUENCES, as_array, is_scalar
 
 
@@ -16,11 +15,6 @@ class Meanings(NamedTuple):
 
     wrote: FieldTypes
     read: FieldTypes
-
-    @classmethod
-    def of(cls, sides: Sequence[Mapping[str, Sequence[Any]]]) -> Meanings:
-        """From JSON."""
-        return cls(*map(from_json, sides))
 
     def are_one_label(self, wrote: Any, read: Any, path: Path) -> bool:
         """Whether one is a label's number, and the other its name."""
