@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from dsroundtrip.adapters.libraries import UNSAFE_TO_FORK, module_of
 from dsroundtrip.core.errors import DsroundtripError
@@ -55,11 +55,6 @@ class Setup:
         return cls(environment, early, not any(one.is_code for one in sources))
 
 
-def look(question: str, deadline: float, arguments: dict[str, Any], line: RunnerConnection) -> dict[str, Any]:
-    """`question` is a function of `worker.verifying.inspection`."""
-    return line.ask("look", 60 + deadline, question=question, deadline=deadline, **arguments)
-
-
 def shortened_paths(text: str) -> str:
     """Readers know files by their whole paths, and people by what they typed."""
     here = os.getcwd()
@@ -88,10 +83,6 @@ class Readers:
     @property
     def is_interrupted(self) -> bool:
         return self._executor.interrupted
-
-    @is_interrupted.setter
-    def is_interrupted(self, _: bool) -> None:
-        self.interrupt()
 
     def interrupt(self) -> None:
         self._executor.interrupt()
