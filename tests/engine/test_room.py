@@ -1,7 +1,7 @@
-"""What only saves time is done only where there is room for it."""
+"""A worker waits for its cell's next turn only where there is room for it."""
 
-import os
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -19,30 +19,16 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux says
 @pytest.fixture(autouse=True)
 def ample(monkeypatch, tmp_path):
     monkeypatch.setattr(spare_memory, "_AMPLE", 1 << 20)
-    monkeypatch.setattr(spare_memory, "_LEAST_FREE_FOLDER", 0)
     monkeypatch.setattr(spare_memory, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(spare_memory, "_MEMORY_FOLDER", str(tmp_path))
-    for name in ("TMPDIR", "TEMP", "TMP"):
-        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.mark.parametrize("file", ["memory.max", "memory/memory.limit_in_bytes"])
 def test_a_small_container_has_no_room(tmp_path, file):
     (tmp_path / "memory").mkdir()
     (tmp_path / file).write_text("max\n")
-    assert spare_memory.folder_in_memory() == str(tmp_path)
+    assert spare_memory.has_ample_memory()
     (tmp_path / file).write_text("4096\n")
-    assert spare_memory.folder_in_memory() is None
-
-
-def test_a_small_folder_is_not_used(monkeypatch):
-    monkeypatch.setattr(spare_memory, "_LEAST_FREE_FOLDER", 1 << 70)
-    assert spare_memory.folder_in_memory() is None
-
-
-def test_the_users_choice_stands(monkeypatch, tmp_path):
-    monkeypatch.setenv("TMPDIR", os.fspath(tmp_path))
-    assert spare_memory.folder_in_memory() is None
+    assert not spare_memory.has_ample_memory()
 
 
 @pytest.mark.parametrize(("most", "kept"), [(1 << 40, 1), (0, 0)])
@@ -51,7 +37,8 @@ def test_only_a_cell_that_returns_keeps_its_worker(monkeypatch, tmp_path, most, 
     monkeypatch.setattr(session_pool, "_MOST_PARKED", most)
     cells = [prepare(CellSpec(name, interpreter=Path(sys.executable)), print) for name in "ab"]
     pool = session_pool.Pool(Terms(10), lambda _: [], keep_warm=False)
-    pool.returning, pool.scratch = [cells[0].spec], str(tmp_path)
+    pool.returning = [cells[0].spec]
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     try:
         for _ in range(2):
             for cell in cells:

@@ -26,7 +26,6 @@ from dsroundtrip.expectations.compare import Known
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.environments.imports import packages_of
 from dsroundtrip.runtime.environments.requirements import name_of
-from dsroundtrip.runtime.processes import spare_memory
 from dsroundtrip.runtime.processes.connection import Stopped
 from dsroundtrip.runtime.processes.session import AdapterSession, Terms
 from dsroundtrip.runtime.processes.session_pool import Job, Pool
@@ -54,9 +53,6 @@ class Engine:
         self.pool = Pool(Terms(plan.deadline), self._modules, plan.keep_warm)
         self.pool.returning = plan.cells if plan.writers else ()
         self.pool.serves_users = not all(adapter.is_builtin for adapter in plan.adapters)
-        # A user's samples may be large, and a user's store may depend on its file system.
-        if not plan.samples and not self.pool.serves_users:
-            self.pool.scratch = spare_memory.folder_in_memory()
         self._needs_torch = False
         # Those that run, or none for all. A baseline can need more than the user chose.
         self.routes = plan.routes

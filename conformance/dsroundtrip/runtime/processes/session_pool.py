@@ -31,11 +31,9 @@ _MOST_PARKED = 3 << 29
 class SessionPool:
     """A cell's worker, with the sessions that no job is using."""
 
-    def __init__(
-        self, environment: Environment, modules: Sequence[str], serves_users: bool, scratch: str | None = None
-    ) -> None:
+    def __init__(self, environment: Environment, modules: Sequence[str], serves_users: bool) -> None:
         """`modules` are for built-in adapters. A user's adapter starts without them, as in a run of its own."""
-        self._worker = Worker(environment, [] if serves_users else modules, scratch=scratch)
+        self._worker = Worker(environment, [] if serves_users else modules)
         self._modules = set(modules)
         self._preloaded: set[str] = set()
         self._builtin_steps: Steps = ()
@@ -122,8 +120,6 @@ class Pool:
         self.open: Counter[Environment] = Counter()
         # The cells that get a second turn, whose workers are worth keeping.
         self.returning: Sequence[CellSpec] = ()
-        # Where the workers' temporary files go, or None for the usual place.
-        self.scratch: str | None = None
         # Whether some adapter is a user's.
         self.serves_users = False
         self._parked: dict[Environment, int] = {}
@@ -159,7 +155,7 @@ class Pool:
         """Starts the cell's worker, if it is not running."""
         with self._lock:
             if environment not in self._session_pools:
-                start = warm_session_pool if self._keep_warm else functools.partial(SessionPool, scratch=self.scratch)
+                start = warm_session_pool if self._keep_warm else SessionPool
                 self._session_pools[environment] = start(environment, self._modules(environment), self.serves_users)
             return self._session_pools[environment]
 
