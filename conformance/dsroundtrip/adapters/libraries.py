@@ -3,9 +3,10 @@
 That folder is under `adapters/`, or is a plug-in: a package that an entry point names.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import msgspec
 from packaging.utils import canonicalize_name
@@ -14,6 +15,47 @@ from dsroundtrip.adapters.plugins import Plugin, installed_plugins
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.files import read_toml
 
+T = TypeVar("T")
+
+
+class ListedAdapter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """An adapter as `library.toml` lists it. `registry.AdapterRef` describes the fields that both have."""
+
+    module: str
+    requires: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+    crosses: bool = False
+    # The folder's `histories.py` serves it.
+    histories: bool = False
+    edition: int = 1
+    editions: dict[str, int] = {}
+    builds_on: str | None = None
+    only_for: str = ""
+
+
+@dataclass(frozen=True)
+class Format:
+    """A stored form that can be read."""
+
+    name: str
+    # A module, as `worker.reading` describes it.
+    reader: str
+    # Of its files. A format that is a folder has `markers` instead: the folder holds one of these files.
+    suffixes: Sequence[str] = ()
+    markers: Sequence[str] = ()
+    # A pattern for the files of such a folder that are written before its marker.
+    pieces: str = ""
+    # The packages that reading it takes.
+    requires: Sequence[str] = ()
+    # The built-in adapters that write it, the plainest first.
+    writers: Sequence[str] = ()
+    # It serves only where its library has to do the reading. It has the name of the format that it then stands in for.
+    stands_in: bool = False
+    # The reader for a dataset of several files. It is given the option `first`.
+    joined: str = ""
+    # The reader for a `_metadata` file beside them. Its shards have no rows.
+    summary: str = ""
+
 
 @dataclass(frozen=True)
 class Library:
@@ -21,8 +63,7 @@ class Library:
     import_name: str
     folder: Path
     plugin: Plugin | None
-    # By name: `module`, optionally the fields of `registry.AdapterRef`, and `histories` if `histories.py` serves it.
-    adapters: dict[str, dict[str, Any]]
+    adapters: dict[str, ListedAdapter]
     # For each route of its adapters: what a person does to take it.
     routes: dict[str, str] = field(default_factory=dict)
     # Its place among the libraries, in reports.
@@ -41,8 +82,8 @@ class Library:
     companions: list[str] = field(default_factory=list)
     # Packages that it requires and that no cell gets, unless the user names them.
     excludes: list[str] = field(default_factory=list)
-    # The stored forms that it reads, each with the fields of `runtime.sources.formats.Format`.
-    formats: list[dict[str, Any]] = field(default_factory=list)
+    # The stored forms that it reads.
+    formats: list[Format] = field(default_factory=list)
     # The suffixes of compressed text files that are unpacked with it.
     unpacks: list[str] = field(default_factory=list)
     # Packages of `uses` that matter only to code that asks for them, each with a pattern that finds such code.
@@ -87,10 +128,22 @@ def _read(import_name: str, folder: Path, plugin: Plugin | None = None) -> Libra
     keys = [one.name for one in fields(Library) if one.name not in given and not (plugin and one.name == "excludes")]
     if strange := [key for key in table if key not in keys]:
         raise unknown("key", strange[0], keys, f"{file}: ")
+    # These first, since msgspec's own message would not name the adapter.
+    if isinstance(adapters := table.get("adapters"), dict):
+        table["adapters"] = {
+            name: _convert(one, ListedAdapter, f"{file}, adapter {name}") for name, one in adapters.items()
+        }
+    table["formats"] = _convert(table.get("formats", []), list[Format], f"{file}, formats")
+    if plugin:
+        table["optional"] = True
+    return _convert(table | given, Library, str(file))
+
+
+def _convert(value: object, kind: type[T], place: str) -> T:
     try:
-        return msgspec.convert(table | given | ({"optional": True} if plugin else {}), Library)
+        return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        raise DsroundtripError(f"{file}: {error}") from None
+        raise DsroundtripError(f"{place}: {error}") from None
 
 
 def _libraries() -> dict[str, Library]:

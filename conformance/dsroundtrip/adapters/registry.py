@@ -14,12 +14,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import msgspec
 from packaging.utils import canonicalize_name
 
 from dsroundtrip.adapters.libraries import LIBRARIES, Library, module_of
 from dsroundtrip.adapters.users_code import UsersCode
 from dsroundtrip.core.errors import DsroundtripError, unknown
+from dsroundtrip.worker.importing import ModuleSource
 from dsroundtrip_reports.sentences import phrase_of
 
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
@@ -28,8 +28,7 @@ _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
 @dataclass(frozen=True, eq=False)
 class AdapterRef:
     name: str
-    # What `worker.adapter.load` takes.
-    source: dict[str, Any] = field(default_factory=dict)
+    source: ModuleSource
     # Packages that it cannot run without. The first is the one that it tests. Empty for a user's adapter.
     requires: tuple[str, ...] = ()
     # Packages whose presence or version can change its results.
@@ -72,30 +71,17 @@ class AdapterRef:
         return [name for name in (*self.requires, *self.uses, "numpy") if name in versions]
 
 
-class _Listed(msgspec.Struct, forbid_unknown_fields=True):
-    """An adapter as `library.toml` lists it."""
-
-    module: str
-    requires: tuple[str, ...] = ()
-    uses: tuple[str, ...] = ()
-    crosses: bool = False
-    histories: bool = False
-    edition: int = 1
-    editions: dict[str, int] = {}
-    builds_on: str | None = None
-    only_for: str = ""
-
-
 def _builtin(library: Library, name: str) -> AdapterRef:
     where = f"{library.folder / 'library.toml'}, adapter {name}: "
-    try:
-        listed = msgspec.convert(library.adapters[name], _Listed)
-    except msgspec.ValidationError as error:
-        raise library.error(f"{where}{error}") from None
+    listed = library.adapters[name]
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
         raise library.error(f"{where}a name is lower-case letters, digits, - and _")
-    modules = {"module": listed.module} | ({"histories": "histories"} if listed.histories else {})
-    for file in (f"{module.replace('.', '/')}.py" for module in modules.values()):
+    source = ModuleSource(module=library.module(listed.module), paths=[])
+    files = [f"{listed.module.replace('.', '/')}.py"]
+    if listed.histories:
+        source["histories"] = library.module("histories")
+        files.append("histories.py")
+    for file in files:
         if not (library.folder / file).is_file():
             raise library.error(f"{where}there is no {file} beside it")
     others = [other for one in LIBRARIES.values() for other in one.adapters if other != name]
@@ -103,7 +89,7 @@ def _builtin(library: Library, name: str) -> AdapterRef:
         raise library.error(unknown("adapter", str(listed.builds_on), others, where))
     return AdapterRef(
         name,
-        {key: library.module(module) for key, module in modules.items()} | {"paths": []},
+        source,
         (library.name, *map(canonicalize_name, listed.requires)),
         tuple(map(canonicalize_name, (*library.uses, *listed.uses))),
         crosses=listed.crosses,
@@ -148,7 +134,7 @@ def _resolve(given: Any, root: Path) -> AdapterRef:
     return AdapterRef(name + (f":{source['object']}" if source["object"] else ""), source)
 
 
-def python_source(text: str, root: Path) -> dict[str, Any] | None:
+def python_source(text: str, root: Path) -> ModuleSource | None:
     """Where `FILE.py`, `FILE.py:name` or `module:name` is found, or None for any other text."""
     root = root.resolve()
     project = [str(folder) for folder in (root, root / "src") if folder.is_dir()]
@@ -189,18 +175,21 @@ def _of_object(store: Any) -> AdapterRef:
         raise DsroundtripError(f"the adapter {label} cannot be sent to a worker ({error}). {advice}") from None
     if module is None or module.__name__ == "__main__" or b"__main__" in data:
         raise DsroundtripError(f"the adapter {label} is defined in __main__, which a worker cannot import. {advice}")
-    source = {**module_source(module), "pickle": base64.b64encode(data).decode()}
+    source = module_source(module)
+    source["pickle"] = base64.b64encode(data).decode()
     # Named as its FILE.py or FILE.py:object would be, so that the two can share a baseline.
     home = Path(source["file"]).name if "file" in source else module.__name__
     return AdapterRef(home if inspect.ismodule(store) else f"{home}:{label}", source)
 
 
-def module_source(module: ModuleType) -> dict[str, Any]:
+def module_source(module: ModuleType) -> ModuleSource:
     """How a worker finds a module that the host has imported. The host's installed packages must not reach a cell."""
     installed = tuple(sysconfig.get_paths()[name] for name in ("stdlib", "platstdlib", "purelib", "platlib"))
     paths = [
         os.path.abspath(path) for path in sys.path if "site-packages" not in path and not path.startswith(installed)
     ]
+    source = ModuleSource(module=module.__name__, paths=list(dict.fromkeys(paths)))
     file = getattr(module, "__file__", None)
-    is_own = file is not None and "site-packages" not in file and not file.startswith(installed)
-    return {"module": module.__name__, "paths": list(dict.fromkeys(paths)), **({"file": file} if is_own else {})}
+    if file is not None and "site-packages" not in file and not file.startswith(installed):
+        source["file"] = file
+    return source

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from dsroundtrip.worker.calling import imports_in
+from dsroundtrip.worker.importing import ModuleSource
 
 _OURS = ("dsroundtrip", "dsroundtrip_reports", "dsroundtrip_strategies")
 
@@ -12,7 +12,7 @@ _OURS = ("dsroundtrip", "dsroundtrip_reports", "dsroundtrip_strategies")
 class UsersCode:
     """It reads their files once, and runs none."""
 
-    def __init__(self, source: dict[str, Any]) -> None:
+    def __init__(self, source: ModuleSource) -> None:
         self._paths = source["paths"]
         self._names = {source["module"]}
         self._looked_for: dict[str, bool] = {}

@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from types import ModuleType
 from typing import Any
 
 import datasets
@@ -16,6 +15,7 @@ from datasets.table import table_cast
 
 from dsroundtrip.adapters.pyarrow.batches import ArrowBatch, to_rows
 from dsroundtrip.adapters.pyarrow.int96 import BOTH_READS
+from dsroundtrip.adapters.pyarrow.joined import ArrowFiles
 from dsroundtrip.worker.reading.batches import Batch, Shard
 
 # datasets returns these just as Arrow holds them.
@@ -53,7 +53,7 @@ class Decoder:
         features = json.loads(json.dumps(self.features.to_dict()), object_hook=_undecoded)
         return Decoder(datasets.Features.from_dict(features), self.format)
 
-    def batches(self, reader: ModuleType, shard: Shard) -> Iterator[Batch]:
+    def batches(self, reader: ArrowFiles, shard: Shard) -> Iterator[Batch]:
         """`reader` is pyarrow's for the shard's file."""
         is_as_stored = not (self.format or self._decoded_columns) and self.schema.equals(reader.stored_schema(shard))
         for batch in reader.batches(shard):

@@ -16,26 +16,20 @@ from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.joined import first_schema, reader_of
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
-from dsroundtrip.worker.reading.batches import Batch, Shard
-
-coercions = COERCIONS
+from dsroundtrip.worker.reading.batches import Batch, Reader, ReadOptions, Shard
 
 
-def shards(
-    path: str, first: str | None = None, card: str | None = None, config: str = "default", keeps_media: bool = False
-) -> list[Shard]:
-    """`card` is the folder of a card that declares the features of this `config`."""
-    features = {"card": card, "config": config} if card else {"first": first or path}
-    claims = {**features, "keeps_media": keeps_media}
-    return [replace(shard, reader=__name__, claims=claims) for shard in reader_of(path).shards(path)]
+def shards(path: str, options: ReadOptions) -> list[Shard]:
+    return [replace(shard, reader=__name__, options=options) for shard in reader_of(path).shards(path, {})]
 
 
 def _decoder(shard: Shard) -> Decoder:
-    if "card" in shard.claims:
-        decoder = _of_card(shard.claims["card"], shard.claims["config"])
+    options = shard.options
+    if "card" in options:
+        decoder = _of_card(options["card"], options["config"])
     else:
-        decoder = _of_file(shard.claims["first"], shard.file)
-    return decoder.keeping_media if shard.claims["keeps_media"] else decoder
+        decoder = _of_file(options.get("first", shard.file), shard.file)
+    return decoder.keeping_media if options.get("keeps_media") else decoder
 
 
 @functools.lru_cache(maxsize=2)
@@ -64,6 +58,10 @@ def layout(shard: Shard) -> dict[str, list[str]]:
 def types(shard: Shard) -> FieldTypes:
     """Without a card, a file's own label names say what its numbers were meant as."""
     reader, schema = reader_of(shard.file), stored_schema(shard)
-    is_own = "card" not in shard.claims and schema.equals(reader.stored_schema(shard))
-    found: FieldTypes = reader.types(shard, None if is_own else schema)
-    return found
+    is_own = "card" not in shard.options and schema.equals(reader.stored_schema(shard))
+    return reader.types(shard, None if is_own else schema)
+
+
+READER = Reader(
+    shards, batches, coercions=lambda shard: COERCIONS, stored_schema=stored_schema, layout=layout, types=types
+)

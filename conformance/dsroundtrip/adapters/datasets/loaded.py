@@ -6,7 +6,7 @@ import functools
 import glob
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,27 +19,33 @@ from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
 from dsroundtrip.worker.importing import SetupError
-from dsroundtrip.worker.reading.batches import BadText, Batch, Shard
+from dsroundtrip.worker.reading.batches import BadText, Batch, Reader, ReadOptions, Shard
 
-coercions = COERCIONS
 _BATCH_ROWS = 64
 _NO_ZSTD = "Compression type zstd not supported"
 
 
-def shards(
-    path: str, config: str | None = None, split: str = "train", builder: str = "", files: Sequence[str] = ()
-) -> list[Shard]:
+def shards(path: str, options: ReadOptions) -> list[Shard]:
     """`path` is a folder with a card, unless a `builder` is to read `files`."""
-    arguments: dict[str, object] = {"path": builder or path, "name": config, "split": split}
+    return [Shard(__name__, path, options=options)]
+
+
+def _stream(shard: Shard) -> Any:
+    path, options, builder = shard.file, shard.options, shard.options.get("builder")
+    arguments: dict[str, object] = {
+        "path": builder or path,
+        "name": options.get("config"),
+        "split": options.get("split", "train"),
+    }
     if builder:
-        arguments["data_files"] = list(map(glob.escape, files))
+        arguments["data_files"] = list(map(glob.escape, options["files"]))
     if builder and ".tsv" in Path(path.lower()).suffixes:  # As load_dataset does for a folder of such files.
         arguments["sep"] = "\t"
-    return [Shard(__name__, path, json.dumps(arguments))]
+    return _load(json.dumps(arguments))
 
 
 @functools.lru_cache(maxsize=2)
-def _stream(arguments: str) -> Any:
+def _load(arguments: str) -> Any:
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # Otherwise each call is reported over the network.
     with tempfile.TemporaryDirectory() as cache:  # Even a stream leaves a lock file.
         return datasets.load_dataset(**json.loads(arguments), streaming=True, cache_dir=cache)
@@ -47,7 +53,7 @@ def _stream(arguments: str) -> Any:
 
 def batches(shard: Shard) -> Iterator[Batch]:
     try:
-        for columns in _stream(shard.part).iter(_BATCH_ROWS):
+        for columns in _stream(shard).iter(_BATCH_ROWS):
             yield Batch([dict(zip(columns, values)) for values in zip(*columns.values())])
     except CastError as error:  # The first line of its own message names nothing.
         raise BadText(f"{shard.file}: load_dataset stops where {error.details()}") from None
@@ -58,16 +64,21 @@ def batches(shard: Shard) -> Iterator[Batch]:
 
 
 def stored_schema(shard: Shard) -> Any:
-    features = _stream(shard.part).features
+    features = _stream(shard).features
     return features.arrow_schema if features else None
 
 
 def layout(shard: Shard) -> dict[str, list[str]]:
     schema = stored_schema(shard)
-    made = origin.of_builder(_stream(shard.part).info.builder_name)
+    made = origin.of_builder(_stream(shard).info.builder_name)
     return made if schema is None else {**layout_of(schema), **made}
 
 
 def types(shard: Shard) -> FieldTypes:
     schema = stored_schema(shard)
     return {} if schema is None else field_types(schema)
+
+
+READER = Reader(
+    shards, batches, coercions=lambda shard: COERCIONS, stored_schema=stored_schema, layout=layout, types=types
+)

@@ -22,23 +22,22 @@ from dsroundtrip.adapters.datasets.decoding import Decoder
 from dsroundtrip.adapters.pyarrow import ipc_files
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.joined import schema_of
+from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.outcome_builder import error_text
-from dsroundtrip.worker.reading.batches import BadText, Batch, Shard, Unreadable
+from dsroundtrip.worker.reading.batches import BadText, Batch, Break, Reader, ReadOptions, Shard
 
-coercions = ipc_files.coercions
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 _NUMBERED = re.compile(r"data-(\d+)-of-(\d+)\.arrow")
 _NOT_INSTALLED = "needs to be installed"
 
 
-def shards(path: str, keeps_media: bool = False) -> list[Shard]:
+def shards(path: str, options: ReadOptions) -> list[Shard]:
     folder = Path(path)
     decoder = _decoder(folder)
     names = _listed(_state(folder))
-    claims = {"folder": path, "keeps_media": keeps_media}
-    found = [replace(shard, claims=claims) for name in names for shard in _of_file(folder / name)]
+    found = [replace(shard, options=options, folder=path) for name in names for shard in _of_file(folder / name)]
     flaws, notes = _against_files(folder, names)
     if decoder.format:
         kind, columns = decoder.format["type"], decoder.format["columns"]
@@ -46,7 +45,7 @@ def shards(path: str, keeps_media: bool = False) -> list[Shard]:
         if columns is not None:
             what.append(f"the columns {', '.join(columns)}")
         notes.append(f"{folder} was saved with {' and '.join(what)}, and was read that way, as load_from_disk does.")
-    first, *others = found or [Shard(__name__, path, rows=0, claims=claims)]
+    first, *others = found or [Shard(__name__, path, rows=0, options=options, folder=path)]
     return [replace(first, flaws=flaws, notes=notes), *others]
 
 
@@ -75,13 +74,13 @@ def _against_files(folder: Path, names: list[str]) -> tuple[list[str], list[str]
 
 def _of_file(file: Path) -> list[Shard]:
     try:
-        found = list(ipc_files.shards(str(file)))
+        found = ipc_files.shards(str(file), {})
         with file.open("rb") as stream:
             stream.seek(-len(_END_OF_STREAM), 2)
             if not found[-1].broken and stream.read() != _END_OF_STREAM:
-                found[-1] = replace(found[-1], broken=["unreadable", "too few rows", f"{file} is cut off"])
+                found[-1] = replace(found[-1], broken=Break("unreadable", "too few rows", f"{file} is cut off"))
     except (pa.ArrowException, OSError, ValueError) as error:
-        found = [Shard(__name__, str(file), rows=0, broken=list(vars(Unreadable.of(error, str(file))).values()))]
+        found = [Shard(__name__, str(file), rows=0, broken=Break.of(error, str(file)))]
     return [replace(shard, reader=__name__) for shard in found]
 
 
@@ -120,8 +119,8 @@ def _without_rows(folder: Path) -> Any:
 
 
 def _decoder_of(shard: Shard) -> Decoder:
-    decoder = _decoder(Path(shard.claims["folder"]))
-    return decoder.keeping_media if shard.claims["keeps_media"] else decoder
+    decoder = _decoder(Path(shard.folder))
+    return decoder.keeping_media if shard.options.get("keeps_media") else decoder
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
@@ -138,3 +137,8 @@ def layout(shard: Shard) -> dict[str, list[str]]:
 
 def types(shard: Shard) -> FieldTypes:
     return ipc_files.types(shard, stored_schema(shard))
+
+
+READER = Reader(
+    shards, batches, coercions=lambda shard: COERCIONS, stored_schema=stored_schema, layout=layout, types=types
+)

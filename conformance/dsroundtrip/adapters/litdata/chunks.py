@@ -16,14 +16,14 @@ from litdata import StreamingDataset
 
 from dsroundtrip.adapters.litdata import flaws
 from dsroundtrip.adapters.litdata.folder import INDEX, Chunk, Config, chunks_in
-from dsroundtrip.worker.reading.batches import Batch, Shard, Unreadable, rows_per_batch
+from dsroundtrip.worker.reading.batches import Batch, Part, Reader, ReadOptions, Shard, Unreadable, rows_per_batch
 
 _ARROW_FOOTER = b"LDARW01\0"
 # The first chunk of an envelope that was written without samples holds a placeholder, which is never served.
 _EMPTY_ENVELOPE = re.compile(r'(envelope=\d+ [^"\\]*) empty')
 
 
-def shards(path: str) -> Iterator[Shard]:
+def shards(path: str, options: ReadOptions) -> Iterator[Shard]:
     folder = Path(path).absolute()
     chunks, has_noted = chunks_in(folder), False
     for number, chunk in enumerate(chunks):
@@ -33,7 +33,8 @@ def shards(path: str) -> Iterator[Shard]:
         yield Shard(
             __name__,
             str(chunk.served),
-            [str(folder), number],
+            Part(number, number + 1),
+            folder=str(folder),
             rows=0 if is_placeholder else chunk.entry["chunk_size"],
             flaws=[*found.flaws, *own.flaws],
             doubts=[*found.doubts, *own.doubts],
@@ -43,8 +44,8 @@ def shards(path: str) -> Iterator[Shard]:
 
 
 def _chunk(shard: Shard) -> Chunk:
-    folder, number = shard.part
-    chunk: Chunk = chunks_in(Path(folder))[number]
+    number = shard.part.start
+    chunk = chunks_in(Path(shard.folder))[number]
     if number and (spec := chunk.config.get("data_spec")):  # Shown by itself, it would be taken for the placeholder.
         return replace(chunk, config={**chunk.config, "data_spec": _EMPTY_ENVELOPE.sub(r"\1", spec)})
     return chunk
@@ -155,7 +156,8 @@ def _marks(spec: Any, name: str, formats: Iterator[str], sorts_keys: bool) -> It
         yield f"fixed-length {kind}", name
     elif kind:
         yield "fixed keys", name
-        yield from [("fixed key order", name)] * (len(children) > 1 and not sorts_keys)
+        if len(children) > 1 and not sorts_keys:
+            yield "fixed key order", name
     elif (form := next(formats, "")) in ("int", "float", "bool"):
         yield "fixed number type", name
     elif form.startswith("no_header"):
@@ -163,3 +165,6 @@ def _marks(spec: Any, name: str, formats: Iterator[str], sorts_keys: bool) -> It
     keys = json.loads(spec["context"]) if kind in ("dict", "OrderedDict") else [None] * len(children)
     for key, child in zip(keys, children):
         yield from _marks(child, name if key is None else f"{name}.{key}".removeprefix("."), formats, sorts_keys)
+
+
+READER = Reader(shards, batches, layout=layout, misfits=misfits)

@@ -8,15 +8,10 @@ import pandas as pd
 
 from dsroundtrip.adapters.pandas import parquet
 from dsroundtrip.adapters.pyarrow import frames
-from dsroundtrip.worker.reading.batches import Batch, Shard
-
-coercions = parquet.coercions
-stored_schema = frames.stored_schema
-layout = frames.layout
-types = frames.types
+from dsroundtrip.worker.reading.batches import Batch, Reader, ReadOptions, Shard
 
 
-def shards(path: str) -> list[Shard]:
+def shards(path: str, options: ReadOptions) -> list[Shard]:
     return [Shard(__name__, path)]
 
 
@@ -25,3 +20,13 @@ def batches(shard: Shard) -> Iterator[Batch]:
     # A named index is a column of the file, which `to_dict` would leave out.
     frame = frame.reset_index(drop=not any(frame.index.names))
     return frames.slices(frame, int(frame.memory_usage(deep=True).sum()), lambda part: part.to_dict("records"))
+
+
+READER = Reader(
+    shards,
+    batches,
+    coercions=lambda shard: parquet.coercions,
+    stored_schema=frames.stored_schema,
+    layout=frames.layout,
+    types=frames.types,
+)

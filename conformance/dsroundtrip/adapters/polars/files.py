@@ -8,15 +8,10 @@ import polars as pl
 
 from dsroundtrip.adapters.polars import parquet
 from dsroundtrip.adapters.pyarrow import frames
-from dsroundtrip.worker.reading.batches import Batch, Shard
-
-coercions = parquet.coercions
-stored_schema = frames.stored_schema
-layout = frames.layout
-types = frames.types
+from dsroundtrip.worker.reading.batches import Batch, Reader, ReadOptions, Shard
 
 
-def shards(path: str) -> list[Shard]:
+def shards(path: str, options: ReadOptions) -> list[Shard]:
     return [Shard(__name__, path)]
 
 
@@ -24,3 +19,13 @@ def batches(shard: Shard) -> Iterator[Batch]:
     with open(shard.file, "rb") as file:  # It would take a name with brackets for a pattern.
         frame = pl.read_parquet(file)
     return frames.slices(frame, frame.estimated_size(), pl.DataFrame.to_dicts)
+
+
+READER = Reader(
+    shards,
+    batches,
+    coercions=lambda shard: parquet.coercions,
+    stored_schema=frames.stored_schema,
+    layout=frames.layout,
+    types=frames.types,
+)

@@ -12,9 +12,8 @@ from dsroundtrip.adapters.pyarrow.batches import layout_of, pieces
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
-from dsroundtrip.worker.reading.batches import Batch, Shard, Unreadable
+from dsroundtrip.worker.reading.batches import WHOLE, Batch, Break, Part, Reader, ReadOptions, Shard
 
-coercions = COERCIONS
 _SHARD_ROWS = 16_384
 
 
@@ -27,31 +26,31 @@ class _Mapped:
         options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=[0] if first_column_only else None)
         self.reader = opener(pa.BufferReader(pa.py_buffer(self._map)), options=options)
 
-    def batches(self, numbers: list[int] | None = None) -> Any:
+    def batches(self, part: Part = WHOLE) -> Any:
         if self.is_stream:
             return iter(self.reader)
-        return map(self.reader.get_batch, range(*numbers or [self.reader.num_record_batches]))
+        return map(self.reader.get_batch, range(self.reader.num_record_batches)[part.start : part.stop])
 
     def release(self) -> None:
         """Or every page that was read would stay in the process's memory."""
         self._map.madvise(mmap.MADV_DONTNEED)
 
 
-def shards(path: str) -> list[Shard]:
+def shards(path: str, options: ReadOptions) -> list[Shard]:
     mapped = _Mapped(path, first_column_only=bool(_Mapped(path).reader.schema.names))
     found: list[Shard] = []
     first = number = rows = 0
-    broken: list[str] = []
+    broken = None
     try:
         for number, batch in enumerate(mapped.batches(), 1):
             rows += len(batch)
             mapped.release()
             if rows >= _SHARD_ROWS and not mapped.is_stream:
-                found.append(Shard(__name__, path, [first, number], rows, seeks=True))
+                found.append(Shard(__name__, path, Part(first, number), rows, seeks=True))
                 first, rows = number, 0
     except (pa.ArrowException, OSError) as error:
-        broken = list(vars(Unreadable.of(error, f"{path}, record batch {number}")).values())
-    return [*found, Shard(__name__, path, [first, number], rows, seeks=True, broken=broken)]
+        broken = Break.of(error, f"{path}, record batch {number}")
+    return [*found, Shard(__name__, path, Part(first, number), rows, seeks=True, broken=broken)]
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
@@ -73,3 +72,8 @@ def layout(shard: Shard) -> dict[str, list[str]]:
 def types(shard: Shard, schema: Any = None) -> FieldTypes:
     """`schema` is the one that a library reads the file with, in place of its own."""
     return field_types(schema or stored_schema(shard), lambda: next(_Mapped(shard.file).batches(), None))
+
+
+READER = Reader(
+    shards, batches, coercions=lambda shard: COERCIONS, stored_schema=stored_schema, layout=layout, types=types
+)

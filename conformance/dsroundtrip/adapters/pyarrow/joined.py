@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
-from types import ModuleType
-from typing import Any
+from typing import Any, Protocol
 
 import pyarrow as pa
 import pyarrow.dataset
@@ -14,20 +12,28 @@ from dsroundtrip.adapters.pyarrow import ipc_files, parquet_files
 from dsroundtrip.adapters.pyarrow.batches import layout_of, leaves, pieces
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
-from dsroundtrip.worker.reading.batches import Batch, Shard
+from dsroundtrip.worker.reading.batches import Batch, Reader, ReadOptions, Shard
 
-coercions = COERCIONS
 _ROWS_PER_READ = 256
 # pandas stores a frame's unnamed index under this name, in those files where it is not a plain range.
 _PANDAS_INDEX = "__index_level_"
 
 
-def reader_of(path: str) -> ModuleType:
+class ArrowFiles(Protocol):
+    """What `parquet_files` and `ipc_files` both have."""
+
+    def shards(self, path: str, options: ReadOptions) -> list[Shard]: ...
+    def batches(self, shard: Shard) -> Iterator[Batch]: ...
+    def stored_schema(self, shard: Shard) -> Any: ...
+    def types(self, shard: Shard, schema: Any = None) -> FieldTypes: ...
+
+
+def reader_of(path: str) -> ArrowFiles:
     return parquet_files if path.lower().endswith((".parquet", ".pq")) else ipc_files
 
 
 def schema_of(path: str) -> Any:
-    return reader_of(path).stored_schema(Shard(reader_of(path).__name__, path))
+    return reader_of(path).stored_schema(Shard(__name__, path))
 
 
 def first_schema(first: str, path: str) -> Any:
@@ -38,8 +44,9 @@ def first_schema(first: str, path: str) -> Any:
         return schema_of(path)
 
 
-def shards(path: str, first: str) -> list[Shard]:
-    own, schema = list(reader_of(path).shards(path)), first_schema(first, path)
+def shards(path: str, options: ReadOptions) -> list[Shard]:
+    first = options["first"]
+    own, schema = reader_of(path).shards(path, {}), first_schema(first, path)
     if schema_of(path).equals(schema) or not own or any(shard.broken for shard in own):
         return own
     known = {name for name, _ in leaves(pa.struct(list(schema)))}
@@ -47,7 +54,7 @@ def shards(path: str, first: str) -> list[Shard]:
     flaws = [flaw for shard in own for flaw in shard.flaws]
     if dropped := [name for name in names if name not in known and not name.startswith(_PANDAS_INDEX)]:
         flaws.append(f"{path} has the field {dropped[0]!r}, which {first} lacks. Libraries go by that first file")
-    return [replace(own[0], reader=__name__, part=first, rows=sum(one.rows for one in own), seeks=False, flaws=flaws)]
+    return [Shard(__name__, path, rows=sum(one.rows or 0 for one in own), options=options, flaws=flaws)]
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
@@ -57,7 +64,7 @@ def batches(shard: Shard) -> Iterator[Batch]:
         options = {"use_threads": False, "batch_readahead": 0, "fragment_readahead": 0}
         conformed = dataset.to_batches(batch_size=_ROWS_PER_READ, **options)
     else:  # pyarrow.dataset opens no Arrow stream.
-        conformed = (_cast(batch.items, schema) for batch in ipc_files.batches(replace(shard, part=None)))
+        conformed = (_cast(batch.items, schema) for batch in ipc_files.batches(shard))
     for batch in conformed:
         yield from pieces(batch)
 
@@ -71,7 +78,7 @@ def _cast(batch: Any, schema: Any) -> Any:
 
 
 def stored_schema(shard: Shard) -> Any:
-    return schema_of(shard.part)
+    return schema_of(shard.options["first"])
 
 
 def layout(shard: Shard) -> dict[str, list[str]]:
@@ -79,5 +86,9 @@ def layout(shard: Shard) -> dict[str, list[str]]:
 
 
 def types(shard: Shard) -> FieldTypes:
-    found: FieldTypes = reader_of(shard.file).types(shard, stored_schema(shard))
-    return found
+    return reader_of(shard.file).types(shard, stored_schema(shard))
+
+
+READER = Reader(
+    shards, batches, coercions=lambda shard: COERCIONS, stored_schema=stored_schema, layout=layout, types=types
+)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,8 @@ from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.adapters.pyarrow.sizes import row_sizes
 from dsroundtrip.core.values.field_types import FieldTypes
 from dsroundtrip.core.values.times import NANOSECONDS
-from dsroundtrip.worker.reading.batches import Batch, Shard, rows_per_batch
+from dsroundtrip.worker.reading.batches import Batch, Part, Reader, ReadOptions, Shard, rows_per_batch
 
-coercions = COERCIONS
 # What one read may take if each of its texts is as long as the longest.
 _WORST_READ = 32 << 20
 _WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "INT64": 8, "DOUBLE": 8, "INT96": 12}
@@ -40,19 +40,21 @@ def _opened(path: str, **options: Any) -> Any:
 _open = functools.lru_cache(maxsize=2)(_opened)
 
 
-def shards(path: str) -> list[Shard]:
+def shards(path: str, options: ReadOptions) -> list[Shard]:
     metadata = _open(path).metadata
     counts = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
-    flaws = [f"{path} says that it has {metadata.num_rows:,} rows, and its row groups have {sum(counts):,}"]
-    flaws *= metadata.num_rows != sum(counts)
-    return [Shard(__name__, path, group, rows, flaws=flaws * (not group)) for group, rows in enumerate(counts)]
+    found = [Shard(__name__, path, Part(group, group + 1), rows) for group, rows in enumerate(counts)]
+    if found and metadata.num_rows != sum(counts):
+        flaw = f"{path} says that it has {metadata.num_rows:,} rows, and its row groups have {sum(counts):,}"
+        found[0] = replace(found[0], flaws=[flaw])
+    return found
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
     step = rows_per_read(shard)
 
     def read(file: Any) -> Any:
-        return file.iter_batches(step, row_groups=[shard.part], use_threads=False)
+        return file.iter_batches(step, row_groups=[shard.part.start], use_threads=False)
 
     found = read(_open(shard.file))
     if coarse := _in_milliseconds(shard.file):
@@ -72,7 +74,7 @@ def _in_milliseconds(path: str) -> Any:
 def rows_per_read(shard: Shard) -> int:
     """A row group only tells its encoded size, in which a value that is repeated counts once."""
     file = _open(shard.file)
-    group = file.metadata.row_group(shard.part)
+    group = file.metadata.row_group(shard.part.start)
     size, repeating = 0, {}
     for number in range(group.num_columns):
         column = group.column(number)
@@ -85,7 +87,7 @@ def rows_per_read(shard: Shard) -> int:
     worst = sum(it.num_values * it.total_uncompressed_size for it in repeating.values())
     if worst * step > _WORST_READ * group.num_rows:
         probed = _with_dictionaries(shard.file, tuple(n for n, it in repeating.items() if _DELTA not in it.encodings))
-        worst = sum(it.num_values * _longest(probed, shard.part, number) for number, it in repeating.items())
+        worst = sum(it.num_values * _longest(probed, shard.part.start, number) for number, it in repeating.items())
     return max(1, min(step, _WORST_READ * group.num_rows // max(worst, 1)))
 
 
@@ -134,3 +136,8 @@ def types(shard: Shard, schema: Any = None) -> FieldTypes:
         elif kind.family in ("timestamp", "time") and kind.names[0].endswith("[ms]"):  # Parquet has no seconds.
             found[field] = kind._replace(names=[*kind.names, f"{kind.family}[s]"])
     return found
+
+
+READER = Reader(
+    shards, batches, coercions=lambda shard: COERCIONS, stored_schema=stored_schema, layout=layout, types=types
+)

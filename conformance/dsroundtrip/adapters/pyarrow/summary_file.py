@@ -9,10 +9,10 @@ import os
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dsroundtrip.worker.reading.batches import Shard
+from dsroundtrip.worker.reading.batches import Break, Reader, ReadOptions, Shard
 
 
-def shards(path: str, files: list[str]) -> list[Shard]:
+def shards(path: str, options: ReadOptions) -> list[Shard]:
     """Its own, and a broken one for each file that is gone."""
     try:
         listed = _rows_by_file(path)
@@ -22,12 +22,12 @@ def shards(path: str, files: list[str]) -> list[Shard]:
     for file, rows in listed.items():
         if not os.path.exists(file):
             message = f"{path} lists {file}, which is not there"
-            gone.append(Shard(__name__, file, rows=0, broken=["lost", "file", message]))
+            gone.append(Shard(__name__, file, rows=0, broken=Break("unreadable", "file", message)))
             continue
         with contextlib.suppress(pa.ArrowException, OSError):  # Reading the file will say what is wrong with it.
             if (found := pq.read_metadata(file).num_rows) != rows:
                 flaws.append(f"{path} counts {rows:,} rows in {file}, which has {found:,}")
-    if listed and (unlisted := [file for file in files if file not in listed]):
+    if listed and (unlisted := [file for file in options["files"] if file not in listed]):
         notes.append(f"{path} does not list {unlisted[0]}, so a reader that goes by it misses those rows.")
     return [Shard(__name__, path, rows=0, flaws=flaws, notes=notes), *gone]
 
@@ -39,3 +39,6 @@ def _rows_by_file(path: str) -> dict[str, int]:
         if group.num_columns and (name := group.column(0).file_path):
             rows[os.path.normpath(os.path.join(os.path.dirname(path), name))] += group.num_rows
     return rows
+
+
+READER = Reader(shards, batches=lambda shard: iter(()))

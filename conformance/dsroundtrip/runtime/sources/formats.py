@@ -1,36 +1,12 @@
 """The stored forms that can be read: text files, and those that each library declares in its `library.toml`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import msgspec
-
-from dsroundtrip.adapters.libraries import LIBRARIES, Library
+from dsroundtrip.adapters.libraries import LIBRARIES, Format, Library
 from dsroundtrip.worker.reading.text_files import GZIP, ZSTD
 
 _READING = "dsroundtrip.worker.reading"
-
-
-@dataclass(frozen=True)
-class Format:
-    name: str
-    # A module, as `worker.reading` describes it.
-    reader: str
-    # Of its files. A format that is a folder has `markers` instead: the folder holds one of these files.
-    suffixes: Sequence[str] = ()
-    markers: Sequence[str] = ()
-    # A pattern for the files of such a folder that are written before its marker.
-    pieces: str = ""
-    # The packages that reading it takes.
-    requires: Sequence[str] = ()
-    # The built-in adapters that write it, the plainest first.
-    writers: Sequence[str] = ()
-    # It serves only where its library has to do the reading. It has the name of the format that it then stands in for.
-    stands_in: bool = False
-    # The reader for a dataset of several files. Its `shards` also takes the `first` file, whose columns count for all.
-    joined: str = ""
-    # The reader for a `_metadata` file beside them. It has only `shards`, which gives one with no rows.
-    summary: str = ""
 
 
 def _text(name: str, reader: str, *suffixes: str) -> Format:
@@ -38,10 +14,7 @@ def _text(name: str, reader: str, *suffixes: str) -> Format:
 
 
 def _declared(library: Library) -> list[Format]:
-    try:
-        found = msgspec.convert(library.formats, list[Format])
-    except msgspec.ValidationError as error:
-        raise library.error(f"{library.folder / 'library.toml'}, formats: {error}") from None
+    """With the full names of their readers and packages."""
     return [
         replace(
             one,
@@ -50,7 +23,7 @@ def _declared(library: Library) -> list[Format]:
             joined=one.joined and library.module(one.joined),
             summary=one.summary and library.module(one.summary),
         )
-        for one in found
+        for one in library.formats
     ]
 
 

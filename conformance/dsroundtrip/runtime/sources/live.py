@@ -11,7 +11,7 @@ from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.values.tagged import Node, pickled
 from dsroundtrip.runtime.sources.formats import DESCRIBED
 from dsroundtrip.runtime.sources.locating import Source
-from dsroundtrip.worker.importing import SetupError
+from dsroundtrip.worker.importing import ModuleSource, SetupError
 from dsroundtrip.worker.reading.picking import Picked, pick
 from dsroundtrip.worker.user_samples import described
 
@@ -22,23 +22,23 @@ LIVE_NAME = "the list of samples"
 class LiveSamples:
     picked: Picked
     # The modules that define their classes.
-    modules: list[dict[str, Any]]
+    modules: list[ModuleSource]
 
     @classmethod
     def of(cls, samples: Iterable[Any]) -> "LiveSamples":
-        modules: list[dict[str, Any]] = []
+        modules: list[ModuleSource] = []
         return cls(pick(_described(samples, modules)), modules)
 
 
 def written_down(samples: Iterable[Any], file: Path) -> Source:
     """All of them, in one pass, since an iterator allows no second."""
-    modules: list[dict[str, Any]] = []
+    modules: list[ModuleSource] = []
     with file.open("w") as stream:
         stream.writelines(f"{text}\n" for _, text in _described(samples, modules))
     return Source(LIVE_NAME, DESCRIBED, [str(file)], {"modules": modules})
 
 
-def _described(samples: Iterable[Any], modules: list[dict[str, Any]]) -> Iterator[tuple[Node, str]]:
+def _described(samples: Iterable[Any], modules: list[ModuleSource]) -> Iterator[tuple[Node, str]]:
     """Adds to `modules` as it meets their classes."""
     names: set[str] = set()
 

@@ -1,12 +1,10 @@
 """Streams the rows of a dataset, shard by shard, in bounded memory.
 
-A reader is a module, here or in a library's folder, with these names:
+A reader is a module, here or in a library's folder, whose `READER` is a `batches.Reader`.
 
-    shards(path)           the shards of one file or folder, without reading their rows
-    batches(shard)         a shard's rows, as batches that decode nothing until they are asked to
-    coercions              optional, as an adapter's; or coercions_of(shard)
-    stored_schema(shard)   optional: the Arrow schema
-    layout(shard)          optional: for each layout that the catalogue names as a risk, the fields that have it
-    types(shard)           optional: what the schema says of each field, as `core.values.field_types` holds it
-    misfits(shard)         optional: the rows that can be seen to be damaged without their source
+batches        `Reader`, and what it takes and gives
+cursor         walks the rows of several shards by their numbers
+json_lines, json_list, tables, python_rows, described      the readers that need no library
+text_files, quoting, labels                                what those and the cursor use
+picking, declaring                                         which rows `check` runs, and with which types
 """

@@ -1,17 +1,17 @@
-"""What readers speak in."""
+"""What a reader is: it divides a file into shards, and gives the rows of a shard in batches."""
 
 from __future__ import annotations
 
 import errno
 import importlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
 from dsroundtrip.core.kinds import ReadFailure
 from dsroundtrip.core.values.field_types import FieldTypes
-from dsroundtrip.worker.importing import SetupError
+from dsroundtrip.worker.importing import ModuleSource, SetupError
 from dsroundtrip.worker.outcome_builder import error_text
 
 # A batch holds about this much, and as Python values several times more.
@@ -78,7 +78,54 @@ def is_lack_of_memory(error: BaseException) -> bool:
     return is_refused or isinstance(error, MemoryError) or bool(_NO_MEMORY.search(error_text(error)))
 
 
-ReadOptions = dict[str, Any]
+class ReadOptions(TypedDict, total=False):
+    """What a reader is told beside a path. Each takes the keys that concern it."""
+
+    # JSON: it is one of several files, of which some may be JSON Lines or hold a single sample.
+    is_shard: bool
+    # CSV and TSV: give the rows that early baselines hold, without a TSV's quotes and without empty lines.
+    as_formerly: bool
+    # Parquet and Arrow: the file whose columns count for all.
+    first: str
+    # All files of the dataset, for `_metadata` to be held against or for load_dataset's `builder` to read.
+    files: Sequence[str]
+    builder: str
+    # datasets: the folder of a card that declares the features of this `config`.
+    card: str
+    config: str
+    # datasets: give a sound or a video as its file, undecoded.
+    keeps_media: bool
+    # The split that is wanted. `needs_splits` says that the other side has none, so that this one must.
+    split: str | None
+    needs_splits: bool
+    # A user's code runs in `directory`. It is a Python `source`, or an `adapter` that reads a `dataset` or is asked
+    # what it expects `of` some shards.
+    directory: str
+    source: ModuleSource
+    adapter: ModuleSource
+    dataset: str
+    of: Sequence[Shard]
+    # Rows that were given as objects: the modules that define their classes.
+    modules: Sequence[ModuleSource]
+
+
+class Part(NamedTuple):
+    """A range in the format's own unit: bytes, record batches, row groups or chunks."""
+
+    start: int
+    stop: int
+
+
+WHOLE = Part(0, 1 << 62)
+
+
+class Dialect(NamedTuple):
+    """How a CSV or TSV file is written."""
+
+    separator: str
+    # Its first line names the separator, as Excel's can.
+    has_sep_line: bool
+    has_quoting: bool
 
 
 class Claims(TypedDict, total=False):
@@ -99,18 +146,19 @@ class Shard:
     # The reader's module.
     reader: str
     file: str
-    # Which part of the file it is, in the reader's own terms.
-    part: Any = None
+    part: Part = WHOLE
     # None until they are counted. Python's iterables are not counted beforehand.
     rows: int | None = None
     # To start in its middle costs next to nothing.
     seeks: bool = False
-    # Its cells are text, whatever they stand for.
-    is_text: bool = False
+    # For a reader that needs them again: the options that it was given, and the dataset's folder.
+    options: ReadOptions = field(default_factory=ReadOptions)
+    folder: str = ""
+    dialect: Dialect | None = None
     # How many lines of the file come before it.
     lines_before: int = 0
-    # An `Unreadable` as a list, where an unknown number of rows after `rows` cannot be read.
-    broken: Any = None
+    # Where an unknown number of rows after `rows` cannot be read.
+    broken: Break | None = None
     # Where it disagrees with the dataset's index, and what else a person should know.
     flaws: Sequence[str] = ()
     notes: Sequence[str] = ()
@@ -118,24 +166,25 @@ class Shard:
     doubts: Sequence[str] = ()
     # The fields whose labels are read by name, each with its names.
     labels: dict[str, Sequence[str]] = field(default_factory=dict)
-    # What a Python source or an adapter says of itself.
-    claims: Any = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "broken", Break(*self.broken) if self.broken else None)
+    claims: Claims = field(default_factory=Claims)
 
     @property
-    def module(self) -> Any:
-        return importlib.import_module(self.reader)
+    def is_text(self) -> bool:
+        """Its cells are text, whatever they stand for."""
+        return self.dialect is not None
+
+
+_Items = TypeVar("_Items", bound=Sized)
+_AS_THEY_ARE: Callable[[Any], list[Any]] = list
 
 
 class Batch:
     """Some rows, not yet decoded. They must be used before the next batch is taken."""
 
-    def __init__(self, items: Any, decode: Callable[[Any], list[Any]] = list, lines: int = 0) -> None:
+    def __init__(self, items: _Items, decode: Callable[[_Items], list[Any]] = _AS_THEY_ARE, lines: int = 0) -> None:
         """`items` can be sliced, and `decode` makes rows of a slice. `lines` counts blank lines too."""
-        self.items = items
-        self.decode = decode
+        self.items: Any = items
+        self.decode: Callable[[Any], list[Any]] = decode
         self.lines = lines
 
     def __len__(self) -> int:
@@ -167,23 +216,24 @@ def rows_per_batch(size: int, rows: int, most: int = BATCH_ROWS) -> int:
 
 @dataclass(frozen=True)
 class Reader:
+    # The shards of one file or folder, without reading their rows.
     shards: Callable[[str, ReadOptions], Iterable[Shard]]
     batches: Callable[[Shard], Iterator[Batch]]
-    coercions: Callable[[Shard], Sequence[Mapping[str, str]]]
-    stored_schema: Callable[[Shard], Any]
-    layout: Callable[[Shard], dict[str, list[str]]]
-    types: Callable[[Shard], FieldTypes]
-    misfits: Callable[[Shard], Sequence[int]]
+    # As an adapter's.
+    coercions: Callable[[Shard], Sequence[Mapping[str, str]]] = lambda shard: ()
+    # A `pyarrow.Schema`, or None.
+    stored_schema: Callable[[Shard], Any] = lambda shard: None
+    # For each layout that the catalogue names as a risk, the fields that have it.
+    layout: Callable[[Shard], dict[str, list[str]]] = lambda shard: {}
+    types: Callable[[Shard], FieldTypes] = lambda shard: {}
+    # The rows that can be seen to be damaged without their source.
+    misfits: Callable[[Shard], Sequence[int]] = lambda shard: ()
+    # For a shard that claims `is_indexed`: batches that fetch nothing until they are decoded, so any can be skipped.
+    batches_by_number: Callable[[Shard], Iterator[Batch]] | None = None
 
 
-def load_reader(name: str) -> Reader:
-    module = importlib.import_module(name)
-    return Reader(
-        lambda path, options: module.shards(path, **options),
-        getattr(module, "batches", lambda _: iter(())),
-        getattr(module, "coercions_of", lambda _: getattr(module, "coercions", ())),
-        getattr(module, "stored_schema", lambda _: None),
-        getattr(module, "layout", lambda _: {}),
-        getattr(module, "types", lambda _: {}),
-        getattr(module, "misfits", lambda _: ()),
-    )
+def load_reader(module: str) -> Reader:
+    reader = getattr(importlib.import_module(module), "READER", None)
+    if not isinstance(reader, Reader):
+        raise SetupError(f"{module} is named as a reader, so it must define READER = {__name__}.Reader(...)")
+    return reader

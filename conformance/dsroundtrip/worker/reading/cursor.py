@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dsroundtrip.core.kinds import ReadFailure
-from dsroundtrip.worker.reading.batches import BATCH_ROWS, Batch, Shard, Unreadable
+from dsroundtrip.worker.reading.batches import BATCH_ROWS, Batch, Shard, Unreadable, load_reader
 from dsroundtrip.worker.reading.labels import with_names
 from dsroundtrip.worker.user_samples import place_of
 
@@ -116,7 +116,7 @@ class Cursor:
         fatal = min((death for death in own if death.phase == GIVE_UP or not by_number), default=None)
         row, last, failure = first, fatal.row if fatal else stop, fatal and fatal.unreadable
         try:
-            batches = iter(()) if row == last else shard.module.batches(shard, *[True] * by_number)
+            batches = iter(()) if row == last else _batches_of(shard, by_number)
             while row < last and (batch := next(batches, None)) is not None:
                 self.lines += batch.lines
                 batch = with_names(batch, shard.labels) if shard.labels else batch
@@ -132,3 +132,10 @@ class Cursor:
         short = f"it ends after {row - first:,} rows, and should have {shard.rows:,}"
         for start in range(row, stop, BATCH_ROWS):
             yield Batch([failure or Unreadable("unreadable", "too few rows", short)] * min(BATCH_ROWS, stop - start))
+
+
+def _batches_of(shard: Shard, by_number: bool) -> Iterator[Batch]:
+    reader = load_reader(shard.reader)
+    if by_number and reader.batches_by_number:
+        return reader.batches_by_number(shard)
+    return reader.batches(shard)

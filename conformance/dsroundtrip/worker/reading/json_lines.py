@@ -7,10 +7,20 @@ import functools
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, BinaryIO
 
-from dsroundtrip.worker.reading.batches import BATCH_ROWS, BadText, Batch, Shard, TooDeep, Unreadable
+from dsroundtrip.worker.reading.batches import (
+    BATCH_ROWS,
+    BadText,
+    Batch,
+    Part,
+    Reader,
+    ReadOptions,
+    Shard,
+    TooDeep,
+    Unreadable,
+)
 from dsroundtrip.worker.reading.text_files import NOT_UTF_8, blocks_of, is_compressed, open_bytes, require_utf_8
 
 _SHARD_BYTES = 16 << 20
@@ -19,7 +29,7 @@ _LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 _parse = json.JSONDecoder().raw_decode
 
 
-def shards(path: str) -> list[Shard]:
+def shards(path: str, options: ReadOptions) -> list[Shard]:
     require_utf_8(path)
     if is_compressed(path):
         return [Shard(__name__, path)]
@@ -27,10 +37,10 @@ def shards(path: str) -> list[Shard]:
     with open(path, "rb") as file:
         while cuts[-1] < size:
             cuts.append(_next_line(file, cuts[-1] + _SHARD_BYTES) or size)
-    return [Shard(__name__, path, part, seeks=True) for part in zip(cuts, cuts[1:])]
+    return [Shard(__name__, path, Part(start, stop), seeks=True) for start, stop in zip(cuts, cuts[1:])]
 
 
-def _next_line(file: Any, offset: int) -> int | None:
+def _next_line(file: BinaryIO, offset: int) -> int | None:
     while file.seek(offset) and len(block := file.read(1 << 16)) > 1:
         if end := _LINE_END.search(block):
             return offset + end.end()
@@ -43,10 +53,11 @@ def batches(shard: Shard, then: Callable[[Any], Any] | None = None) -> Iterator[
     before = shard.lines_before
     for block in _blocks(shard):
         lines = (block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block).split(b"\n")
-        del lines[len(lines) - (not lines[-1]) :]
+        if not lines[-1]:
+            lines.pop()
         for start in range(0, len(lines), BATCH_ROWS):
             own = lines[start : start + BATCH_ROWS]
-            filled: Any = range(len(own))
+            filled: Sequence[int] = range(len(own))
             if not all(own) or any(map(bytes.isspace, own)):
                 filled = [index for index in filled if own[index].strip()]
             yield Batch(filled, functools.partial(_rows, own, shard.file, before, then), len(own))
@@ -55,7 +66,7 @@ def batches(shard: Shard, then: Callable[[Any], Any] | None = None) -> Iterator[
 
 def _blocks(shard: Shard) -> Iterator[bytes]:
     """Each ends with a whole line."""
-    start, stop = shard.part or (0, 1 << 62)
+    start, stop = shard.part
     with open_bytes(shard.file) as file:
         if start:
             file.seek(start)
@@ -71,7 +82,9 @@ def _blocks(shard: Shard) -> Iterator[bytes]:
         yield b"".join(pending)
 
 
-def _rows(lines: list[bytes], file: str, before: int, then: Any, indices: Any) -> list[Any]:
+def _rows(
+    lines: list[bytes], file: str, before: int, then: Callable[[Any], Any] | None, indices: Sequence[int]
+) -> list[Any]:
     rows = []
     for index in indices:
         try:
@@ -98,3 +111,6 @@ def _with_care(line: bytes, place: str) -> Any:
     except ValueError as error:
         problem = f"{place}: {error}"
     return Unreadable.of(BadText(problem))
+
+
+READER = Reader(shards, batches)

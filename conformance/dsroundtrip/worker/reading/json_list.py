@@ -6,11 +6,20 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TextIO
 
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.reading import json_lines
-from dsroundtrip.worker.reading.batches import BATCH_BYTES, BATCH_ROWS, BadText, Batch, Shard, TooDeep
+from dsroundtrip.worker.reading.batches import (
+    BATCH_BYTES,
+    BATCH_ROWS,
+    BadText,
+    Batch,
+    Reader,
+    ReadOptions,
+    Shard,
+    TooDeep,
+)
 from dsroundtrip.worker.reading.text_files import NOT_UTF_8, has_bad_bytes, open_text, require_utf_8
 
 _BLOCK = 1 << 18
@@ -21,10 +30,9 @@ _LINES_SUFFIX = re.compile(r"\.(jsonl|ndjson)(\.\w+)?$", re.IGNORECASE)
 _parse = json.JSONDecoder().raw_decode
 
 
-def shards(path: str, is_shard: bool = False) -> list[Shard]:
-    """`is_shard` says that it is one of several files, of which some may be JSON Lines or hold a single sample."""
+def shards(path: str, options: ReadOptions) -> list[Shard]:
     if _LINES_SUFFIX.search(path):
-        return json_lines.shards(path)
+        return json_lines.shards(path, options)
     require_utf_8(path)
     with open_text(path) as file:
         text = _Text(file, path)
@@ -35,8 +43,8 @@ def shards(path: str, is_shard: bool = False) -> list[Shard]:
             ends_first_line = text.line == 1 and text.is_at_line_end()
             # datasets, pandas and Spark write JSON Lines under this name too, and end even a single line.
             if text.peek() or ends_first_line:
-                return json_lines.shards(path)
-        if is_shard:
+                return json_lines.shards(path, options)
+        if options.get("is_shard"):
             return [Shard(__name__, path)]
     raise SetupError(f"{path} must hold a list of samples. For one sample to a line, name the file .jsonl.")
 
@@ -77,7 +85,7 @@ def _items(path: str) -> Iterator[tuple[Any, int]]:
 class _Text:
     """A window on the file, which grows until it holds the next value."""
 
-    def __init__(self, file: Any, path: str) -> None:
+    def __init__(self, file: TextIO, path: str) -> None:
         self._file, self._path = file, path
         self._window, self._at, self._lines = "", 0, 0
 
@@ -95,7 +103,8 @@ class _Text:
 
     def take(self, character: str) -> bool:
         is_there = self.peek() == character
-        self._at += is_there
+        if is_there:
+            self._at += 1
         return is_there
 
     def value(self) -> tuple[Any, int]:
@@ -130,3 +139,6 @@ class _Text:
 
     def error(self, problem: str) -> BadText:
         return BadText(f"{self._path}, line {self.line}: {problem}")
+
+
+READER = Reader(shards, batches)

@@ -1,8 +1,4 @@
-"""Rows that a user's code gives: a Python source, an adapter's `read`, or its `expected`.
-
-A shard's `part` has the `directory` to run in, and either `source`, or `adapter` with a `dataset` to read or the shards
-that `expected` is asked `of`. Where a command has --split, it has `split`, and `needs_splits` if no other side has any.
-"""
+"""Rows that a user's code gives: a Python source, an adapter's `read`, or its `expected`."""
 
 from __future__ import annotations
 
@@ -12,7 +8,7 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +17,7 @@ from dsroundtrip.core.model import DEFAULT_ROUTE
 from dsroundtrip.worker.adapter import Adapter, load
 from dsroundtrip.worker.importing import SetupError, import_source, member
 from dsroundtrip.worker.outcome_builder import error_text
-from dsroundtrip.worker.reading.batches import BadText, Batch, Shard, Unreadable
+from dsroundtrip.worker.reading.batches import BadText, Batch, Break, Claims, Reader, ReadOptions, Shard, Unreadable
 from dsroundtrip.worker.reading.cursor import Cursor
 from dsroundtrip.worker.user_samples import place_of, require_rows, split_of
 
@@ -31,18 +27,18 @@ _unread: dict[str, Any] = {}
 _used_up: set[str] = set()
 
 
-def shards(path: str, **part: Any) -> list[Shard]:
-    shard = Shard(__name__, path, part)
-    if "adapter" in part:
+def shards(path: str, options: ReadOptions) -> list[Shard]:
+    shard = Shard(__name__, path, options=options)
+    if "adapter" in options:
         adapter = _adapter(shard)
-        claims = {"rows": adapter.routes[DEFAULT_ROUTE].rows, "has_expected": adapter.expected is not None}
+        claims = Claims(rows=adapter.routes[DEFAULT_ROUTE].rows, has_expected=adapter.expected is not None)
         shard = replace(shard, claims=claims)
-    if "of" in part:
+    if "of" in options:
         return [shard]
     try:
-        rows = _unread[json.dumps(part)] = _open(shard)
+        rows = _unread[repr(options)] = _open(shard)
     except BaseException as error:
-        return [replace(shard, rows=0, broken=list(vars(Unreadable.of(error, f"{path}{place_of(error)}")).values()))]
+        return [replace(shard, rows=0, broken=Break.of(error, f"{path}{place_of(error)}"))]
     return [replace(shard, claims={**shard.claims, "length": _length(rows), "is_indexed": _is_indexed(rows)})]
 
 
@@ -62,8 +58,8 @@ def _is_indexed(rows: Any) -> bool:
 
 
 def _adapter(shard: Shard) -> Adapter:
-    os.chdir(shard.part["directory"])
-    return _loaded(json.dumps(shard.part["adapter"]))
+    os.chdir(shard.options["directory"])
+    return _loaded(json.dumps(shard.options["adapter"]))
 
 
 @functools.lru_cache(maxsize=1)
@@ -76,45 +72,45 @@ def _loaded(source: str) -> Adapter:
         raise SetupError(f"importing the adapter raised {error_text(error)}{place_of(error)}") from None
 
 
-def coercions_of(shard: Shard) -> Any:
-    return _adapter(shard).coercions if "adapter" in shard.part else ()
+def coercions(shard: Shard) -> Sequence[Mapping[str, str]]:
+    return _adapter(shard).coercions if "adapter" in shard.options else ()
 
 
 def stored_schema(shard: Shard) -> Any:
-    hook = _adapter(shard).stored_schema if "dataset" in shard.part else None
+    hook = _adapter(shard).stored_schema if "dataset" in shard.options else None
     try:
-        return hook and hook(Path(shard.part["dataset"]))
+        return hook and hook(Path(shard.options["dataset"]))
     except Exception as error:
         raise SetupError(f"the adapter's stored_schema() raised {error_text(error)}{place_of(error)}") from None
 
 
 def _open(shard: Shard) -> Any:
-    part = shard.part
-    if "dataset" in part:
-        return _rows_of("read()", _adapter(shard).store.read(Path(part["dataset"])), part)
-    if "of" in part:
+    options = shard.options
+    if "dataset" in options:
+        return _rows_of("read()", _adapter(shard).store.read(Path(options["dataset"])), options)
+    if "of" in options:
         expected: Any = _adapter(shard).expected
-        samples = _Samples([Shard(**one) for one in part["of"]])
+        samples = _Samples(options["of"])
         return _rows_of("expected()", expected(samples if inspect.isgeneratorfunction(expected) else samples.data), {})
-    os.chdir(part["directory"])  # The source may open files by relative paths.
+    os.chdir(options["directory"])  # The source may open files by relative paths.
     while _used_up:
         del sys.modules[_used_up.pop()]
-    module = import_source(part["source"])
-    rows = member(module, part["source"].get("object") or "samples")
+    module = import_source(options["source"])
+    rows = member(module, options["source"].get("object") or "samples")
     if isinstance(rows, Iterator):
         _used_up.add(module.__name__)
-    return _chosen(rows() if callable(rows) and not hasattr(rows, "__iter__") else rows, part)
+    return _chosen(rows() if callable(rows) and not hasattr(rows, "__iter__") else rows, options)
 
 
-def _chosen(rows: Any, part: Mapping[str, Any]) -> Any:
-    if part.get("needs_splits") and not isinstance(rows, Mapping):
-        raise SetupError(f"it has no splits. Leave out --split {part['split']}")
-    return require_rows(split_of(rows, part["split"]) if "split" in part else rows)
+def _chosen(rows: Any, options: ReadOptions) -> Any:
+    if options.get("needs_splits") and not isinstance(rows, Mapping):
+        raise SetupError(f"it has no splits. Leave out --split {options['split']}")
+    return require_rows(split_of(rows, options["split"]) if "split" in options else rows)
 
 
-def _rows_of(function: str, rows: Any, part: Mapping[str, Any]) -> Any:
+def _rows_of(function: str, rows: Any, options: ReadOptions) -> Any:
     try:
-        return _chosen(rows, part)
+        return _chosen(rows, options)
     except SetupError as error:
         raise SetupError(f"what the adapter's {function} returns cannot be used: {error}") from None
 
@@ -122,7 +118,7 @@ def _rows_of(function: str, rows: Any, part: Mapping[str, Any]) -> Any:
 class _Samples(collections.UserList):  # type: ignore[type-arg]
     """A list that is held in memory only if more is asked of it than to be iterated."""
 
-    def __init__(self, shards: list[Shard]) -> None:
+    def __init__(self, shards: Sequence[Shard]) -> None:
         self._shards = shards
 
     @functools.cached_property
@@ -142,21 +138,34 @@ class _Samples(collections.UserList):  # type: ignore[type-arg]
             yield row
 
 
-def batches(shard: Shard, by_number: bool = False) -> Iterator[Batch]:
-    """One row at a time, since a generator may fill the same object again. After an error it goes on `by_number`."""
-    key, number = json.dumps(shard.part), 0
-    rows = _unread.pop(key) if key in _unread else _open(shard)
-    if not by_number:
-        try:
-            for row in rows:
-                yield Batch([row])
-                number += 1
-            return
-        except Exception as error:
-            unreadable = Unreadable.of(error, place_of(error).strip(" ()"))
-            if not shard.claims.get("is_indexed") or number >= len(rows):
-                raise
-        yield Batch([unreadable])
-        number += 1
-    for index in range(number, len(rows)):
+def _take_rows(shard: Shard) -> Any:
+    key = repr(shard.options)
+    return _unread.pop(key) if key in _unread else _open(shard)
+
+
+def batches(shard: Shard) -> Iterator[Batch]:
+    """One row at a time, since a generator may fill the same object again. After an error it goes on by number."""
+    rows, number = _take_rows(shard), 0
+    try:
+        for row in rows:
+            yield Batch([row])
+            number += 1
+        return
+    except Exception as error:
+        unreadable = Unreadable.of(error, place_of(error).strip(" ()"))
+        if not shard.claims.get("is_indexed") or number >= len(rows):
+            raise
+    yield Batch([unreadable])
+    yield from _by_number(rows, number + 1)
+
+
+def batches_by_number(shard: Shard) -> Iterator[Batch]:
+    yield from _by_number(_take_rows(shard), 0)
+
+
+def _by_number(rows: Any, start: int) -> Iterator[Batch]:
+    for index in range(start, len(rows)):
         yield Batch([index], lambda indices: [rows[one] for one in indices])
+
+
+READER = Reader(shards, batches, coercions=coercions, stored_schema=stored_schema, batches_by_number=batches_by_number)

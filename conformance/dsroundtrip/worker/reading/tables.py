@@ -11,15 +11,24 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dsroundtrip.worker.importing import SetupError
-from dsroundtrip.worker.reading.batches import BATCH_BYTES, BATCH_ROWS, BadText, Batch, Shard, Unreadable
+from dsroundtrip.worker.reading.batches import (
+    BATCH_BYTES,
+    BATCH_ROWS,
+    BadText,
+    Batch,
+    Dialect,
+    Reader,
+    ReadOptions,
+    Shard,
+    Unreadable,
+)
 from dsroundtrip.worker.reading.quoting import are_quotes_markup
 from dsroundtrip.worker.reading.text_files import BREAKS, NOT_UTF_8, has_bad_bytes, open_text, require_utf_8
 
 _SEPARATORS = ",;\t|"
 
 
-def shards(path: str, as_formerly: bool = False) -> list[Shard]:
-    """`as_formerly` gives the rows that early baselines hold: without a TSV's quotes, and without empty lines."""
+def shards(path: str, options: ReadOptions) -> list[Shard]:
     require_utf_8(path)
     with open_text(path) as file:
         first = next((line for line in file if line.strip()), "")
@@ -28,9 +37,9 @@ def shards(path: str, as_formerly: bool = False) -> list[Shard]:
     else:
         bare = re.sub(r'"[^"]*"', "", first)
         separator = "\t" if ".tsv" in path.lower()[-9:] and "\t" in bare else max(_SEPARATORS, key=bare.count)
-    has_quoting = separator != "\t" or as_formerly or _has_quoting(path, bool(named))
+    has_quoting = separator != "\t" or options.get("as_formerly") or _has_quoting(path, bool(named))
     notes = [] if has_quoting else [f"The quotes in {path} were read as part of its cells, since they are not markup."]
-    shard = Shard(__name__, path, [separator, bool(named), has_quoting, as_formerly], is_text=True, notes=notes)
+    shard = Shard(__name__, path, options=options, dialect=Dialect(separator, bool(named), has_quoting), notes=notes)
     try:
         _names(_records(shard), path)
     except BadText as error:
@@ -50,7 +59,9 @@ def _readable_lines(file: Iterable[str]) -> Iterator[str]:
 
 def _records(shard: Shard) -> Iterator[tuple[int, list[str]]]:
     """Each with the line on which it starts. An empty line has no cells."""
-    separator, has_sep_line, has_quoting, as_formerly = shard.part
+    assert shard.dialect is not None
+    separator, has_sep_line, has_quoting = shard.dialect
+    as_formerly = shard.options.get("as_formerly")
     csv.field_size_limit(sys.maxsize)
     with open_text(shard.file) as file:
         quoting: Any = csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE
@@ -121,3 +132,6 @@ def batches(shard: Shard) -> Iterator[Batch]:
         yield Batch(held, decode)
         raise
     yield Batch(held, decode)
+
+
+READER = Reader(shards, batches)

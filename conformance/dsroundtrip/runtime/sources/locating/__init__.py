@@ -19,7 +19,6 @@ import glob
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from dsroundtrip.adapters.registry import python_source
 from dsroundtrip.core.errors import DsroundtripError
@@ -29,6 +28,7 @@ from dsroundtrip.runtime.sources.locating.layouts import splits_of
 from dsroundtrip.runtime.sources.locating.source import Source
 from dsroundtrip.runtime.sources.locating.splits import SeveralSplitsError, choose
 from dsroundtrip.runtime.sources.locating.walking import folder_format, members
+from dsroundtrip.worker.importing import ModuleSource
 
 __all__ = ["Source", "as_loaded", "locate", "locate_split", "read_by"]
 
@@ -82,6 +82,5 @@ def _of_glob(text: str, root: Path, split: str | None) -> Source:
     return of_matches(text, paths, matches, lambda file: file.parent in named or fnmatch.fnmatch(file.name, pattern))
 
 
-def read_by(adapter: dict[str, Any], name: str, path: Path) -> Source:
-    """`adapter` is as `worker.adapter.load` takes it."""
+def read_by(adapter: ModuleSource, name: str, path: Path) -> Source:
     return Source(name, PYTHON, [str(path)], {"adapter": adapter, "dataset": str(path), "directory": str(Path.cwd())})

@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from dsroundtrip.adapters.libraries import Format
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, NO_FILES, TEXT_FORMATS, Format, format_of, read_with
+from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, NO_FILES, TEXT_FORMATS, format_of, read_with
 from dsroundtrip.runtime.sources.locating import litdata_index, series
 from dsroundtrip.runtime.sources.locating.features import need_datasets
 from dsroundtrip.runtime.sources.locating.files import sort_out
 from dsroundtrip.runtime.sources.locating.source import CardSplit, FileOrder, Source, Summary
 from dsroundtrip.runtime.sources.locating.splits import CardConfig, Split
+from dsroundtrip.worker.reading.batches import ReadOptions
 from dsroundtrip_reports.text import count, natural, some
 
 _BY_TEXT = "pyarrow, pandas, polars and datasets"
@@ -65,7 +67,7 @@ def as_loaded(source: Source) -> Source:
     """Read by load_dataset, which gives text files one set of types, and may change values on the way."""
     loaded = read_with("Hub folder", "datasets")
     assert loaded is not None
-    options: dict[str, object]
+    options: ReadOptions
     if source.card:
         path, options = source.card.folder, {"config": source.card.config, "split": source.card.split}
     else:
@@ -143,5 +145,5 @@ def _with_features(source: Source, card: CardConfig | None) -> Source:
     decoding, declared = read_with(source.format.name, "datasets"), card.features if card else None
     if not (decoding and decoding.stands_in and need_datasets(Path(source.paths[0]), declared)):
         return source
-    options = {"card": str(card.folder), "config": card.name} if card and declared else {}
+    options: ReadOptions = {"card": str(card.folder), "config": card.name} if card and declared else {}
     return replace(source, format=decoding, options=options)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from dsroundtrip.adapters.libraries import Format
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, TEXT_FORMATS, Format, choices, format_of
+from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, TEXT_FORMATS, choices, format_of
 from dsroundtrip.runtime.sources.locating.json_shards import is_shard, may_hold_rows, start_of
 from dsroundtrip.runtime.sources.locating.walking import format_at
 from dsroundtrip_reports.text import listed, some

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from dsroundtrip.adapters.libraries import Format
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.environments.building import Environment
-from dsroundtrip.runtime.sources.formats import PYTHON, Format, unpackers
+from dsroundtrip.runtime.sources.formats import PYTHON, unpackers
+from dsroundtrip.worker.reading.batches import ReadOptions
 from dsroundtrip_reports.text import listed
 
 
@@ -47,7 +49,7 @@ class Source:
     # Files or folders, in the order of their rows.
     paths: Sequence[str]
     # What its reader's `shards` takes beside a path.
-    options: dict[str, Any] = field(default_factory=dict)
+    options: ReadOptions = field(default_factory=ReadOptions)
     # Sentences on files that should be there and are not, and on what else a person should know.
     gaps: Sequence[str] = ()
     notes: Sequence[str] = ()

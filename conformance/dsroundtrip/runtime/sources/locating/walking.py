@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from dsroundtrip.adapters.libraries import Format
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.runtime.sources.formats import FORMATS, Format, format_of
+from dsroundtrip.runtime.sources.formats import FORMATS, format_of
 from dsroundtrip.runtime.sources.locating import litdata_index
 
 # What marks a table whose log says which of its files still count, and a package that reads it.
