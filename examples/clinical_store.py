@@ -8,7 +8,7 @@ import litdata
 import torch
 
 # In your own project, copy this module and import your copy.
-from dsroundtrip.adapters.litdata_envelope import Envelope, EnvelopeDataset
+from dsroundtrip.adapters.litdata.envelope import Envelope, EnvelopeDataset
 
 
 class Plain:

@@ -163,10 +163,10 @@ def test_a_saved_case_replays(project):
 
 
 def test_an_envelope_cache_reads_back_exactly(project):
-    # As a user's program, which imports the remedy by the name that the release gave it.
+    # The release had the remedy in another module, which its pickles must not need.
     program = f"""
 import numpy as np, torch
-from dsroundtrip.adapters.litdata_envelope import EnvelopeDataset
+from dsroundtrip.adapters.litdata.envelope import EnvelopeDataset
 print(repr(list(EnvelopeDataset("envelope"))), file=open("read", "w"))
 print(repr({ENVELOPE_SAMPLES}), file=open("written", "w"))
 """

@@ -17,7 +17,7 @@ from released.inputs import ENVELOPE_SAMPLES, LATER_CHECKS, OTHER_GATES, toy_whe
 
 ENVELOPE = f"""
 import numpy as np, torch
-from dsroundtrip.adapters.litdata_envelope import Envelope
+from dsroundtrip.adapters.litdata.envelope import Envelope
 Envelope(["pixels"]).write({ENVELOPE_SAMPLES}, "envelope", chunk_size=2)
 """
 
