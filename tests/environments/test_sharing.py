@@ -8,6 +8,8 @@ from dsroundtrip.engine.checking.targets import find_targets
 from dsroundtrip.engine.plan import Plan
 from dsroundtrip.runtime.environments.building import CellSpec, Environment, packages_in
 
+SOURCE = {"module": "store", "paths": []}
+
 
 def cell(folder, source, helper_version, lists_files=True):
     packages = {"store": "1", "helper": helper_version}
@@ -34,7 +36,7 @@ def cell(folder, source, helper_version, lists_files=True):
 )
 def test_cells_that_differ_in_a_helper(tmp_path, source, lists_files, targets):
     cells = [cell(tmp_path, source, version, lists_files) for version in "12"]
-    plan = Plan("matrix", [], [AdapterRef("store", requires=("store",))])
+    plan = Plan("matrix", [], [AdapterRef("store", SOURCE, requires=("store",))])
     assert [target.cells for target in find_targets(cells, plan)[0]] == targets
 
 
@@ -46,5 +48,5 @@ def test_a_release_that_is_known_not_to_use_what_it_imports(tmp_path, monkeypatc
     monkeypatch.setitem(LIBRARIES, "store", Library(tmp_path, 0, {}, {}, unaffected_by={"helper": releases}))
     cells = [cell(tmp_path, "import helper", version) for version in "12"]
     specs = [CellSpec("1"), CellSpec("2", full_only=full_only)]
-    plan = Plan("matrix", specs, [AdapterRef("store", requires=("store",), uses=("helper",))], matrix=specs)
+    plan = Plan("matrix", specs, [AdapterRef("store", SOURCE, requires=("store",), uses=("helper",))], matrix=specs)
     assert [target.cells for target in find_targets(cells, plan)[0]] == targets

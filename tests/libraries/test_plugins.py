@@ -39,6 +39,10 @@ def script_shows_its_fault(project, finding):
     assert "The fault is there." in project.run("repro", finding["id"], status=0)
 
 
+def test_the_entry_point_group_is_the_one_that_published_plugins_name(plugin):
+    assert "[dsroundtrip.libraries]" in (plugin / POINTS).read_text()
+
+
 def test_check_names_its_fault_and_tries_its_remedy(project, plugin):
     output = project.run("check", *ORJSON, "--samples", project.rows(NAN), status=1)
     found = project.finding("value")

@@ -197,7 +197,7 @@ def read_by_us(folder):
     except SetupError as error:
         return {"rows": [], "error": str(error), "flaws": [], "doubts": []}
     remarks = {name: [one for shard in shards for one in getattr(shard, name)] for name in ("flaws", "doubts")}
-    rows, error = [], next((shard.broken[-1] for shard in shards if shard.broken), None)
+    rows, error = [], next((shard.broken.message for shard in shards if shard.broken), None)
     for _, row in (cursor := Cursor(shards)).numbered():
         if isinstance(row, Unreadable):
             error = row.message

@@ -39,7 +39,7 @@ def test_every_type_that_pyarrow_lists_is_drawn():
 
 
 def read(reader, path):
-    shards = reader.shards(str(path))
+    shards = reader.shards(str(path), {})
     return [row for _, row in Cursor(shards).numbered()], reader.types(shards[0])
 
 
@@ -147,7 +147,7 @@ class NoPandas:
 sys.meta_path.insert(0, NoPandas())
 from dsroundtrip.adapters.pyarrow import ipc_files
 from dsroundtrip.core.values.scalars import essence
-(batch,) = ipc_files.batches(*ipc_files.shards({str(path)!r}))
+(batch,) = ipc_files.batches(*ipc_files.shards({str(path)!r}, {{}}))
 print([[essence(value) for value in row.values()] for row in batch.rows()])
 """
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout

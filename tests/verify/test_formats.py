@@ -196,5 +196,5 @@ def test_the_record_renders_again_and_keeps_its_differences(project):
 def test_a_chunk_that_has_been_read_is_let_go(tmp_path):
     chunks = pytest.importorskip("dsroundtrip.adapters.litdata.chunks")
     folder = stored(table(600), tmp_path, "litdata")
-    assert sum(len(batch.rows()) for shard in chunks.shards(str(folder)) for batch in chunks.batches(shard)) == 600
+    assert sum(len(batch.rows()) for shard in chunks.shards(str(folder), {}) for batch in chunks.batches(shard)) == 600
     assert str(folder) not in Path("/proc/self/maps").read_text()

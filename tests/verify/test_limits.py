@@ -28,7 +28,7 @@ def repeating(short_rows=0):
 def largest_read(reader, path):
     """The rows of the largest batch, and the most that Arrow held."""
     before, lengths, held = pa.total_allocated_bytes(), [], 0
-    for shard in reader.shards(str(path)):
+    for shard in reader.shards(str(path), {}):
         for batch in reader.batches(shard):
             lengths.append(len(batch))
             held = max(held, pa.total_allocated_bytes() - before)
@@ -59,7 +59,7 @@ def test_arrow_is_read_by_its_decoded_size(tmp_path, nesting):
 
 
 def test_a_file_that_has_been_read_is_closed(tmp_path):
-    shards = ipc_files.shards(str(write_ipc(pa.table({"x": [1]}), tmp_path / "rows.arrow")))
+    shards = ipc_files.shards(str(write_ipc(pa.table({"x": [1]}), tmp_path / "rows.arrow")), {})
     gc.collect()
     before, cursors = len(os.listdir("/dev/fd")), [Cursor(shards) for _ in range(50)]
     assert all(list(cursor.numbered()) == list(cursor.numbered()) == [(0, {"x": 1})] for cursor in cursors)

@@ -18,7 +18,7 @@ from verify.datasets_on_disk import MODES, differences, edited, pa, pq, stored, 
 
 
 def rows_of(reader, path):
-    return [row for _, row in Cursor(reader.shards(str(path))).numbered()]
+    return [row for _, row in Cursor(reader.shards(str(path), {})).numbered()]
 
 
 @pytest.mark.parametrize("mode", MODES)

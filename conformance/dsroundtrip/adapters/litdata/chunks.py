@@ -143,14 +143,14 @@ def layout(shard: Shard) -> dict[str, list[str]]:
         if _holds_arrow(stream):
             return {"Arrow rows": []}
     found: dict[str, list[str]] = {}
-    for mark, name in _marks(json.loads(spec)[1], "", iter(config["data_format"]), "types" in config):
-        names = found.setdefault(mark, [])
+    for fixed, name in _fixed(json.loads(spec)[1], "", iter(config["data_format"]), "types" in config):
+        names = found.setdefault(fixed, [])
         if name and name not in names:
             names.append(name)
     return found
 
 
-def _marks(spec: Any, name: str, formats: Iterator[str], sorts_keys: bool) -> Iterator[tuple[str, str]]:
+def _fixed(spec: Any, name: str, formats: Iterator[str], sorts_keys: bool) -> Iterator[tuple[str, str]]:
     kind, children = (spec["type"] or "").rpartition(".")[2], spec["children_spec"]
     if kind in ("list", "tuple"):
         yield f"fixed-length {kind}", name
@@ -164,7 +164,7 @@ def _marks(spec: Any, name: str, formats: Iterator[str], sorts_keys: bool) -> It
         yield "fixed dtype", name
     keys = json.loads(spec["context"]) if kind in ("dict", "OrderedDict") else [None] * len(children)
     for key, child in zip(keys, children):
-        yield from _marks(child, name if key is None else f"{name}.{key}".removeprefix("."), formats, sorts_keys)
+        yield from _fixed(child, name if key is None else f"{name}.{key}".removeprefix("."), formats, sorts_keys)
 
 
 READER = Reader(shards, batches, layout=layout, misfits=misfits)

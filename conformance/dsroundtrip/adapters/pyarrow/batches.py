@@ -103,12 +103,12 @@ def pieces(batch: Any) -> Iterator[Batch]:
 def layout_of(schema: Any) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {"columns": []}
     for name, kind in leaves(pa.struct(list(schema))):
-        marks = {
+        holds = {
             "date column": pa.types.is_date(kind),
             "time column": pa.types.is_temporal(kind),
             "timestamp column": pa.types.is_timestamp(kind),
             "JSON column": getattr(kind, "extension_name", "") == "arrow.json",
         }
-        for mark in filter(marks.get, marks):
-            found.setdefault(mark, []).append(name)
+        for layout in filter(holds.get, holds):
+            found.setdefault(layout, []).append(name)
     return found
