@@ -19,7 +19,7 @@ from packaging.utils import canonicalize_name
 from dsroundtrip.adapters.libraries import LIBRARIES, Library, module_of
 from dsroundtrip.adapters.users_code import UsersCode
 from dsroundtrip.core.errors import DsroundtripError, unknown
-from dsroundtrip.worker.importing import ModuleSource
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip_reports.sentences import phrase_of
 
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.worker.calling import imports_in
-from dsroundtrip.worker.importing import ModuleSource
 
 _OURS = ("dsroundtrip", "dsroundtrip_reports", "dsroundtrip_strategies")
 

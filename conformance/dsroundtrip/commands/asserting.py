@@ -2,10 +2,10 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
 
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.model import Example, Hit, split
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.engine.checking.examine import may_be_the_machine
 from dsroundtrip.engine.checking.run import Engine
 from dsroundtrip.engine.checking.targets import find_targets, require_installed, require_loaded, require_routes
@@ -20,7 +20,7 @@ from dsroundtrip.runtime.processes.session import AdapterSession
 from dsroundtrip_reports.sentences import NO_REMEDY, only_if
 
 
-def assert_example(plan: Plan, example: Example, modules: Sequence[dict[str, Any]] = ()) -> None:
+def assert_example(plan: Plan, example: Example, modules: Sequence[ModuleSource] = ()) -> None:
     __tracebackhide__ = True
     targets, not_run = find_targets([_own_environment(plan.cells[0])], plan)
     require_installed(plan, targets, not_run)

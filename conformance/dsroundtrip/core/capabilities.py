@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from dsroundtrip.core.model import DEFAULT_ROUTE
+from dsroundtrip.core.module_source import ModuleSource
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Capabilities:
     # Those that its own code names. The worker may have imported others, for another adapter.
     calls: Sequence[str]
     # The modules that define the classes in the user's samples.
-    sample_modules: Sequence[dict[str, Any]]
+    sample_modules: Sequence[ModuleSource]
     # By the name of the variant, and why others cannot run here.
     histories: Mapping[str, HistoryCapabilities] = field(default_factory=dict)
     lacks: Sequence[str] = ()

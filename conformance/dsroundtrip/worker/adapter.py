@@ -14,6 +14,7 @@ from typing import Any
 from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, FILE_FORMATS, PROBES, REACH, SOURCE_FILES
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.core.values.image_compare import LOSSY
 from dsroundtrip.core.values.rows import ROW_PROMISES
 from dsroundtrip.worker.histories.variants import Variant, misfits, variants_of
@@ -96,11 +97,11 @@ def settings_taken(function: Callable[..., Any]) -> list[str]:
     return [name for name in SETTINGS if name in parameters]
 
 
-def load(source: Mapping[str, Any], reads_only: bool = False) -> Adapter:
+def load(source: ModuleSource, reads_only: bool = False) -> Adapter:
     module = import_source(source)
     if source.get("pickle"):
         return inspect_store(pickle.loads(base64.b64decode(source["pickle"])), reads_only)
-    store = member(module, source["object"]) if source.get("object") else module
+    store = member(module, name) if (name := source.get("object")) else module
     return inspect_store(store, reads_only, source.get("histories"))
 
 

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.worker.adapter import Adapter, settings_taken, tolerance_of
 
 
 def describe(
-    adapter: Adapter, imported: list[str], calls: list[str], sample_modules: Sequence[dict[str, Any]]
+    adapter: Adapter, imported: list[str], calls: list[str], sample_modules: Sequence[ModuleSource]
 ) -> Capabilities:
     writers = [route.write for route in adapter.routes.values()]
     routes = {}

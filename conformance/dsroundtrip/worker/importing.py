@@ -7,33 +7,18 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any, TypedDict
+from typing import Any
+
+from dsroundtrip.core.module_source import ModuleSource
 
 _IMPORT = re.compile(r"^\s*(?:import|from) +(?:dsroundtrip\.adapters\.([a-z]+)|(\w+))", re.MULTILINE)
 
 
 class SetupError(Exception):
     """The run cannot go on, for a reason that is no fault of the library under test."""
-
-
-class _Module(TypedDict):
-    module: str
-    # What its project needs on `sys.path`.
-    paths: list[str]
-
-
-class ModuleSource(_Module, total=False):
-    """How a worker finds a module, and the adapter or the samples in it."""
-
-    file: str
-    object: str | None
-    # An adapter that was given as an object, in base64.
-    pickle: str
-    # The module with a built-in adapter's histories.
-    histories: str
 
 
 def import_file(file: str, name: str) -> ModuleType:
@@ -44,7 +29,7 @@ def import_file(file: str, name: str) -> ModuleType:
     return module
 
 
-def import_source(source: Mapping[str, Any]) -> ModuleType:
+def import_source(source: ModuleSource) -> ModuleType:
     """`source` has the `module` name, the `paths` that its project needs, and its `file` where that is known."""
     sys.path[:0] = [path for path in source["paths"] if path not in sys.path]
     name, file = source["module"], source.get("file")

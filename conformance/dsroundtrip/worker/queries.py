@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from dsroundtrip.core.capabilities import Capabilities
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.worker import processes, user_samples
 from dsroundtrip.worker.adapter import Adapter, load
 from dsroundtrip.worker.calling import modules_called
@@ -45,9 +45,9 @@ class LoadReport:
 
 @dataclass(frozen=True)
 class LoadAdapter(Request[LoadReport]):
-    source: Mapping[str, Any]
+    source: ModuleSource
     # The modules that define the classes in a user's samples.
-    sample_modules: Sequence[dict[str, Any]]
+    sample_modules: Sequence[ModuleSource]
     # The libraries that are slow to import.
     heavy: Sequence[str]
     watched: Watched
@@ -76,7 +76,7 @@ class LoadAdapter(Request[LoadReport]):
 class ImportAdapter(Request[None]):
     """For a reader, ahead of every library. Opening the dataset meets any error again, and reports it."""
 
-    source: Mapping[str, Any]
+    source: ModuleSource
     directory: str
 
     def answer(self, runner: Runner) -> None:

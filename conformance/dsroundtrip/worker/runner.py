@@ -29,7 +29,7 @@ class _Actions:
     def __init__(self, stage: StageFile) -> None:
         self._stage = stage
 
-    def import_adapter(self, source: dict[str, Any], directory: str) -> dict[str, Any]:
+    def import_adapter(self, source: Any, directory: str) -> dict[str, Any]:
         ImportAdapter(source, directory).answer(self.runner)
         return {}
 

@@ -1,11 +1,11 @@
 """The names by which a script calls its adapter: copies of a built-in one's functions, or the user's own file."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from dsroundtrip.adapters.registry import AdapterRef
 from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.model import DEFAULT_ROUTE
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.core.values.literal import literal
 from dsroundtrip.core.values.tagged import encode
 from dsroundtrip.engine.scripts.slicing import Excerpt
@@ -59,7 +59,7 @@ class Calls:
         return self._excerpt.take(*function) if self._adapter.is_builtin else in_users_store
 
 
-def _importing(source: dict[str, Any], excerpt: Excerpt, assign: str) -> str:
+def _importing(source: ModuleSource, excerpt: Excerpt, assign: str) -> str:
     """A user's module is imported where it stands, so that the script passes once they have fixed it."""
     name = literal(encode(source["module"]))
     if source.get("file"):
@@ -72,7 +72,7 @@ def _importing(source: dict[str, Any], excerpt: Excerpt, assign: str) -> str:
     return f"sys.path[:0] = {literal(encode(source['paths']))}\n{assign}{call}"
 
 
-def _loading(source: dict[str, Any], is_class: bool, excerpt: Excerpt) -> str:
+def _loading(source: ModuleSource, is_class: bool, excerpt: Excerpt) -> str:
     if source.get("pickle"):
         excerpt.imports |= {"import base64", "import pickle"}
         text = f'{_importing(source, excerpt, "")}\nstore = pickle.loads(base64.b64decode("{source["pickle"]}"))'

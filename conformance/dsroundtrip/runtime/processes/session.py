@@ -5,13 +5,13 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from dsroundtrip.adapters.libraries import HEAVY
 from dsroundtrip.adapters.registry import AdapterRef
 from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Difference, Outcome, RemedySteps, beyond
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.runtime.processes.connection import Died, ImportFirst, RunnerConnection
 from dsroundtrip.runtime.processes.inheriting import Inheritance, Learnt
 from dsroundtrip.runtime.processes.target import Target
@@ -44,7 +44,7 @@ class Terms:
 
     deadline: float
     # The modules that define the classes in the user's samples.
-    imports: list[dict[str, Any]] = field(default_factory=list)
+    imports: list[ModuleSource] = field(default_factory=list)
     stopping: threading.Event = field(default_factory=threading.Event)
     learnt: Learnt = field(default_factory=Learnt)
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from dsroundtrip.adapters.registry import module_source
 from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.core.values.tagged import Node, pickled
 from dsroundtrip.runtime.sources.formats import DESCRIBED
 from dsroundtrip.runtime.sources.locating import Source
-from dsroundtrip.worker.importing import ModuleSource, SetupError
+from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.reading.picking import Picked, pick
 from dsroundtrip.worker.user_samples import described
 

@@ -3,10 +3,10 @@
 import contextlib
 import os
 from collections.abc import Callable
-from typing import Any
 
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.model import FILE_FORMATS, OwnFiles
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
@@ -30,7 +30,7 @@ class SampleLoader(contextlib.ExitStack):
         self._environment, self._say = environment, say
         self._readers: dict[tuple[object, ...], Readers] = {}
 
-    def load(self, source: Source) -> tuple[Picked, list[dict[str, Any]]]:
+    def load(self, source: Source) -> tuple[Picked, list[ModuleSource]]:
         """Also the modules that define their classes."""
         is_large = sum(os.path.getsize(path) for path in source.paths if os.path.isfile(path)) > MOST_BYTES
         inspection = PickSamples(_SECONDS, source.format.reader, source.paths, source.options, is_large)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from dsroundtrip.core.history import Step
 from dsroundtrip.core.model import DEFAULT_ROUTE, Difference
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.core.values.differences import HARM
 from dsroundtrip.core.values.rows import compare_rows
 from dsroundtrip.core.values.tagged import decode
@@ -39,7 +39,7 @@ class HistoryPlan:
     # Those whose differences count. Every step is taken all the same.
     routes: Sequence[str]
     # The adapter's, for a new process to load it again.
-    source: Mapping[str, Any]
+    source: ModuleSource
 
 
 class HistoryTrial:

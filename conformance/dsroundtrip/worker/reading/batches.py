@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypedDict, TypeVar
 
 from dsroundtrip.core.kinds import ReadFailure
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.core.values.field_types import FieldTypes
-from dsroundtrip.worker.importing import ModuleSource, SetupError
+from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.outcome_builder import error_text
 
 # A batch holds about this much, and as Python values several times more.

@@ -22,13 +22,13 @@ from pathlib import Path
 
 from dsroundtrip.adapters.registry import python_source
 from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.runtime.sources.formats import PYTHON, choices, format_of
 from dsroundtrip.runtime.sources.locating.assembling import as_loaded, of_file, of_folder, of_matches
 from dsroundtrip.runtime.sources.locating.layouts import splits_of
 from dsroundtrip.runtime.sources.locating.source import Source
 from dsroundtrip.runtime.sources.locating.splits import SeveralSplitsError, choose
 from dsroundtrip.runtime.sources.locating.walking import folder_format, members
-from dsroundtrip.worker.importing import ModuleSource
 
 __all__ = ["Source", "as_loaded", "locate", "locate_split", "read_by"]
 
