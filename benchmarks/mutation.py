@@ -108,7 +108,7 @@ def install(mutant: Mutant) -> None:
     before = copy.copy(names)
     exec(compile(ast.fix_missing_locations(Replace().visit(mutant.tree)), mutant.module.__file__, "exec"), names)
     for module_name, module in list(sys.modules.items()):
-        if {"values", "known", "engine"} & set(module_name.split(".")):
+        if {"values", "expectations", "engine"} & set(module_name.split(".")):
             imported = [name for name, value in vars(module).items() if name in before and before[name] is value]
             vars(module).update({name: names[name] for name in imported if not name.startswith("__")})
 
