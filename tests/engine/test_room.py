@@ -43,7 +43,7 @@ def test_only_a_cell_that_returns_keeps_its_worker(monkeypatch, tmp_path, most, 
         for _ in range(2):
             for cell in cells:
                 pool.submit(Target(BUILTIN["parquet"], [cell], ""), lambda session: session.ask(IsStale(), load=False))
-            assert all(job.result for job in pool.completed(lambda: None))
+            assert all(job.result is False for job in pool.completed(lambda: None))
             assert len(list(tmp_path.glob("dsrt-*"))) == kept
     finally:
         pool.close()
