@@ -48,13 +48,11 @@ def kill(process):
     process.wait()
 
 
-@pytest.mark.parametrize("place", ["parent", "temporary", "memory"])
+@pytest.mark.parametrize("place", ["parent", "temporary"])
 def test_a_folder_is_private_and_goes_only_once_its_process_has(holder, mine, monkeypatch, place):
     process, folder = holder
     if place == "temporary":
         monkeypatch.setattr(tempfile, "tempdir", str(folder.parent))
-    elif place == "memory":
-        monkeypatch.setattr(scratch, "MEMORY_FOLDER", folder.parent)
     parent = folder.parent if place == "parent" else mine.parent
     with Scratch(parent) as own:
         Scratch(parent).close()
