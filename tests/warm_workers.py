@@ -63,10 +63,10 @@ _VARIABLES = worker.cell_variables(Environment(CellSpec(""), Path(sys.executable
 
 
 class Fork:
-    """As much of a `subprocess.Popen` as a worker uses. The other end of `line` closes when the process ends."""
+    """As much of a `subprocess.Popen` as a worker uses. The other end of `connection` closes when the process ends."""
 
-    def __init__(self, line):
-        self.pid, self._line = wire.receive(line), line
+    def __init__(self, connection):
+        self.pid, self._connection = wire.receive(connection), connection
 
     def terminate(self, number=signal.SIGTERM):
         with contextlib.suppress(ProcessLookupError):
@@ -79,22 +79,22 @@ class Fork:
     def wait(self, timeout=None):
         if not self._ends_within(timeout):
             raise subprocess.TimeoutExpired("worker", timeout)
-        self._line.close()
+        self._connection.close()
 
     def _ends_within(self, seconds):
-        return self._line.fileno() < 0 or select.select([self._line], [], [], seconds)[0]
+        return self._connection.fileno() < 0 or select.select([self._connection], [], [], seconds)[0]
 
 
 def start(interpreter, channel, folder, arguments, variables):
     has_server = interpreter == Path(sys.executable) or interpreter.is_relative_to(variables.get(ALSO_IN, folder))
     if VARIABLE not in variables or not has_server or at_start(variables) != at_start(_VARIABLES):
         return _start_anew(interpreter, channel, folder, arguments, variables)
-    line = socket.socket(socket.AF_UNIX)
-    line.connect(
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(
         _address(variables[VARIABLE], interpreter, "numpy" if WITH_TORCH.isdisjoint(arguments[0]) else "torch")
     )
-    wire.send_socket(line, channel, [str(folder), arguments, variables])
-    return Fork(line)
+    wire.send_socket(connection, channel, [str(folder), arguments, variables])
+    return Fork(connection)
 
 
 def _address(folder, interpreter, module):

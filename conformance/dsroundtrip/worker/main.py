@@ -23,12 +23,13 @@ import socket
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from dsroundtrip.core import wire
 from dsroundtrip.worker import processes, runner
 from dsroundtrip.worker.early_imports import ImportWatch
+from dsroundtrip.worker.protocol import Connect
 
 _MOST_OUTPUT = 4 << 20
 _MOST_OPEN_FILES = 1 << 16
@@ -44,26 +45,27 @@ def main(descriptor: int, folder: str, modules: list[str], setups: dict[str, str
     os._exit(0)
 
 
-def _serve(host: socket.socket, modules: list[str], watch: ImportWatch) -> None:
+def _serve(host: socket.socket, modules: Sequence[str], watch: ImportWatch) -> None:
     """Each session names the further modules that it needs, in steps. A branch imports one step's, and passes it on."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     _preload(modules, host)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # From here on it has keepers to wait for.
     branches: dict[tuple[str, ...], socket.socket] = {}
     pids = []
+    request: Connect
     with contextlib.suppress(EOFError, OSError):
         while True:
-            session, (folder, steps) = wire.receive_socket(host)
+            session, request = wire.receive_socket(host)
             with session:
-                if not steps:
-                    _fork([host, *branches.values()], _keep, session, Path(folder), watch)
+                if not request.steps:
+                    _fork([host, *branches.values()], _keep, session, Path(request.folder), watch)
                     continue
-                if (step := tuple(steps[0])) not in branches:
+                if (step := request.steps[0]) not in branches:
                     branches[step], theirs = socket.socketpair()
                     with theirs:
-                        pids.append(_fork([host, session, *branches.values()], _serve, theirs, steps[0], watch))
+                        pids.append(_fork([host, session, *branches.values()], _serve, theirs, step, watch))
                 with contextlib.suppress(OSError):  # The session finds out that the branch has died.
-                    wire.send_socket(branches[step], session, [folder, steps[1:]])
+                    wire.send_socket(branches[step], session, Connect(request.folder, request.steps[1:]))
     for branch, pid in zip(branches.values(), pids):
         branch.close()
         os.kill(pid, signal.SIGTERM)
@@ -72,7 +74,7 @@ def _serve(host: socket.socket, modules: list[str], watch: ImportWatch) -> None:
             os.wait()
 
 
-def _preload(modules: list[str], host: socket.socket) -> None:
+def _preload(modules: Sequence[str], host: socket.socket) -> None:
     gc.disable()  # Imports make objects that live for ever, so collecting during them only costs time.
     for name in modules:
         if name not in sys.modules and not _has_left(host):

@@ -31,11 +31,11 @@ def error_text(error: BaseException) -> str:
     return shortened(_VOLATILE.sub("...", text), 300)
 
 
-def merged(differences: Iterable[Difference], apart: Callable[[str], Any] = lambda route: None) -> list[Difference]:
-    """One difference for all the routes that agree, and that are not told `apart`."""
+def _merged(differences: Iterable[Difference], group_of: Callable[[str], object]) -> list[Difference]:
+    """One difference for all the routes that agree, and that are in the same group."""
     found: dict[Any, Difference] = {}
     for one in differences:
-        key = (one.signature, one.checksum, one.count, one.read, one.is_paired_anew, apart(one.routes[0]))
+        key = (one.signature, one.checksum, one.count, one.read, one.is_paired_anew, group_of(one.routes[0]))
         first = found.setdefault(key, one)
         if more := [route for route in one.routes if route not in first.routes]:
             found[key] = replace(first, routes=[*first.routes, *more])
@@ -134,8 +134,8 @@ class OutcomeBuilder:
 
     def report(self) -> CaseReport:
         return CaseReport(
-            differences=merged(self.differences, self._own_file),
-            former=merged(self._as_before(), self._own_file),
+            differences=_merged(self.differences, self._own_file),
+            former=_merged(self._as_before(), self._own_file),
             routes=[route for route in self.routes if route not in self.lacking],
             lacking=list(self.lacking.items()),
             declared=sorted(self.declared),

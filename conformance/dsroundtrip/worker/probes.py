@@ -17,9 +17,10 @@ def parts(value: Any) -> Iterator[Any]:
     if isinstance(value, (dict, list, tuple)):
         items = list(value.values() if isinstance(value, dict) else value)
         kinds = set(map(type, items)) - {int, float, str}
-        for item in items if kinds else ():
-            if type(item) in kinds:
-                yield from parts(item)
+        if kinds:  # Spares a long list of numbers the loop.
+            for item in items:
+                if type(item) in kinds:
+                    yield from parts(item)
     yield value
 
 

@@ -43,8 +43,10 @@ def seconds_queued(pid: int) -> float:
 
 def descendants(of: int | None = None) -> dict[int, bytes]:
     """The command line of each living descendant, by process id. By default they are those of this process."""
+    if not os.path.isdir("/proc"):
+        return {}
     children: dict[int, list[int]] = {}
-    for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
+    for name in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb", buffering=0) as stat:
             state, parent = stat.read(1024).rpartition(b")")[2].split()[:2]
             if state != b"Z":

@@ -10,13 +10,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from dsroundtrip.worker.early_imports import ImportWatch
 from dsroundtrip.worker.stage import StageFile
 
 Reply = TypeVar("Reply", covariant=True)
 State = TypeVar("State")
+
+
+class Connect(NamedTuple):
+    """Goes to a worker with a socket, and asks for a keeper of runners at its other end."""
+
+    folder: str
+    # The modules to import first, in groups.
+    steps: tuple[tuple[str, ...], ...]
 
 
 class Runner:

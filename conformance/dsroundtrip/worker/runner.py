@@ -1,57 +1,22 @@
-"""A runner: answers the host's requests for one adapter."""
+"""A runner: answers the host's requests, one at a time. `worker/protocol.py` says what a request is."""
 
 from __future__ import annotations
 
-import dataclasses
-import json
 import os
 import socket
 import traceback
 import warnings
 from pathlib import Path
-from typing import Any
 
 from dsroundtrip.core import wire
-from dsroundtrip.worker import (
-    run_case,  # noqa: F401
-)
 from dsroundtrip.worker.early_imports import ImportWatch
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.protocol import Failure, Request, Runner
-from dsroundtrip.worker.queries import CalledModules, ImportAdapter, ImportedVersions, ModulePaths
-from dsroundtrip.worker.stage import StageFile
+
+# The modules that define requests. Imported here, they are loaded once, and every forked runner has them.
+# isort: split
+from dsroundtrip.worker import queries, run_case  # noqa: F401
 from dsroundtrip.worker.verifying import inspection, steps  # noqa: F401
-
-
-class _Actions:
-    runner: Runner
-
-    def __init__(self, stage: StageFile) -> None:
-        self._stage = stage
-
-    def import_adapter(self, source: Any, directory: str) -> dict[str, Any]:
-        ImportAdapter(source, directory).answer(self.runner)
-        return {}
-
-    def versions(self, modules: dict[str, str]) -> dict[str, Any]:
-        return {"imported": ImportedVersions(modules).answer(self.runner)}
-
-    def called(self, module: str) -> dict[str, Any]:
-        return {"modules": CalledModules(module).answer(self.runner)}
-
-    def sources(self, modules: list[str]) -> dict[str, Any]:
-        return {"paths": ModulePaths(modules).answer(self.runner)}
-
-
-@dataclasses.dataclass(frozen=True)
-class Untyped(Request[str]):
-    action: str
-    arguments: str
-
-    def answer(self, runner: Runner) -> str:
-        arguments, actions = json.loads(self.arguments), runner.state(_Actions)
-        actions.runner = runner
-        return json.dumps(getattr(actions, self.action)(**arguments))
 
 
 def serve(channel: socket.socket, folder: Path, watch: ImportWatch) -> None:

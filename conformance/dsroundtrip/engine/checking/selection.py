@@ -85,9 +85,8 @@ def _with_named(capabilities: Capabilities, case: Case, named: Sequence[str]) ->
     """However many rows a user has, all of them take the routes that the user names."""
     if case.reach != DEFAULT_ONLY:
         return case
-    loading = [
-        name for name, route in capabilities.routes.items() if SOURCE_FILES in route.settings
-    ]  # They always did.
+    # These take the user's own files at any size, and so are not new to a baseline.
+    loading = [name for name, route in capabilities.routes.items() if SOURCE_FILES in route.settings]
     possible = _routes(capabilities, replace(case, reach=REACH["few"]))
     more = [name for name in possible if name in named and name not in (*case.routes, *loading)]
     editions = {**case.editions, **{name: max(case.edition_of(name), MORE_ROWS_SINCE) for name in more}}
@@ -131,7 +130,9 @@ def _with_chosen(capabilities: Capabilities, case: Case, routed: Case | None, ch
     if not more:
         return routed
     if routed is None:
-        return replace(case, routes=[*{DEFAULT_ROUTE: 0, **more}], editions=more, edition=min(more.values()))
+        return replace(
+            case, routes=list(dict.fromkeys([DEFAULT_ROUTE, *more])), editions=more, edition=min(more.values())
+        )
     return replace(routed, routes=[*own, *more], editions={**routed.editions, **more})
 
 
@@ -164,8 +165,12 @@ def _routes(capabilities: Capabilities, case: Case) -> list[str]:
         or (_takes(capabilities, route.families, case) and REACH[route.cases] <= case.reach)
     ]
     # A twin has no chunks, so at the least reach the same rows without them have been compared with it.
-    routes += ["memory"] if capabilities.memory and case.reach >= ("chunk_size" in case.settings) else []
-    return routes + list(USES if REACH[capabilities.probes] <= case.reach else ())
+    least_for_memory = REACH["some"] if "chunk_size" in case.settings else REACH["all"]
+    if capabilities.memory and case.reach >= least_for_memory:
+        routes.append("memory")
+    if REACH[capabilities.probes] <= case.reach:
+        routes += USES
+    return routes
 
 
 def _takes(capabilities: Capabilities, families: Sequence[str], case: Case) -> bool:

@@ -1,14 +1,13 @@
 """The connection to one runner process: it carries requests, and notices a death or a missed deadline."""
 
 import contextlib
-import json
 import select
 import signal
 import socket
 import threading
 import time
-from collections.abc import Callable, Mapping
-from typing import Any, overload
+from collections.abc import Callable
+from typing import Any
 
 from dsroundtrip.core import wire
 from dsroundtrip.core.errors import DsroundtripError
@@ -16,7 +15,6 @@ from dsroundtrip.runtime.processes.worker import Steps, Worker
 from dsroundtrip.worker import processes
 from dsroundtrip.worker.early_imports import ImportWanted
 from dsroundtrip.worker.protocol import Failure, Reply, Request
-from dsroundtrip.worker.runner import Untyped
 from dsroundtrip.worker.stage import OWN, Stage, StageFile
 
 # Waiting for a worker covers its imports, and compiling them when the environment is new.
@@ -62,7 +60,7 @@ class RunnerConnection:
 
     def _open(self, steps: Steps) -> None:
         self.steps = steps
-        self._keeper, self.folder = self._worker.open_line(steps)
+        self._keeper, self.folder = self._worker.connect(steps)
         self._stage = StageFile(self.folder)
         self._runner: socket.socket | None = None
 
@@ -77,20 +75,7 @@ class RunnerConnection:
     def is_up(self) -> bool:
         return self._runner is not None
 
-    @overload
-    def ask(self, request: Request[Reply], seconds: float, /) -> Reply: ...
-    @overload
-    def ask(
-        self, request: str, seconds: float, encoded: Mapping[str, str] = {}, /, **arguments: Any
-    ) -> dict[str, Any]: ...
-    def ask(self, request: Any, seconds: float, encoded: Mapping[str, str] = {}, /, **arguments: Any) -> Any:
-        if not isinstance(request, str):
-            return self._ask(request, seconds)
-        texts = {name: json.dumps(value) for name, value in arguments.items()} | dict(encoded)
-        fields = ",".join(f'"{name}":{text}' for name, text in texts.items())
-        return json.loads(self._ask(Untyped(request, f"{{{fields}}}"), seconds))
-
-    def _ask(self, request: Request[Reply], seconds: float) -> Reply:
+    def ask(self, request: Request[Reply], seconds: float) -> Reply:
         """Raises `Died` if the runner ends, or takes over `seconds` before it sets a deadline of its own."""
         message = wire.pack(request)
         if self._runner is None and self.prepare:

@@ -31,7 +31,7 @@ _SECONDS_PER_BYTE = 4e-6
 # A store may hand each row to another process, which takes over a millisecond.
 _SECONDS_PER_ROW = 4e-3
 _REMEMBERED_CASES = 256
-_APART_SINCE = 4
+_OWN_PROCESS_SINCE = 4
 
 
 class LoadError(DsroundtripError):
@@ -198,8 +198,10 @@ class AdapterSession:
     ) -> Outcome:
         """After a death on a side route the case runs again without it, so that the others are still judged."""
         # Baselines of earlier editions hold what a stateful library does after the cases that those had, and no others.
-        is_apart = self.target.is_stateful and any(one.edition >= _APART_SINCE for one in (case, *self._past[-1:]))
-        if (fresh or is_apart) and self._past:
+        needs_own_process = self.target.is_stateful and any(
+            one.edition >= _OWN_PROCESS_SINCE for one in (case, *self._past[-1:])
+        )
+        if (fresh or needs_own_process) and self._past:
             self._connection.restart()
         deaths: list[Difference] = []
         later: Steps = ()

@@ -1,4 +1,4 @@
-"""Starts a cell's worker process, and opens lines to it. `worker/main.py` is the other side."""
+"""Starts a cell's worker process, and opens connections to it. `worker/main.py` is the other side."""
 
 import contextlib
 import json
@@ -17,6 +17,7 @@ from dsroundtrip.core.files import PACKAGE, cache_folder
 from dsroundtrip.runtime.environments.building import Environment, inherited_variables
 from dsroundtrip.runtime.environments.bytecode import borrow_bytecode
 from dsroundtrip.worker import processes
+from dsroundtrip.worker.protocol import Connect
 from dsroundtrip_reports.scratch import Scratch
 
 # Only dsroundtrip's own package and its plug-ins are shown to the cell, through links in a folder of their own.
@@ -37,8 +38,8 @@ _VARIABLES = {
 }
 _SETUPS = {one.import_name: one.module(one.setup) for one in LIBRARIES.values() if one.setup}
 
-# The modules that a line's processes have beyond the worker's own, in the groups in which they are imported. Lines that
-# start with the same steps share those imports.
+# The modules that a connection's processes have beyond the worker's own, in the groups in which they are imported.
+# Connections that start with the same steps share those imports.
 Steps = tuple[tuple[str, ...], ...]
 
 
@@ -50,10 +51,10 @@ def cell_variables(environment: Environment, folder: Path, is_sealed: bool = Tru
     libraries = [one for name, one in LIBRARIES.items() if not one.optional or name in environment.packages]
     variables = inherited_variables(bool(environment.resolution))
     variables |= {name: value for library in libraries for name, value in library.variables.items()} | _VARIABLES
-    for library in libraries if is_sealed else ():
-        variables |= library.offline_variables | {
-            name: str(folder / "cache" / name) for name in library.cache_variables
-        }
+    if is_sealed:
+        for library in libraries:
+            variables |= library.offline_variables
+            variables |= {name: str(folder / "cache" / name) for name in library.cache_variables}
     variables["TMPDIR"] = str(folder)
     if not environment.resolution and environment.interpreter != Path(sys.executable):
         variables["PYTHONPYCACHEPREFIX"] = str(cache_folder("bytecode"))  # Leaves the user's environment as it is.
@@ -103,12 +104,14 @@ class Worker:
         """That of its largest process, since a branch shares the memory of those that it came from."""
         return max(map(processes.memory_in_use, [self._process.pid, *processes.descendants(self._process.pid)]))
 
-    def open_line(self, steps: Steps = ()) -> tuple[socket.socket, Path]:
+    def connect(self, steps: Steps = ()) -> tuple[socket.socket, Path]:
         folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
         ours, theirs = socket.socketpair()
-        with self._lock, theirs, contextlib.suppress(OSError):  # The line finds out that the worker has died.
-            wire.send_socket(self._channel, theirs, [str(folder), steps])
+        with self._lock, theirs, contextlib.suppress(OSError):  # The caller finds out that the worker has died.
+            wire.send_socket(self._channel, theirs, Connect(str(folder), steps))
         return ours, folder
+
+    open_line = connect
 
     def ask_to_stop(self) -> None:
         """Its keepers stop their runners once their own sockets close, and it waits for them."""
