@@ -6,14 +6,14 @@ import functools
 import itertools
 import pickle
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.model import DEFAULT_ROUTE, INDEXING, beyond
+from dsroundtrip.core.model import DEFAULT_ROUTE, INDEXING, WriteSettings, beyond
 from dsroundtrip.core.values.compare import Expectations
 from dsroundtrip.core.values.differences import HARM, Differences
 from dsroundtrip.core.values.rows import compare_rows, same_rows
@@ -32,7 +32,7 @@ PROBED_ROWS = 20
 @dataclass(frozen=True)
 class SamplesPlan:
     samples: Sequence[Node]
-    settings: Mapping[str, Any]
+    settings: WriteSettings
     routes: Sequence[str]
     # At most one folder: to write into and leave unread, to read as it stands, or to read a copy of.
     keep: str | None = None
@@ -56,7 +56,7 @@ class Trial:
         self.builder = OutcomeBuilder(adapter)
         self.guard = guard(self.builder)
         self._is_expected = adapter.expected is None
-        self.settings = dict(plan.settings)
+        self.settings: dict[str, Any] = dict(plan.settings)
         if "schema" in self.settings:
             import pyarrow
 

@@ -79,11 +79,9 @@ def start(
 
 
 class Worker:
-    def __init__(
-        self, environment: Environment, modules: Sequence[str], is_sealed: bool = True, scratch: str | None = None
-    ) -> None:
+    def __init__(self, environment: Environment, modules: Sequence[str], is_sealed: bool = True) -> None:
         borrow_bytecode(environment)
-        self._scratch = Scratch(scratch)
+        self._scratch = Scratch()
         self.folder = self._scratch.path
         self._lock = threading.Lock()
         self._channel, theirs = socket.socketpair()
