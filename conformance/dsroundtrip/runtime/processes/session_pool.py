@@ -64,7 +64,7 @@ class SessionPool:
 
     def _add_step(self, modules: Sequence[str]) -> None:
         self._builtin_steps += (tuple(modules),)
-        self._worker.open_line(self._builtin_steps)[0].close()
+        self._worker.connect(self._builtin_steps)[0].close()
 
     @property
     def memory(self) -> int:
