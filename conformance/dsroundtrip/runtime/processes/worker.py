@@ -109,8 +109,6 @@ class Worker:
             wire.send_socket(self._channel, theirs, Connect(str(folder), steps))
         return ours, folder
 
-    open_line = connect
-
     def ask_to_stop(self) -> None:
         """Its keepers stop their runners once their own sockets close, and it waits for them."""
         self._channel.close()
