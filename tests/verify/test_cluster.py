@@ -59,7 +59,7 @@ def test_a_worker_that_is_killed_half_way_changes_nothing(project, cluster):
     record, lines = without_times(project.record), differences(project.out)
 
     process = project.start(*verify, "--key", "id", "--scheduler", address)
-    wait_for(lambda: len(glob.glob(".dsrt-*/**/*.prints", root_dir=project.out, recursive=True)) > 20)
+    wait_for(lambda: len(glob.glob(".dsrt-*/**/*.fingerprints", root_dir=project.out, recursive=True)) > 20)
     os.kill(workers[0].pid, signal.SIGKILL)
     output = process.communicate(timeout=600)[0]
     assert process.returncode == 1, output
