@@ -1,11 +1,12 @@
 import gc
+import os
+import shutil
 import tempfile
 
 import pytest
 
 import toy_package as toy
 import warm_workers
-from dsroundtrip.runtime.processes import spare_memory
 from projects import Project
 
 
@@ -17,12 +18,17 @@ def pytest_collection_finish():
     gc.freeze()  # The libraries and the corpus stay to the end, and every full collection would look through them.
 
 
+def _folder_in_memory():
+    is_usable = os.access("/dev/shm", os.W_OK | os.X_OK) and shutil.disk_usage("/dev/shm").free >= 2 << 30
+    return "/dev/shm" if is_usable and not os.environ.get("TMPDIR") else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _temporary_files_in_memory(tmp_path_factory):
     """A run makes and deletes a folder for each case. Projects stay on the disk, where uv can link their packages."""
     tmp_path_factory.getbasetemp()
     with (
-        tempfile.TemporaryDirectory(dir=spare_memory.folder_in_memory()) as folder,
+        tempfile.TemporaryDirectory(dir=_folder_in_memory()) as folder,
         pytest.MonkeyPatch.context() as patch,
     ):
         patch.setattr(tempfile, "tempdir", folder)
