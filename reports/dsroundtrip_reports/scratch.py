@@ -14,7 +14,6 @@ import tempfile
 import time
 from pathlib import Path
 
-MEMORY_FOLDER = Path("/dev/shm")
 _PREFIX = "dsrt-"
 _LOCK = ".dsroundtrip-lock"
 # Some shared file systems show a lock only on the machine that holds it. No run is taken to last this long.
@@ -26,7 +25,7 @@ class Scratch:
 
     def __init__(self, parent: Path | str | None = None, is_hidden: bool = False) -> None:
         parent = Path(parent or tempfile.gettempdir()).absolute()
-        for place in {parent, Path(tempfile.gettempdir()), MEMORY_FOLDER}:
+        for place in {parent, Path(tempfile.gettempdir())}:
             _remove_abandoned(place)
         self.path = Path(tempfile.mkdtemp(prefix=f".{_PREFIX}" if is_hidden else _PREFIX, dir=parent))
         try:
