@@ -32,11 +32,12 @@ _OF_VALUES = [
     "bulk",
     "manner",
 ]
-_VALUES = ["compare", "long_lists", "rows", "scalars", "differences", "wrongness", "equality_keys", "bulk"]
+_COMPARISON = ["compare", "long_lists", "rows", "differences", "wrongness"]
+_VALUES = ["scalars", "equality_keys", "bulk"]
 # Groups of modules, each with the tests that must notice a fault in them.
 GROUPS = {
     "values": (
-        [f"core.values.{name}" for name in _VALUES],
+        [f"core.comparison.{name}" for name in _COMPARISON] + [f"core.values.{name}" for name in _VALUES],
         [f"values/test_{name}.py" for name in _OF_VALUES],
     ),
     "verdicts": (
@@ -108,7 +109,7 @@ def install(mutant: Mutant) -> None:
     before = copy.copy(names)
     exec(compile(ast.fix_missing_locations(Replace().visit(mutant.tree)), mutant.module.__file__, "exec"), names)
     for module_name, module in list(sys.modules.items()):
-        if {"values", "expectations", "engine"} & set(module_name.split(".")):
+        if {"values", "pairing", "comparison", "expectations", "engine"} & set(module_name.split(".")):
             imported = [name for name, value in vars(module).items() if name in before and before[name] is value]
             vars(module).update({name: names[name] for name in imported if not name.startswith("__")})
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 
 from dsroundtrip.adapters.litdata import writer as litdata_writer
-from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip_strategies import orders, samples
 
 EXAMPLES_BY_FAMILY = json.loads(os.environ["EXAMPLES_BY_FAMILY"])

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip.core.model import Case, Difference, Example, Outcome
-from dsroundtrip.core.values.rows import compare_rows
 from dsroundtrip.core.values.tagged import encode
 from dsroundtrip.expectations.compare import Place
 from dsroundtrip.worker.adapter import Adapter

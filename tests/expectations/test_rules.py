@@ -7,8 +7,8 @@ import pytest
 from packaging.requirements import Requirement
 
 from dsroundtrip.commands.settings import default_matrix
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip.core.model import Case, Outcome
-from dsroundtrip.core.values.rows import compare_rows
 from dsroundtrip.core.values.tagged import decode, encode
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.engine.findings.attribution import Names

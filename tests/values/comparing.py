@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 
-from dsroundtrip.core.values.compare import Expectations
-from dsroundtrip.core.values.differences import path_text
-from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.comparison.compare import Expectations
+from dsroundtrip.core.comparison.differences import path_text
+from dsroundtrip.core.comparison.rows import compare_rows
 
 
 @dataclasses.dataclass

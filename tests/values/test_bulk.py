@@ -5,9 +5,9 @@ import decimal
 import numpy as np
 import pytest
 
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip.core.values.bulk import bulk_digest
 from dsroundtrip.core.values.equality_keys import equality_key
-from dsroundtrip.core.values.rows import compare_rows
 
 LARGE = 10_001
 NAN_WITH_A_SIGN = -float("nan")

@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from dsroundtrip.core.values.differences import MOST_PATHS
+from dsroundtrip.core.comparison.differences import MOST_PATHS
 from values.comparing import A, Opaque, Point, compared, differences
 
 Colour = enum.Enum("Colour", "RED BLUE")

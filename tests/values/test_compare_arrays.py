@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.comparison.rows import compare_rows
 from values.comparing import A, compared, differences, objects
 
 GRID = np.arange(6.0).reshape(2, 3)

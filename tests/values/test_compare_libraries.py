@@ -5,8 +5,8 @@ import datetime as dt
 import numpy as np
 import pytest
 
-from dsroundtrip.core.values.compare import Expectations
-from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.comparison.compare import Expectations
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip.core.values.schemas import dtype_at, schema_source, type_text
 from values.comparing import A, compared
 

@@ -8,11 +8,11 @@ import tempfile
 import numpy as np
 import pytest
 
-from dsroundtrip.core.values.compare import Expectations
+from dsroundtrip.core.comparison.compare import Expectations
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip.core.values.image_recipes import STEPS, encoded, opened, with_info, with_orientation
 from dsroundtrip.core.values.literal import literal, show, show_described
 from dsroundtrip.core.values.pictures import change_in_picture
-from dsroundtrip.core.values.rows import compare_rows
 from dsroundtrip.core.values.structure import columns, holds, recipe_facts
 from dsroundtrip.core.values.tagged import DescriptionError, decode, encode, steps_of
 from dsroundtrip.corpus.corpus import frozen_corpus

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from dsroundtrip.core.values.change_type import of_change
-from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.comparison.change_type import of_change
+from dsroundtrip.core.comparison.rows import compare_rows
 
 NOON = dt.datetime(2020, 1, 1, 12, 0, 0, 678_901)
 

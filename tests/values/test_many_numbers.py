@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsroundtrip.core.values import compare
-from dsroundtrip.core.values.compare import Expectations
-from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.comparison import compare
+from dsroundtrip.core.comparison.compare import Expectations
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip.core.values.structure import columns, holds, layout
 from dsroundtrip.core.values.tagged import decode, encode
 

@@ -12,11 +12,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from dsroundtrip.core.comparison.differences import path_text
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip.core.values import object_views, views
-from dsroundtrip.core.values.differences import path_text
 from dsroundtrip.core.values.equality_keys import equality_key
 from dsroundtrip.core.values.literal import show
-from dsroundtrip.core.values.rows import compare_rows
 from values.comparing import A, Opaque, Point, compared, differences, lines
 
 HUGE = 10**5000

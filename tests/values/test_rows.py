@@ -8,8 +8,8 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from dsroundtrip.core.values.fingerprints import bare_row, print_of
-from dsroundtrip.core.values.rows import compare_rows, same_rows
+from dsroundtrip.core.comparison.rows import compare_rows, same_rows
+from dsroundtrip.core.pairing.fingerprints import bare_row, print_of
 from values.comparing import A, Point, lines
 
 NOON = dt.datetime(2020, 1, 1, 12, tzinfo=dt.UTC)

@@ -7,9 +7,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from dsroundtrip.core.values.differences import MOST_FIELDS, OTHER_FIELDS, field_of
-from dsroundtrip.core.values.rows import compare_rows
-from dsroundtrip.core.values.wrongness import content, distance
+from dsroundtrip.core.comparison.differences import MOST_FIELDS, OTHER_FIELDS, field_of
+from dsroundtrip.core.comparison.rows import compare_rows
+from dsroundtrip.core.comparison.wrongness import content, distance
 
 INF, NAN = float("inf"), float("nan")
 

@@ -8,9 +8,9 @@ import pytest
 
 import dsroundtrip
 from dsroundtrip.adapters.pyarrow import ipc_files
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip.core.values.field_types import changes
 from dsroundtrip.core.values.literal import show
-from dsroundtrip.core.values.rows import compare_rows
 from dsroundtrip.core.values.scalars import essence
 from dsroundtrip.worker.reading.cursor import Cursor
 from dsroundtrip.worker.verifying.fast_equality import are_identical

@@ -9,8 +9,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsroundtrip.core.values.compare import Expectations
-from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.comparison.compare import Expectations
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip.worker.verifying.fingerprints import NO_PRINT, exact_fingerprint
 from dsroundtrip.worker.verifying.tally import Tally
 from verify.datasets_on_disk import pa

@@ -5,10 +5,11 @@ from collections import Counter
 
 import pytest
 
-from dsroundtrip.core.values import aligning, pairing
-from dsroundtrip.core.values.fingerprints import HEAD_ROWS, identifying_fields
-from dsroundtrip.core.values.pairing import DATASET, FREE, LOOSE, SOURCE, moved_pairs, pair_in_order
-from dsroundtrip.core.values.rows import compare_rows
+from dsroundtrip.core.comparison.rows import compare_rows
+from dsroundtrip.core.pairing import aligning
+from dsroundtrip.core.pairing import rule as pairing
+from dsroundtrip.core.pairing.fingerprints import HEAD_ROWS, identifying_fields
+from dsroundtrip.core.pairing.rule import DATASET, FREE, LOOSE, SOURCE, moved_pairs, pair_in_order
 from dsroundtrip.engine.verifying import pairing as on_disk
 from dsroundtrip.worker.verifying.fingerprints import packed_fingerprints, without_types
 from verify.datasets_on_disk import edited, verified

@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
+from dsroundtrip.core.comparison.differences import field_name
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.model import REACH, USER_FAMILY, Case, digest
-from dsroundtrip.core.values.differences import field_name
 from dsroundtrip.core.values.schemas import has_map
 from dsroundtrip.core.values.structure import array_part, columns, dtype, holds, items, layout, pairs, tag
 from dsroundtrip.core.values.tagged import Node

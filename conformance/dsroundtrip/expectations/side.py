@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Final, NamedTuple
 
+from dsroundtrip.core.comparison.differences import HARM
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import (
     DEFAULT_ROUTE,
@@ -17,7 +18,6 @@ from dsroundtrip.core.model import (
     hits_of,
     split,
 )
-from dsroundtrip.core.values.differences import HARM
 from dsroundtrip.expectations.causes import symptom
 from dsroundtrip.expectations.compare import Judgement, Known, Place, overlap, worsened
 from dsroundtrip.expectations.marks import Marks, by_signature, mark_of

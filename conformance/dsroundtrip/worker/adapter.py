@@ -11,12 +11,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from dsroundtrip.core.comparison.image_compare import LOSSY
+from dsroundtrip.core.comparison.rows import ROW_PROMISES
 from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, FILE_FORMATS, PROBES, REACH, SOURCE_FILES
 from dsroundtrip.core.module_source import ModuleSource
-from dsroundtrip.core.values.image_compare import LOSSY
-from dsroundtrip.core.values.rows import ROW_PROMISES
 from dsroundtrip.worker.histories.variants import Variant, misfits, variants_of
 from dsroundtrip.worker.importing import SetupError, import_source, member
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from dsroundtrip.core.comparison.differences import HARM, Differences, Mismatch, path_text
 from dsroundtrip.core.kinds import Aspect, Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, INDEXING, Difference, beyond
-from dsroundtrip.core.values.differences import HARM, Differences, Mismatch, path_text
 from dsroundtrip.core.values.literal import shortened, show
 from dsroundtrip.core.values.tagged import encode
 from dsroundtrip.worker import processes

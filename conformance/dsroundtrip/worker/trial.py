@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from dsroundtrip.core.comparison.compare import Expectations
+from dsroundtrip.core.comparison.differences import HARM, Differences
+from dsroundtrip.core.comparison.rows import compare_rows, same_rows
 from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import DEFAULT_ROUTE, INDEXING, WriteSettings, beyond
-from dsroundtrip.core.values.compare import Expectations
-from dsroundtrip.core.values.differences import HARM, Differences
-from dsroundtrip.core.values.rows import compare_rows, same_rows
 from dsroundtrip.core.values.schemas import schema_source, type_text
 from dsroundtrip.core.values.tagged import Node, decode
 from dsroundtrip.worker import probes

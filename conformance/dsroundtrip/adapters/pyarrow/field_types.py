@@ -18,7 +18,7 @@ from dsroundtrip.adapters.pyarrow.exact_values import (
     keys_of,
     values_of,
 )
-from dsroundtrip.core.values.differences import field_name
+from dsroundtrip.core.comparison.differences import field_name
 from dsroundtrip.core.values.field_types import FieldType, FieldTypes
 
 Keys = tuple[Hashable, ...]

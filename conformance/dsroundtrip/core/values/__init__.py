@@ -1,1 +1,1 @@
-"""Describing, printing and comparing values. Runs on the host and in cells: Python 3.9 and numpy only."""
+"""Describing, printing and looking into single values. Python 3.9 and numpy only."""

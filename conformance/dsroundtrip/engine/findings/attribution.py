@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from dsroundtrip.adapters.libraries import module_of
 from dsroundtrip.adapters.registry import BUILTIN, AdapterRef
+from dsroundtrip.core.comparison.differences import HARM
 from dsroundtrip.core.model import (
     AS_GIVEN,
     DEFAULT_ROUTE,
@@ -24,7 +25,6 @@ from dsroundtrip.core.model import (
     Hit,
     Outcome,
 )
-from dsroundtrip.core.values.differences import HARM
 from dsroundtrip.corpus.histories import fitted
 from dsroundtrip.engine.findings.required_calls import Called
 from dsroundtrip.expectations import rules

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from dsroundtrip.core.comparison.differences import OTHER_FIELDS, field_name
 from dsroundtrip.core.kinds import Kind
 from dsroundtrip.core.model import AS_GIVEN, Hit, split
-from dsroundtrip.core.values.differences import OTHER_FIELDS, field_name
 from dsroundtrip.corpus.more_rows import LEADING_AND_EXTREME
 from dsroundtrip.corpus.user_data import Generated
 from dsroundtrip.engine.checking.examine import Examined

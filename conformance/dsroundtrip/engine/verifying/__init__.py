@@ -6,7 +6,7 @@ jobs       a range of rows for one reader, which goes on past a crash
 passes     divides a pass over all rows into jobs, and shows its progress
 comparing  which passes a run takes
 unordered  the passes for rows that do not lie in step
-pairing    the rows' fingerprints and pairs in DuckDB, for the rule in `core/values/pairing.py`
+pairing    the rows' fingerprints and pairs in DuckDB, for the rule in `core/pairing/rule.py`
 database   DuckDB, in little memory
 leftovers  rows that have no partner, and rows that are out of order
 naming     the cause of a difference, by writing its row again

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from dsroundtrip.core.values.pairing import DATASET, ENOUGH_STRANGERS, SOURCE, Side
+from dsroundtrip.core.pairing.rule import DATASET, ENOUGH_STRANGERS, SOURCE, Side
 from dsroundtrip.engine.verifying.passes import Found, PairingRule, Passes, take_ends, total_of
 from dsroundtrip.runtime.sources.sides import CountedSource
 from dsroundtrip.worker.verifying.actions import (

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.kinds import ReadFailure
-from dsroundtrip.core.values.pairing import ENOUGH_STRANGERS, Side
+from dsroundtrip.core.pairing.rule import ENOUGH_STRANGERS, Side
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection, Stopped
 from dsroundtrip.runtime.sources.sides import GRACE_SECONDS, failure_of
 from dsroundtrip.worker.reading.cursor import GIVE_UP, Death

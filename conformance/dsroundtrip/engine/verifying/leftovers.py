@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dsroundtrip.core.values.pairing import moved_pairs
+from dsroundtrip.core.pairing.rule import moved_pairs
 from dsroundtrip.engine.verifying.pairing import Pairing
 from dsroundtrip.worker.verifying.tally import line_of
 from dsroundtrip.worker.verifying.totals import (

@@ -1,4 +1,4 @@
-"""Rows' fingerprints and pairs, as `core.values.pairing` takes them. DuckDB joins them, on disk if need be."""
+"""Rows' fingerprints and pairs, as `core.pairing.rule` takes them. DuckDB joins them, on disk if need be."""
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.core.values.aligning import ROWS_AT_ONCE, Numbers, Prints
-from dsroundtrip.core.values.pairing import DATASET, FREE, LOOSE, SOURCE
+from dsroundtrip.core.pairing.aligning import ROWS_AT_ONCE, Numbers, Prints
+from dsroundtrip.core.pairing.rule import DATASET, FREE, LOOSE, SOURCE
 from dsroundtrip.engine.verifying.database import Database, spilling_database
 from dsroundtrip.worker.verifying.actions import (
     SAME,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from dsroundtrip.core.values.pairing import Side
+from dsroundtrip.core.pairing.rule import Side
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.verifying.jobs import HALT_FILE, JobResult, run_job
 from dsroundtrip.runtime.sources.readers import Readers

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from dsroundtrip.core.model import USER_FAMILY
+from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.field_types import OTHER_LABELS, among_files, between_files
-from dsroundtrip.core.values.pairing import DATASET, SOURCE, Side
 from dsroundtrip.engine.verifying.subject import Subject
 from dsroundtrip.runtime.sources.sides import CountedSource
 from dsroundtrip.worker.verifying.totals import (

@@ -9,7 +9,7 @@ from dsroundtrip.adapters.libraries import LIBRARIES
 from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.adapters.users_code import UsersCode
 from dsroundtrip.core.model import USER_FAMILY
-from dsroundtrip.core.values.pairing import DATASET, SOURCE
+from dsroundtrip.core.pairing.rule import DATASET, SOURCE
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.record_parts import give_readable_ids, recorded_cell
 from dsroundtrip.engine.verifying import recording

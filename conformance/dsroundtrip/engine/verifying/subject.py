@@ -4,11 +4,11 @@ import collections
 import functools
 from dataclasses import dataclass, field, replace
 
+from dsroundtrip.core.comparison.meanings import Meanings
 from dsroundtrip.core.errors import DsroundtripError, unknown
+from dsroundtrip.core.pairing.fingerprints import Field
+from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.field_types import FieldTypes, TypedFile, disputed_labels
-from dsroundtrip.core.values.fingerprints import Field
-from dsroundtrip.core.values.meanings import Meanings
-from dsroundtrip.core.values.pairing import DATASET, SOURCE, Side
 from dsroundtrip.core.values.tagged import Node
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.formats import PYTHON

@@ -11,8 +11,8 @@ import numpy as np
 
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.kinds import Kind, ReadFailure
-from dsroundtrip.core.values.aligning import ROWS_AT_ONCE, Numbers
-from dsroundtrip.core.values.pairing import DATASET, SOURCE, Side, pair_by_key, pair_in_any_order, pair_in_order
+from dsroundtrip.core.pairing.aligning import ROWS_AT_ONCE, Numbers
+from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side, pair_by_key, pair_in_any_order, pair_in_order
 from dsroundtrip.engine.verifying.jobs import JobResult
 from dsroundtrip.engine.verifying.leftovers import Leftovers
 from dsroundtrip.engine.verifying.pairing import FINGERPRINT_BYTES, Pairing, pairing

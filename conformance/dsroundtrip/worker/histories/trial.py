@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dsroundtrip.core.comparison.differences import HARM
+from dsroundtrip.core.comparison.rows import compare_rows
 from dsroundtrip.core.history import Step
 from dsroundtrip.core.model import DEFAULT_ROUTE, Difference
 from dsroundtrip.core.module_source import ModuleSource
-from dsroundtrip.core.values.differences import HARM
-from dsroundtrip.core.values.rows import compare_rows
 from dsroundtrip.core.values.tagged import decode
 from dsroundtrip.worker.adapter import Adapter
 from dsroundtrip.worker.guard import FAILED, Guard, release_frames

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dsroundtrip.core.values.differences import Path, field_name
+from dsroundtrip.core.comparison.differences import Path, field_name
 from dsroundtrip.worker.reading.batches import Batch
 
 _field = functools.lru_cache(maxsize=1024)(field_name)

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Union
 
-from dsroundtrip.core.values.fingerprints import Field
-from dsroundtrip.core.values.meanings import Meanings
-from dsroundtrip.core.values.pairing import Side
+from dsroundtrip.core.comparison.meanings import Meanings
+from dsroundtrip.core.pairing.fingerprints import Field
+from dsroundtrip.core.pairing.rule import Side
 from dsroundtrip.worker.reading.batches import Shard, Unreadable
 from dsroundtrip.worker.verifying.spill import SpillPart
 from dsroundtrip.worker.verifying.totals import DifferenceKey

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.core.values.fingerprints import (
+from dsroundtrip.core.pairing.fingerprints import (
     MOST_FIELDS,
     NO_PRINT,
     Field,

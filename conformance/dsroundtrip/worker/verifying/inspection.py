@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Union
 
+from dsroundtrip.core.pairing.fingerprints import NO_PRINT, Field, field_print, identifying_fields
 from dsroundtrip.core.values.field_types import FieldTypes
-from dsroundtrip.core.values.fingerprints import NO_PRINT, Field, field_print, identifying_fields
 from dsroundtrip.core.values.structure import layout
 from dsroundtrip.core.values.tagged import Node, pickled
 from dsroundtrip.worker.importing import SetupError

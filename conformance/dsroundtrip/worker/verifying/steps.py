@@ -14,8 +14,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from dsroundtrip.core.pairing.rule import DATASET, ENOUGH_STRANGERS, SOURCE, Side
 from dsroundtrip.core.values.literal import show
-from dsroundtrip.core.values.pairing import DATASET, ENOUGH_STRANGERS, SOURCE, Side
 from dsroundtrip.worker.protocol import Request, Runner
 from dsroundtrip.worker.reading.batches import Batch, Break, Shard, Unreadable, load_reader
 from dsroundtrip.worker.reading.cursor import OPEN, Cursor, Death

@@ -9,9 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dsroundtrip.core import wire
-from dsroundtrip.core.kinds import Aspect, Kind
-from dsroundtrip.core.values.compare import Comparison, Expectations
-from dsroundtrip.core.values.differences import (
+from dsroundtrip.core.comparison.compare import Comparison, Expectations
+from dsroundtrip.core.comparison.differences import (
     OTHER_FIELDS,
     Absent,
     Differences,
@@ -20,10 +19,11 @@ from dsroundtrip.core.values.differences import (
     field_name,
     manner_of,
 )
-from dsroundtrip.core.values.fingerprints import Field, field_print
+from dsroundtrip.core.comparison.meanings import NO_MEANINGS
+from dsroundtrip.core.kinds import Aspect, Kind
+from dsroundtrip.core.pairing.fingerprints import Field, field_print
+from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.literal import show
-from dsroundtrip.core.values.meanings import NO_MEANINGS
-from dsroundtrip.core.values.pairing import DATASET, SOURCE, Side
 from dsroundtrip.core.values.tagged import DescriptionError, Node, encode
 from dsroundtrip.worker import probes
 from dsroundtrip.worker.adapter import declared_source, tolerance_of

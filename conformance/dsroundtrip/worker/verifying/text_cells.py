@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.core.values.differences import field_name
+from dsroundtrip.core.comparison.differences import field_name
 from dsroundtrip.core.values.field_types import FieldType, FieldTypes
 from dsroundtrip.core.values.scalars import as_array, elements, essence
 from dsroundtrip.core.values.times import DAY, SECOND, ExactTime, kind_of_time, since_midnight

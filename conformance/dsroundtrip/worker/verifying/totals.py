@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from dsroundtrip.core.comparison.differences import HARM, OTHER_FIELDS
 from dsroundtrip.core.kinds import Kind, Milder
 from dsroundtrip.core.model import Difference
-from dsroundtrip.core.values.differences import HARM, OTHER_FIELDS
-from dsroundtrip.core.values.pairing import Side
+from dsroundtrip.core.pairing.rule import Side
 from dsroundtrip.core.values.tagged import Node
 
 # The kinds in which a row of the dataset cannot be read.

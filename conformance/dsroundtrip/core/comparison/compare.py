@@ -12,13 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.core.details import Conversion
-from dsroundtrip.core.kinds import Aspect, Kind
-from dsroundtrip.core.values.change_type import of_presence
-from dsroundtrip.core.values.differences import Absent, Collector, Differences, Path
-from dsroundtrip.core.values.equality_keys import SETS, Walk, equality_key, fields_of, is_record
-from dsroundtrip.core.values.image_compare import compare_images
-from dsroundtrip.core.values.long_lists import (
+from dsroundtrip.core.comparison.change_type import of_presence
+from dsroundtrip.core.comparison.differences import Absent, Collector, Differences, Path
+from dsroundtrip.core.comparison.image_compare import compare_images
+from dsroundtrip.core.comparison.long_lists import (
     FEW,
     PLAIN,
     are_many_numbers,
@@ -27,7 +24,11 @@ from dsroundtrip.core.values.long_lists import (
     identical_nested,
     runs_of_wrong_ints,
 )
-from dsroundtrip.core.values.meanings import NO_MEANINGS, Meanings
+from dsroundtrip.core.comparison.meanings import NO_MEANINGS, Meanings
+from dsroundtrip.core.comparison.wrongness import content
+from dsroundtrip.core.details import Conversion
+from dsroundtrip.core.kinds import Aspect, Kind
+from dsroundtrip.core.values.equality_keys import SETS, Walk, equality_key, fields_of, is_record
 from dsroundtrip.core.values.objects import equality, has_equality, is_table
 from dsroundtrip.core.values.pictures import is_image
 from dsroundtrip.core.values.scalars import SEQUENCES, as_array, elements, essence, is_scalar
@@ -35,7 +36,6 @@ from dsroundtrip.core.values.schemas import dtype_at, is_map_at
 from dsroundtrip.core.values.tagged import type_name
 from dsroundtrip.core.values.times import ExactTime, kind_of_time
 from dsroundtrip.core.values.views import dtype_name, zone
-from dsroundtrip.core.values.wrongness import content
 
 _LARGE = 1000
 _BLOCK = 1 << 14

@@ -6,8 +6,8 @@ import collections
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from dsroundtrip.core.pairing.in_memory import TWIN_KEYS, lookalikes
 from dsroundtrip.core.values.equality_keys import equality_key
-from dsroundtrip.core.values.rows_in_memory import TWIN_KEYS, lookalikes
 
 
 def former_pairs(

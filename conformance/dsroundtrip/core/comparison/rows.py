@@ -6,12 +6,12 @@ import collections
 from collections.abc import Sequence
 from typing import Any
 
-from dsroundtrip.core.values.change_type import CONVERTS
-from dsroundtrip.core.values.compare import Comparison, Expectations
-from dsroundtrip.core.values.differences import HARM, Absent, Differences
-from dsroundtrip.core.values.equality_keys import equality_key
-from dsroundtrip.core.values.former_pairing import former_pairs
-from dsroundtrip.core.values.pairing import (
+from dsroundtrip.core.comparison.change_type import CONVERTS
+from dsroundtrip.core.comparison.compare import Comparison, Expectations
+from dsroundtrip.core.comparison.differences import HARM, Absent, Differences
+from dsroundtrip.core.pairing.former_rule import former_pairs
+from dsroundtrip.core.pairing.in_memory import RowsInMemory
+from dsroundtrip.core.pairing.rule import (
     DATASET,
     ENOUGH_STRANGERS,
     LOOSE,
@@ -20,7 +20,7 @@ from dsroundtrip.core.values.pairing import (
     pair_in_any_order,
     pair_in_order,
 )
-from dsroundtrip.core.values.rows_in_memory import RowsInMemory
+from dsroundtrip.core.values.equality_keys import equality_key
 
 ROW_PROMISES = ("ordered", "unordered", "subset")
 

@@ -1,4 +1,4 @@
-"""The fingerprints and pairs of rows that are all in memory, as `core.values.pairing` takes them."""
+"""The fingerprints and pairs of rows that are all in memory, as `core.pairing.rule` takes them."""
 
 from __future__ import annotations
 
@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.core.values.aligning import Numbers, Prints
-from dsroundtrip.core.values.equality_keys import Walk, equality_key
-from dsroundtrip.core.values.fingerprints import (
+from dsroundtrip.core.pairing.aligning import Numbers, Prints
+from dsroundtrip.core.pairing.fingerprints import (
     HEAD_ROWS,
     NO_PRINT,
     bare_row,
@@ -20,7 +19,8 @@ from dsroundtrip.core.values.fingerprints import (
     identifying_fields,
     print_of,
 )
-from dsroundtrip.core.values.pairing import DATASET, FREE, LOOSE, SOURCE
+from dsroundtrip.core.pairing.rule import DATASET, FREE, LOOSE, SOURCE
+from dsroundtrip.core.values.equality_keys import Walk, equality_key
 from dsroundtrip.core.values.pictures import is_image
 from dsroundtrip.core.values.tagged import DescriptionError, encode
 

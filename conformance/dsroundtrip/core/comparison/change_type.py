@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dsroundtrip.core.comparison.wrongness import bare, distance
 from dsroundtrip.core.kinds import Milder
 from dsroundtrip.core.values.scalars import as_array, elements, essence, is_scalar
 from dsroundtrip.core.values.times import ExactTime, kind_of_time, since_midnight
-from dsroundtrip.core.values.wrongness import bare, distance
 
 ROUNDS: Milder = "rounds"
 CONVERTS: Milder = "converts"

@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from dsroundtrip.core.comparison.change_type import Manner, of_change, of_elements, of_presence
+from dsroundtrip.core.comparison.wrongness import content, distance, shared_start
 from dsroundtrip.core.kinds import Aspect, Kind, Milder
-from dsroundtrip.core.values.change_type import Manner, of_change, of_elements, of_presence
 from dsroundtrip.core.values.literal import show
-from dsroundtrip.core.values.wrongness import content, distance, shared_start
 
 Path = tuple[Any, ...]
 

@@ -18,8 +18,8 @@ from typing import Final, Literal, Protocol
 
 import numpy as np
 
-from dsroundtrip.core.values.aligning import ROWS_AT_ONCE, Numbers, OutOfStep, Prints, Run, runs_in_step
-from dsroundtrip.core.values.moves import Moves, Ranked
+from dsroundtrip.core.pairing.aligning import ROWS_AT_ONCE, Numbers, OutOfStep, Prints, Run, runs_in_step
+from dsroundtrip.core.pairing.moves import Moves, Ranked
 
 Side = Literal["source", "dataset"]
 SOURCE: Final = "source"

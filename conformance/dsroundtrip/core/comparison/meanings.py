@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from dsroundtrip.core.values.differences import Path, field_name
+from dsroundtrip.core.comparison.differences import Path, field_name
 from dsroundtrip.core.values.field_types import FieldType, FieldTypes
 from dsroundtrip.core.values.scalars import SEQUENCES, as_array, is_scalar
 

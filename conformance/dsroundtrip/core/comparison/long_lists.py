@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
-from dsroundtrip.core.values.change_type import of_far_int
+from dsroundtrip.core.comparison.change_type import of_far_int
 from dsroundtrip.core.values.scalars import elements
 
 PLAIN = frozenset({str, int, bool, bytes, type(None)})

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from dsroundtrip.core.comparison.differences import Collector, Path, Told
 from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.values.differences import Collector, Path, Told
 from dsroundtrip.core.values.image_recipes import encoded
 from dsroundtrip.core.values.pictures import as_picture, change_in_picture, errors_of, is_image, side_by_side
 from dsroundtrip.core.values.tagged import type_name

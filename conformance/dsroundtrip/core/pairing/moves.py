@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dsroundtrip.core.values.aligning import Numbers
+from dsroundtrip.core.pairing.aligning import Numbers
 
 # Rows that lie in more pieces than this are in another order altogether.
 _MOST_PIECES = 200_000

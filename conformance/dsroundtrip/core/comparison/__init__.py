@@ -1,0 +1,1 @@
+"""What differs between what was written and what came back: `rows` for a dataset, `compare` for a value."""
