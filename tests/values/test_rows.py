@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from dsroundtrip.core.comparison.rows import compare_rows, same_rows
-from dsroundtrip.core.pairing.fingerprints import bare_row, print_of
+from dsroundtrip.core.pairing.fingerprints import bare_row, fingerprint_of
 from values.comparing import A, Point, lines
 
 NOON = dt.datetime(2020, 1, 1, 12, tzinfo=dt.UTC)
@@ -127,5 +127,5 @@ def test_same_rows_counts_repeats_and_ignores_order_and_types():
 
 @pytest.mark.parametrize(("one", "other"), [(0.0, -0.0), ({"a": None}, {}), ([float("nan")], [None])])
 def test_a_fingerprint_pairs_rows_that_are_not_equal(one, other):
-    assert print_of(bare_row(one)) == print_of(bare_row(other))
+    assert fingerprint_of(bare_row(one)) == fingerprint_of(bare_row(other))
     assert not same_rows([one], [other])

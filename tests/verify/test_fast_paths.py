@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from dsroundtrip.core.comparison.compare import Expectations
 from dsroundtrip.core.comparison.rows import compare_rows
-from dsroundtrip.worker.verifying.fingerprints import NO_PRINT, exact_fingerprint
+from dsroundtrip.worker.verifying.fingerprints import NO_FINGERPRINT, exact_fingerprint
 from dsroundtrip.worker.verifying.tally import Tally
 from verify.datasets_on_disk import pa
 
@@ -64,7 +64,7 @@ def test_only_identical_values_share_an_exact_print():
             assert (
                 not wanted
                 or exact_fingerprint(one) != exact_fingerprint(other)
-                or exact_fingerprint(one) == 2 * NO_PRINT
+                or exact_fingerprint(one) == 2 * NO_FINGERPRINT
             )
             assert lines_of([{"a": one}], [{"a": other}]) == {(0, *line) for line in wanted}
 

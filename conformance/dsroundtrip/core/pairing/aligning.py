@@ -27,7 +27,7 @@ _FAR = 4096
 _MOST_BLIND_EDITS = 4000
 
 
-class Prints(Protocol):
+class Fingerprints(Protocol):
     """A number for each row of one side."""
 
     def __len__(self) -> int: ...
@@ -47,7 +47,7 @@ class OutOfStep(Exception):
     """The two sides differ in too much to be lined up."""
 
 
-def runs_in_step(ours: Prints, theirs: Prints, are_distinct: bool) -> Iterator[Run]:
+def runs_in_step(ours: Fingerprints, theirs: Fingerprints, are_distinct: bool) -> Iterator[Run]:
     """In order. `are_distinct` says that few rows are alike, so that rows do not agree by chance."""
     if len(ours) != len(theirs):
         is_ours_longer = len(ours) > len(theirs)
@@ -65,12 +65,12 @@ def runs_in_step(ours: Prints, theirs: Prints, are_distinct: bool) -> Iterator[R
     yield Run(len(ours) - end, len(theirs) - end, end)
 
 
-def _each(side: Prints) -> Iterator[int]:
+def _each(side: Fingerprints) -> Iterator[int]:
     starts = range(0, len(side), _WINDOW)
     return itertools.chain.from_iterable(side.between(at, min(at + _WINDOW, len(side))).tolist() for at in starts)
 
 
-def _within(long: Prints, short: Prints) -> Iterator[Run]:
+def _within(long: Fingerprints, short: Fingerprints) -> Iterator[Run]:
     """Each row of `short` where it first fits. They all do where rows were only left out, however many."""
     candidates, spare = _each(long), len(long) - len(short)
     skipped = start = 0
@@ -84,8 +84,8 @@ def _within(long: Prints, short: Prints) -> Iterator[Run]:
     yield Run(start + skipped, start, len(short) - start)
 
 
-def _agreeing_end(ours: Prints, theirs: Prints, most: int, from_the_back: bool) -> int:
-    def block(side: Prints, start: int, stop: int) -> Numbers:
+def _agreeing_end(ours: Fingerprints, theirs: Fingerprints, most: int, from_the_back: bool) -> int:
+    def block(side: Fingerprints, start: int, stop: int) -> Numbers:
         return side.between(len(side) - stop, len(side) - start)[::-1] if from_the_back else side.between(start, stop)
 
     for start in range(0, most, ROWS_AT_ONCE):
@@ -96,7 +96,9 @@ def _agreeing_end(ours: Prints, theirs: Prints, most: int, from_the_back: bool) 
     return most
 
 
-def _middle(ours: Prints, theirs: Prints, start: int, stops: tuple[int, int], are_distinct: bool) -> Iterator[Run]:
+def _middle(
+    ours: Fingerprints, theirs: Fingerprints, start: int, stops: tuple[int, int], are_distinct: bool
+) -> Iterator[Run]:
     number = place = next_search = start
     agreeing, edits, blind = _AGREEING[are_distinct], 0, 0
     most_edits = abs(len(ours) - len(theirs)) + max(min(len(ours), len(theirs)) // 4, 2 * _EDITS_AT_ONCE)

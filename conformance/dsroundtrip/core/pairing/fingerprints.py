@@ -20,7 +20,7 @@ from dsroundtrip.core.values.tagged import type_name
 MOST_FIELDS = 3
 # The fields that identify a row are chosen from so many of the first rows.
 HEAD_ROWS = 256
-NO_PRINT = bytes(8)
+NO_FINGERPRINT = bytes(8)
 _DEEPEST_OBJECT = 4
 _LONG = 100
 
@@ -35,18 +35,18 @@ def bare_row(row: Any) -> Any:
         return type_name(row)
 
 
-def field_print(bare: Any, field: Field) -> bytes:
+def field_fingerprint(bare: Any, field: Field) -> bytes:
     for step in field:
         if type(bare) is dict:
             bare = bare.get(step)
         elif type(bare) is list and str(step).isdigit() and int(step) < len(bare):
             bare = bare[int(step)]
         else:
-            return NO_PRINT
-    return NO_PRINT if bare is None else print_of(bare)
+            return NO_FINGERPRINT
+    return NO_FINGERPRINT if bare is None else fingerprint_of(bare)
 
 
-def print_of(bare: Any) -> bytes:
+def fingerprint_of(bare: Any) -> bytes:
     return hashlib.blake2b(marshal.dumps(bare, 2), digest_size=8).digest()  # Later versions mark shared objects.
 
 
@@ -106,5 +106,7 @@ def identifying_fields(bare: Sequence[Any], are_tuples: bool) -> list[Field]:
     own = first if type(first) is dict else dict(enumerate(first)) if are_tuples and type(first) is list else {}
     if len(own) < 2:  # It would say no more than the whole row does.
         return []
-    names = [name for name in own if len({field_print(row, [name]) for row in bare} - {NO_PRINT}) == len(bare)]
+    names = [
+        name for name in own if len({field_fingerprint(row, [name]) for row in bare} - {NO_FINGERPRINT}) == len(bare)
+    ]
     return [[name] for name in sorted(names, key=lambda name: type(own[name]) not in (int, str))[:MOST_FIELDS]]

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.core.pairing.aligning import Numbers, Prints
+from dsroundtrip.core.pairing.aligning import Fingerprints, Numbers
 from dsroundtrip.core.pairing.fingerprints import (
     HEAD_ROWS,
-    NO_PRINT,
+    NO_FINGERPRINT,
     bare_row,
-    field_print,
+    field_fingerprint,
+    fingerprint_of,
     identifying_fields,
-    print_of,
 )
 from dsroundtrip.core.pairing.rule import DATASET, FREE, LOOSE, SOURCE
 from dsroundtrip.core.values.equality_keys import Walk, equality_key
@@ -73,7 +73,7 @@ class RowsInMemory:
 
     def fingerprints(self, column: str) -> dict[str, list[int]]:
         if column not in self._columns:
-            numbers: dict[Hashable, int] = {NO_PRINT: 0}
+            numbers: dict[Hashable, int] = {NO_FINGERPRINT: 0}
             self._columns[column] = {
                 side: [numbers.setdefault(key, len(numbers)) for key in self._keys(side, column)] for side in self.rows
             }
@@ -85,8 +85,8 @@ class RowsInMemory:
         if column in TWIN_KEYS:
             return map(TWIN_KEYS[column], self._sides[side])
         if column == LOOSE:
-            return map(print_of, self._bare[side])
-        return (field_print(row, self._fields[column]) for row in self._bare[side])
+            return map(fingerprint_of, self._bare[side])
+        return (field_fingerprint(row, self._fields[column]) for row in self._bare[side])
 
     def _give_lookalikes_one_fingerprint(self, ours: list[int], theirs: list[int]) -> None:
         wrote, read = self._sides.values()
@@ -154,7 +154,7 @@ class RowsInMemory:
         numbers, places = np.array(list(self.places.items()), np.int64).reshape(-1, 2).T
         yield numbers, places, places.argsort().argsort()
 
-    def keep(self, side: str, blocks: Iterable[Numbers]) -> Prints:
+    def keep(self, side: str, blocks: Iterable[Numbers]) -> Fingerprints:
         return _Kept(np.concatenate(list(blocks)))
 
 

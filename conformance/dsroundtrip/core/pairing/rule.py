@@ -18,7 +18,7 @@ from typing import Final, Literal, Protocol
 
 import numpy as np
 
-from dsroundtrip.core.pairing.aligning import ROWS_AT_ONCE, Numbers, OutOfStep, Prints, Run, runs_in_step
+from dsroundtrip.core.pairing.aligning import ROWS_AT_ONCE, Fingerprints, Numbers, OutOfStep, Run, runs_in_step
 from dsroundtrip.core.pairing.moves import Moves, Ranked
 
 Side = Literal["source", "dataset"]
@@ -73,7 +73,7 @@ class Pairs(Protocol):
     def ranks(self) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
         """The pairs in the source's order: the two rows, and how many pairs come earlier in the dataset."""
 
-    def keep(self, side: str, blocks: Iterable[Numbers]) -> Prints: ...
+    def keep(self, side: str, blocks: Iterable[Numbers]) -> Fingerprints: ...
 
 
 def pair_in_order(pairs: Pairs) -> None:
@@ -158,7 +158,7 @@ def _pair_by_position(pairs: Pairs) -> None:
         pairs.add(numbers, numbers)
 
 
-def _identities(pairs: Pairs, column: str) -> tuple[Prints, Prints]:
+def _identities(pairs: Pairs, column: str) -> tuple[Fingerprints, Fingerprints]:
     """An even number that a row shares with its partner alone, or for a free row an odd one, from its fingerprint."""
 
     def of(side: str) -> Iterator[Numbers]:
@@ -171,13 +171,13 @@ def _identities(pairs: Pairs, column: str) -> tuple[Prints, Prints]:
     return pairs.keep(SOURCE, of(SOURCE)), pairs.keep(DATASET, of(DATASET))
 
 
-def _faults_by_position(ours: Prints, theirs: Prints) -> int:
+def _faults_by_position(ours: Fingerprints, theirs: Fingerprints) -> int:
     count = min(len(ours), len(theirs))
     spans = ((start, min(start + ROWS_AT_ONCE, count)) for start in range(0, count, ROWS_AT_ONCE))
     return abs(len(ours) - len(theirs)) + sum(int((ours.between(*it) != theirs.between(*it)).sum()) for it in spans)
 
 
-def _pair_runs(pairs: Pairs, runs: Iterable[Run], ours: Prints, theirs: Prints, with_changed: bool) -> int:
+def _pair_runs(pairs: Pairs, runs: Iterable[Run], ours: Fingerprints, theirs: Fingerprints, with_changed: bool) -> int:
     """Pairs the free rows of these runs, and of those between two runs with one shift. Returns how many are alike."""
     numbers: list[Numbers] = []
     places: list[Numbers] = []

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dsroundtrip.core.pairing.aligning import ROWS_AT_ONCE, Numbers, Prints
+from dsroundtrip.core.pairing.aligning import ROWS_AT_ONCE, Fingerprints, Numbers
 from dsroundtrip.core.pairing.rule import DATASET, FREE, LOOSE, SOURCE
 from dsroundtrip.engine.verifying.database import Database, spilling_database
 from dsroundtrip.worker.verifying.actions import (
@@ -151,7 +151,7 @@ class Pairing:
         for _, block in self._in_blocks(query, SOURCE):
             yield block["n"], block["dataset_n"], block["rank"]
 
-    def keep(self, side: str, blocks: Iterable[Numbers]) -> Prints:
+    def keep(self, side: str, blocks: Iterable[Numbers]) -> Fingerprints:
         file = self._folder / f"{side}.kept"
         with file.open("wb") as stream:
             for block in blocks:

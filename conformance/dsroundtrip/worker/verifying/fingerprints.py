@@ -15,11 +15,11 @@ import numpy as np
 
 from dsroundtrip.core.pairing.fingerprints import (
     MOST_FIELDS,
-    NO_PRINT,
+    NO_FINGERPRINT,
     Field,
     bare_row,
-    field_print,
-    print_of,
+    field_fingerprint,
+    fingerprint_of,
 )
 from dsroundtrip.worker.reading.batches import Unreadable
 from dsroundtrip.worker.verifying.fast_equality import spelled
@@ -33,20 +33,20 @@ _WHOLE_FLOAT32 = 2**24
 
 def exact_fingerprint(row: Any) -> bytes:
     text = spelled(row)
-    return 2 * NO_PRINT if text is None else hashlib.blake2b(text, digest_size=16).digest()
+    return 2 * NO_FINGERPRINT if text is None else hashlib.blake2b(text, digest_size=16).digest()
 
 
 def packed_fingerprints(row: Any, fields: Sequence[Field], has_text: bool) -> bytes:
     """`has_text` says that one of the two sides is a CSV, whose 7 and "7" are alike."""
     if type(row) is Unreadable:
-        return NO_PRINT * len(COLUMNS)
+        return NO_FINGERPRINT * len(COLUMNS)
     bare = without_types(row, has_text)
-    own = [field_print(bare, field) for field in fields]
-    return b"".join([exact_fingerprint(row), print_of(bare), *own, NO_PRINT * (MOST_FIELDS - len(own))])
+    own = [field_fingerprint(bare, field) for field in fields]
+    return b"".join([exact_fingerprint(row), fingerprint_of(bare), *own, NO_FINGERPRINT * (MOST_FIELDS - len(own))])
 
 
 def loose_fingerprint(row: Any, has_text: bool) -> bytes:
-    return NO_PRINT if type(row) is Unreadable else print_of(without_types(row, has_text))
+    return NO_FINGERPRINT if type(row) is Unreadable else fingerprint_of(without_types(row, has_text))
 
 
 def without_types(row: Any, has_text: bool) -> Any:

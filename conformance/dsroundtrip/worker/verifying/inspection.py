@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Union
 
-from dsroundtrip.core.pairing.fingerprints import NO_PRINT, Field, field_print, identifying_fields
+from dsroundtrip.core.pairing.fingerprints import NO_FINGERPRINT, Field, field_fingerprint, identifying_fields
 from dsroundtrip.core.values.field_types import FieldTypes
 from dsroundtrip.core.values.structure import layout
 from dsroundtrip.core.values.tagged import Node, pickled
@@ -129,7 +129,7 @@ class ReadHead(Inspection[Head]):
         fields = identifying_fields(bare, is_record)
         if self.key is not None:
             steps = [self.key] if self.key in names else self.key.split(".")
-            has_key = not bare or any(field_print(row, steps) != NO_PRINT for row in bare)
+            has_key = not bare or any(field_fingerprint(row, steps) != NO_FINGERPRINT for row in bare)
             fields = [steps] if has_key else []
         failure = failures[0] if len(failures) > len(bare) else None
         return Head(fields, list(names)[:_MOST_NAMES], list(by_layout.values()), failure)

@@ -21,7 +21,7 @@ from dsroundtrip.core.comparison.differences import (
 )
 from dsroundtrip.core.comparison.meanings import NO_MEANINGS
 from dsroundtrip.core.kinds import Aspect, Kind
-from dsroundtrip.core.pairing.fingerprints import Field, field_print
+from dsroundtrip.core.pairing.fingerprints import Field, field_fingerprint
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.literal import show
 from dsroundtrip.core.values.tagged import DescriptionError, Node, encode
@@ -199,7 +199,7 @@ class Tally:
 
     def _are_tied(self, wrote: Any, read: Any) -> bool:
         return any(
-            field_print(self._only(wrote, field), field) == field_print(self._only(read, field), field)
+            field_fingerprint(self._only(wrote, field), field) == field_fingerprint(self._only(read, field), field)
             for field in self._fields
         )
 
