@@ -117,3 +117,11 @@ def test_every_public_name_is_documented():
     for page, wanted in names.items():
         text = (ROOT / "docs" / page).read_text()
         assert [name for name in wanted if f"`{name}" not in text] == []
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "design-decisions.md", "figures.md"])
+def test_the_modules_that_a_page_names_exist(page):
+    folders = ("conformance", "reports", "strategies", "tests", "tools", "benchmarks")
+    files = [file.as_posix() for folder in folders for file in (ROOT / folder).rglob("*.py")]
+    named = re.findall(r"`([\w/]+\.py)`", (ROOT / "docs" / page).read_text())
+    assert named and [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []
