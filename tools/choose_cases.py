@@ -13,7 +13,7 @@ from dsroundtrip.commands.planning import Request, plan_matrix
 from dsroundtrip.commands.settings import default_matrix
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.files import write_atomically
-from dsroundtrip.core.model import DEFAULT_ROUTE, EDITION, Difference, Example
+from dsroundtrip.core.model import DEFAULT_ROUTE, EDITION, Difference, Example, HistoryCase
 from dsroundtrip.corpus import chosen
 from dsroundtrip.corpus.chosen import Choice
 from dsroundtrip.corpus.histories import fitted
@@ -53,7 +53,10 @@ def _observe(examples: Sequence[Example], session: AdapterSession) -> list[Seen]
     if not routes:
         return []
     for example in examples:
-        if why_not(session.capabilities, session.target.environment.packages, example) or not example.cases[0].samples:
+        if (
+            why_not(session.capabilities, session.target.environment.packages, example)
+            or not example.cases[0].row_count
+        ):
             continue
         taken = {(case.order, route) for case in cases_of(session.capabilities, example) for route in case.routes}
         for case in every_route(session.capabilities, example):
@@ -76,12 +79,16 @@ def _observe_histories(examples: Sequence[Example], session: AdapterSession) -> 
             continue
         wanted = [one for one in own if one.table.variant == variant and one.affects(packages)]
         for example in examples:
-            if why_not(session.capabilities, packages, example):
+            given = example.cases[0]
+            if not isinstance(given, HistoryCase) or why_not(session.capabilities, packages, example):
                 continue
-            case = fitted(example.cases[0], variant, capabilities)
+            case = fitted(given, variant, capabilities)
             if case is None or not any(one.route in case.routes for one in wanted):
                 continue
-            is_taken = any(one.variant == variant for one in cases_of(session.capabilities, example))
+            is_taken = any(
+                isinstance(one, HistoryCase) and one.variant == variant
+                for one in cases_of(session.capabilities, example)
+            )
             differences = named(session.run(case), name).differences
             for entry in wanted:
                 if (shown := entry.shown_by(differences)) and shown.regression == entry.id:

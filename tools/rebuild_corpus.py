@@ -10,7 +10,7 @@ from typing import Any
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.files import write_atomically
 from dsroundtrip.core.history import Step
-from dsroundtrip.core.model import EDITION
+from dsroundtrip.core.model import EDITION, HistoryCase
 from dsroundtrip.core.values.tagged import Node
 from dsroundtrip.corpus import saved
 from dsroundtrip.corpus.corpus import CORPUS_FILE, HISTORIES_FILE
@@ -95,11 +95,13 @@ def main(arguments: list[str]) -> None:
         if argument in HISTORY_FAMILIES:
             histories[argument] = [_history_line(argument, history) for history in choose_histories(argument)]
             print(f"{argument}: {len(histories[argument])} histories")
-        elif argument.endswith(".json") and (case := saved.load(Path(argument))).history:
-            histories[case.family].append(_history_line(case.family, case.history))
         elif argument.endswith(".json"):
-            settings = {name: value for name, value in case.settings.items() if name != "chunk_size"}
-            lines.setdefault("discovered", []).append(_line("discovered", list(case.samples), settings, EDITION))
+            case = saved.load(Path(argument))
+            if isinstance(case, HistoryCase):
+                histories[case.family].append(_history_line(case.family, case.history))
+            else:
+                settings = {name: value for name, value in case.settings.items() if name != "chunk_size"}
+                lines.setdefault("discovered", []).append(_line("discovered", list(case.samples), settings, EDITION))
         elif argument in FAMILIES:
             edition = FAMILIES[argument].edition
             chosen = (one_of_each if argument in CONTEXT_FAMILIES else choose)(argument)

@@ -8,7 +8,7 @@ import pytest
 
 from dsroundtrip.commands.planning import Request
 from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
-from dsroundtrip.core.model import Case, OwnFiles
+from dsroundtrip.core.model import OwnFiles, SamplesCase
 from dsroundtrip.core.values.tagged import encode
 from dsroundtrip.corpus.file_routes import can_hold
 from dsroundtrip.corpus.user_data import examples_of
@@ -95,7 +95,7 @@ def test_the_csv_adapter_is_for_those_who_have_a_csv_file_or_name_it(project):
     ],
 )
 def test_what_each_format_can_hold(rows, formats):
-    case = Case("any", [encode(row) for row in rows])
+    case = SamplesCase("any", [encode(row) for row in rows])
     routes = {name: replace(LOADING, file_format=name) for name in ("JSON Lines", "CSV", "Parquet")}
     assert {name for name, route in routes.items() if can_hold(route, case)} == formats
 

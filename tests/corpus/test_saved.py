@@ -5,11 +5,11 @@ import json
 import pytest
 
 from dsroundtrip import DsroundtripError
-from dsroundtrip.core.model import Case
+from dsroundtrip.core.model import HistoryCase, SamplesCase
 from dsroundtrip.corpus import saved
 from dsroundtrip.corpus.corpus import frozen_corpus
 
-GOOD = json.loads(saved.dumps(Case("wild", [{"x": 1}])))
+GOOD = json.loads(saved.dumps(SamplesCase("wild", [{"x": 1}])))
 DAMAGED = {
     "not JSON": ("{", "not a saved case"),
     "too deep": ("[" * 100_000, "not a saved case"),
@@ -30,8 +30,13 @@ def test_a_case_of_each_family_loads_as_it_was_saved(tmp_path):
     for case in (example.cases[-1] for example in frozen_corpus() if example.position == 0):
         path.write_text(saved.dumps(case), encoding="ascii")
         loaded = saved.load(path)
-        assert (loaded.family, loaded.settings) == (case.family, case.settings)
-        assert repr(loaded.samples) == repr(case.samples)  # == would take True for 1, and ignore the order of keys.
+        assert (type(loaded), loaded.family) == (type(case), case.family)
+        # == would take True for 1, and ignore the order of keys.
+        assert repr(loaded.given_rows) == repr(case.given_rows)
+        if isinstance(case, HistoryCase):
+            assert loaded.history == case.history
+        else:
+            assert loaded.settings == case.settings
 
 
 def test_samples_are_saved_in_the_newest_format_and_open_in_the_first(tmp_path):

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from dsroundtrip.core.model import Case
+from dsroundtrip.core.model import SamplesCase
 from dsroundtrip.core.values.tagged import decode, encode
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.corpus.shrink import shrink
@@ -14,7 +14,7 @@ from dsroundtrip_strategies._example import TensorSpec
 
 
 def case_of(rows, **settings):
-    return Case("test", [encode(row) for row in rows], settings)
+    return SamplesCase("test", [encode(row) for row in rows], settings)
 
 
 def rows_of(case):
@@ -100,13 +100,13 @@ def test_a_tensor_shrinks_without_torch():
 
 
 def test_a_suspect_row_is_reached_at_once_and_keeps_its_number():
-    case = Case("test", [{"x": None if number == 777 else 1} for number in range(1000)], origins=range(1000))
+    case = SamplesCase("test", [{"x": None if number == 777 else 1} for number in range(1000)], origins=range(1000))
     smallest = shrink(case, lambda case: {"x": None} in case.samples[1:], 1, math.inf, place=[777])
     assert (smallest.samples, smallest.origins) == ([{"x": 1}, {"x": None}], [0, 777])
 
 
 def test_one_row_in_a_thousand_is_found_with_no_suspect():
-    case = Case("test", [{"x": None if number == 777 else number} for number in range(1000)])
+    case = SamplesCase("test", [{"x": None if number == 777 else number} for number in range(1000)])
     assert shrink(case, lambda case: {"x": None} in case.samples, 60, math.inf).samples == [{"x": None}]
 
 
@@ -131,7 +131,7 @@ def test_the_budget_is_kept(most_tries, seconds, expected):
 def test_each_candidate_for_a_corpus_case_is_new_and_can_be_written():
     for example in frozen_corpus():
         case = example.cases[0]
-        if example.position > 1 or example.needs_torch or case.size > 3000:
+        if example.is_history or example.position > 1 or example.needs_torch or case.size > 3000:
             continue
         before, tried = json.dumps(case.samples), []
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
-from dsroundtrip.core.model import Case, Example
+from dsroundtrip.core.model import Example, SamplesCase
 from dsroundtrip.corpus.orders import IN_CHUNKS
 from dsroundtrip.engine.checking.selection import cases_of, selects, why_not
 
@@ -24,7 +24,9 @@ def capabilities(default=None, probes="few", memory=None, **routes):
 
 def example(family="ragged", reaches=(2, 1, 0), **settings):
     orders = ["as given", "reversed", "sorted"]
-    cases = [Case(family, [1], settings, order, reach=reach) for order, reach in zip(orders, reaches, strict=False)]
+    cases = [
+        SamplesCase(family, [1], settings, order, reach=reach) for order, reach in zip(orders, reaches, strict=False)
+    ]
     return Example(family, "one", cases)
 
 
@@ -34,7 +36,7 @@ def routes(capabilities, example):
 
 def test_a_case_cannot_take_no_route():
     with pytest.raises(ValueError, match="no route"):
-        Case("ragged", [1], routes=[])
+        SamplesCase("ragged", [1], routes=[])
 
 
 def test_patterns_include_and_exclude():
@@ -92,7 +94,7 @@ def test_only_what_edition_1_did_not_run_is_newer():
 
 def test_a_store_without_chunks_gives_their_reach_to_the_first_order():
     plain = example(reaches=(0, 0))
-    chunked = Case("ragged", [1], {"chunk_size": 1}, f"as given{IN_CHUNKS}", reach=2)
+    chunked = SamplesCase("ragged", [1], {"chunk_size": 1}, f"as given{IN_CHUNKS}", reach=2)
     both = replace(plain, cases=[*plain.cases, chunked])
     assert [case.reach for case in cases_of(capabilities(), both)] == [2, 0]
     assert [case.reach for case in cases_of(capabilities(route(settings=["chunk_size"])), both)] == [0, 0, 2]

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from dsroundtrip.core.comparison.rows import compare_rows
-from dsroundtrip.core.model import Case, Difference, Example, Outcome
+from dsroundtrip.core.model import Difference, Example, Outcome, SamplesCase
 from dsroundtrip.core.values.tagged import encode
 from dsroundtrip.expectations.compare import Place
 from dsroundtrip.worker.adapter import Adapter
 from dsroundtrip.worker.outcome_builder import OutcomeBuilder
 
 ROWS = [{"x": 1.1, "y": "abcd"}, {"x": 2.2, "y": "efgh"}]
-CASE = Case("family", [encode(row) for row in ROWS], routes=["default", "side"])
+CASE = SamplesCase("family", [encode(row) for row in ROWS], routes=["default", "side"])
 EXAMPLE = Example("family", "one", [CASE])
 PLACE = Place("cell", "store", "family", "one")
 MISSING = object()

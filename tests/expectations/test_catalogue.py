@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 from dsroundtrip.adapters.libraries import LIBRARIES
 from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.commands.settings import default_matrix
-from dsroundtrip.core.model import Case, Difference
+from dsroundtrip.core.model import Difference, HistoryCase, SamplesCase
 from dsroundtrip.core.values.tagged import encode
 from dsroundtrip.corpus.history_traits import OF_HISTORIES
 from dsroundtrip.corpus.traits import DISAGREEMENTS, OTHERS
@@ -43,7 +43,7 @@ def fault(kind, detail, expected="", actual="", message="", route="default", ste
 
 
 def named(difference, samples, packages, adapter="litdata", writer=None):
-    found = matches(adapter, packages, Case("samples", [encode(row) for row in samples]), difference, writer)
+    found = matches(adapter, packages, SamplesCase("samples", [encode(row) for row in samples]), difference, writer)
     return found[0].entry.id if found else None
 
 
@@ -62,7 +62,7 @@ def test_the_incidents_are_catalogued():
 @each_entry
 def test_its_case_and_record_build(entry):
     assert entry.route in entry.case.routes
-    assert set(entry.case.settings) <= set(SETTINGS)
+    assert isinstance(entry.case, HistoryCase) or set(entry.case.settings) <= set(SETTINGS)
     assert entry.for_record().affected
 
 

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 
 from dsroundtrip.commands.settings import default_matrix
 from dsroundtrip.core.comparison.rows import compare_rows
-from dsroundtrip.core.model import Case, Outcome
+from dsroundtrip.core.model import Outcome, SamplesCase
 from dsroundtrip.core.values.tagged import decode, encode
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.engine.findings.attribution import Names
@@ -122,7 +122,7 @@ def claims(store, cases):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_no_rule_claims_an_unrelated_planted_fault(fault):
     store = FAULTS[fault]
-    found = claims(store, [Case("planted", [encode(row) for row in store.witness]), *CORPUS])
+    found = claims(store, [SamplesCase("planted", [encode(row) for row in store.witness]), *CORPUS])
     assert found.keys() == set(THE_SAME_CAUSE.get(fault, ())), found
 
 
@@ -143,4 +143,4 @@ def changing(change):
     ],
 )
 def test_a_likeness_is_not_enough(rows, change):
-    assert claims(changing(change), [Case("planted", [encode(row) for row in rows])]) == {}
+    assert claims(changing(change), [SamplesCase("planted", [encode(row) for row in rows])]) == {}

@@ -57,6 +57,6 @@ def test_wild_samples_hold_what_no_family_foresees():
 
 def test_thawing_loses_nothing_and_builds_no_object():
     unbuildable = ["pickle", "Visit", "bm90IGEgcGlja2xl"]
-    nodes = [row for example in frozen_corpus() for row in example.cases[0].samples[-3:]]
+    nodes = [row for example in frozen_corpus() for row in example.cases[0].given_rows[-3:]]
     nodes += [{"x": ["list", unbuildable]}, ["objects", [1], unbuildable], encode(uuid.UUID(int=1))]
     assert [node for node in nodes if freeze(thaw(node)) != node] == []

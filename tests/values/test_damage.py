@@ -37,7 +37,7 @@ DAMAGED = {
     "deep": json.loads('["list",' * 600 + "1" + "]" * 600),
 }
 JUNK = st.sampled_from([None, True, -1, 3, 0.5, "", "x", "list", "array", "pickle", "repeat", [], [[]], {}, {"a": []}])
-SMALL = [row for example in frozen_corpus() for row in example.cases[0].samples[:1] if len(json.dumps(row)) < 200]
+SMALL = [row for example in frozen_corpus() for row in example.cases[0].given_rows[:1] if len(json.dumps(row)) < 200]
 TAGGED = [row for row in SMALL if "[" in json.dumps(row)]
 
 

@@ -26,7 +26,7 @@ ImageOps = pytest.importorskip("PIL.ImageOps")
 
 PIXELS = ["value: image pixels @ ."]
 EXAMPLES = [example for example in frozen_corpus() if example.has_images]
-COLUMNS = (column for example in EXAMPLES for column in columns(example.cases[0].samples).values())
+COLUMNS = (column for example in EXAMPLES for column in columns(example.cases[0].given_rows).values())
 RECIPES = [node for column in COLUMNS for node in column if recipe_facts(node)]
 
 

@@ -102,7 +102,7 @@ def test_awkward_values_are_rebuilt(name):
 def test_the_corpus_reads_back_to_the_same_descriptions():
     for example in frozen_corpus():
         if HAS_TORCH or not example.needs_torch:
-            nodes = example.cases[0].samples[-5:]
+            nodes = example.cases[0].given_rows[-5:]
             rows = [decode(node) for node in nodes]
             again = [encode(row) for row in rows]
             # A live image is described by its pixels and not by its steps, and a live subclass of an array is pickled.

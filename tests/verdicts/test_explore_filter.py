@@ -7,7 +7,7 @@ import pytest
 
 from dsroundtrip.commands.explore import familiar_to
 from dsroundtrip.commands.planning import Request, plan_check
-from dsroundtrip.core.model import Case, hits_of, split
+from dsroundtrip.core.model import SamplesCase, hits_of, split
 from dsroundtrip.core.values.tagged import encode
 from dsroundtrip.corpus.user_data import example_of
 from dsroundtrip.engine.checking.run import Engine
@@ -46,7 +46,7 @@ def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch,
         return {(hit.difference.signature, hit.difference.count, hit.difference.read): hit for hit in hits}
 
     def fate(session, fault):
-        case = Case("planted", [encode(row) for row in FAULTS[fault].witness])
+        case = SamplesCase("planted", [encode(row) for row in FAULTS[fault].witness])
         own = seen(session, case, "")
         added = [hit for key, hit in seen(session, case, fault).items() if key not in own]
         if not added:

@@ -15,6 +15,7 @@ from dsroundtrip.commands.report_folder import ReportFolder
 from dsroundtrip.commands.reproduce import Showing, reproduce_entry, rerun_script
 from dsroundtrip.commands.settings import checked_date
 from dsroundtrip.core.errors import DsroundtripError, unknown
+from dsroundtrip.core.model import SamplesCase
 from dsroundtrip.core.values.literal import rows_literal, shortened
 from dsroundtrip.expectations.catalogue import Entry, entries
 from dsroundtrip.runtime.environments import requirements
@@ -70,7 +71,7 @@ def regression(entry: Entry, as_of: str | None, out: Path, as_bug_report: bool) 
     ):
         if text:
             _say(console, f"{label}: {text}", 2)
-    if not entry.case.history:  # Each finding tells its story.
+    if isinstance(entry.case, SamplesCase):  # Each finding of a history tells its story.
         _say(console, f"\nwrote  {shortened(rows_literal(list(entry.case.samples)), 500)}")
     for showing in showings:
         _showing(console, showing, out)

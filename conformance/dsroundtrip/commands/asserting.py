@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.core.model import Example, Hit, split
+from dsroundtrip.core.model import Example, Hit, SamplesCase, split
 from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.engine.checking.examine import may_be_the_machine
 from dsroundtrip.engine.checking.run import Engine
@@ -58,9 +58,7 @@ def _own_environment(spec: CellSpec) -> Environment:
 
 
 def _explained(session: AdapterSession, hit: Hit) -> str:
-    rows, cause = wording.written_rows(hit), cause_of(hit.difference)
-    is_whole = len(rows) == len(hit.case.samples)
-    wrote = ", ".join(row.text if is_whole else f"row {row.number}: {row.text}" for row in rows)
+    cause = cause_of(hit.difference)
     when = (
         ""
         if hit.is_ordinary
@@ -71,7 +69,10 @@ def _explained(session: AdapterSession, hit: Hit) -> str:
         + (f" [{cause.regression}]" if cause.regression else ""),
         f"{hit.kind}: {wording.message(hit)}",
     ]
-    if not hit.case.history:
+    if isinstance(hit.case, SamplesCase):
+        rows = wording.written_rows(hit.case, hit.difference)
+        is_whole = len(rows) == len(hit.case.samples)
+        wrote = ", ".join(row.text if is_whole else f"row {row.number}: {row.text}" for row in rows)
         lines.append(f"wrote [{wrote}] ({hit.case.order}, route {hit.route})")
     if (remedy := offered(session, hit, {})) is not None:
         lines.append(f"remedy: {remedy or NO_REMEDY}")

@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from dsroundtrip.commands.settings import default_matrix, tested_versions
 from dsroundtrip.core.kinds import Milder
-from dsroundtrip.core.model import Case, Difference, Example, Hit, Outcome
+from dsroundtrip.core.model import Case, Difference, Example, HistoryCase, Hit, Outcome
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.engine.checking.cross_version import read_foreign, store
 from dsroundtrip.engine.checking.run import Engine
@@ -81,9 +81,9 @@ def _check(entry: Entry, writer: Target | None, folder: Path | None, session: Ad
 
 
 def _can_run(entry: Entry, case: Case, session: AdapterSession) -> bool:
-    if case.history and case.variant not in session.capabilities.histories:
+    if isinstance(case, HistoryCase) and case.variant not in session.capabilities.histories:
         return False
-    needed = [package for tag, package in (("tensor", "torch"), ("built", "pillow")) if holds(case.samples, tag)]
+    needed = [package for tag, package in (("tensor", "torch"), ("built", "pillow")) if holds(case.given_rows, tag)]
     return entry.route not in session.capabilities.not_run and session.target.environment.packages.keys() >= set(needed)
 
 

@@ -8,7 +8,18 @@ from typing import Literal, NamedTuple
 
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.files import write_atomically
-from dsroundtrip.core.model import CROSS_PREFIX, SEQUENCE_FAMILY, USER_FAMILY, Example, Hit, Signature, smallest, split
+from dsroundtrip.core.model import (
+    CROSS_PREFIX,
+    SEQUENCE_FAMILY,
+    USER_FAMILY,
+    Case,
+    Example,
+    HistoryCase,
+    Hit,
+    Signature,
+    smallest,
+    split,
+)
 from dsroundtrip.core.values.literal import shortened, show_described
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.corpus.history_wording import story
@@ -113,22 +124,14 @@ class Gating:
             causes[cause_of(hit.difference)].append(hit)
         gone = capital(KINDS[kind].meaning) if detail in (FORMAT_1, "any") else describe(kind, detail).sentence
         for cause, hits in (causes or {CauseKey(gone): []}).items():
-            if hits:
-                case, shows = (hit := smallest(hits)).case, wording.message(hit)
-                rows = [row.text for row in wording.written_rows(hit)]
-            else:
-                case, shows = example.cases[0], ""
-                rows = [show_described(row) for row in case.samples[:4]]
+            shown = smallest(hits) if hits else None
+            case = shown.case if shown else example.cases[0]
             # In a user's data, what no regression explains is told field by field.
             of_field = within if place.family == USER_FAMILY and not cause.regression else ""
             moved = self._moved[_SummaryLine(change, place.adapter, cause, of_field)]
             moved.places.add(place)
             if moved.sample is None or case.size < moved.sample[0]:
-                among = f" among {len(case.samples):,} rows" if len(case.samples) > len(rows) else ""
-                wrote = f"[{shortened(', '.join(rows), 160)}]{among}"
-                if hits:
-                    wrote += f": {shows}"
-                moved.sample = case.size, (shows or story(case)) if case.history else wrote
+                moved.sample = case.size, _in_one_line(case, shown)
 
     def settle(self, run: Run, examples: Sequence[Example]) -> None:
         plan, scope = self._plan, self._scope(run, examples)
@@ -200,3 +203,16 @@ class Gating:
         return Scope(
             leaves_out, has_all_examples, has_all_sections=not cells and not (plan.matrix and plan.adapters_narrowed)
         )
+
+
+def _in_one_line(case: Case, hit: Hit | None) -> str:
+    """What the case writes and, unless its fault is gone, what goes wrong."""
+    if isinstance(case, HistoryCase):
+        return wording.message(hit) if hit else story(case)
+    if hit:
+        rows = [row.text for row in wording.written_rows(case, hit.difference)]
+    else:
+        rows = [show_described(row) for row in case.samples[:4]]
+    among = f" among {len(case.samples):,} rows" if len(case.samples) > len(rows) else ""
+    wrote = f"[{shortened(', '.join(rows), 160)}]{among}"
+    return f"{wrote}: {wording.message(hit)}" if hit else wrote

@@ -10,7 +10,7 @@ from pathlib import Path
 from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.commands.catalogue_check import remedies_tried
 from dsroundtrip.commands.settings import cell_name, checked_date, default_matrix
-from dsroundtrip.core.model import Example, Hit, Witness
+from dsroundtrip.core.model import Example, HistoryCase, Hit, Witness
 from dsroundtrip.engine.checking.cross_version import read_foreign
 from dsroundtrip.engine.checking.examine import Examined
 from dsroundtrip.engine.checking.run import Engine
@@ -67,8 +67,9 @@ def reproduce_entry(
         writer = targets.get("writer")
 
         def examine(session: AdapterSession) -> Examined:
-            variant = session.capabilities.histories.get(entry.case.variant) if entry.case.history else None
-            case = replace(entry.case, order=variant.words) if variant and variant.words else entry.case
+            case = entry.case
+            if isinstance(case, HistoryCase) and (variant := session.capabilities.histories.get(case.variant)):
+                case = replace(case, order=variant.words or case.order)
             outcome = read_foreign(session, case, folder) if writer else session.run(case)
             return Examined(session.target, session.capabilities, example.family, {example: [outcome]})
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
-from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, SOURCE_FILES, USER_FAMILY, Case
+from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, SOURCE_FILES, USER_FAMILY, SamplesCase
 from dsroundtrip.core.values.structure import as_dicts, columns, items, parts, tag
 from dsroundtrip.core.values.tagged import Node, decode
 
@@ -13,7 +13,7 @@ _SCALARS = {"None", "bool", "int", "float", "str"}
 _IN_PARQUET = {*_SCALARS, "bytes", "list", "dict", "date", "datetime", "time", "timedelta"}
 
 
-def with_file_routes(capabilities: Capabilities, case: Case, chosen: Sequence[str]) -> Case:
+def with_file_routes(capabilities: Capabilities, case: SamplesCase, chosen: Sequence[str]) -> SamplesCase:
     """A user's rows take a route that loads a file if they come from such a file, or if the user chose the route.
 
     They take it as given and in no other order, since nothing reorders a file that is there already.
@@ -33,7 +33,7 @@ def with_file_routes(capabilities: Capabilities, case: Case, chosen: Sequence[st
     return replace(case, routes=list(dict.fromkeys(held)), files=own if fitting else None)
 
 
-def can_hold(route: RouteCapabilities, case: Case) -> bool:
+def can_hold(route: RouteCapabilities, case: SamplesCase) -> bool:
     own = case.own_files
     if not route.file_format or (own and own.paths and own.format == route.file_format):
         return True
@@ -41,7 +41,7 @@ def can_hold(route: RouteCapabilities, case: Case) -> bool:
 
 
 @functools.lru_cache(maxsize=8)
-def _holds(file_format: str, is_export: bool, case: Case) -> bool:
+def _holds(file_format: str, is_export: bool, case: SamplesCase) -> bool:
     rows = as_dicts(case.samples)
     if not rows or not all(rows):
         return False

@@ -1,12 +1,18 @@
 """Makes an example of a history, and fits it to the functions that an adapter has."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TypeVar, cast
 
 from dsroundtrip.core.capabilities import HistoryCapabilities
-from dsroundtrip.core.history import LoadStep, Step, parts_of
-from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, HISTORY_EDITION, HISTORY_PREFIX, Case, Example, digest
+from dsroundtrip.core.history import LoadStep, Step
+from dsroundtrip.core.model import (
+    AS_GIVEN,
+    DEFAULT_ROUTE,
+    HISTORY_PREFIX,
+    Example,
+    HistoryCase,
+    digest,
+)
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.worker.histories.steps import DERIVATIONS, KILLED, route_of
 
@@ -24,18 +30,24 @@ def edited(table: Table, changes: Mapping[str, object]) -> Table:
     return cast(Table, {name: value for name, value in {**table, **changes}.items() if value is not None})
 
 
-def with_history(case: Case, history: Sequence[Step]) -> Case:
+def history_case(family: str, history: Sequence[Step], variant: str = "", order: str = AS_GIVEN) -> HistoryCase:
     """The rows that its steps are `like` are tagged JSON."""
+    return HistoryCase(family, list(history), _routes(history), variant, order)
+
+
+def with_history(case: HistoryCase, history: Sequence[Step]) -> HistoryCase:
+    return history_case(case.family, history, case.variant, case.order)
+
+
+def _routes(history: Sequence[Step]) -> list[str]:
     routes = [KILLED] if any("kill" in step for step in history) else []
     routes += [route_of(step) for step in history if step["do"] not in ("take", "finish", "restart")]
-    routes = list(dict.fromkeys(route for route in routes if route != DEFAULT_ROUTE)) or [DEFAULT_ROUTE]
-    samples = [row for part in parts_of(history) for row in part["like"]]
-    return replace(case, samples=samples, history=list(history), routes=routes, edition=HISTORY_EDITION)
+    return list(dict.fromkeys(route for route in routes if route != DEFAULT_ROUTE)) or [DEFAULT_ROUTE]
 
 
 def family_of(history: Sequence[Step]) -> str:
     """For a history that comes without one. It decides which of a built-in adapter's variants take it."""
-    routes = with_history(Case("", ()), history).routes
+    routes = _routes(history)
     named = (route for route in ("history-tokens", KILLED, "history-resume") if route in routes)
     family = next(named, routes[-1])
     is_derived = family.removeprefix(HISTORY_PREFIX) in set(DERIVATIONS) - {"split", "cast"}
@@ -43,11 +55,11 @@ def family_of(history: Sequence[Step]) -> str:
 
 
 def history_example(family: str, history: Sequence[Step], position: int = _DRAWN) -> Example:
-    case = with_history(Case(family, ()), history)
-    return Example(family, digest(history, 5), [case], position, holds(case.samples, "tensor"))
+    case = history_case(family, history)
+    return Example(family, digest(history, 5), [case], position, holds(case.given_rows, "tensor"))
 
 
-def fitted(case: Case, variant: str, capabilities: HistoryCapabilities) -> Case | None:
+def fitted(case: HistoryCase, variant: str, capabilities: HistoryCapabilities) -> HistoryCase | None:
     """None where a function is missing. What a function does not take is left out, so that the story stays true."""
     needed = {"loader" if step["do"] in ("load", *AFTER_LOAD) else step["do"] for step in case.history}
     if not needed <= capabilities.functions.keys():
@@ -57,7 +69,7 @@ def fitted(case: Case, variant: str, capabilities: HistoryCapabilities) -> Case 
         _fitted_load(step, capabilities, resumes) if step["do"] == "load" else _fitted_write(step, capabilities)
         for step in case.history
     ]
-    return replace(with_history(case, history), variant=variant, order=capabilities.words or AS_GIVEN)
+    return history_case(case.family, history, variant, capabilities.words or AS_GIVEN)
 
 
 def _fitted_load(step: LoadStep, capabilities: HistoryCapabilities, resumes: bool) -> LoadStep:

@@ -5,14 +5,16 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from dsroundtrip.core.history import Part, Step, parts_of
-from dsroundtrip.core.model import Case
+from dsroundtrip.core.model import HistoryCase
 from dsroundtrip.corpus.histories import NEUTRAL, Table, edited, with_history
 
 # The least value of each number in a step.
 _LEAST = {"rows": 1, "chunk_size": 1, "batch_size": 1, "batches": 1, "world_size": 1, "workers": 0, "count": 1}
 
 
-def shrink_history(case: Case, fails: Callable[[Case], bool], most_tries: int, seconds: float) -> Case:
+def shrink_history(
+    case: HistoryCase, fails: Callable[[HistoryCase], bool], most_tries: int, seconds: float
+) -> HistoryCase:
     deadline, tried = time.monotonic() + seconds, {repr(case.history)}
     history, start = list(case.history), 0
     while True:

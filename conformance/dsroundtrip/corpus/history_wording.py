@@ -4,16 +4,16 @@ import copy
 from collections.abc import Iterator, Sequence
 
 from dsroundtrip.core.history import LoadStep, Part, Step, WidenStep, parts_of
-from dsroundtrip.core.model import AS_GIVEN, Case, Difference
+from dsroundtrip.core.model import AS_GIVEN, Difference, HistoryCase
 from dsroundtrip.core.values.literal import show_described
 from dsroundtrip.corpus.histories import edited
 from dsroundtrip.worker.histories.steps import KILLED
 from dsroundtrip_reports.text import count, listed
 
 
-def story(case: Case, found: Difference | None = None) -> str:
+def story(case: HistoryCase, found: Difference | None = None) -> str:
     """Up to the step that showed the difference."""
-    steps = list(case.history[: None if found is None or found.step is None else found.step + 1])
+    steps = list(case.steps_until(found.step if found else None))
     if found and KILLED not in found.routes:  # The last step ended before its kill.
         steps[-1] = edited(steps[-1], {"kill": None})
     if len({part.get("chunk_size") for part in parts_of(steps)}) == 1:

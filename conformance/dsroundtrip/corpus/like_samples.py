@@ -5,7 +5,7 @@ from typing import Any
 
 from dsroundtrip.core.comparison.differences import field_name
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.core.model import REACH, USER_FAMILY, Case, digest
+from dsroundtrip.core.model import REACH, USER_FAMILY, SamplesCase, digest
 from dsroundtrip.core.values.schemas import has_map
 from dsroundtrip.core.values.structure import array_part, columns, dtype, holds, items, layout, pairs, tag
 from dsroundtrip.core.values.tagged import Node
@@ -43,11 +43,13 @@ class Likeness:
         """
         alone = self._alone[:MOST_ALONE]
         originals = {id(row): freeze(row) for row in (self._shape.plainest, *(row for row, *_ in alone))}
-        examples = [self._example([Case(USER_FAMILY, [row, row], reach=REACH["few"])]) for row in originals.values()]
+        examples = [
+            self._example([SamplesCase(USER_FAMILY, [row, row], reach=REACH["few"])]) for row in originals.values()
+        ]
         for row, change, variation, path in alone:
             rows = [originals[id(row)], freeze(replaced(row, path, variation.make(0)))]
             orders = {"varied row last": rows, VARIED_FIRST: rows[::-1]}
-            cases = [Case(USER_FAMILY, samples, order=order) for order, samples in orders.items()]
+            cases = [SamplesCase(USER_FAMILY, samples, order=order) for order, samples in orders.items()]
             examples.append(self._example(cases, [change]))
         return list({example.id: example for example in reversed(examples)}.values())[::-1]
 
@@ -55,11 +57,15 @@ class Likeness:
         """Different rows side by side, with several variations at once."""
         drawn = values_of(self._shape.mixed(), WARM_UP + count, seed)[-count:] if count else []
         return [
-            self._example([Case(USER_FAMILY, list(map(freeze, one.samples)), order="as drawn")], one.changes, True)
+            self._example(
+                [SamplesCase(USER_FAMILY, list(map(freeze, one.samples)), order="as drawn")], one.changes, True
+            )
             for one in drawn
         ]
 
-    def _example(self, cases: Sequence[Case], changes: Sequence[Change] = (), is_fresh: bool = False) -> Generated:
+    def _example(
+        self, cases: Sequence[SamplesCase], changes: Sequence[Change] = (), is_fresh: bool = False
+    ) -> Generated:
         samples, named = cases[0].samples, [(_name(change.field), change.name) for change in changes]
         own = set(_facets(samples))
         return Generated(

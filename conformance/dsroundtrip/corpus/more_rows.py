@@ -6,7 +6,7 @@ They are the leading rows, and those with each layout and each field's extremes.
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from dsroundtrip.core.model import DEFAULT_ONLY, REACH, Case, Example
+from dsroundtrip.core.model import DEFAULT_ONLY, REACH, Example, SamplesCase
 from dsroundtrip.core.values.extremes import Extremes
 from dsroundtrip.core.values.tagged import Node
 from dsroundtrip.corpus.user_data import MOST_ROWS_ON_EVERY_ROUTE, ROWS_IN_ALL_ORDERS
@@ -18,7 +18,10 @@ LEADING_AND_EXTREME = "leading and extreme rows"
 
 def more_rows(examples: Sequence[Example], unpicked: Mapping[int, Node]) -> list[Example]:
     """`examples` are those of `user_data.examples_of`. `unpicked` are further rows of their source, by number."""
-    given, reordered = examples[0].cases[0], [case for example in examples[1:] for case in example.cases]
+    given, reordered = (
+        examples[0].samples_cases[0],
+        [case for example in examples[1:] for case in example.samples_cases],
+    )
     is_large = given.reach == DEFAULT_ONLY or bool(unpicked)
     if not is_large and all(len(case.samples) == len(given.samples) for case in reordered):
         return []
@@ -29,7 +32,7 @@ def more_rows(examples: Sequence[Example], unpicked: Mapping[int, Node]) -> list
     extremes = list(finder.rows())
     firsts = [case.origins[0] for case in reordered if case.origins and case.origins[0] != numbers[0]]
 
-    def with_first(first: int, most: int, order: str, reach: int) -> Case:
+    def with_first(first: int, most: int, order: str, reach: int) -> SamplesCase:
         others = sorted({*numbers[:most], *firsts, *extremes[:most]} - {first})
         origins = [first, *others]
         samples = [rows[number] for number in origins]

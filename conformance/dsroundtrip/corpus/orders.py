@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from dsroundtrip.core.model import REACH, Case, Example, WriteSettings, digest
+from dsroundtrip.core.model import REACH, Example, SamplesCase, WriteSettings, digest
 from dsroundtrip.core.values.structure import holds, skeleton
 from dsroundtrip.core.values.tagged import Node
 from dsroundtrip_strategies._orders import index_orders
@@ -18,10 +18,11 @@ def in_every_order(
     family: str, samples: list[Node], settings: WriteSettings, position: int, edition: int = 1
 ) -> Example:
     example = as_given(family, samples, settings, position, edition)
-    given = replace(example.cases[0], reach=min(example.cases[0].reach, REACH["some"]))
+    (only,) = example.samples_cases
+    given = replace(only, reach=min(only.reach, REACH["some"]))
     texts = [json.dumps(sample) for sample in samples]
     skeletons = {text: skeleton(sample) for text, sample in dict(zip(texts, samples, strict=True)).items()}
-    distinct: dict[tuple[str, ...], Case] = {}
+    distinct: dict[tuple[str, ...], SamplesCase] = {}
     for name, order in index_orders([skeletons[text] for text in texts]).items():
         if (key := tuple(texts[row] for row in order)) not in distinct:
             distinct[key] = replace(given.rows(order), order=name)
@@ -30,14 +31,14 @@ def in_every_order(
         chunk_size = 1 if len(samples) == 2 else max(2, len(samples) // 3)
         chunked = replace(given, settings={**settings, "chunk_size": chunk_size}, order=given.order + IN_CHUNKS)
         cases.append(chunked)
-    return replace(example, cases=[*cases[:-1], replace(cases[-1], reach=example.cases[0].reach)])
+    return replace(example, cases=[*cases[:-1], replace(cases[-1], reach=only.reach)])
 
 
 def as_given(family: str, samples: list[Node], settings: WriteSettings, position: int, edition: int = 1) -> Example:
     """One case, for samples that were built in the order that matters."""
     # Slow routes take the first examples of each family. With no rows, one route shows all that there is to see.
     reach = REACH["all" if position > 1 or not samples else "few" if position == 0 else "some"]
-    case = Case(family, samples, settings, reach=reach, edition=edition)
+    case = SamplesCase(family, samples, settings, reach=reach, edition=edition)
     return Example(family, digest([samples, settings], 5), [case], position, holds(samples, "tensor"))
 
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
-from dsroundtrip.core.model import Case, Difference
+from dsroundtrip.core.model import Difference, SamplesCase
 from dsroundtrip.core.values.structure import array_part, head, items, pairs, tag, with_array, with_items, with_pairs
 from dsroundtrip.core.values.tagged import Node, decode, encode
 
@@ -26,7 +26,7 @@ _Field = tuple[str, ...]
 _Spot = tuple[_Field, int]
 
 
-def redacted(case: Case, found: Difference, fails: Callable[[Case], bool]) -> Case:
+def redacted(case: SamplesCase, found: Difference, fails: Callable[[SamplesCase], bool]) -> SamplesCase:
     """Rows and fields go where the case still `fails` without them. Other values give way to made-up ones."""
     own: _Spot | None = None
     row, steps = found.first_row, found.first_path
@@ -61,7 +61,7 @@ def _halves(group: list[_Spot]) -> list[list[_Spot]]:
     return [group[:middle], group[middle:]]
 
 
-def _parts(case: Case, row: int, steps: Sequence[Node]) -> Iterator[tuple[Case, int]]:
+def _parts(case: SamplesCase, row: int, steps: Sequence[Node]) -> Iterator[tuple[SamplesCase, int]]:
     """The smallest first, each with the place of the failing row in it."""
     choices = dict.fromkeys([(row,), tuple(sorted({0, row})), tuple(range(len(case.samples)))])
     parts = [(case.rows(numbers), numbers.index(row)) for numbers in choices]
@@ -109,7 +109,7 @@ def _leaves(node: Node, field: _Field = ()) -> Iterator[tuple[_Field, Node]]:
         yield from _leaves(child, field + more)
 
 
-def _made_up(case: Case, spots: Collection[_Spot]) -> Case:
+def _made_up(case: SamplesCase, spots: Collection[_Spot]) -> SamplesCase:
     """Values of a field that were equal stay so, and others stay distinct."""
     numbers: dict[_Field, dict[str, int]] = defaultdict(dict)
 

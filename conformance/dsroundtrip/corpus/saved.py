@@ -6,10 +6,10 @@ from typing import Any
 
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.files import check_format, check_table, read_text
-from dsroundtrip.core.model import REACH, Case
+from dsroundtrip.core.model import REACH, Case, HistoryCase, SamplesCase
 from dsroundtrip.core.values.literal import literal
 from dsroundtrip.core.values.schemas import schema_source
-from dsroundtrip.corpus.histories import with_history
+from dsroundtrip.corpus.histories import history_case
 from dsroundtrip.corpus.history_form import completed
 
 # Format 2 added histories. A case of samples has the same keys in format 1, so that needs no translation.
@@ -19,7 +19,11 @@ _LARGEST = 512 << 20
 
 
 def dumps(case: Case) -> str:
-    content = {"history": case.history} if case.history else {"settings": case.settings, "samples": list(case.samples)}
+    content = (
+        {"history": case.history}
+        if isinstance(case, HistoryCase)
+        else {"settings": case.settings, "samples": list(case.samples)}
+    )
     return json.dumps({MARKER: True, "format": FORMAT, "family": case.family, **content}) + "\n"
 
 
@@ -55,15 +59,15 @@ def parse(entry: Any, path: Path) -> Case:
         schema_source(entry["settings"].get("schema", {}))
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise DsroundtripError(f"{path}: the saved case is damaged: {error}") from None
-    return Case(entry["family"], entry["samples"], entry["settings"], reach=REACH["few"])
+    return SamplesCase(entry["family"], entry["samples"], entry["settings"], reach=REACH["few"])
 
 
-def _history(entry: dict[str, Any], path: Path) -> Case:
+def _history(entry: dict[str, Any], path: Path) -> HistoryCase:
     types = {MARKER: bool, "format": int, "family": str, "history": list}
     check_table(entry, types, str(path), required=tuple(types))
     try:
-        case = with_history(Case(entry["family"], ()), completed(entry["history"]))
-        for row in case.samples:
+        case = history_case(entry["family"], completed(entry["history"]))
+        for row in case.given_rows:
             literal(row)
     except (DsroundtripError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise DsroundtripError(f"{path}: the saved case is damaged: {error}") from None

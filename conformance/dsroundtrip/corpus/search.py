@@ -86,7 +86,7 @@ class Search:
         start_hypothesis()
         self._chance = random.Random(seed)
         self._constants = constants
-        self._given = [list(case.samples) for example in given for case in example.cases if not case.history]
+        self._given = [list(case.samples) for example in given for case in example.samples_cases]
         self._sources = {family: _Source() for family in ([given[0].family] if given else families)}
         self._histories: dict[str, list[list[Step]]] = {}
         self._seen: set[int] = set()

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dsroundtrip.core.model import Case
+from dsroundtrip.core.model import SamplesCase
 from dsroundtrip.core.values.structure import (
     array_part,
     as_dicts,
@@ -40,13 +40,13 @@ _SIMPLEST: dict[str, list[Node]] = {
 
 
 def shrink(
-    case: Case,
-    fails: Callable[[Case], bool],
+    case: SamplesCase,
+    fails: Callable[[SamplesCase], bool],
     most_tries: int,
     seconds: float,
     place: Sequence[Node] = (),
     keeps_structure: bool = False,
-) -> Case:
+) -> SamplesCase:
     """The smallest case found that still `fails`. `place` is a row that is known to be affected, and a path in it.
 
     With `keeps_structure`, no value leaves the list or dict that holds it, so a user still knows their data.
@@ -94,7 +94,7 @@ def _focused(node: Node, steps: Sequence[Node]) -> Iterator[Node]:
             yield with_items(node, [*members[:step], item, *members[step + 1 :]])
 
 
-def _smaller(case: Case, suspect: int | None, unwraps: bool) -> Iterator[Case]:
+def _smaller(case: SamplesCase, suspect: int | None, unwraps: bool) -> Iterator[SamplesCase]:
     if "chunk_size" in case.settings:
         yield case.with_only_settings(case.settings.keys() - {"chunk_size"})
     yield from map(case.rows, _fewer_rows(len(case.samples), suspect))

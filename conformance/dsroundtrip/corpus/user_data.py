@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.core.model import DEFAULT_ONLY, REACH, USER_FAMILY, Case, Example, OwnFiles, digest
+from dsroundtrip.core.model import DEFAULT_ONLY, REACH, USER_FAMILY, Example, OwnFiles, SamplesCase, digest
 from dsroundtrip.core.values.schemas import first_pyarrow
 from dsroundtrip.core.values.structure import holds, layout
 from dsroundtrip.core.values.tagged import Node
@@ -47,7 +47,7 @@ def with_file_types(example: Example, capabilities: Capabilities, packages: Mapp
         return example
     if Version(packages.get("pyarrow", "0")).major < max(first_pyarrow(example.schema), 1):
         return example
-    cases = [replace(case, settings={**case.settings, "schema": example.schema}) for case in example.cases]
+    cases = [replace(case, settings={**case.settings, "schema": example.schema}) for case in example.samples_cases]
     return replace(example, cases=cases)
 
 
@@ -71,7 +71,7 @@ def examples_of(
             f"given, but only the first {MOST_LAYOUTS} layouts were also tried as the first row."
         )
     origins = numbers or range(len(rows))
-    given = Case(USER_FAMILY, rows, reach=REACH["few"], origins=origins, files=files)
+    given = SamplesCase(USER_FAMILY, rows, reach=REACH["few"], origins=origins, files=files)
     is_large = len(rows) > MOST_ROWS_ON_EVERY_ROUTE
     kept = list(range(len(rows)))
     if is_large or len(rows) * len(representatives) > ROWS_IN_ALL_ORDERS:
@@ -97,7 +97,7 @@ def examples_of(
     return [example, replace(example, id=f"{example.id}r", cases=reordered)], notes
 
 
-def example_of(case: Case, source: str = "") -> Example:
+def example_of(case: SamplesCase, source: str = "") -> Example:
     cases = [replace(case, family=USER_FAMILY)]
     return Example(
         USER_FAMILY, digest(case.samples, 8), cases, needs_torch=holds(case.samples, "tensor"), source=source

@@ -121,7 +121,7 @@ class Triage:
         is_wanted = is_unexpected and not is_allowed(hit.difference, self._engine.plan.allow)
         shrinks = is_wanted and self._shrinks and not examined.foreign
 
-        is_private = bool(hit.example.source) and not (hit.case.history or examined.foreign)
+        is_private = bool(hit.example.source) and not examined.foreign
 
         def settle(session: AdapterSession) -> Witness:
             witness = shrunk(session, hit, self._small_cases) if shrinks else group.witness

@@ -19,9 +19,9 @@ from dsroundtrip.adapters.registry import BUILTIN, when_of
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.files import read_toml
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.model import DEFAULT_ROUTE, Case, Difference
+from dsroundtrip.core.model import DEFAULT_ROUTE, Case, Difference, SamplesCase
 from dsroundtrip.core.values.tagged import encode, encode_drawn
-from dsroundtrip.corpus.histories import with_history
+from dsroundtrip.corpus.histories import history_case
 from dsroundtrip.corpus.history_form import completed
 from dsroundtrip.worker.histories.steps import with_like
 from dsroundtrip_reports import record
@@ -155,9 +155,9 @@ class Entry:
     def case_of(self, source: str) -> Case:
         if self.table.history:
             steps = [with_like(step, encode) for step in completed(_evaluated(source))]
-            return with_history(Case("catalogue", (), variant=self.table.variant), steps)
+            return history_case("catalogue", steps, self.table.variant)
         samples, settings = [encode_drawn(sample) for sample in _evaluated(source)], _evaluated(self.table.settings)
-        return Case("catalogue", samples, settings, routes=list(dict.fromkeys((DEFAULT_ROUTE, self.route))))
+        return SamplesCase("catalogue", samples, settings, routes=list(dict.fromkeys((DEFAULT_ROUTE, self.route))))
 
     def affects(self, packages: Packages, writer: Packages | None = None) -> bool:
         if self.table.written_by and (writer is None or not any_holds(self.table.written_by, writer)):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dsroundtrip.adapters.registry import BUILTIN
-from dsroundtrip.core.model import DEFAULT_ROUTE, PROBES, STOPS, Case, Difference, Outcome, RemedySteps
+from dsroundtrip.core.model import DEFAULT_ROUTE, PROBES, STOPS, Case, Difference, HistoryCase, Outcome, RemedySteps
 from dsroundtrip.corpus.histories import edited, with_history
 from dsroundtrip.expectations.catalogue import Entry, Packages, Remedy
 from dsroundtrip.expectations.causes import severity_of
@@ -24,20 +24,21 @@ def change_for(entry: Entry, remedy: Remedy, adapter: str, route: str, packages:
 
 
 def as_remedied(case: Case, remedy: Remedy) -> Case:
-    steps = [edited(step, remedy.load) if step["do"] == "load" else step for step in case.history]
-    return with_history(case, steps) if remedy.load else case
+    if not (remedy.load and isinstance(case, HistoryCase)):
+        return case
+    return with_history(case, [edited(step, remedy.load) if step["do"] == "load" else step for step in case.history])
 
 
 def on_route(case: Case, route: str) -> Case:
     """Another adapter may lack the route, and then takes its default one."""
-    if case.history:
+    if isinstance(case, HistoryCase):
         return with_history(case, case.history)
     return replace(case, routes=list(dict.fromkeys((DEFAULT_ROUTE, route))))
 
 
 def mends(fault: Difference, before: Outcome, after: Outcome, route: str, raises: bool = False) -> bool:
     """The fault is gone, its field is no more than converted, and no other field is harmed for it."""
-    if after.case.history:
+    if isinstance(after.case, HistoryCase):
         left = [part for one in after.differences for part in one.split() if part.routes[0] in (route, DEFAULT_ROUTE)]
         bearable = ("converts", "refuses") if raises else ("converts",)
         is_gone = all(one.signature != fault.signature and severity_of(one) in bearable for one in left)

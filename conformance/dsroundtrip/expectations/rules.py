@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.model import DEFAULT_ROUTE, HISTORY_PREFIX, Case, Difference
+from dsroundtrip.core.model import DEFAULT_ROUTE, HISTORY_PREFIX, Case, Difference, HistoryCase, SamplesCase
 from dsroundtrip.core.values.structure import Position, pairs
 from dsroundtrip.core.values.tagged import Node
 from dsroundtrip.corpus.history_traits import history_traits
@@ -60,7 +60,7 @@ def _traits(samples: _Samples) -> Traits:
 class Scene:
     """The traits of the samples around one difference."""
 
-    def __init__(self, case: Case, difference: Difference) -> None:
+    def __init__(self, case: SamplesCase, difference: Difference) -> None:
         self._case, self._difference = case, difference
         shapes = tuple((name, tuple(shape)) for name, (_, shape) in case.settings.get("arrays", {}).items())
         self._all = _traits(_Samples(id(case.samples), case.declares_types, shapes, case.samples))
@@ -93,7 +93,7 @@ class Scene:
         names = (name for item in traits for name in item.split("|") if name.removeprefix(ROW) in DISAGREEMENTS)
         return frozenset((name.removeprefix(ROW), position) for name in names for position in self._where(name))
 
-    def control(self, triggers: Triggers) -> Case:
+    def control(self, triggers: Triggers) -> SamplesCase:
         """The case without these disagreements: there, every row and item is made like the failing one."""
         rows = self._case.samples
         if triggers == ODD_NAMES:
@@ -130,8 +130,8 @@ def _plainly_named(samples: Sequence[Node]) -> list[Node]:
 class HistoryScene:
     """The traits of a history, up to the step that failed. `variant-NAME` is one of them, or else `no-variant`."""
 
-    def __init__(self, case: Case, difference: Difference) -> None:
-        steps = case.history[: None if difference.step is None else difference.step + 1]
+    def __init__(self, case: HistoryCase, difference: Difference) -> None:
+        steps = case.steps_until(difference.step)
         self._traits = {*history_traits(steps), f"variant-{case.variant}" if case.variant else "no-variant"}
 
     def has(self, traits: Sequence[str]) -> bool:
@@ -145,7 +145,7 @@ class HistoryScene:
 
 
 def scene_of(case: Case, difference: Difference) -> Scene | HistoryScene:
-    return (HistoryScene if case.history else Scene)(case, difference)
+    return HistoryScene(case, difference) if isinstance(case, HistoryCase) else Scene(case, difference)
 
 
 def matches(
@@ -154,12 +154,12 @@ def matches(
     """Those that blame the failing field itself come first."""
     scene: Scene | HistoryScene | None
     scene, route = None, DEFAULT_ROUTE if DEFAULT_ROUTE in found.routes else found.routes[0]
-    fitting = []
+    is_history, fitting = isinstance(case, HistoryCase), []
     for entry, rule, traits in rules_for(adapter, packages, found.kind, writer):
-        routes = [it for it in rule.routes or [entry.route] if it.startswith(HISTORY_PREFIX) == bool(case.history)]
+        routes = [it for it in rule.routes or [entry.route] if it.startswith(HISTORY_PREFIX) == is_history]
         if is_like(route, routes) and fits(rule, found):
             scene = scene or scene_of(case, found)
-            if scene.has(traits) and (not rule.names or _has_names(case.samples, rule.names)):
+            if scene.has(traits) and (not rule.names or _has_names(case.given_rows, rule.names)):
                 fitting.append(Match(entry, rule, ODD_NAMES if rule.names else scene.triggers(rule.traits)))
     return sorted(fitting, key=lambda match: any(item.startswith(ROW) for item in match.rule.traits))
 

@@ -12,6 +12,7 @@ from dsroundtrip.core.model import (
     STOPS,
     Difference,
     Example,
+    HistoryCase,
     Hit,
     Outcome,
     Signature,
@@ -165,7 +166,7 @@ class BumpSide(Known):
     def _marks(self, example: Example, outcome: Outcome, route: str) -> Marks:
         """For a route that did not run, those of the default route, which kept it from running."""
         if route not in outcome.routes:  # In a history, the last step that was taken kept it from running.
-            route = outcome.routes[-1] if outcome.case.history else DEFAULT_ROUTE
+            route = outcome.routes[-1] if isinstance(outcome.case, HistoryCase) else DEFAULT_ROUTE
         hits = (
             hit._replace(difference=hit.difference.on([DEFAULT_ROUTE]))
             for hit in self.hits(example, [outcome])

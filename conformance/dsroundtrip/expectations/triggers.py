@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.model import Case, Hit
+from dsroundtrip.core.model import Case, HistoryCase, Hit
 from dsroundtrip.core.values.structure import array_part, dtype, items, pairs, recipe_facts, tag
 from dsroundtrip.core.values.tagged import Node, decode
 from dsroundtrip.corpus.history_traits import circumstances
@@ -32,14 +32,14 @@ class Trigger(NamedTuple):
 
 
 def disagreements(case: Case) -> frozenset[str]:
-    if case.history:
+    if isinstance(case, HistoryCase):
         return circumstances(case.history) | {f"variant-{case.variant}"}
     found = {trait for trait in traits(case.samples) if not trait.startswith("has-")}
     return frozenset(found | ({"many-rows"} if len(case.samples) > _FEW_ROWS else set()))
 
 
 def trigger_of(hit: Hit) -> Trigger:
-    if hit.case.history:
+    if isinstance(hit.case, HistoryCase):
         return Trigger(symptom(hit), hit.route, disagreements(hit.case), frozenset())
     node: Node = ["list", *hit.case.samples[:_FEW_ROWS]]
     oddities: set[str] = set()

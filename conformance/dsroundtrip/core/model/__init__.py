@@ -1,6 +1,15 @@
 """The frozen types that every layer shares. Workers import them too, so they must run on Python 3.9."""
 
-from dsroundtrip.core.model.cases import Case, Example, OwnFiles, RemedySteps, WriteSettings, digest
+from dsroundtrip.core.model.cases import (
+    Case,
+    Example,
+    HistoryCase,
+    OwnFiles,
+    RemedySteps,
+    SamplesCase,
+    WriteSettings,
+    digest,
+)
 from dsroundtrip.core.model.constants import (
     AS_GIVEN,
     CROSS_PREFIX,
@@ -47,10 +56,12 @@ __all__ = [
     "Case",
     "Difference",
     "Example",
+    "HistoryCase",
     "Hit",
     "Outcome",
     "OwnFiles",
     "RemedySteps",
+    "SamplesCase",
     "Signature",
     "Witness",
     "WriteSettings",

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, Union
 
 from dsroundtrip.core.history import Step, parts_of
 from dsroundtrip.core.model.constants import (
     AS_GIVEN,
     DEFAULT_ROUTE,
+    HISTORY_EDITION,
     SOURCE_FILES,
     USER_FAMILY,
 )
@@ -32,7 +34,7 @@ class WriteSettings(TypedDict, total=False):
     schema: dict[str, Any]
     # Each field's dtype and shape, as a list of the two.
     arrays: dict[str, list[Any]]
-    # Only in `Case.write_settings`.
+    # Only in `SamplesCase.write_settings`.
     source_files: list[str]
 
 
@@ -45,31 +47,57 @@ class OwnFiles(NamedTuple):
     samples: Sequence[Node]
 
 
+class _BaseCase(ABC):
+    """What every case has. Each data class lists its own fields, since Python 3.9 has no keyword-only ones."""
+
+    family: str
+    # Tells it from the other cases of its example.
+    order: str
+    # A cell runs these and no others.
+    routes: Sequence[str]
+    # The edition since which it runs at all.
+    edition: int
+
+    def __post_init__(self) -> None:
+        if not self.routes:
+            raise ValueError("a case that takes no route would pass unchecked")
+
+    def edition_of(self, route: str) -> int:
+        return self.edition
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """How much a reader has to take in, so that the smallest case is the easiest to read."""
+
+    @property
+    @abstractmethod
+    def row_count(self) -> int:
+        """How many rows it writes."""
+
+    @property
+    @abstractmethod
+    def given_rows(self) -> Sequence[Node]:
+        """The rows that it spells out: its samples, or those that a history's rows are `like`."""
+
+
 @dataclass(frozen=True, eq=False)
-class Case:
+class SamplesCase(_BaseCase):
     """Samples in one order, with the writer's settings and the routes that they take."""
 
     family: str
     samples: Sequence[Node]
     settings: WriteSettings = field(default_factory=WriteSettings)
     order: str = AS_GIVEN
-    # `engine.checking.selection` chooses the routes by `reach`. A cell runs these and no others.
     routes: Sequence[str] = (DEFAULT_ROUTE,)
+    # `engine.checking.selection` chooses the routes by this.
     reach: int = 0
     # The edition since which it takes a route, where that is not the first.
     editions: Mapping[str, int] = field(default_factory=dict)
     # The number of each sample in the user's own data.
     origins: Sequence[int] | None = None
-    # The steps of a history, and the adapter's variant that takes them. `samples` are what its rows are like.
-    history: Sequence[Step] = ()
-    variant: str = ""
-    # The edition since which it runs at all.
     edition: int = 1
     files: OwnFiles | None = None
-
-    def __post_init__(self) -> None:
-        if not self.routes:
-            raise ValueError("a case that takes no route would pass unchecked")
 
     @property
     def declares_types(self) -> bool:
@@ -90,20 +118,18 @@ class Case:
 
     @cached_property
     def size(self) -> int:
-        """How much a reader has to take in, so that the smallest case is the easiest to read."""
-        if self.history:
-            merged = [part for step in self.history if step["do"] == "merge" for part in step["parts"]]
-            numbers = (value for part in (*self.history, *merged) for value in part.values() if isinstance(value, int))
-            return len(json.dumps(self.history)) + sum(numbers)
         text = json.dumps(self.samples)
         return len(text) + 5000 * text.count('["repeat",') + 20 * len(self.settings)
 
     @property
     def row_count(self) -> int:
-        """How many rows it writes."""
-        return sum(part["rows"] for part in parts_of(self.history)) if self.history else len(self.samples)
+        return len(self.samples)
 
-    def with_only_settings(self, names: Collection[str]) -> Case:
+    @property
+    def given_rows(self) -> Sequence[Node]:
+        return self.samples
+
+    def with_only_settings(self, names: Collection[str]) -> SamplesCase:
         settings = self.settings.copy()  # Their order shows in scripts.
         if "chunk_size" not in names:
             settings.pop("chunk_size", None)
@@ -113,14 +139,48 @@ class Case:
             settings.pop("arrays", None)
         return replace(self, settings=settings)
 
-    def rows(self, numbers: Sequence[int]) -> Case:
+    def rows(self, numbers: Sequence[int]) -> SamplesCase:
         origins = self.origins and [self.origins[number] for number in numbers]
         return replace(self, samples=[self.samples[number] for number in numbers], origins=origins)
 
 
 @dataclass(frozen=True, eq=False)
+class HistoryCase(_BaseCase):
+    """Steps that write a dataset, and then change, derive or load it. `corpus.histories` works out their routes."""
+
+    family: str
+    history: Sequence[Step]
+    routes: Sequence[str]
+    # The adapter's variant that takes the steps. `order` has the words for it.
+    variant: str = ""
+    order: str = AS_GIVEN
+    edition: int = HISTORY_EDITION
+
+    @cached_property
+    def size(self) -> int:
+        merged = [part for step in self.history if step["do"] == "merge" for part in step["parts"]]
+        numbers = (value for part in (*self.history, *merged) for value in part.values() if isinstance(value, int))
+        return len(json.dumps(self.history)) + sum(numbers)
+
+    @property
+    def row_count(self) -> int:
+        return sum(part["rows"] for part in parts_of(self.history))
+
+    @property
+    def given_rows(self) -> Sequence[Node]:
+        return [row for part in parts_of(self.history) for row in part["like"]]
+
+    def steps_until(self, last: int | None) -> Sequence[Step]:
+        """With the step of that number, or all of them for None."""
+        return self.history if last is None else self.history[: last + 1]
+
+
+Case = Union[SamplesCase, HistoryCase]
+
+
+@dataclass(frozen=True, eq=False)
 class Example:
-    """A list of samples. Its cases are that list in each order, and across chunk boundaries."""
+    """A list of samples, whose cases are that list in each order and across chunk boundaries. Or one history."""
 
     family: str
     # From the content, so that a baseline still means the same examples when the corpus grows.
@@ -136,7 +196,7 @@ class Example:
 
     @cached_property
     def has_images(self) -> bool:
-        return bool(self.cases) and holds(self.cases[0].samples, "built")
+        return bool(self.cases) and holds(self.cases[0].given_rows, "built")
 
     @property
     def edition(self) -> int:
@@ -144,7 +204,12 @@ class Example:
 
     @property
     def is_history(self) -> bool:
-        return bool(self.cases and self.cases[0].history)
+        return bool(self.cases) and isinstance(self.cases[0], HistoryCase)
+
+    @property
+    def samples_cases(self) -> list[SamplesCase]:
+        """All of its cases, or none for a history."""
+        return [case for case in self.cases if isinstance(case, SamplesCase)]
 
     @property
     def is_users(self) -> bool:

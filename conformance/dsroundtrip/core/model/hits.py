@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.model.cases import Case, Example
+from dsroundtrip.core.model.cases import Case, Example, SamplesCase
 from dsroundtrip.core.model.constants import (
     DEFAULT_ROUTE,
 )
@@ -56,7 +56,7 @@ class Witness:
 
     hit: Hit
     # Cases that must run first, in the same process.
-    earlier: Sequence[Case] = ()
+    earlier: Sequence[SamplesCase] = ()
     # False when it was seen once, and no rerun showed it.
     repeatable: bool = True
     # As in the record's finding.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from dsroundtrip.core.kinds import Aspect, Kind, Milder
-from dsroundtrip.core.model.cases import Case
+from dsroundtrip.core.model.cases import Case, HistoryCase
 from dsroundtrip.core.model.constants import (
     DEFAULT_ROUTE,
 )
@@ -142,7 +142,7 @@ class Outcome:
     @property
     def came_back(self) -> bool:
         """Whether the default route gave rows to compare or, where the user has left that out, the first one."""
-        if self.case.history:
+        if isinstance(self.case, HistoryCase):
             return any(route in self.case.routes and route not in self.empty_routes for route in self.routes)
         route = DEFAULT_ROUTE if DEFAULT_ROUTE in self.case.routes else self.case.routes[0]
         return not self.has(*STOPS, route=route) and all(route != name for name, _ in self.lacking)

@@ -33,7 +33,7 @@ class CircuitBreaker:
         end = "hang" if outcome.has("hang") else "crash" if outcome.has("crash", route=DEFAULT_ROUTE) else "lived"
         with self._lock:
             self._counts[end] += 1
-            self.came_back |= bool(outcome.case.samples) and outcome.came_back
+            self.came_back |= bool(outcome.case.given_rows) and outcome.came_back
             for kind, (most, verb) in _HOPELESS.items():
                 if self._counts[kind] >= most and self._counts["lived"] <= 1:
                     self.gave_up = f"stopped early, since the adapter {verb} on every case"

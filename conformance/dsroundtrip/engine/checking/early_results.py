@@ -21,7 +21,7 @@ def tell_early(progress: Progress, target: Target, example: Example, outcomes: S
         and first.case.size > _WORTH_TELLING
         and (said := _fate(first))
     ):
-        rows = count(len(first.case.samples), "row")
+        rows = count(first.case.row_count, "row")
         versions = "".join(f" on {name} {target.environment.packages[name]}" for name in target.adapter.requires[:1])
         progress.say(visible(f"So far, a plain write and read of {rows} in {target.adapter.name}{versions}: {said}"))
 

@@ -8,7 +8,18 @@ from dataclasses import dataclass, field, replace
 
 from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.model import INDEXING, NEW_PROCESS, Case, Difference, Example, Hit, Outcome, Signature, hits_of
+from dsroundtrip.core.model import (
+    INDEXING,
+    NEW_PROCESS,
+    Case,
+    Difference,
+    Example,
+    Hit,
+    Outcome,
+    SamplesCase,
+    Signature,
+    hits_of,
+)
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.corpus.user_data import FILE_TYPES_EDITION, with_file_types
 from dsroundtrip.engine.checking.circuit_breaker import CircuitBreaker
@@ -28,7 +39,7 @@ DEATHS: tuple[Kind, ...] = ("crash", "hang", "leak")
 _ENOUGH_CONFIRMED = 4
 _MOST_HUNG_EXAMPLES = 2
 _LARGE_CASE = 1 << 20
-_PLAINEST = Case("plainest", [{"x": 1}, {"x": 2}])
+_PLAINEST = SamplesCase("plainest", [{"x": 1}, {"x": 2}])
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,9 +162,9 @@ class _Examination:
         self.outcomes: dict[Example, list[Outcome]] = {}
         self.lapsed: list[Hit] = []
         # The cases of each example that surprised, and has not run in a fresh process.
-        self._doubted: dict[Example, list[Case]] = {}
+        self._doubted: dict[Example, Sequence[Case]] = {}
 
-    def run(self, example: Example, cases: list[Case]) -> list[Outcome]:
+    def run(self, example: Example, cases: Sequence[Case]) -> list[Outcome]:
         warm = self.outcomes[example] = self._observe(cases, fresh=False)
         is_surprise = surprises(self._known, self._session.target, example, warm)
         is_chancy = any(may_be_the_machine(hit.difference) for hit in hits_of(example, warm))
@@ -168,14 +179,14 @@ class _Examination:
     def accepts_nothing(self) -> bool:
         """Where all cases have raised, plain samples and other families tell a strict store from a dead one."""
         session, breaker = self._session, self._breaker
-        errors = [hit for one, outcomes in self.outcomes.items() for hit in hits_of(one, outcomes) if hit.case.samples]
+        errors = [hit for one, outcomes in self.outcomes.items() for hit in hits_of(one, outcomes)]
         errors = [hit for hit in errors if hit.kind in ("refused", "unreadable") and hit.route == hit.case.routes[0]]
-        errors = [hit for hit in errors if not hit.case.history]
+        errors = [hit for hit in errors if isinstance(hit.case, SamplesCase) and hit.case.samples]
         if errors and not (breaker.came_back or breaker.first_error or breaker.gave_up):
             packages, route = session.target.environment.packages, [errors[0].route]
             firsts = (one for one in frozen_corpus() if one.position == 0 and not one.is_history)
             firsts = (one for one in firsts if not why_not(session.capabilities, packages, one))
-            others = (replace(one.cases[0], routes=route) for one in firsts if one.cases[0].samples)
+            others = (replace(one.cases[0], routes=route) for one in firsts if one.cases[0].row_count)
             if any(
                 breaker.came_back or session.run(case).came_back
                 for case in itertools.chain([replace(_PLAINEST, routes=route)], others)

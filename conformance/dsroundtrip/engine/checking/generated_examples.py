@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.core.model import Example
+from dsroundtrip.core.model import Example, HistoryCase
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.corpus import saved
 from dsroundtrip.corpus.generate import fresh_examples
@@ -39,7 +39,7 @@ def planned_likenesses(engine: Engine, run: Run, target: Target) -> list[Likenes
     for given in dict.fromkeys(plan.samples):
         assert isinstance(given, str)  # Only the command line has --like.
         if (case := saved.find(plan.root / Path(given).expanduser())) is not None:
-            if case.history:
+            if isinstance(case, HistoryCase):
                 raise DsroundtripError(
                     f"{given} is a saved history, and --like takes samples. Replay it with --samples."
                 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.core.errors import unknown
-from dsroundtrip.core.model import USER_FAMILY, Example
+from dsroundtrip.core.model import USER_FAMILY, Example, HistoryCase
 from dsroundtrip.corpus import saved, user_data
 from dsroundtrip.corpus.corpus import QUICK_EXAMPLES, frozen_corpus, frozen_families
 from dsroundtrip.corpus.histories import history_example
@@ -74,7 +74,7 @@ def _user_examples(
     if isinstance(given, LiveSamples):
         name, picked, modules = LIVE_NAME, given.picked, given.modules
     elif (case := saved.find(plan.root / Path(given).expanduser())) is not None:
-        if case.history:
+        if isinstance(case, HistoryCase):
             return [history_example(case.family, case.history)]
         run.sources[given] = len(case.samples)
         return [user_data.example_of(case, given)]

@@ -170,7 +170,7 @@ def by_family(examples: Iterable[Example]) -> list[list[Example]]:
     for example in examples:
         families[example.family].append(example)
     # No rows at all is what makes a library wait for ever.
-    return sorted(families.values(), key=lambda family: (all(one.cases[0].samples for one in family), -len(family)))
+    return sorted(families.values(), key=lambda family: (all(one.cases[0].given_rows for one in family), -len(family)))
 
 
 def _load(session: AdapterSession) -> Loaded:

@@ -22,6 +22,8 @@ from dsroundtrip.core.model import (
     USES,
     Case,
     Example,
+    HistoryCase,
+    SamplesCase,
 )
 from dsroundtrip.core.values.schemas import first_pyarrow
 from dsroundtrip.core.values.structure import holds
@@ -48,15 +50,16 @@ def takes(capabilities: Capabilities, family: str) -> bool:
 
 
 def why_not(capabilities: Capabilities, packages: Mapping[str, str], example: Example) -> Skip | None:
-    if example.is_history:
+    case = example.cases[0]
+    if isinstance(case, HistoryCase):
         takers = [one for one in capabilities.histories.values() if selects(one.families, example.family)]
-        if not any(fitted(example.cases[0], "", one) for one in takers):
+        if not any(fitted(case, "", one) for one in takers):
             return Skip("the adapter does not have the functions that these histories call", "not taken")
         return Skip.needing("torch") if example.needs_torch and "torch" not in packages else None
-    settings = example.cases[0].settings
+    settings = case.settings
     if example.family != USER_FAMILY and not selects(capabilities.default.families, example.family):
         return Skip("the adapter does not take these families", "not taken")
-    if not can_hold(capabilities.default, example.cases[0]):
+    if not can_hold(capabilities.default, case):
         return Skip(
             f"the adapter stores {capabilities.default.file_format}, which cannot hold these samples", "not taken"
         )
@@ -71,17 +74,21 @@ def why_not(capabilities: Capabilities, packages: Mapping[str, str], example: Ex
     return None
 
 
-def cases_of(capabilities: Capabilities, example: Example, chosen: Sequence[str] = ()) -> list[Case]:
+def cases_of(capabilities: Capabilities, example: Example, chosen: Sequence[str] = ()) -> Sequence[Case]:
     """With `chosen`, only those routes, and only the cases that take one."""
-    routed = (_of_history if example.is_history else _of_samples)(capabilities, example)
-    if example.is_users:
-        routed = [_with_named(capabilities, case, chosen) for case in routed]
-    routed = routed if example.is_history else [with_file_routes(capabilities, case, chosen) for case in routed]
+    routed: Sequence[Case]
+    if isinstance(first := example.cases[0], HistoryCase):
+        routed = _of_history(capabilities, example, first)
+    else:
+        cases = _of_samples(capabilities, example)
+        if example.is_users:
+            cases = [_with_named(capabilities, case, chosen) for case in cases]
+        routed = [with_file_routes(capabilities, case, chosen) for case in cases]
     narrowed = ((case, [route for route in case.routes if route in chosen]) for case in routed)
     return [replace(case, routes=routes) for case, routes in narrowed if routes] if chosen else routed
 
 
-def _with_named(capabilities: Capabilities, case: Case, named: Sequence[str]) -> Case:
+def _with_named(capabilities: Capabilities, case: SamplesCase, named: Sequence[str]) -> SamplesCase:
     """However many rows a user has, all of them take the routes that the user names."""
     if case.reach != DEFAULT_ONLY:
         return case
@@ -93,13 +100,13 @@ def _with_named(capabilities: Capabilities, case: Case, named: Sequence[str]) ->
     return replace(case, routes=[*case.routes, *more], editions=editions)
 
 
-def _of_history(capabilities: Capabilities, example: Example) -> list[Case]:
+def _of_history(capabilities: Capabilities, example: Example, given: HistoryCase) -> list[HistoryCase]:
     """A case for each of the adapter's variants that takes it."""
     taken = []
     for name, one in capabilities.histories.items():
         is_early = selects(one.families, example.family) and example.position < _most(one, example.family)
         chosen = routes_for(capabilities.builtin, example.family, example.id, name)
-        if (is_early or chosen) and (case := fitted(example.cases[0], name, one)):
+        if (is_early or chosen) and (case := fitted(given, name, one)):
             taken.append(case if is_early else replace(case, edition=min(chosen.values())))
     return taken
 
@@ -108,8 +115,8 @@ def _most(variant: HistoryCapabilities, family: str) -> float:
     return variant.most.get(family, variant.most.get("*", math.inf))
 
 
-def _of_samples(capabilities: Capabilities, example: Example) -> list[Case]:
-    cases = list(example.cases)
+def _of_samples(capabilities: Capabilities, example: Example) -> list[SamplesCase]:
+    cases = example.samples_cases
     if "chunk_size" not in capabilities.default.settings and cases[-1].order.endswith(IN_CHUNKS):
         cases[0] = replace(cases[0], reach=cases.pop().reach)
     least = REACH[capabilities.default.cases]
@@ -123,7 +130,9 @@ def _of_samples(capabilities: Capabilities, example: Example) -> list[Case]:
     return list(filter(None, taken))
 
 
-def _with_chosen(capabilities: Capabilities, case: Case, routed: Case | None, chosen: Mapping[str, int]) -> Case | None:
+def _with_chosen(
+    capabilities: Capabilities, case: SamplesCase, routed: SamplesCase | None, chosen: Mapping[str, int]
+) -> SamplesCase | None:
     """`routed` has the routes that the case takes by its place in its family, if any."""
     own = routed.routes if routed else ()
     more = {name: edition for name, edition in chosen.items() if name not in (*own, *capabilities.not_run)}
@@ -136,14 +145,14 @@ def _with_chosen(capabilities: Capabilities, case: Case, routed: Case | None, ch
     return replace(routed, routes=[*own, *more], editions={**routed.editions, **more})
 
 
-def every_route(capabilities: Capabilities, example: Example) -> list[Case]:
+def every_route(capabilities: Capabilities, example: Example) -> list[SamplesCase]:
     """Each case on all the routes that take its family, however slow. No probe needs a process of its own."""
-    everywhere = replace(example, cases=[replace(case, reach=REACH["few"]) for case in example.cases])
+    everywhere = replace(example, cases=[replace(case, reach=REACH["few"]) for case in example.samples_cases])
     cases = _of_samples(capabilities, everywhere)
     return [replace(case, routes=[route for route in case.routes if route != NEW_PROCESS]) for case in cases]
 
 
-def _routed(capabilities: Capabilities, case: Case) -> Case:
+def _routed(capabilities: Capabilities, case: SamplesCase) -> SamplesCase:
     routes, is_users = _routes(capabilities, case), case.family == USER_FAMILY
     newer = []
     if DEFAULT_ONLY < case.reach < REACH[capabilities.default.cases]:
@@ -157,7 +166,7 @@ def _routed(capabilities: Capabilities, case: Case) -> Case:
     return replace(case, routes=[*routes, *added], editions=editions, edition=max(case.edition, capabilities.edition))
 
 
-def _routes(capabilities: Capabilities, case: Case) -> list[str]:
+def _routes(capabilities: Capabilities, case: SamplesCase) -> list[str]:
     routes = [
         name
         for name, route in capabilities.routes.items()
@@ -173,7 +182,7 @@ def _routes(capabilities: Capabilities, case: Case) -> list[str]:
     return routes
 
 
-def _takes(capabilities: Capabilities, families: Sequence[str], case: Case) -> bool:
+def _takes(capabilities: Capabilities, families: Sequence[str], case: SamplesCase) -> bool:
     """A user's samples belong to no family, so they take each route that is no narrower than the default.
 
     If they hold images, they also take the routes for those.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from dsroundtrip.core.model import DEFAULT_ROUTE, USER_FAMILY, Outcome
+from dsroundtrip.core.model import DEFAULT_ROUTE, USER_FAMILY, HistoryCase, Outcome
 from dsroundtrip.engine.checking.examine import Examined
 from dsroundtrip_reports.sentences import HISTORY_ROUTES
 from dsroundtrip_reports.text import some
@@ -31,7 +31,7 @@ class Unchecked:
                 self._broken_hooks[hook] = min(error, self._broken_hooks.get(hook, error))
             if outcome.case.family == USER_FAMILY and not outcome.came_back:
                 self._lacking.update(name for _, name in outcome.lacking)
-            if outcome.case.history:
+            if isinstance(outcome.case, HistoryCase):
                 self._add_history(outcome)
             elif outcome.case.samples and outcome.came_back:
                 self._came_back = True
@@ -40,7 +40,7 @@ class Unchecked:
 
     def _add_history(self, outcome: Outcome) -> None:
         # To refuse all parts that disagree is a fair way to keep the promise.
-        if not outcome.skipped and len(set(map(repr, outcome.case.samples))) == 1:
+        if not outcome.skipped and len(set(map(repr, outcome.case.given_rows))) == 1:
             self._carried_out[DEFAULT_ROUTE] |= outcome.came_back
             for route in set(outcome.routes) - {DEFAULT_ROUTE}:
                 self._carried_out[route] |= route not in outcome.empty_routes

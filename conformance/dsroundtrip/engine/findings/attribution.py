@@ -22,8 +22,10 @@ from dsroundtrip.core.model import (
     Case,
     Difference,
     Example,
+    HistoryCase,
     Hit,
     Outcome,
+    SamplesCase,
 )
 from dsroundtrip.corpus.histories import fitted
 from dsroundtrip.engine.findings.required_calls import Called
@@ -51,26 +53,32 @@ class Names:
         self._controls: dict[tuple[Case, str, object], Outcome] = {}
 
     def __call__(self, outcome: Outcome, part: Difference) -> Difference:
-        found = rules.matches(self._adapter, self._packages, outcome.case, part)
-        if found and not self._thorough and (pair := self._in_two_rows(outcome.case, part)):
+        case = outcome.case
+        found = rules.matches(self._adapter, self._packages, case, part)
+        if isinstance(case, HistoryCase):  # It has no control, so a rule that needs one cannot name it.
+            fitting = (
+                it for it in found if not it.triggers and (it.rule.displaces or not _is_displaced(outcome, part))
+            )
+            return next((replace(part, regression=match.entry.id) for match in fitting), part)
+        if found and not self._thorough and (pair := self._in_two_rows(case, part)):
             return replace(part, regression=self(*pair).regression)
-        is_thorough = self._thorough or (outcome.case.family, outcome.case.order) == (USER_FAMILY, AS_GIVEN)
+        is_thorough = self._thorough or (case.family, case.order) == (USER_FAMILY, AS_GIVEN)
         for match in found:
             if self._trusted.get(id(match.rule)) and not is_thorough and match.triggers and len(found) == 1:
                 return replace(part, regression=match.entry.id)
             if not (match.triggers or match.rule.displaces) and _is_displaced(outcome, part):
                 continue
-            stays = bool(match.triggers) and self._stays(outcome.case, part, match.triggers)
+            stays = bool(match.triggers) and self._stays(case, part, match.triggers)
             self._trusted[id(match.rule)] = self._trusted.get(id(match.rule), True) and not stays
             if not stays:
                 return replace(part, regression=match.entry.id)
         blamed = [match for match in found if match.triggers and not match.rule.names]
-        everything = rules.Scene(outcome.case, part).all_between_rows() if blamed else None
-        if everything and not self._stays(outcome.case, part, everything):
+        everything = rules.Scene(case, part).all_between_rows() if blamed else None
+        if everything and not self._stays(case, part, everything):
             return replace(part, regression=blamed[0].entry.id)
         return part
 
-    def _in_two_rows(self, case: Case, part: Difference) -> tuple[Outcome, Difference] | None:
+    def _in_two_rows(self, case: SamplesCase, part: Difference) -> tuple[Outcome, Difference] | None:
         """The same difference in the first row and the failing one, where a user's rows are many to write again."""
         if case.family != USER_FAMILY or len(case.samples) <= _MANY_ROWS or not part.places:
             return None
@@ -80,7 +88,7 @@ class Names:
         same = next((one for one in parts if (one.signature, one.manner) == (part.signature, part.manner)), None)
         return (outcome, same.on(part.routes)) if same else None
 
-    def _stays(self, case: Case, part: Difference, triggers: rules.Triggers) -> bool:
+    def _stays(self, case: SamplesCase, part: Difference, triggers: rules.Triggers) -> bool:
         """Whether the difference outlives these triggers."""
         route = part.routes[0]
         if (key := (case, route, (triggers, repr(part.steps)))) not in self._controls:
@@ -123,11 +131,16 @@ class _Twins:
         self._twins = [one for one in twins if all(name in self._packages for name in one.requires)]
 
     def __call__(self, outcome: Outcome, part: Difference) -> Difference:
+        case = outcome.case
         # Of two calls that do the same harm, the later one finds it done.
-        for suspect in sorted(self._suspects(outcome.case, part), key=lambda one: one.moment):
-            find = self._name_in_history if outcome.case.history else self._name
+        for suspect in sorted(self._suspects(case, part), key=lambda one: one.moment):
+            if suspect.twin not in self._twins:
+                continue
             try:
-                name = find(suspect.twin, suspect.route, outcome, part) if suspect.twin in self._twins else None
+                if isinstance(case, HistoryCase):
+                    name = self._name_in_history(suspect.twin, case, part)
+                else:
+                    name = self._name(suspect.twin, suspect.route, case, self._appearance(outcome, part))
             except LoadError:
                 self._twins.remove(suspect.twin)
                 continue
@@ -138,47 +151,48 @@ class _Twins:
     def _suspects(self, case: Case, part: Difference) -> Iterator[_Suspect]:
         for twin in self._twins:
             for route in self._routes(twin, case, part):
-                fitting = rules.matches(twin.name, self._packages, case, part if case.history else part.on([route]))
+                routed = part if isinstance(case, HistoryCase) else part.on([route])
+                fitting = rules.matches(twin.name, self._packages, case, routed)
                 moments = {one.entry.id: self._called.moment(one.entry, case, part.routes[0]) for one in fitting}
                 if made := {name: moment for name, moment in moments.items() if moment is not None}:
                     yield _Suspect(min(made.values()), twin, route, set(made))
 
     def _routes(self, twin: AdapterRef, case: Case, part: Difference) -> Iterable[str]:
         """What the user's read does may be any of the twin's routes."""
-        if case.history or part.routes[0] in PROBES:
+        if isinstance(case, HistoryCase) or part.routes[0] in PROBES:
             return part.routes[:1]
         rules_routes = (entry.route for entry, _, _ in rules.rules_for(twin.name, self._packages, part.kind))
         return dict.fromkeys([DEFAULT_ROUTE, *(route for route in rules_routes if route not in PROBES)])
 
-    def _name(self, twin: AdapterRef, route: str, outcome: Outcome, part: Difference) -> str | None:
-        def run(case: Case) -> Outcome:
-            return self._session.beside(twin).run(case)
+    def _name(self, twin: AdapterRef, route: str, case: SamplesCase, wanted: Hashable) -> str | None:
+        def run(one: Case) -> Outcome:
+            return self._session.beside(twin).run(one)
 
         capabilities = self._session.beside(twin).capabilities
-        is_too_slow = capabilities.default.cases == "few" and outcome.case.family != USER_FAMILY
+        is_too_slow = capabilities.default.cases == "few" and case.family != USER_FAMILY
         if is_too_slow or (route not in PROBES and route not in capabilities.routes):
             return None
         # The twin must not take a chunk size that the user's write did not.
-        if (key := (twin, outcome.case, route)) not in self._outcomes:
-            case = outcome.case.with_only_settings(self._session.capabilities.default.settings)
-            self._outcomes[key] = run(on_route(case, route))
-        theirs, wanted = self._outcomes[key], self._appearance(outcome, part)
+        if (key := (twin, case, route)) not in self._outcomes:
+            as_written = case.with_only_settings(self._session.capabilities.default.settings)
+            self._outcomes[key] = run(on_route(as_written, route))
+        theirs = self._outcomes[key]
         parts = (one for whole in theirs.differences if route in whole.routes for one in whole.split())
         if (same := next((one for one in parts if self._appearance(theirs, one) == wanted), None)) is None:
             return None
         names = self._names.setdefault(twin, Names(twin.name, self._packages, run, self._thorough))
         return names(theirs, replace(same, routes=[route])).regression
 
-    def _name_in_history(self, twin: AdapterRef, route: str, outcome: Outcome, part: Difference) -> str | None:
+    def _name_in_history(self, twin: AdapterRef, case: HistoryCase, part: Difference) -> str | None:
         session = self._session.beside(twin)
         variant = session.capabilities.histories.get("")
-        if variant is None or (case := fitted(outcome.case, "", variant)) is None:
+        if variant is None or (for_twin := fitted(case, "", variant)) is None:
             return None
-        if (key := (twin, outcome.case, "")) not in self._outcomes:
-            self._outcomes[key] = session.run(case)
+        if (key := (twin, case, "")) not in self._outcomes:
+            self._outcomes[key] = session.run(for_twin)
         theirs = (one for whole in self._outcomes[key].differences for one in whole.split())
         is_same = any((it.signature, it.step, it.where) == (part.signature, part.step, part.where) for it in theirs)
-        return rules.matches(twin.name, self._packages, outcome.case, part)[0].entry.id if is_same else None
+        return rules.matches(twin.name, self._packages, case, part)[0].entry.id if is_same else None
 
     def _appearance(self, outcome: Outcome, part: Difference) -> Hashable:
         return symptom(Hit(self._example, outcome, part)), part.field, part.where, part.read or 0

@@ -7,7 +7,18 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, Difference, Hit, Witness, digest, smallest, split
+from dsroundtrip.core.model import (
+    AS_GIVEN,
+    DEFAULT_ROUTE,
+    Difference,
+    HistoryCase,
+    Hit,
+    SamplesCase,
+    Witness,
+    digest,
+    smallest,
+    split,
+)
 from dsroundtrip.engine.checking.examine import Examined
 from dsroundtrip.engine.findings import user_rows, wording
 from dsroundtrip.engine.scripts.body import settings_source
@@ -56,7 +67,7 @@ def key_of(hit: Hit) -> Key:
     # A judge may have kept only some of the hit's routes, which must not move it to another finding.
     wholes = (one for one in hit.outcome.differences if one.signature == hit.difference.signature)
     route = next((one.routes[0] for one in wholes if hit.route in one.routes), hit.route)
-    use = f"{route} {hit.case.variant}" if hit.case.history else route.partition("-")[0]
+    use = f"{route} {hit.case.variant}" if isinstance(hit.case, HistoryCase) else route.partition("-")[0]
     return key._replace(use="special" if key.cause.regression else use)
 
 
@@ -112,17 +123,13 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
     """`identity` tells apart findings of one family and cause."""
     target, family, hit, lead = examined.target, examined.family, witness.hit, telling(hits)
     case, found, writer = hit.case, hit.difference, examined.writer
-    route = examined.capabilities.routes.get(hit.route)
     routes = list(dict.fromkeys(route for one in (hit, *hits) for route in one.difference.routes))
     name = finding_id(target, family, lead, *identity)
     finding = replace(
         finding_of(hit, name, target.adapter.name, target.environment.name, family),
         cases=case_count(hits),
-        wrote=wording.written_rows(hit),
-        read=[Row(wording.row_number(case, row), text) for row, text in found.shown if not case.history],
         rows_written=case.row_count,
         rows_read=found.read_count,
-        settings=settings_source(case.settings, route.settings if route else case.settings),
         routes=routes,
         orders=list(dict.fromkeys(one.case.order for one in hits))[:_MOST_WAYS],
         condition=_condition(examined, hits, witness),
@@ -133,12 +140,21 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
         ordinary=DEFAULT_ROUTE in routes,
         when="" if DEFAULT_ROUTE in routes else only_if(routes, target.phrases(examined.capabilities)),
         remedy=witness.remedy,
-        reduced=bool(case.origins) and all(list(case.samples) != list(one.case.samples) for one in hits),
     )
-    script = None
-    if case.size <= LARGEST_SCRIPT:
+    alone = hit
+    if isinstance(case, SamplesCase):  # A history's message tells what was written.
+        route = examined.capabilities.routes.get(hit.route)
+        finding = replace(
+            finding,
+            wrote=wording.written_rows(case, found),
+            read=[Row(wording.row_number(case, row), text) for row, text in found.shown],
+            settings=settings_source(case.settings, route.settings if route else case.settings),
+            reduced=bool(case.origins) and all(list(case.samples) != list(one.case.given_rows) for one in hits),
+        )
         # A script's rows are numbered as it holds them.
         alone = hit._replace(outcome=replace(hit.outcome, case=replace(case, origins=None)))
+    script = None
+    if case.size <= LARGEST_SCRIPT:
         script = compose(
             target, examined.capabilities, replace(finding, message=wording.message(alone)), witness, examined.foreign
         )

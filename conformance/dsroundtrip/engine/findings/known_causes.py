@@ -73,9 +73,9 @@ def _shrunk(session: AdapterSession, hit: Hit) -> Witness:
 
 def _shrunk_known(session: AdapterSession, hit: Hit) -> Hit:
     """A known fault that needs two rows to disagree must not shrink into a new fault that needs no such thing."""
-    fewest = shrunk(session, hit, {}, lambda case: all(row in hit.case.samples for row in case.samples)).hit
+    fewest = shrunk(session, hit, {}, lambda case: all(row in hit.case.given_rows for row in case.given_rows)).hit
     before = disagreements(fewest.case)
-    needs_one = len(fewest.case.samples) > 1 and bool(before)
+    needs_one = len(fewest.case.given_rows) > 1 and bool(before)
 
     def admits(case: Case) -> bool:
         return (found := disagreements(case)) <= before and (bool(found) or not needs_one)

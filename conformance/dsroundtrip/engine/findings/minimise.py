@@ -6,7 +6,17 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from dsroundtrip.core.model import DEFAULT_ROUTE, USER_FAMILY, Case, Hit, Witness, hits_of, split
+from dsroundtrip.core.model import (
+    DEFAULT_ROUTE,
+    USER_FAMILY,
+    Case,
+    HistoryCase,
+    Hit,
+    SamplesCase,
+    Witness,
+    hits_of,
+    split,
+)
 from dsroundtrip.corpus.history_shrink import shrink_history
 from dsroundtrip.corpus.redacting import redacted
 from dsroundtrip.corpus.shrink import shrink
@@ -34,7 +44,7 @@ _SECONDS_FOR_A_HISTORY = 20
 def _again(session: AdapterSession, hit: Hit, case: Case, fresh: bool = False) -> Hit | None:
     """The same symptom under the same key of the row, so that shrinking does not drift to another fault."""
     routes = [DEFAULT_ROUTE, hit.route] if DEFAULT_ROUTE in hit.case.routes else [hit.route]
-    routed = case if case.history else replace(case, routes=list(dict.fromkeys(routes)))
+    routed = case if isinstance(case, HistoryCase) else replace(case, routes=list(dict.fromkeys(routes)))
     outcome, wanted = session.run(routed, fresh), hit.difference
     for found in split(hits_of(hit.example, [outcome])):
         is_alike = symptom(found) == symptom(hit) and found.difference.severity == wanted.severity
@@ -62,10 +72,12 @@ def _has_the_cause_of(session: AdapterSession, hit: Hit) -> Callable[[Hit], bool
 
 def without_intact_values(session: AdapterSession, hit: Hit) -> Hit:
     """The same fault, in a case that holds none of a user's values that it does not need."""
+    if isinstance(hit.case, HistoryCase):
+        return hit
     has_its_cause, has_shape = _has_the_cause_of(session, hit), hit.example.has_shape
     best = hit
 
-    def fails(candidate: Case) -> bool:
+    def fails(candidate: SamplesCase) -> bool:
         nonlocal best
         found = _again(session, hit, candidate) if has_shape is None or has_shape(candidate.samples) else None
         found = found if found and has_its_cause(found) else None
@@ -91,7 +103,7 @@ def shrunk(
     def fails(candidate: Case) -> bool:
         nonlocal best
         has_shape = hit.example.has_shape
-        if has_shape and (not has_shape(candidate.samples) or next(runs) >= _MOST_RUNS_WITHIN_A_SHAPE):
+        if has_shape and (not has_shape(candidate.given_rows) or next(runs) >= _MOST_RUNS_WITHIN_A_SHAPE):
             return False
         found = _again(session, hit, candidate) if admits is None or admits(candidate) else None
         found = found if found and (admits or has_its_cause(found)) else None
@@ -108,7 +120,7 @@ def shrunk(
         if small is None or not fails(small):
             small = small_cases[key] = (
                 shrink_history(hit.case, fails, _MOST_TRIES_FOR_A_HISTORY, _SECONDS_FOR_A_HISTORY)
-                if hit.case.history
+                if isinstance(hit.case, HistoryCase)
                 else shrink(hit.case, fails, *budget, hit.difference.steps, hit.example.is_users)
             )
         # A catalogued fault is known not to need an earlier case. A death can always be an earlier case's doing.
@@ -124,6 +136,10 @@ def shrunk(
 def with_earlier_cases(session: AdapterSession, hit: Hit) -> Witness:
     """For a failure that a fresh process does not show: the fewest earlier cases that bring it back."""
     deadline, hit = time.monotonic() + _SECONDS_FOR_A_SEQUENCE, split([hit])[0]
+    # A script cannot replay a history with other cases, so a failure that involves one counts as seen once.
+    if isinstance(hit.case, HistoryCase):
+        return Witness(hit, repeatable=False)
+    as_run = [case for case in hit.outcome.earlier if isinstance(case, SamplesCase)]
 
     def returns_after(cases: Sequence[Case]) -> bool:
         session.restart()
@@ -133,8 +149,6 @@ def with_earlier_cases(session: AdapterSession, hit: Hit) -> Witness:
 
     # A script takes each earlier case by one route. It may need them several times, to write as often as they did.
     route = hit.route if hit.route in session.capabilities.routes else DEFAULT_ROUTE
-    # It cannot replay a history, so what only one of those brings back counts as seen once.
-    as_run = [case for case in hit.outcome.earlier if not case.history and not hit.case.history]
     as_scripted = [replace(case, routes=[route]) for case in as_run]
     repeated = [replace(case, routes=[route]) for case in (*as_run, hit.case) for _ in case.routes]
     earlier = next(filter(returns_after, (as_scripted, repeated, as_run) if as_run else ()), None)

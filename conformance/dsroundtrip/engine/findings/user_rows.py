@@ -30,7 +30,7 @@ def told(finding: Finding, hits: Sequence[Hit], real: Hit, small: Hit) -> Findin
         finding,
         path=wording.path(placed),
         message=wording.message(placed),
-        user_rows=(rows or sorted(small.case.origins or ()))[:_MOST_USER_ROWS],
+        user_rows=(rows or sorted(wording.origins_of(small.case)))[:_MOST_USER_ROWS],
         source=real.example.source,
         field=_field(placed),
         rows_affected=len(rows) if is_counted else None,
@@ -62,7 +62,7 @@ def as_it_is(hit: Hit) -> str:
 
 def _first_row(hits: Sequence[Hit]) -> int | None:
     """The earliest row that brings it about by coming first. None where the user's own first row does."""
-    return min(hit.case.origins[0] if hit.case.origins else 0 for hit in hits) or None
+    return min(wording.row_number(hit.case, 0) for hit in hits) or None
 
 
 def condition(hits: Sequence[Hit]) -> str:

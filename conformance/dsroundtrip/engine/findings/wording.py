@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from dsroundtrip.core.details import Conversion
-from dsroundtrip.core.model import Case, Hit, Outcome
+from dsroundtrip.core.model import Case, Difference, HistoryCase, Hit, Outcome, SamplesCase
 from dsroundtrip.core.values.literal import literal, show_described
 from dsroundtrip.core.values.structure import skeleton
 from dsroundtrip.corpus.history_wording import story
@@ -16,14 +16,16 @@ from dsroundtrip_strategies._orders import size
 
 def row_number(case: Case, row: int) -> int:
     """In the user's own numbering, where the samples are theirs."""
-    return case.origins[row] if case.origins and row < len(case.origins) else row
+    origins = origins_of(case)
+    return origins[row] if row < len(origins) else row
 
 
-def written_rows(hit: Hit) -> list[Row]:
-    case = hit.case
-    if case.history:  # Its story says what was written.
-        return []
-    focus = hit.difference.places[0][0] if hit.difference.places else len(case.samples) - 1
+def origins_of(case: Case) -> Sequence[int]:
+    return (case.origins or ()) if isinstance(case, SamplesCase) else ()
+
+
+def written_rows(case: SamplesCase, found: Difference) -> list[Row]:
+    focus = found.places[0][0] if found.places else len(case.samples) - 1
     rows = rows_to_show(len(case.samples), focus)
     return [Row(row_number(case, row), show_described(case.samples[row])) for row in rows]
 
@@ -33,18 +35,18 @@ def path(hit: Hit) -> str:
     if hit.difference.places:
         row, within = hit.difference.places[0]
         return f"[{row_number(case, row)}]{within}"
-    key = only_key(case)
-    return f"[{max(case.origins)}][{literal(key)}]" if case.origins and key is not None else ""
+    key, origins = only_key(case), origins_of(case)
+    return f"[{max(origins)}][{literal(key)}]" if origins and key is not None else ""
 
 
 def only_key(case: Case) -> str | None:
     """An error names no place, but shrinking may have left one field."""
-    keys = {key for row in case.samples[:10] if type(row) is dict for key in row}
-    return keys.pop() if len(keys) == 1 and len(case.samples) <= 2 else None
+    keys = {key for row in case.given_rows[:10] if type(row) is dict for key in row}
+    return keys.pop() if len(keys) == 1 and len(case.given_rows) <= 2 else None
 
 
 def message(hit: Hit) -> str:
-    if hit.case.history:
+    if isinstance(hit.case, HistoryCase):
         return f"{story(hit.case, hit.difference)}; {_of_difference(hit)}"
     return _of_difference(hit)
 
@@ -73,10 +75,10 @@ def _of_difference(hit: Hit) -> str:
 
 def condition(hit: Hit, faulty: Collection[Case], outcomes: Sequence[Outcome]) -> str:
     """Whether the orders of this hit's example differ in being among the `faulty` cases."""
-    if hit.case.history:
-        return ""
     failing, passing = [], []
     for seen in outcomes:
+        if isinstance(seen.case, HistoryCase):  # It has no orders.
+            return ""
         # Only where its route ran can a case be said to pass.
         if seen.case in faulty:
             failing.append(seen.case)

@@ -11,7 +11,16 @@ from typing import Any
 from dsroundtrip.adapters.registry import AdapterRef
 from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.kinds import Aspect
-from dsroundtrip.core.model import DEFAULT_DEADLINE, DEFAULT_ROUTE, INDEXING, NEW_PROCESS, Case, Witness, WriteSettings
+from dsroundtrip.core.model import (
+    DEFAULT_DEADLINE,
+    DEFAULT_ROUTE,
+    INDEXING,
+    NEW_PROCESS,
+    Case,
+    SamplesCase,
+    Witness,
+    WriteSettings,
+)
 from dsroundtrip.core.values.literal import rows_literal
 from dsroundtrip.core.values.schemas import schema_source
 from dsroundtrip.core.values.structure import holds
@@ -54,6 +63,7 @@ class Body:
         adapter: AdapterRef,
         capabilities: Capabilities,
         excerpt: Excerpt,
+        case: SamplesCase,
         witness: Witness,
         foreign: Foreign | None,
     ) -> None:
@@ -62,7 +72,7 @@ class Body:
         self._foreign = foreign
         self._capabilities = capabilities
         self._found = witness.hit.difference
-        self._case = witness.hit.case
+        self._case = case
         self._name = self._found.routes[0]
         routes = capabilities.routes
         self._probe = "" if self._name in routes else self._name
@@ -96,7 +106,7 @@ class Body:
             value = f"{self._excerpt.take(PROBES, 'printed')}({value})"
         return f'print(f"{label:5} {{{value}!a:.2000}}", flush=True)'
 
-    def _arguments(self, case: Case, names: Collection[str] | None = None) -> str:
+    def _arguments(self, case: SamplesCase, names: Collection[str] | None = None) -> str:
         settings = settings_source(case.write_settings, self._route.settings if names is None else names)
         return f", {settings}" if settings else ""
 

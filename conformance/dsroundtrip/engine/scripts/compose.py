@@ -3,7 +3,7 @@
 import textwrap
 
 from dsroundtrip.core.capabilities import Capabilities
-from dsroundtrip.core.model import Witness
+from dsroundtrip.core.model import HistoryCase, Witness
 from dsroundtrip.core.values.literal import imports_for, rows_literal, steps_for
 from dsroundtrip.core.values.structure import holds
 from dsroundtrip.engine.scripts.body import Body, Foreign, indented
@@ -32,12 +32,12 @@ def compose(
     excerpt = Excerpt()
     excerpt.imports |= {"import os", "import sys", "import tempfile", "from pathlib import Path"}
     case, imported = witness.hit.case, capabilities.imported
-    if case.history:
-        blocks = history_functions(target.adapter, capabilities, excerpt, witness)
+    if isinstance(case, HistoryCase):
+        blocks = history_functions(target.adapter, capabilities, excerpt, case, witness.hit.difference)
     else:
-        script = Body(target.adapter, capabilities, excerpt, witness, foreign)
+        script = Body(target.adapter, capabilities, excerpt, case, witness, foreign)
         blocks = [f"def samples():\n{indented('return ' + rows_literal(list(case.samples)))}", *script.functions()]
-    rows = [row for one in (case, *witness.earlier) for row in one.samples]
+    rows = [row for one in (case, *witness.earlier) for row in one.given_rows]
     excerpt.imports |= imports_for(rows)
     if holds(rows, "built"):
         for step in steps_for(rows):

@@ -2,7 +2,7 @@
 
 from dsroundtrip.adapters.registry import AdapterRef
 from dsroundtrip.core.capabilities import Capabilities
-from dsroundtrip.core.model import DEFAULT_DEADLINE, Witness
+from dsroundtrip.core.model import DEFAULT_DEADLINE, Difference, HistoryCase
 from dsroundtrip.core.values.literal import literal
 from dsroundtrip.engine.scripts.body import KIT, indented
 from dsroundtrip.engine.scripts.calls import Calls
@@ -14,10 +14,11 @@ _PLAYING = "dsroundtrip.worker.histories.playing"
 _RESTARTING = "dsroundtrip.worker.histories.restarting"
 
 
-def history_functions(adapter: AdapterRef, capabilities: Capabilities, excerpt: Excerpt, witness: Witness) -> list[str]:
+def history_functions(
+    adapter: AdapterRef, capabilities: Capabilities, excerpt: Excerpt, case: HistoryCase, found: Difference
+) -> list[str]:
     """`HISTORY`, and the function `has_fault(path)`."""
-    case, found = witness.hit.case, witness.hit.difference
-    history = case.history[: None if found.step is None else found.step + 1]
+    history = case.steps_until(found.step)
     done, route = {step["do"] for step in history}, capabilities.default
     calls = Calls(adapter, capabilities, excerpt, "default")
     names = ["write", "read", *sorted(done & {*WRITES, *DERIVATIONS} - {"write"})]

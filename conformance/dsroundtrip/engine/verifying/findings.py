@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from dsroundtrip.core.kinds import Kind
-from dsroundtrip.core.model import DEFAULT_ROUTE, USER_FAMILY, Case, Difference, Example, Hit, Outcome
+from dsroundtrip.core.model import DEFAULT_ROUTE, USER_FAMILY, Difference, Example, Hit, Outcome, SamplesCase
 from dsroundtrip.engine.findings import user_rows
 from dsroundtrip.engine.findings.building import finding_of
 from dsroundtrip.engine.verifying.naming import NamedCause, Namer
@@ -98,7 +98,7 @@ def _finding(run: Run, name: str, way: DifferenceKey, seen: Seen, regression: st
         first, read = next(iter(seen.first_rows), 0), None
     wrote = example.wrote if example else None
     found = replace(found, regression=regression)
-    hit = Hit(Example(USER_FAMILY, "", ()), Outcome(Case(USER_FAMILY, ()), [found], found.routes), found)
+    hit = Hit(Example(USER_FAMILY, "", ()), Outcome(SamplesCase(USER_FAMILY, ()), [found], found.routes), found)
     finding = finding_of(hit, name, result.adapter, result.cell, USER_FAMILY)
     return replace(
         finding,

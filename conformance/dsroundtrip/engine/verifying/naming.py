@@ -17,10 +17,10 @@ from dsroundtrip.core.model import (
     DEFAULT_ROUTE,
     STOPS,
     USER_FAMILY,
-    Case,
     Difference,
     Example,
     Hit,
+    SamplesCase,
     Signature,
     Witness,
     hits_of,
@@ -152,13 +152,13 @@ class Namer:
             session.target, session.capabilities, about, Witness(small)
         )
 
-    def _case(self, context: int, batch: Sequence[Specimen]) -> Case:
+    def _case(self, context: int, batch: Sequence[Specimen]) -> SamplesCase:
         rows = dict(
             sorted({**dict(self._first_rows[:context]), **{one.number: one.witness[0] for one in batch}}.items())
         )
-        return Case(USER_FAMILY, list(rows.values()), origins=list(rows))
+        return SamplesCase(USER_FAMILY, list(rows.values()), origins=list(rows))
 
-    def _hits(self, writer: Writer, case: Case) -> list[Hit]:
+    def _hits(self, writer: Writer, case: SamplesCase) -> list[Hit]:
         adapter, route = writer
         if adapter not in self._sessions:
             target = Target(BUILTIN[adapter], [self._environment], adapter)
@@ -192,7 +192,7 @@ class Namer:
         return None
 
 
-def _in_case(found: Difference, case: Case, number: int) -> Difference:
+def _in_case(found: Difference, case: SamplesCase, number: int) -> Difference:
     row = list(case.origins or ()).index(number)
     places = [(row, within) for _, within in found.places]
     return replace(found, routes=[DEFAULT_ROUTE], places=places, steps=[row, *found.steps[1:]])

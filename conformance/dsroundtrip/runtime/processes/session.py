@@ -10,7 +10,17 @@ from dsroundtrip.adapters.libraries import HEAVY
 from dsroundtrip.adapters.registry import AdapterRef
 from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.core.model import DEFAULT_ROUTE, NEW_PROCESS, Case, Difference, Outcome, RemedySteps, beyond
+from dsroundtrip.core.model import (
+    DEFAULT_ROUTE,
+    NEW_PROCESS,
+    Case,
+    Difference,
+    HistoryCase,
+    Outcome,
+    RemedySteps,
+    SamplesCase,
+    beyond,
+)
 from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.runtime.processes.connection import Died, ImportFirst, RunnerConnection
 from dsroundtrip.runtime.processes.inheriting import Inheritance, Learnt
@@ -141,10 +151,9 @@ class AdapterSession:
         return self._twin
 
     def run_changed(self, case: Case, change: RemedySteps) -> Outcome:
-        plan = self._plan(case)
-        if change.samples and isinstance(plan, SamplesPlan):  # The user's files do not hold the changed samples.
-            plan = replace(plan, settings=case.settings)
-        return self._trial(case, plan, remedy=change)
+        # The user's files do not hold the changed samples.
+        planned = replace(case, files=None) if change.samples and isinstance(case, SamplesCase) else case
+        return self._trial(case, self._plan(planned), remedy=change)
 
     def run(
         self,
@@ -184,7 +193,7 @@ class AdapterSession:
     def _plan(
         self, case: Case, keep: Path | None = None, kept: Path | None = None, stored: Path | None = None
     ) -> SamplesPlan | HistoryPlan:
-        if case.history:
+        if isinstance(case, HistoryCase):
             return HistoryPlan(case.history, case.variant, case.routes, self.target.adapter.source)
         return SamplesPlan(case.samples, case.write_settings, case.routes, _text(keep), _text(kept), _text(stored))
 
@@ -231,7 +240,7 @@ class AdapterSession:
                 elif death.stage.phase != OWN:
                     deaths.append(_as_difference(death))
                     route = death.stage.route
-                    if case.history:
+                    if isinstance(case, HistoryCase):
                         shown = [DEFAULT_ROUTE, case.routes[0]] if route == DEFAULT_ROUTE else [route]
                         return Outcome(case, [deaths[0].on(shown)], shown, empty_routes=shown, earlier=earlier)
                     lost = _lost_routes(death.stage, capabilities)
