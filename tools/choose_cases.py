@@ -53,10 +53,8 @@ def _observe(examples: Sequence[Example], session: AdapterSession) -> list[Seen]
     if not routes:
         return []
     for example in examples:
-        if (
-            why_not(session.capabilities, session.target.environment.packages, example)
-            or not example.cases[0].row_count
-        ):
+        packages = session.target.environment.packages
+        if why_not(session.capabilities, packages, example) or not example.cases[0].row_count:
             continue
         taken = {(case.order, route) for case in cases_of(session.capabilities, example) for route in case.routes}
         for case in every_route(session.capabilities, example):

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from dsroundtrip.core.model import SamplesCase
+from dsroundtrip.core.model import SamplesCase, UserCase
 from dsroundtrip.core.values.tagged import decode, encode
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.corpus.shrink import shrink
@@ -100,7 +100,7 @@ def test_a_tensor_shrinks_without_torch():
 
 
 def test_a_suspect_row_is_reached_at_once_and_keeps_its_number():
-    case = SamplesCase("test", [{"x": None if number == 777 else 1} for number in range(1000)], origins=range(1000))
+    case = UserCase("test", [{"x": None if number == 777 else 1} for number in range(1000)], origins=range(1000))
     smallest = shrink(case, lambda case: {"x": None} in case.samples[1:], 1, math.inf, place=[777])
     assert (smallest.samples, smallest.origins) == ([{"x": 1}, {"x": None}], [0, 777])
 

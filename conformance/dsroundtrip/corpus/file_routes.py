@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
-from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, SOURCE_FILES, USER_FAMILY, SamplesCase
+from dsroundtrip.core.model import AS_GIVEN, DEFAULT_ROUTE, SOURCE_FILES, USER_FAMILY, OwnFiles, SamplesCase, UserCase
 from dsroundtrip.core.values.structure import as_dicts, columns, items, parts, tag
 from dsroundtrip.core.values.tagged import Node, decode
 
@@ -18,7 +18,7 @@ def with_file_routes(capabilities: Capabilities, case: SamplesCase, chosen: Sequ
 
     They take it as given and in no other order, since nothing reorders a file that is there already.
     """
-    own = case.own_files
+    own = _own_files(case)
     loading = {name: route for name, route in capabilities.routes.items() if SOURCE_FILES in route.settings}
     fitting = [name for name, route in loading.items() if own and own.format == route.file_format]
     routes = list(case.routes)
@@ -30,14 +30,19 @@ def with_file_routes(capabilities: Capabilities, case: SamplesCase, chosen: Sequ
         for name in routes
         if name == DEFAULT_ROUTE or name not in capabilities.routes or can_hold(capabilities.routes[name], case)
     )
-    return replace(case, routes=list(dict.fromkeys(held)), files=own if fitting else None)
+    routed = replace(case, routes=list(dict.fromkeys(held)))
+    return replace(routed, files=None) if isinstance(routed, UserCase) and not fitting else routed
 
 
 def can_hold(route: RouteCapabilities, case: SamplesCase) -> bool:
-    own = case.own_files
+    own = _own_files(case)
     if not route.file_format or (own and own.paths and own.format == route.file_format):
         return True
     return _holds(route.file_format, SOURCE_FILES not in route.settings, case)
+
+
+def _own_files(case: SamplesCase) -> OwnFiles | None:
+    return case.own_files if isinstance(case, UserCase) else None
 
 
 @functools.lru_cache(maxsize=8)

@@ -6,7 +6,7 @@ They are the leading rows, and those with each layout and each field's extremes.
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from dsroundtrip.core.model import DEFAULT_ONLY, REACH, Example, SamplesCase
+from dsroundtrip.core.model import DEFAULT_ONLY, REACH, Example, UserCase
 from dsroundtrip.core.values.extremes import Extremes
 from dsroundtrip.core.values.tagged import Node
 from dsroundtrip.corpus.user_data import MOST_ROWS_ON_EVERY_ROUTE, ROWS_IN_ALL_ORDERS
@@ -18,21 +18,18 @@ LEADING_AND_EXTREME = "leading and extreme rows"
 
 def more_rows(examples: Sequence[Example], unpicked: Mapping[int, Node]) -> list[Example]:
     """`examples` are those of `user_data.examples_of`. `unpicked` are further rows of their source, by number."""
-    given, reordered = (
-        examples[0].samples_cases[0],
-        [case for example in examples[1:] for case in example.samples_cases],
-    )
+    given, *reordered = (case for example in examples for case in example.cases if isinstance(case, UserCase))
     is_large = given.reach == DEFAULT_ONLY or bool(unpicked)
     if not is_large and all(len(case.samples) == len(given.samples) for case in reordered):
         return []
-    rows = dict(zip(given.origins or (), given.samples, strict=True)) | dict(unpicked)
+    rows = dict(zip(given.origins, given.samples, strict=True)) | dict(unpicked)
     numbers, finder = sorted(rows), Extremes()
     for number in numbers:
         finder.add(number, rows[number])
     extremes = list(finder.rows())
-    firsts = [case.origins[0] for case in reordered if case.origins and case.origins[0] != numbers[0]]
+    firsts = [case.origins[0] for case in reordered if case.origins[0] != numbers[0]]
 
-    def with_first(first: int, most: int, order: str, reach: int) -> SamplesCase:
+    def with_first(first: int, most: int, order: str, reach: int) -> UserCase:
         others = sorted({*numbers[:most], *firsts, *extremes[:most]} - {first})
         origins = [first, *others]
         samples = [rows[number] for number in origins]

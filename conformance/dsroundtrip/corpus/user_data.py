@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from dsroundtrip.core.capabilities import Capabilities
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.core.model import DEFAULT_ONLY, REACH, USER_FAMILY, Example, OwnFiles, SamplesCase, digest
+from dsroundtrip.core.model import DEFAULT_ONLY, REACH, USER_FAMILY, Example, OwnFiles, SamplesCase, UserCase, digest
 from dsroundtrip.core.values.schemas import first_pyarrow
 from dsroundtrip.core.values.structure import holds, layout
 from dsroundtrip.core.values.tagged import Node
@@ -71,7 +71,7 @@ def examples_of(
             f"given, but only the first {MOST_LAYOUTS} layouts were also tried as the first row."
         )
     origins = numbers or range(len(rows))
-    given = SamplesCase(USER_FAMILY, rows, reach=REACH["few"], origins=origins, files=files)
+    given = UserCase(USER_FAMILY, rows, reach=REACH["few"], origins=origins, files=files)
     is_large = len(rows) > MOST_ROWS_ON_EVERY_ROUTE
     kept = list(range(len(rows)))
     if is_large or len(rows) * len(representatives) > ROWS_IN_ALL_ORDERS:

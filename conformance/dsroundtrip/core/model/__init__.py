@@ -7,6 +7,7 @@ from dsroundtrip.core.model.cases import (
     OwnFiles,
     RemedySteps,
     SamplesCase,
+    UserCase,
     WriteSettings,
     digest,
 )
@@ -63,6 +64,7 @@ __all__ = [
     "RemedySteps",
     "SamplesCase",
     "Signature",
+    "UserCase",
     "Witness",
     "WriteSettings",
     "beyond",

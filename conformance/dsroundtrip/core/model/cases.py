@@ -34,7 +34,7 @@ class WriteSettings(TypedDict, total=False):
     schema: dict[str, Any]
     # Each field's dtype and shape, as a list of the two.
     arrays: dict[str, list[Any]]
-    # Only in `SamplesCase.write_settings`.
+    # Only in `UserCase.write_settings`.
     source_files: list[str]
 
 
@@ -94,10 +94,7 @@ class SamplesCase(_BaseCase):
     reach: int = 0
     # The edition since which it takes a route, where that is not the first.
     editions: Mapping[str, int] = field(default_factory=dict)
-    # The number of each sample in the user's own data.
-    origins: Sequence[int] | None = None
     edition: int = 1
-    files: OwnFiles | None = None
 
     @property
     def declares_types(self) -> bool:
@@ -107,14 +104,8 @@ class SamplesCase(_BaseCase):
         return max(self.edition, self.editions.get(route, 1))
 
     @property
-    def own_files(self) -> OwnFiles | None:
-        """None once its samples have been reordered, shrunk or changed, since the files then hold other rows."""
-        return self.files if self.files and self.files.samples is self.samples else None
-
-    @property
     def write_settings(self) -> WriteSettings:
-        files = self.own_files
-        return {**self.settings, SOURCE_FILES: list(files.paths)} if files and files.paths else self.settings
+        return self.settings
 
     @cached_property
     def size(self) -> int:
@@ -140,8 +131,30 @@ class SamplesCase(_BaseCase):
         return replace(self, settings=settings)
 
     def rows(self, numbers: Sequence[int]) -> SamplesCase:
-        origins = self.origins and [self.origins[number] for number in numbers]
-        return replace(self, samples=[self.samples[number] for number in numbers], origins=origins)
+        return replace(self, samples=[self.samples[number] for number in numbers])
+
+
+@dataclass(frozen=True, eq=False)
+class UserCase(SamplesCase):
+    """Rows that have a place in a user's data. Variations on them and saved cases share only their family."""
+
+    # The number of each sample in that data.
+    origins: Sequence[int] = ()
+    files: OwnFiles | None = None
+
+    @property
+    def own_files(self) -> OwnFiles | None:
+        """None once its samples have been reordered, shrunk or changed, since the files then hold other rows."""
+        return self.files if self.files and self.files.samples is self.samples else None
+
+    @property
+    def write_settings(self) -> WriteSettings:
+        files = self.own_files
+        return {**self.settings, SOURCE_FILES: list(files.paths)} if files and files.paths else self.settings
+
+    def rows(self, numbers: Sequence[int]) -> UserCase:
+        samples = [self.samples[number] for number in numbers]
+        return replace(self, samples=samples, origins=[self.origins[number] for number in numbers])
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from dsroundtrip.core.model import (
     HistoryCase,
     Hit,
     SamplesCase,
+    UserCase,
     Witness,
     digest,
     smallest,
@@ -141,7 +142,6 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
         when="" if DEFAULT_ROUTE in routes else only_if(routes, target.phrases(examined.capabilities)),
         remedy=witness.remedy,
     )
-    alone = hit
     if isinstance(case, SamplesCase):  # A history's message tells what was written.
         route = examined.capabilities.routes.get(hit.route)
         finding = replace(
@@ -149,10 +149,12 @@ def draft(examined: Examined, hits: Sequence[Hit], witness: Witness, identity: S
             wrote=wording.written_rows(case, found),
             read=[Row(wording.row_number(case, row), text) for row, text in found.shown],
             settings=settings_source(case.settings, route.settings if route else case.settings),
-            reduced=bool(case.origins) and all(list(case.samples) != list(one.case.given_rows) for one in hits),
         )
+    alone = hit
+    if isinstance(case, UserCase):
+        finding = replace(finding, reduced=all(list(case.samples) != list(one.case.given_rows) for one in hits))
         # A script's rows are numbered as it holds them.
-        alone = hit._replace(outcome=replace(hit.outcome, case=replace(case, origins=None)))
+        alone = hit._replace(outcome=replace(hit.outcome, case=SamplesCase(case.family, case.samples)))
     script = None
     if case.size <= LARGEST_SCRIPT:
         script = compose(

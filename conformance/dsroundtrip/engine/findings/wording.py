@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from dsroundtrip.core.details import Conversion
-from dsroundtrip.core.model import Case, Difference, HistoryCase, Hit, Outcome, SamplesCase
+from dsroundtrip.core.model import Case, Difference, HistoryCase, Hit, Outcome, SamplesCase, UserCase
 from dsroundtrip.core.values.literal import literal, show_described
 from dsroundtrip.core.values.structure import skeleton
 from dsroundtrip.corpus.history_wording import story
@@ -21,7 +21,7 @@ def row_number(case: Case, row: int) -> int:
 
 
 def origins_of(case: Case) -> Sequence[int]:
-    return (case.origins or ()) if isinstance(case, SamplesCase) else ()
+    return case.origins if isinstance(case, UserCase) else ()
 
 
 def written_rows(case: SamplesCase, found: Difference) -> list[Row]:

@@ -22,6 +22,7 @@ from dsroundtrip.core.model import (
     Hit,
     SamplesCase,
     Signature,
+    UserCase,
     Witness,
     hits_of,
     split,
@@ -152,18 +153,18 @@ class Namer:
             session.target, session.capabilities, about, Witness(small)
         )
 
-    def _case(self, context: int, batch: Sequence[Specimen]) -> SamplesCase:
+    def _case(self, context: int, batch: Sequence[Specimen]) -> UserCase:
         rows = dict(
             sorted({**dict(self._first_rows[:context]), **{one.number: one.witness[0] for one in batch}}.items())
         )
-        return SamplesCase(USER_FAMILY, list(rows.values()), origins=list(rows))
+        return UserCase(USER_FAMILY, list(rows.values()), origins=list(rows))
 
-    def _hits(self, writer: Writer, case: SamplesCase) -> list[Hit]:
+    def _hits(self, writer: Writer, case: UserCase) -> list[Hit]:
         adapter, route = writer
         if adapter not in self._sessions:
             target = Target(BUILTIN[adapter], [self._environment], adapter)
             self._sessions[adapter] = AdapterSession(self._worker, target, Terms(DEFAULT_DEADLINE))
-        outcome = self._sessions[adapter].run(on_route(replace(case, origins=None), route))
+        outcome = self._sessions[adapter].run(on_route(SamplesCase(case.family, case.samples), route))
         return on_routes(split(hits_of(_EXAMPLE, [outcome])), [route])
 
     def _harmed_alike(self, rewritten: Rewritten, batch: Sequence[Specimen]) -> set[int]:
@@ -192,8 +193,8 @@ class Namer:
         return None
 
 
-def _in_case(found: Difference, case: SamplesCase, number: int) -> Difference:
-    row = list(case.origins or ()).index(number)
+def _in_case(found: Difference, case: UserCase, number: int) -> Difference:
+    row = case.origins.index(number)
     places = [(row, within) for _, within in found.places]
     return replace(found, routes=[DEFAULT_ROUTE], places=places, steps=[row, *found.steps[1:]])
 

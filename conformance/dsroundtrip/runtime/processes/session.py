@@ -18,7 +18,7 @@ from dsroundtrip.core.model import (
     HistoryCase,
     Outcome,
     RemedySteps,
-    SamplesCase,
+    UserCase,
     beyond,
 )
 from dsroundtrip.core.module_source import ModuleSource
@@ -152,7 +152,7 @@ class AdapterSession:
 
     def run_changed(self, case: Case, change: RemedySteps) -> Outcome:
         # The user's files do not hold the changed samples.
-        planned = replace(case, files=None) if change.samples and isinstance(case, SamplesCase) else case
+        planned = replace(case, files=None) if change.samples and isinstance(case, UserCase) else case
         return self._trial(case, self._plan(planned), remedy=change)
 
     def run(
