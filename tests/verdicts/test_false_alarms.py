@@ -41,7 +41,7 @@ def test_memory_that_is_mapped_and_never_touched_is_not_counted(project):
 
 
 def test_the_memory_that_large_samples_need_is_not_counted(project):
-    project.store("import dsroundtrip.worker.runner as runner\nrunner._MEMORY_MARGIN //= 100")
+    project.store("import dsroundtrip.worker.run_case as run_case\nrun_case._MEMORY_MARGIN //= 100")
     project.file("mine.py", "import numpy as np\nsamples = [{'x': np.full(9_000_000, n, 'uint8')} for n in range(9)]")
     project.run(*CHECK, "--samples", "mine.py", status=0)
 
