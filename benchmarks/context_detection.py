@@ -6,7 +6,7 @@ python benchmarks/context_detection.py [faulty] [honest]
 import sys
 
 from detection import STORES, stores, tell
-from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.commands.planning import RunOptions, plan_check
 from dsroundtrip.core.model import split
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.engine.checking.run import Engine
@@ -20,7 +20,7 @@ PINS = ["torch==2.13.0", "pillow"]
 
 def severities(store: str) -> set[str]:
     """What the frozen samples show, up to the first family that is corrupted."""
-    plan = plan_check(Request("check", adapters=[store], pins=PINS))
+    plan = plan_check(RunOptions("check", adapters=[store], pins=PINS))
     targets, found = find_targets([prepare(plan.cells[0], print)], plan)[0], set()
     examples = [example for example in frozen_corpus() if not example.is_history]
     with Engine(plan) as engine:

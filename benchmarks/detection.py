@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dsroundtrip import check
 from dsroundtrip.commands.explore import Exploration, run_explore
-from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.commands.planning import RunOptions, plan_check
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.engine.checking.run import Engine
 from dsroundtrip.engine.checking.targets import find_targets
@@ -36,14 +36,14 @@ def stores(pattern: str) -> list[str]:
 
 def corpus_catches(store: str) -> bool:
     """As `check` without its fresh examples, and ending at the first family with a confirmed difference."""
-    plan = plan_check(Request("check", adapters=[store]))
+    plan = plan_check(RunOptions("check", adapters=[store]))
     targets = find_targets([prepare(plan.cells[0], print)], plan)[0]
     with Engine(plan) as engine:
         return any(examined.hits for examined in engine.run(targets, frozen_corpus(), Known()))
 
 
 def explored(store: str) -> Exploration:
-    plan = plan_check(Request("explore", adapters=[store], seed=SEED))
+    plan = plan_check(RunOptions("explore", adapters=[store], seed=SEED))
     return run_explore(plan, EXPLORE_SECONDS, stop_at_first=True)
 
 

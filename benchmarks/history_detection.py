@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from detection import tell
-from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.commands.planning import RunOptions, plan_check
 from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.engine.checking.run import Engine
 from dsroundtrip.engine.checking.targets import find_targets
@@ -33,7 +33,7 @@ def stores(pattern: str) -> list[str]:
 
 def has_finding(store: str) -> bool:
     """The frozen histories, up to the first family with a difference."""
-    plan = plan_check(Request("check", adapters=[store]))
+    plan = plan_check(RunOptions("check", adapters=[store]))
     targets = find_targets([prepare(plan.cells[0], print)], plan)[0]
     with Engine(plan) as engine:
         found = any(it.hits for it in engine.run(targets, [one for one in frozen_corpus() if one.is_history], None))

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from dsroundtrip.commands.planning import Request, plan_matrix
+from dsroundtrip.commands.planning import RunOptions, plan_matrix
 from dsroundtrip.commands.settings import default_matrix
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.files import write_atomically
@@ -104,7 +104,7 @@ def choose(seen: Sequence[Seen]) -> list[Choice]:
 
 def main(arguments: Sequence[str]) -> None:
     cells = [cell.name for cell in default_matrix().cells if cell.name in arguments]
-    request = Request("matrix", families=[word for word in arguments if word not in cells])
+    request = RunOptions("matrix", families=[word for word in arguments if word not in cells])
     plan = plan_matrix(request, cells, quick=False, full=False, cross=False)
     targets = find_targets([prepare(spec, print) for spec in plan.cells], plan)[0]
     with Engine(plan) as engine:

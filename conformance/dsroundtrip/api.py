@@ -8,7 +8,7 @@ from typing import Any
 
 from dsroundtrip.commands.asserting import assert_example
 from dsroundtrip.commands.conformance import run_conformance
-from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.commands.planning import RunOptions, plan_check
 from dsroundtrip.commands.report_folder import ReportFolder
 from dsroundtrip.commands.verify import Question, run_verify
 from dsroundtrip.core.errors import DsroundtripError
@@ -48,7 +48,7 @@ def check(
     sources: list[str | LiveSamples] = []
     if samples is not None:
         sources = [os.fspath(samples) if isinstance(samples, (str, os.PathLike)) else LiveSamples.of(samples)]
-    request = Request(
+    request = RunOptions(
         "check",
         adapters=[] if adapter is None else [adapter],
         samples=sources,
@@ -94,7 +94,9 @@ def verify(
             f"the dataset must be a path or the name of a Python source, not a {type(dataset).__name__}"
         )
     adapters = [] if adapter is None else [adapter]
-    request = Request("verify", adapters=adapters, pins=several(requirements), allow=several(allow), deadline=deadline)
+    request = RunOptions(
+        "verify", adapters=adapters, pins=several(requirements), allow=several(allow), deadline=deadline
+    )
     source = os.fspath(against) if isinstance(against, (str, os.PathLike)) else against
     folder = None if out is None else Path(out)
     return run_verify(request, Question(os.fspath(dataset), source, key, unordered, python, scheduler, folder, split))
@@ -116,7 +118,7 @@ def assert_roundtrip(
     could not be checked raises DsroundtripError.
     """
     __tracebackhide__ = True
-    request = Request("check", adapters=[adapter], allow=several(allow), routes=several(routes))
+    request = RunOptions("check", adapters=[adapter], allow=several(allow), routes=several(routes))
     plan, live = replace(plan_check(request, python), keep_warm=True), LiveSamples.of(samples)
     if live.picked.numbers is not None:
         raise DsroundtripError(
@@ -135,7 +137,7 @@ def assert_history(
     It runs as `assert_roundtrip` does. A step that the adapter has no function for raises DsroundtripError.
     """
     __tracebackhide__ = True
-    plan = replace(plan_check(Request("check", adapters=[adapter], allow=several(allow)), python), keep_warm=True)
+    plan = replace(plan_check(RunOptions("check", adapters=[adapter], allow=several(allow)), python), keep_warm=True)
     steps = [with_like(step, encode) for step in completed(history)]
     assert_example(plan, history_example(family_of(steps), steps))
 

@@ -10,7 +10,7 @@ import pytest
 
 from dsroundtrip.api import several
 from dsroundtrip.commands.conformance import run_conformance
-from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.commands.planning import RunOptions, plan_check
 from dsroundtrip.corpus.corpus import frozen_families
 from dsroundtrip_reports.terminal import plain_text
 
@@ -18,7 +18,7 @@ from dsroundtrip_reports.terminal import plain_text
 @dataclass(frozen=True)
 class FamilyCheck:
     name: str
-    request: Request
+    request: RunOptions
 
     def check(self) -> None:
         """Pass when the family is exact, and xfail when it fails just as the baseline says. Anything else fails."""
@@ -44,7 +44,7 @@ def parametrize_with_families(
     """Parametrize a test's `family` argument over the corpus. The test calls `family.check()`."""
     path = None if baseline is None else Path(baseline).absolute()
     command = f"dsroundtrip check --adapter YOUR_ADAPTER --baseline {baseline} --update"
-    request = Request(
+    request = RunOptions(
         "check", adapters=[adapter], allow=several(allow), routes=several(routes), baseline=path, update_command=command
     )
     names = several(families or ()) or frozen_families()

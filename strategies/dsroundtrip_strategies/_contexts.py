@@ -40,9 +40,8 @@ _LISTED: dict[str, tuple[str, Callable[[], list[Examples]]]] = {
 
 def _of_family(family: str, contexts: list[Context]) -> list[Context]:
     def name(one: Context) -> str:
-        return (
-            f"context-{'fields' if one.position in IN_DICT_ROWS else 'bare'}{'-tensor' * (one.neighbour == 'tensor')}"
-        )
+        start = "context-fields" if one.position in IN_DICT_ROWS else "context-bare"
+        return f"{start}-tensor" if one.neighbour == "tensor" else start
 
     return [one for one in contexts if name(one) == family]
 

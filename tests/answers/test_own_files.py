@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from dsroundtrip.commands.planning import Request
+from dsroundtrip.commands.planning import RunOptions
 from dsroundtrip.core.capabilities import Capabilities, RouteCapabilities
 from dsroundtrip.core.model import OwnFiles, SamplesCase
 from dsroundtrip.core.values.tagged import encode
@@ -75,7 +75,7 @@ def test_a_file_does_not_stand_for_rows_that_were_picked_from_it(project):
 
 def test_the_csv_adapter_is_for_those_who_have_a_csv_file_or_name_it(project):
     def runs(file, adapters=()):
-        plan = Request("check", samples=[str(project.file(file, ""))], adapters=adapters).plan()
+        plan = RunOptions("check", samples=[str(project.file(file, ""))], adapters=adapters).plan()
         return "datasets-csv" in [adapter.name for adapter in plan.adapters]
 
     assert (runs("a.csv"), runs("a.jsonl"), runs("a.jsonl", ["datasets-csv"])) == (True, False, True)

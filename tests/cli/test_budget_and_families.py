@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from dsroundtrip.commands.planning import Request, plan_check, plan_matrix
+from dsroundtrip.commands.planning import RunOptions, plan_check, plan_matrix
 from dsroundtrip.commands.settings import Settings
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.corpus.generate import fresh_examples
@@ -37,8 +37,8 @@ def test_explore_keeps_to_the_chosen_families(project):
 
 
 def test_patterns_choose_and_exclude():
-    assert plan_check(Request("check", families=["ragged-l*", "ragged-tuples", "!*-long"])).families == TWO
-    others = plan_check(Request("check", families=["!ragged-*"])).families
+    assert plan_check(RunOptions("check", families=["ragged-l*", "ragged-tuples", "!*-long"])).families == TWO
+    others = plan_check(RunOptions("check", families=["!ragged-*"])).families
     assert "keys-odd" in others and "ragged-lists" not in others
 
 
@@ -54,12 +54,12 @@ def test_patterns_choose_and_exclude():
 )
 def test_a_choice_that_cannot_be_met_is_refused(options, message):
     with pytest.raises(DsroundtripError, match=message):
-        plan_check(Request("check", **options))
+        plan_check(RunOptions("check", **options))
 
 
 def test_a_narrowed_matrix_is_not_whole():
-    assert plan_matrix(Request("matrix"), (), False, False, True).published is not None
-    assert plan_matrix(Request("matrix", families=TWO), (), False, False, True).published is None
+    assert plan_matrix(RunOptions("matrix"), (), False, False, True).published is not None
+    assert plan_matrix(RunOptions("matrix", families=TWO), (), False, False, True).published is None
     whole = Run("matrix", cells=[Cell("a", {})], matrix_cells=["a", "b"])
     narrowed = Run("matrix", cells=[Cell("b", {})], matrix_cells=["a", "b"], chosen_families=TWO)
     assert "--family" in missing_from_the_matrix(merge([whole, narrowed]))

@@ -3,7 +3,7 @@
 import pytest
 
 import toy_package as toy
-from dsroundtrip.commands.planning import Request, plan_check, plan_matrix
+from dsroundtrip.commands.planning import RunOptions, plan_check, plan_matrix
 from dsroundtrip.commands.planning_versions import plan_bump, plan_sweep
 from dsroundtrip.commands.settings import default_matrix, project_settings
 from dsroundtrip.core.errors import DsroundtripError
@@ -47,21 +47,21 @@ def test_each_command_takes_the_settings_and_the_option_overrides_them(user, ind
     user.file("pyproject.toml", f'[tool.dsroundtrip]\nas_of = 2022-01-01\npython = "3.9"\n{more}')
     options = {"as_of": option} if option else {}
     cells = [
-        *plan_check(Request("check", project_settings(), pins=["a"], **options)).cells,
-        *plan_bump(Request("bump", project_settings(), **options), "a==1", "a==2").cells,
+        *plan_check(RunOptions("check", project_settings(), pins=["a"], **options)).cells,
+        *plan_bump(RunOptions("bump", project_settings(), **options), "a==1", "a==2").cells,
     ]
     if more.startswith("with"):
-        cells += plan_check(Request("check", project_settings(), **options)).cells
+        cells += plan_check(RunOptions("check", project_settings(), **options)).cells
     elif more:
-        cells += plan_matrix(Request("matrix", project_settings(), **options), (), False, False, True).cells
+        cells += plan_matrix(RunOptions("matrix", project_settings(), **options), (), False, False, True).cells
     else:
         index.add("a", "1")
-        cells += plan_sweep(Request("sweep", project_settings(), **options), "a", "1..1")[0].cells
+        cells += plan_sweep(RunOptions("sweep", project_settings(), **options), "a", "1..1")[0].cells
     assert {(cell.python, cell.as_of) for cell in cells} == {("3.9", date)}
 
 
 def test_a_matrix_on_another_date_leaves_the_published_table_alone():
-    usual, lifted = (plan_matrix(Request("matrix", as_of=date), (), False, False, True) for date in (None, "today"))
+    usual, lifted = (plan_matrix(RunOptions("matrix", as_of=date), (), False, False, True) for date in (None, "today"))
     assert (usual.published, lifted.published) == (default_matrix().published, None)
     assert {cell.as_of for cell in (*lifted.cells, *lifted.writers, *lifted.matrix)} == {None}
     assert [cell.name for cell in lifted.cells] == [cell.name for cell in usual.cells]

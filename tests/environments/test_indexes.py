@@ -3,7 +3,7 @@
 import pytest
 
 import toy_package as toy
-from dsroundtrip.commands.planning import Request
+from dsroundtrip.commands.planning import RunOptions
 from dsroundtrip.commands.planning_versions import plan_sweep
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.environments.building import CellSpec, prepare
@@ -12,7 +12,7 @@ FOREIGN = "cp27-cp27m-win32"
 
 
 def swept(span):
-    return [str(version) for version in plan_sweep(Request("sweep"), "a-b", span)[2]]
+    return [str(version) for version in plan_sweep(RunOptions("sweep"), "a-b", span)[2]]
 
 
 def test_a_sweep_shows_a_release_that_has_no_wheel_for_this_python(user, index):

@@ -7,7 +7,7 @@ import pytest
 import uv as real_uv
 
 import toy_package as toy
-from dsroundtrip.commands.planning import Request
+from dsroundtrip.commands.planning import RunOptions
 from dsroundtrip.commands.planning_versions import plan_bump
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.environments.building import CellSpec, prepare
@@ -50,7 +50,7 @@ def lock(user, index):
 
 
 def sides(old, new, **options):
-    cells = plan_bump(Request("bump", adapters=["store.py"], **options), str(old), str(new)).cells
+    cells = plan_bump(RunOptions("bump", adapters=["store.py"], **options), str(old), str(new)).cells
     first = prepare(cells[0], print)
     return first, prepare(cells[1], print, like=first)
 
@@ -288,7 +288,7 @@ def test_a_poetry_source_is_not_swapped_for_the_default_index(user, monkeypatch)
     ours = source(type="legacy", url="http://127.0.0.1/ours", reference="ours")
     old, new = files(user, *(poetry((toy.NAME, one, ours)) for one in "12"), name="poetry.lock")
     with pytest.raises(DsroundtripError, match=f"takes {toy.NAME} from http://127.0.0.1/ours.*UV_INDEX"):
-        plan_bump(Request("bump", adapters=["store.py"]), str(old), str(new))
+        plan_bump(RunOptions("bump", adapters=["store.py"]), str(old), str(new))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dsroundtrip.commands.planning import Request, plan_matrix
+from dsroundtrip.commands.planning import RunOptions, plan_matrix
 from dsroundtrip.commands.settings import default_matrix
 
 NEWEST, REPLACED = "litdata-0.2.78-pyarrow-27", "litdata-0.2.76-pyarrow-27"
@@ -23,7 +23,7 @@ replaces = "old"
 
 
 def planned(baseline, *, update=False, quick=False, full=False):
-    plan = plan_matrix(Request("matrix", baseline=baseline, update=update), (), quick=quick, full=full, cross=True)
+    plan = plan_matrix(RunOptions("matrix", baseline=baseline, update=update), (), quick=quick, full=full, cross=True)
     return {cell.name for cell in (*plan.cells, *plan.writers)}
 
 

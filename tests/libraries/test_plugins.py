@@ -85,9 +85,9 @@ def test_installing_it_leaves_a_baseline_green_and_naming_it_does_not(project, p
 
 def test_the_shipped_matrix_leaves_it_out(project, plugin):
     code = """\
-        from dsroundtrip.commands.planning import Request, plan_matrix
+        from dsroundtrip.commands.planning import RunOptions, plan_matrix
         from dsroundtrip.adapters.registry import BUILTIN
-        plan = plan_matrix(Request("matrix"), (), quick=False, full=True, cross=True)
+        plan = plan_matrix(RunOptions("matrix"), (), quick=False, full=True, cross=True)
         print(sorted(BUILTIN.keys() - {one.name for one in plan.adapters}), "orjson" in plan.matrix_adapters)
     """
     assert project.run(project.file("plan.py", code), status=0, command=[sys.executable]) == "['orjson'] False\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dsroundtrip.commands.explore import familiar_to
-from dsroundtrip.commands.planning import Request, plan_check
+from dsroundtrip.commands.planning import RunOptions, plan_check
 from dsroundtrip.core.model import SamplesCase, hits_of, split
 from dsroundtrip.core.values.tagged import encode
 from dsroundtrip.corpus.user_data import example_of
@@ -32,7 +32,7 @@ THE_SAME_CAUSE = {
 def test_the_filter_hides_only_the_catalogued_cause_itself(project, monkeypatch, adapter):
     chosen = project.file("chosen", "")
     monkeypatch.setenv("PLANTED_FAULT_FILE", str(chosen))
-    plan = plan_check(Request("explore", adapters=[adapter]))
+    plan = plan_check(RunOptions("explore", adapters=[adapter]))
     (real,) = find_targets([prepare(plan.cells[0], print)], plan)[0]
     module = real.adapter.source["module"]
     project.file("plant.py", f"from planted_builtin import PlantedBuiltin\nstore = PlantedBuiltin({module!r})\n")

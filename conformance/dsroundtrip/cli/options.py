@@ -10,7 +10,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class Shared(TypedDict, total=False):
-    """What click makes of the options below. Each is a field of `commands.planning.Request`."""
+    """What click makes of the options below. Each is a field of `commands.planning.RunOptions`."""
 
     adapters: Sequence[str]
     samples: Sequence[str]

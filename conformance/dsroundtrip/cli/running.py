@@ -14,7 +14,7 @@ from rich.text import Text
 
 from dsroundtrip.cli.consoles import console
 from dsroundtrip.cli.options import Shared
-from dsroundtrip.commands.planning import Request
+from dsroundtrip.commands.planning import RunOptions
 from dsroundtrip.commands.report_folder import ReportFolder
 from dsroundtrip.commands.settings import Settings, project_settings
 from dsroundtrip.engine.plan import Progress
@@ -70,18 +70,18 @@ def progress() -> Iterator[Progress]:
         yield _Shown(bar)
 
 
-def request(command: str, shown: Progress, settings: Settings | None = None, **options: Unpack[Shared]) -> Request:
+def request(command: str, shown: Progress, settings: Settings | None = None, **options: Unpack[Shared]) -> RunOptions:
     arguments = [redact(word) for word in sys.argv[1:]]
     # A wrapper such as nox says how it was called, and adds an --out of its own.
     wrapper = os.environ.get("DSROUNDTRIP_COMMAND")
     typed = [word for word in arguments[3 if wrapper else 0 :] if word != "--update"]
     update = f"{wrapper or 'dsroundtrip'} {shlex.join([*typed, '--update'])}"
-    return Request(
+    return RunOptions(
         command, settings or project_settings(), arguments=arguments, update_command=update, progress=shown, **options
     )
 
 
-def take(out: Path, request: Request) -> ReportFolder:
+def take(out: Path, request: RunOptions) -> ReportFolder:
     given = [*request.adapters, *request.samples, *request.like, request.baseline]
     return ReportFolder.take(out, request.command, given, request.settings)
 

@@ -25,7 +25,7 @@ _FRESH_IN_A_MATRIX = 6
 
 
 @dataclass(frozen=True)
-class Request:
+class RunOptions:
     """The options that the commands share. An empty one falls back on the project's settings."""
 
     command: str
@@ -119,7 +119,7 @@ def _families(patterns: Sequence[str]) -> list[str]:
     return chosen
 
 
-def plan_check(request: Request, python: str | os.PathLike[str] | None = None) -> Plan:
+def plan_check(request: RunOptions, python: str | os.PathLike[str] | None = None) -> Plan:
     """Also for `explore`."""
     plan, baseline = request.plan(), request.baseline or request.settings.baseline
     if request.update and baseline is None:
@@ -133,7 +133,7 @@ def _gated(plan: Plan) -> Plan:
     return replace(plan, adapters=[one for one in plan.adapters if plan.adapters_named or not one.is_plugged_in])
 
 
-def chosen_cell(request: Request, python: str | os.PathLike[str] | None, needed: Sequence[str]) -> CellSpec:
+def chosen_cell(request: RunOptions, python: str | os.PathLike[str] | None, needed: Sequence[str]) -> CellSpec:
     """For a command that runs in one environment. One that is built also gets the `needed` packages."""
     if python is not None and request.pins:
         raise DsroundtripError(
@@ -174,7 +174,7 @@ def _with(pins: Sequence[str], needed: Sequence[str]) -> tuple[str, ...]:
     return (*pins, *(package for package in dict.fromkeys(needed) if package not in named))
 
 
-def plan_matrix(request: Request, names: Sequence[str], quick: bool, full: bool, cross: bool) -> Plan:
+def plan_matrix(request: RunOptions, names: Sequence[str], quick: bool, full: bool, cross: bool) -> Plan:
     """`request.settings` are those of the matrix file, or of the project."""
     if quick and full:
         raise DsroundtripError("--quick and --full exclude each other")

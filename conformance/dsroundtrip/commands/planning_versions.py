@@ -9,7 +9,7 @@ from packaging.version import InvalidVersion, Version
 from dsroundtrip.adapters.libraries import LIBRARIES, module_of
 from dsroundtrip.adapters.registry import BUILTIN, AdapterRef, python_source
 from dsroundtrip.adapters.users_code import UsersCode
-from dsroundtrip.commands.planning import Request, completed
+from dsroundtrip.commands.planning import RunOptions, completed
 from dsroundtrip.commands.settings import cell_name
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.plan import Plan
@@ -19,7 +19,7 @@ from dsroundtrip.runtime.environments.credentials import redact
 from dsroundtrip.runtime.environments.pins import Pins, reading
 
 
-def plan_bump(request: Request, old: str, new: str) -> Plan:
+def plan_bump(request: RunOptions, old: str, new: str) -> Plan:
     paths = [reading.locate(text) for text in (old, new)]
     if paths[0] and paths[1]:
         return _plan_between(request, paths[0], paths[1])
@@ -39,7 +39,7 @@ def plan_bump(request: Request, old: str, new: str) -> Plan:
     return replace(plan, cells=cells)
 
 
-def _plan_between(request: Request, *paths: Path) -> Plan:
+def _plan_between(request: RunOptions, *paths: Path) -> Plan:
     """The files only limit the versions. What is installed is what the adapters and the samples need."""
     plan, files = request.plan(), [reading.read(path, request.settings.python) for path in paths]
     given = [requirements.parse(pin) for pin in request.pins]
@@ -101,7 +101,7 @@ def _needed(plan: Plan, side: Pins) -> list[str]:
     return [*required, *imported, *(name for name in (*optional, *companions) if side.lines.get(name))]
 
 
-def plan_sweep(request: Request, package: str, span: str) -> tuple[Plan, str, list[Version]]:
+def plan_sweep(request: RunOptions, package: str, span: str) -> tuple[Plan, str, list[Version]]:
     wanted = requirements.parse(package)
     if wanted.specifier or wanted.url:
         raise DsroundtripError(f"PACKAGE is a bare name, such as {wanted.name}; the versions go in FIRST..LAST")
@@ -126,7 +126,7 @@ def plan_sweep(request: Request, package: str, span: str) -> tuple[Plan, str, li
     return replace(plan, cells=cells), package, versions
 
 
-def _around(request: Request, package: str) -> tuple[Plan, list[str]]:
+def _around(request: RunOptions, package: str) -> tuple[Plan, list[str]]:
     """The plan for comparing versions of `package`, and the requirements that all sides share."""
     plan = request.plan()
     testing: list[AdapterRef] = [adapter for adapter in BUILTIN.values() if adapter.library == package]

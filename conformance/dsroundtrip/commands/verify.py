@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dsroundtrip.commands.planning import Request, chosen_cell
+from dsroundtrip.commands.planning import RunOptions, chosen_cell
 from dsroundtrip.commands.report_folder import ReportFolder
 from dsroundtrip.commands.settings import checked_allow
 from dsroundtrip.commands.verify_sides import find_dataset, find_source, given_source, with_split, with_stored_media
@@ -33,7 +33,7 @@ class Question:
     split: str | None = None
 
 
-def run_verify(request: Request, question: Question) -> Run:
+def run_verify(request: RunOptions, question: Question) -> Run:
     """It writes the reports itself, since the differences are on disk only while it runs."""
     run, started = new_run(request.command, request.arguments), time.monotonic()
     out, against = question.out, question.against

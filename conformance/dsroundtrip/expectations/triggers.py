@@ -101,7 +101,10 @@ def _of_text(value: str | bytes) -> Iterator[str]:
 
 def _of_number(value: float) -> Iterator[str]:
     if isinstance(value, int):
-        yield from ["negative"] * (value < 0) + ["large"] * (value.bit_length() > 31)
+        if value < 0:
+            yield "negative"
+        if value.bit_length() > 31:
+            yield "large"
     elif not math.isfinite(value) or not value:
         yield repr(value)
     elif not 1e-30 < abs(value) < 1e30:

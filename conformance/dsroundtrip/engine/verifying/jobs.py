@@ -15,7 +15,7 @@ from dsroundtrip.runtime.sources.sides import GRACE_SECONDS, failure_of
 from dsroundtrip.worker.reading.cursor import GIVE_UP, Death
 from dsroundtrip.worker.stage import OWN
 from dsroundtrip.worker.verifying.actions import JobContext, JobFile, RangeJob
-from dsroundtrip.worker.verifying.steps import SideEnd, Step, watched_row
+from dsroundtrip.worker.verifying.steps import SideEnd, TakeStep, watched_row
 from dsroundtrip.worker.verifying.totals import Totals
 
 # Every job of a pass ends once a file of this name is in the pass's folder.
@@ -58,7 +58,7 @@ def run_job(
     done, log = JobResult(stem, job.first, job.first, sides=tuple(job.sides)), _DeathLog()
     with contextlib.suppress(Stopped):
         while (job.stop is None or done.at < job.stop) and not os.path.exists(folder / HALT_FILE):
-            step = Step(context, job, stem, done.at, done.sizes, log.deaths, is_careful=log.careful_steps > 0)
+            step = TakeStep(context, job, stem, done.at, done.sizes, log.deaths, is_careful=log.careful_steps > 0)
             try:
                 report = connection.ask(step, GRACE_SECONDS + context.deadline)
             except Died as death:

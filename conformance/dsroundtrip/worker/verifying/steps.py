@@ -1,6 +1,6 @@
 """Carries out a job, in steps of about half a second.
 
-Each `Step` says all that the job has done so far. So after a death, the next runner does only that step again.
+Each `TakeStep` says all that the job has done so far. So after a death, the next runner does only that step again.
 """
 
 from __future__ import annotations
@@ -95,7 +95,7 @@ class StepReport:
 
 
 @dataclass(frozen=True)
-class Step(Request[StepReport]):
+class TakeStep(Request[StepReport]):
     context: JobContext
     job: RangeJob
     # The names of the job's files start with this.
@@ -119,7 +119,7 @@ class _Stepper:
         self._cursors: dict[Side, Cursor] = {SOURCE: Cursor([]), DATASET: Cursor([])}
         self._job: _RunningJob | None = None
 
-    def take(self, step: Step) -> StepReport:
+    def take(self, step: TakeStep) -> StepReport:
         if self._job is None or self._job.stem != step.stem:
             self._job = _RunningJob(step.context, step.job, step.stem, self._cursors)
         watch = Watch(self._stage, step.context.deadline, step.is_careful)
