@@ -113,3 +113,21 @@ class TestMatrix:
     def test_a_stale_table_fails(self, project):
         project.file("table.md", "an older table")
         assert "table.md does not show these results" in project.run(*self.MATRIX, status=1)
+
+
+@pytest.mark.parametrize(
+    ("value", "changed"),
+    [
+        ("datetime.datetime(2021, 10, 31, 2, 30, fold=1)", "row['x'].replace(fold=0)"),
+        ("array.array('d', [-0.0])", "array.array('d', [0.0])"),
+    ],
+)
+def test_what_an_earlier_comparison_could_not_see_fails_only_a_newer_baseline(project, value, changed):
+    project.file("mine.py", f"import array, datetime\nsamples = [{{'x': {value}, 'n': 1}}]")
+    gated = ("check", "--samples", "mine.py", "--adapter", "store.py", "--baseline", "known.toml")
+    store = "import array\ndef after(rows):\n    return [{{'x': {changed}, 'n': {number}}} for row in rows]"
+    for edition, number, status in ((4, 1, 0), (5, 1, 1), (4, 2, 1)):
+        project.store(store.format(changed=changed, number=number))
+        project.file("known.toml", f"format = 2\nedition = {edition}\n")
+        project.run(*gated, status=status)
+        assert project.record["findings"] + project.record["discoveries"]

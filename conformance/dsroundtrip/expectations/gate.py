@@ -205,6 +205,8 @@ class Gate(Known):
 
     def _routes_within_edition(self, place: Place, hit: Hit) -> list[str]:
         edition = self.edition_of(place)
+        if hit.difference.edition > edition:
+            return []
         return [route for route in hit.difference.routes if hit.case.edition_of(route) <= edition]
 
     def _within_edition(self, place: Place, hits: Sequence[Hit]) -> list[Hit]:

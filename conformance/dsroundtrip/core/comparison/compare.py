@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import array as arrays
 import collections
+import contextlib
 import dataclasses
 import datetime as dt
 import decimal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,9 @@ from dsroundtrip.core.values.schemas import dtype_at, is_map_at
 from dsroundtrip.core.values.tagged import type_name
 from dsroundtrip.core.values.times import ExactTime, kind_of_time
 from dsroundtrip.core.values.views import dtype_name, zone
+
+# Since this edition, values that == calls equal differ by a time's `fold`, or by what an `array.array` holds.
+_HIDDEN_STATE_EDITION = 5
 
 _LARGE = 1000
 _BLOCK = 1 << 14
@@ -106,6 +110,15 @@ class Comparison:
         if not compare_images(wrote, read, path, self.found, expected.arrays_promised, expected.tolerance):
             self._changed(wrote, read, path)
 
+    @contextlib.contextmanager
+    def _seen_since(self, edition: int) -> Iterator[None]:
+        """What is found meanwhile fails no baseline of an earlier edition."""
+        before, self.found.edition = self.found.edition, max(self.found.edition, edition)
+        try:
+            yield
+        finally:
+            self.found.edition = before
+
     def _changed(self, wrote: Any, read: Any, path: Path) -> None:
         if self.expectations.meanings.are_one_label(wrote, read, path):
             return self.found.add("type", "label", "value", path, wrote, read)
@@ -124,6 +137,9 @@ class Comparison:
         left, right = _unboxed(wrote), _unboxed(read)
         if is_scalar(left) or is_scalar(right):
             if not (is_scalar(left) and is_scalar(right)) or essence(left) != essence(right):
+                if _differ_only_in_fold(left, right):
+                    with self._seen_since(_HIDDEN_STATE_EDITION):
+                        return self._changed(wrote, read, path)
                 return self._changed(wrote, read, path)
             self._same_scalars(left, right, path)
             if self._are_times_of_one_kind(left, right):
@@ -384,9 +400,10 @@ class Comparison:
                 return False
             equal = equality(wrote, read)
             if equal and isinstance(wrote, (arrays.array, collections.UserList)):  # Their == takes -0.0 for 0.0.
-                self._sequences(wrote, read, path)
-                if isinstance(wrote, arrays.array):
-                    self._dtype(dtype_name(wrote), dtype_name(read), path)
+                with self._seen_since(_HIDDEN_STATE_EDITION):
+                    self._sequences(wrote, read, path)
+                    if isinstance(wrote, arrays.array):
+                        self._dtype(dtype_name(wrote), dtype_name(read), path)
                 return True
             if wrote is read or (equal and not equality(wrote, object())):
                 return True
@@ -439,6 +456,11 @@ def _wrong_elements(left: Any, right: Any) -> Any:
                 pairs = enumerate(zip(ones, others), start)
                 wrong += [index for index, (a, b) in pairs if equality_key(a, False) != equality_key(b, False)]
     return wrong
+
+
+def _differ_only_in_fold(wrote: Any, read: Any) -> bool:
+    are_times = isinstance(wrote, (dt.datetime, dt.time)) and isinstance(read, (dt.datetime, dt.time))
+    return are_times and wrote.fold != read.fold and bool(wrote == read)
 
 
 def _zone(value: Any) -> str | None:

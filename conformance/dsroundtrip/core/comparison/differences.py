@@ -58,6 +58,8 @@ class Mismatch:
     severity: Milder = ""
     # For an image: both sides, as small PNG files in base64.
     pictures: Sequence[str] = ()
+    # The oldest edition whose comparison sees one of its places.
+    edition: int = 1
     # The first places. A path starts with the number of the written row.
     paths: list[Path] = field(default_factory=list)
     rows: int = 0
@@ -81,6 +83,8 @@ class Collector(Protocol):
 
     # The types whose values could not be compared.
     not_compared: set[str]
+    # The edition since which the comparison sees what is added next.
+    edition: int
 
     def add(
         self,
@@ -113,6 +117,7 @@ class Differences:
         self.checksums: dict[tuple[str, str], int] = {}
         self.not_compared: set[str] = set()
         self.read_row: int | None = None
+        self.edition = 1
         # What earlier releases found in the same rows, where they paired them in another way.
         self.former: Differences | None = None
         self._fields: dict[tuple[str, str], set[str]] = {}
@@ -139,8 +144,8 @@ class Differences:
             expected, actual = _sides(wrote, read)
             actual, pictures = (f"{actual}: {told.words}", told.pictures()) if told else (actual, ())
             first = (kind, detail, aspect, expected, actual, how.words, self.read_row, lists, how.severity, pictures)
-            found = self.found.setdefault(key, Mismatch(*first))
-            found.parts[how] = Mismatch(*first)
+            found = self.found.setdefault(key, Mismatch(*first, self.edition))
+            found.parts[how] = Mismatch(*first, self.edition)
         wrote, read = whole or (wrote, read)
         place = _checksummed(path)
         far = told.distance if told else distance(wrote, read, bool(whole)) if kind == "value" else 1
@@ -152,6 +157,7 @@ class Differences:
             if path[0] != one.last_row:
                 one.rows += 1
             one.last_row = path[0]
+            one.edition = min(one.edition, self.edition)
             one.count += wrote.size if whole and kind == "value" else 1
             one.distance += far
             one.where, one.read = zlib.crc32(place, one.where), zlib.crc32(held, one.read)

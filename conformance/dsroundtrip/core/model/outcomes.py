@@ -79,6 +79,8 @@ class Difference:
     twin: tuple[str, str] | None = None
     # In a history: the number of the step that showed it, where that is known.
     step: int | None = None
+    # The oldest edition whose comparison sees it.
+    edition: int = 1
     # Before edition 5 these rows were paired in another way. `Outcome.former` has the differences of that pairing.
     is_paired_anew: bool = False
 

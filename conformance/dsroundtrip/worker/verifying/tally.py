@@ -55,6 +55,7 @@ class _Ways:
 
     def __init__(self, wanted: Sequence[DifferenceKey] = ()) -> None:
         self.not_compared: set[str] = set()
+        self.edition = 1
         self.ways: dict[DifferenceKey, None] = {}
         # Every place of the ways that are wanted.
         self.in_full = {way: Differences() for way in wanted}
