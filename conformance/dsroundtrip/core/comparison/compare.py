@@ -202,9 +202,8 @@ class Comparison:
             if type(key) is not type(twin):  # 1, 1.0 and True are one key to a dict.
                 detail = Conversion(f"key {type_name(key)}", type_name(twin)).detail
                 self.found.add("type", detail, "key types", path, key, twin)
-            elif type(key) is not str and equality_key(key, True) != equality_key(
-                twin, True
-            ):  # So are (1,) and (True,).
+            elif type(key) is not str and equality_key(key, True) != equality_key(twin, True):
+                # (1,) and (True,) are one key too.
                 kind: Kind = "type" if equality_key(key, False) == equality_key(twin, False) else "value"
                 self.found.add(kind, f"{type_name(key)} key", "key types", path, key, twin)
 

@@ -25,6 +25,7 @@ LOST_FILE = DifferenceKey("lost", "file", "")
 
 def add_damage(run: Run, totals: Totals, name: Side, side: CountedSource, has_source: bool = False) -> None:
     """What is wrong with a side's files as a whole. In the source that is no finding, but leaves rows unchecked."""
+    # Rows that were skipped get no key, since that says nothing of the data.
     damage: list[tuple[DifferenceKey | None, str]] = [
         (None if kind == "skipped" else DifferenceKey(kind, detail, ""), message)
         for kind, detail, message in side.breaks
