@@ -85,6 +85,10 @@ class ReadOptions(TypedDict, total=False):
     # The split that is wanted. `needs_splits` says that the other side has none, so that this one must.
     split: str | None
     needs_splits: bool
+    # Token ids must be below this.
+    vocab_size: int
+    # litdata: the folder in which a training job keeps its copy of a remote dataset.
+    cache: str
     # A user's code runs in `directory`. It is a Python `source`, or an `adapter` that reads a `dataset` or is asked
     # what it expects `of` some shards.
     directory: str
