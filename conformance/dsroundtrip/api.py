@@ -77,6 +77,10 @@ def verify(
     split: str | None = None,
     key: str | None = None,
     unordered: bool = False,
+    ignore: Sequence[str] = (),
+    tolerance: Mapping[str, float] | float | None = None,
+    vocab_size: int | None = None,
+    cache: StrPath | None = None,
     adapter: object = None,
     requirements: Sequence[str] = (),
     python: StrPath | None = None,
@@ -88,8 +92,8 @@ def verify(
     """Check every row of a stored dataset, as `dsroundtrip verify` does, and return the run.
 
     `against` is where the rows are that it should hold, or those rows themselves. `split` applies to each side that has
-    splits. The counts are in the run's `verification`. Reports are written only with `out`. Raises DsroundtripError
-    where the command would exit 2 without a run.
+    splits. `tolerance` is as in {"embedding": 1e-3}. The counts are in the run's `verification`. Reports are written
+    only with `out`. Raises DsroundtripError where the command would exit 2 without a run.
     """
     if not isinstance(dataset, (str, os.PathLike)):
         if out is not None:  # An earlier run's pass must not stay.
@@ -101,11 +105,21 @@ def verify(
     request = RunOptions(
         "verify", adapters=adapters, pins=as_list(requirements), allow=as_list(allow), deadline=deadline
     )
-    source = os.fspath(against) if isinstance(against, (str, os.PathLike)) else against
-    folder = None if out is None else Path(out)
-    return run_verify(
-        request, VerifyOptions(os.fspath(dataset), source, key, unordered, python, scheduler, folder, split)
+    asked = VerifyOptions(
+        os.fspath(dataset),
+        os.fspath(against) if isinstance(against, (str, os.PathLike)) else against,
+        key=key,
+        unordered=unordered,
+        python=python,
+        scheduler=scheduler,
+        out=None if out is None else Path(out),
+        split=split,
+        ignore=as_list(ignore),
+        tolerance={} if tolerance is None else tolerance,
+        vocab_size=vocab_size,
+        cache=None if cache is None else Path(cache),
     )
+    return run_verify(request, asked)
 
 
 def audit(

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -8,10 +9,26 @@ from dsroundtrip.cli import options
 
 @click.command()
 @click.argument("dataset")
-@click.option("--against", metavar="SOURCE", help="The rows that the dataset should hold.")
+@click.option("--against", metavar="SOURCE", help="The rows that the dataset should hold, or its FILE.seal.")
 @click.option("--split", metavar="NAME", help="Read this split, on each side that has splits.")
 @click.option("--key", metavar="FIELD", help="Pair rows by this field, in place of their position.")
 @click.option("--unordered", is_flag=True, help="Pair rows by their content, in any order.")
+@click.option("--ignore", multiple=True, metavar="FIELD", help="Leave this field out on both sides. Repeatable.")
+@click.option(
+    "--tolerance",
+    multiple=True,
+    metavar="FIELD=RELATIVE",
+    help="Let this field's floats move by this share of their value, such as 1e-3 for float16. Repeatable.",
+)
+@click.option(
+    "--vocab-size", type=click.IntRange(min=1), metavar="N", help="Find token ids that are not from 0 to N - 1."
+)
+@click.option(
+    "--cache",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Also check what a training job's litdata cache in this folder would serve.",
+)
 @click.option("--adapter", metavar="A", help="Open the dataset with this adapter's read(path).")
 @options.pins
 @options.python
@@ -31,6 +48,10 @@ def verify(
     split: str | None,
     key: str | None,
     unordered: bool,
+    ignore: Sequence[str],
+    tolerance: Sequence[str],
+    vocab_size: int | None,
+    cache: Path | None,
     adapter: str | None,
     python: str | None,
     scheduler: str | None,
@@ -39,14 +60,30 @@ def verify(
 ) -> int:
     """Is a dataset that I already have intact, and which rows are not?
 
-    DATASET and SOURCE are each a litdata, save_to_disk or Hub folder; a JSON Lines, JSON, CSV, TSV, Parquet or Arrow
-    file; a folder or glob of such files; FILE.py[:name] or module:name. Neither is written to.
+    DATASET and SOURCE are each a file, a folder or a glob, here or at an s3://, gs://, az:// or hf:// URL: Parquet,
+    Arrow, JSON, CSV, litdata, Hugging Face, Delta, Lance, WebDataset, MDS, numpy, a token cache, or images and sound.
+    Or they are FILE.py[:name] or module:name. Neither is written to.
     """
     from dsroundtrip.cli import running
+    from dsroundtrip.commands.intended import typed_tolerances
     from dsroundtrip.commands.verify import VerifyOptions, run_verify
 
     given["adapters"] = [adapter] if adapter else []
     with running.progress() as shown:
         request = running.request("verify", shown, **given)
-        run = run_verify(request, VerifyOptions(dataset, against, key, unordered, python, scheduler, out, split))
+        asked = VerifyOptions(
+            dataset,
+            against,
+            key=key,
+            unordered=unordered,
+            python=python,
+            scheduler=scheduler,
+            out=out,
+            split=split,
+            ignore=ignore,
+            tolerance=typed_tolerances(tolerance),
+            vocab_size=vocab_size,
+            cache=cache,
+        )
+        run = run_verify(request, asked)
     return running.show(run, out)

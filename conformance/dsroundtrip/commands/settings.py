@@ -11,6 +11,8 @@ from typing import Any
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from dsroundtrip.commands.intended import checked_intended
+from dsroundtrip.core.comparison.intended import Intended
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.files import DATA, check_format, check_table, read_toml, texts
 from dsroundtrip.core.model import EDITION
@@ -27,7 +29,8 @@ DEFAULT_FILE = DATA / "matrix.toml"
 _Types = dict[str, type | tuple[type, ...]]
 _SHARED: _Types = {"with": (list, str), "python": str, "as_of": (str, dt.date)}
 _KEYS: _Types = {
-    **dict.fromkeys(("adapters", "samples", "allow", "routes"), (list, str)),
+    **dict.fromkeys(("adapters", "samples", "allow", "routes", "ignore"), (list, str)),
+    "tolerance": (dict, float),
     "format": int,
     "cells": list,
     "baseline": str,
@@ -66,6 +69,8 @@ class Settings:
     allow: frozenset[str] = field(default_factory=frozenset)
     routes: tuple[str, ...] = ()
     deadline: float | None = None
+    # For `verify`.
+    intended: Intended = field(default_factory=Intended)
 
     @property
     def root(self) -> Path:
@@ -151,6 +156,7 @@ def _settings(table: Any, path: Path, where: str) -> Settings:
         allow=checked_allow(texts(table, "allow", where), f"{where}: "),
         routes=texts(table, "routes", where),
         deadline=table.get("deadline"),
+        intended=checked_intended(texts(table, "ignore", where), table.get("tolerance", {}), f"{where}: "),
     )
 
 

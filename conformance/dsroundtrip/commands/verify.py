@@ -3,8 +3,8 @@
 import itertools
 import os
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.record_parts import new_run
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.sources.cluster import ClusterReaders
+from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import DEFAULT_DEADLINE, Readers, Setup
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.scratch import Scratch, for_cluster
@@ -33,6 +34,12 @@ class VerifyOptions:
     scheduler: str | None = None
     out: Path | None = None
     split: str | None = None
+    ignore: Sequence[str] = ()
+    # By field, or one for all.
+    tolerance: Mapping[str, float] | float = field(default_factory=dict)
+    vocab_size: int | None = None
+    # A training job's litdata cache.
+    cache: Path | None = None
 
 
 def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
@@ -40,7 +47,7 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
     run, started = new_run(request.command, request.arguments), time.monotonic()
     out, against = asked.out, asked.against
     if out is not None:
-        require_outside(out, [asked.dataset, against])
+        require_outside(out, [asked.dataset, against, asked.cache and str(asked.cache)])
     given = [asked.dataset, against, *request.adapters]
     reports = None if out is None else ReportFolder.take(out, request.command, given, request.settings)
     # Beside the reports, which a cluster can reach, and which are on a disk where /tmp may be in memory.
@@ -49,6 +56,7 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
         folder = for_cluster(scratch) if asked.scheduler else scratch
         allow = checked_allow(tuple(request.allow)) | request.settings.allow
         dataset, adapter, writers = find_dataset(asked.dataset, request.adapters, asked.split)
+        dataset = _with_checks(dataset, asked)
         source = find_source(against, asked.split) if isinstance(against, str) else None
         if source is None and against is not None:
             source = given_source(against, asked.split, folder / "source.jsonl")
@@ -73,10 +81,26 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
     return run
 
 
+def _with_checks(dataset: Source, asked: VerifyOptions) -> Source:
+    """Those that the dataset's reader makes."""
+    options = dataset.options.copy()
+    if asked.vocab_size is not None:
+        options["vocab_size"] = asked.vocab_size
+    if asked.cache is not None:
+        if "cache" not in dataset.format.takes:
+            raise DsroundtripError(f"--cache checks litdata's cache, and {dataset.name} is {dataset.format.name} data.")
+        options["cache"] = os.path.abspath(asked.cache.expanduser())
+    return replace(dataset, options=options)
+
+
 def _require_consistent(asked: VerifyOptions) -> None:
     if asked.key is not None and asked.unordered:
         raise DsroundtripError("--key and --unordered are two ways to pair rows. Give one of the two.")
     if asked.against is None and (asked.key is not None or asked.unordered):
         raise DsroundtripError("--key and --unordered pair the dataset's rows with a source's. Add --against SOURCE.")
+    if asked.against is None and (asked.ignore or asked.tolerance):
+        raise DsroundtripError("--ignore and --tolerance say how rows may differ from a source. Add --against SOURCE.")
+    if asked.vocab_size is not None and (type(asked.vocab_size) is not int or asked.vocab_size < 1):
+        raise DsroundtripError(f"the size of the vocabulary must be a whole number above 0, not {asked.vocab_size!r}")
     if asked.scheduler and asked.out is None:
         raise DsroundtripError("a cluster needs a folder that its workers share with this machine. Give it as `out`.")
