@@ -40,11 +40,26 @@ class Format:
     name: str
     # A module, as `worker.reading` describes it.
     reader: str
-    # Of its files. A format that is a folder has `markers` instead: the folder holds one of these files.
+    # Of its files.
     suffixes: Sequence[str] = ()
+    # The suffix of a second file that each of them needs, with the same stem. Either file or the stem names the pair.
+    paired_with: str = ""
+    # Its writers number their files without a hole, so a hole is a sign of a lost file.
+    numbered: bool = False
+    # A format that is a folder has no suffixes. The folder holds a file that matches one of these shell-style
+    # patterns, or a subfolder where the pattern ends in "/".
     markers: Sequence[str] = ()
-    # A pattern for the files of such a folder that are written before its marker.
+    # Where formats share a marker's name: regular expressions that its text must match, and must not.
+    marker_text: str = ""
+    unless_text: str = ""
+    # A shell-style pattern for the files of such a folder that are written before its marker.
     pieces: str = ""
+    # Such files often lie beside a dataset, so they count only where nothing else holds rows.
+    gives_way: bool = False
+    # False where it promises no order of rows.
+    is_ordered: bool = True
+    # The options of `verify` that its reader honours, by their keys in `ReadOptions`.
+    takes: Sequence[str] = ()
     # The packages that reading it takes.
     requires: Sequence[str] = ()
     # The built-in adapters that write it, the plainest first.
@@ -63,7 +78,8 @@ class Library:
     import_name: str
     folder: Path
     plugin: Plugin | None
-    adapters: dict[str, ListedAdapter]
+    # A library without any only reads its `formats`.
+    adapters: dict[str, ListedAdapter] = field(default_factory=dict)
     # For each route of its adapters: what a person does to take it.
     routes: dict[str, str] = field(default_factory=dict)
     # Its place among the libraries, in reports.
@@ -142,7 +158,7 @@ def _read(import_name: str, folder: Path, plugin: Plugin | None = None) -> Libra
             name: _convert(one, ListedAdapter, f"{file}, adapter {name}") for name, one in adapters.items()
         }
     table["formats"] = _convert(table.get("formats", []), list[Format], f"{file}, formats")
-    if plugin:
+    if plugin or not table.get("adapters"):
         table["optional"] = True
     return _convert(table | given, Library, str(file))
 
@@ -156,7 +172,7 @@ def _convert(value: object, kind: type[T], place: str) -> T:
 
 def _libraries() -> dict[str, Library]:
     shipped = (_read(file.parent.name, file.parent) for file in Path(__file__).parent.glob("*/library.toml"))
-    found = sorted(shipped, key=lambda library: library.position)
+    found = sorted(shipped, key=lambda library: (library.position, library.name))
     added: list[Library] = []
     for plugin in installed_plugins():
         try:
@@ -177,6 +193,8 @@ def _libraries() -> dict[str, Library]:
 
 # By package.
 LIBRARIES = _libraries()
+# Those that `check` tests. The others only read.
+TESTED = {name: library for name, library in LIBRARIES.items() if library.adapters}
 PLUGINS = [library.plugin for library in LIBRARIES.values() if library.plugin]
 EXCLUDED = [package for library in LIBRARIES.values() for package in library.excludes]
 # Backwards, so that a plug-in cannot rename what dsroundtrip knows.
@@ -193,7 +211,7 @@ def module_of(package: str) -> str:
 
 
 # Their imports take seconds, so they are imported once, before the processes that run cases are forked.
-HEAVY = ["torch", *map(module_of, LIBRARIES)]
+HEAVY = ["torch", *map(module_of, TESTED)]
 
 
 def package_of(module: str) -> str:

@@ -17,6 +17,7 @@ from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.engine.checking.selection import selects
 from dsroundtrip.runtime.sources.formats import DESCRIBED
 from dsroundtrip.runtime.sources.locating import Source
+from dsroundtrip.runtime.sources.locating.markers import markers_in, text_of
 
 _FOOTER_BYTES = 16
 
@@ -65,9 +66,7 @@ def _descriptions(source: Source) -> Iterator[str]:
     """What a stored folder says about itself: its marker files, and the end of each piece."""
     for folder in map(Path, source.paths):
         try:
-            for marker in (folder / name for name in source.format.markers):
-                if marker.is_file():
-                    yield marker.read_text(encoding="latin-1")
+            yield from map(text_of, markers_in(folder, source.format))
             if source.format.pieces:
                 yield from map(_footer, folder.glob(source.format.pieces))
         except OSError:  # Reading its rows will say what is wrong.

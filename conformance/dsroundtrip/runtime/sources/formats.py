@@ -55,7 +55,7 @@ def unpackers(files: Sequence[str]) -> list[str]:
 
 def choices() -> str:
     suffixes = ", ".join(suffix for one in FORMATS for suffix in one.suffixes if suffix.count(".") == 1)
-    folders = " or ".join(one.name for one in FORMATS if one.markers)
+    folders = " or ".join(dict.fromkeys(one.name for one in FORMATS if one.markers))
     return (
         f"samples come from a {suffixes} file (text may be .gz or .zst), a folder or glob of such files, "
         f"a {folders} folder, FILE.py, FILE.py:name or module:name"

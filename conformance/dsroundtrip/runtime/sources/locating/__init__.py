@@ -7,7 +7,9 @@ named_splits   those in the names of files and folders
 splits         which of them a user means
 assembling     a split's files, in order, with their reader
 walking        the files below a folder
+markers        the folders among them that are read as a whole
 files          which of them hold rows
+pairs          the files that are read two at a time
 json_shards    whether a .json file does
 features       whether only datasets can make their rows
 series         the files that numbered names promise
@@ -26,9 +28,11 @@ from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.runtime.sources.formats import PYTHON, choices, format_of
 from dsroundtrip.runtime.sources.locating.assembling import as_loaded, of_file, of_folder, of_matches
 from dsroundtrip.runtime.sources.locating.layouts import splits_of
+from dsroundtrip.runtime.sources.locating.markers import folder_format, markers_in
+from dsroundtrip.runtime.sources.locating.pairs import first_of
 from dsroundtrip.runtime.sources.locating.source import Source
 from dsroundtrip.runtime.sources.locating.splits import SeveralSplitsError, choose
-from dsroundtrip.runtime.sources.locating.walking import folder_format, members
+from dsroundtrip.runtime.sources.locating.walking import members
 
 __all__ = ["Source", "as_loaded", "locate", "locate_split", "read_by"]
 
@@ -50,8 +54,8 @@ def locate_split(text: str, root: Path, split: str | None) -> Source:
 
 
 def _locate(text: str, root: Path, split: str | None) -> Source:
-    path = Path(os.path.abspath(root / Path(text).expanduser()))
-    if path.is_file() and (found := folder_format(path.parent)) and path.name in found.markers:
+    path = first_of(Path(os.path.abspath(root / Path(text).expanduser())))
+    if path.exists() and (found := folder_format(path.parent)) and path in markers_in(path.parent, found):
         path = path.parent
     if path.is_dir():
         return of_folder(text, path, choose(text, splits_of(path), split))
@@ -78,7 +82,7 @@ def _of_glob(text: str, root: Path, split: str | None) -> Source:
         if (folder / "dataset_dict.json").exists():
             raise DsroundtripError(f"{text} matches {folder}, which has splits. Name them, as in '{text}/train'.")
     named, pattern = set(matches), Path(text).name
-    paths = list(dict.fromkeys(member for match in matches for member in members(match)))
+    paths = list(dict.fromkeys(first_of(member) for match in matches for member in members(match)))
     return of_matches(text, paths, matches, lambda file: file.parent in named or fnmatch.fnmatch(file.name, pattern))
 
 

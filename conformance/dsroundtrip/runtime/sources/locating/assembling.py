@@ -7,7 +7,7 @@ from pathlib import Path
 from dsroundtrip.adapters.libraries import Format
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, NO_FILES, TEXT_FORMATS, format_of, read_with
-from dsroundtrip.runtime.sources.locating import litdata_index, series
+from dsroundtrip.runtime.sources.locating import litdata_index, pairs, series
 from dsroundtrip.runtime.sources.locating.features import need_datasets
 from dsroundtrip.runtime.sources.locating.files import sort_out
 from dsroundtrip.runtime.sources.locating.source import CardSplit, FileOrder, Source, Summary
@@ -90,12 +90,15 @@ def _of_groups(
     # Marks such as _SUCCESS are not worth a word.
     if names := sorted(path.name for path in found.left_out if path not in underscored or path in found.skipped):
         notes.append(f"{text} was read as {count(len(paths), f'{found.format.name} file')}, without {some(names)}.")
+    gaps = [*series.gaps(found.files, is_meant), *pairs.gaps(found.format, found.left_out)]
+    if found.format.numbered:
+        gaps += series.holes(found.files, is_meant)
     return Source(
         text,
         found.format,
         paths,
         {"is_shard": True} if found.format is JSON and len(paths) > 1 else {},
-        gaps=list(series.gaps(found.files, is_meant)),
+        gaps=gaps,
         notes=notes,
         skipped=[str(path) for path in found.skipped],
         library_orders=[FileOrder(_BY_TEXT, by_text)] if by_text != paths and not found.format.markers else [],

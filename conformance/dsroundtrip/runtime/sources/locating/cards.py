@@ -12,7 +12,7 @@ import msgspec
 import yaml
 
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.runtime.sources.locating.files import holds_rows
+from dsroundtrip.runtime.sources.locating.files import row_test
 from dsroundtrip.runtime.sources.locating.named_splits import named_splits
 from dsroundtrip.runtime.sources.locating.source import PromisedRows
 from dsroundtrip.runtime.sources.locating.splits import CardConfig, Split
@@ -70,7 +70,8 @@ def card_splits(folder: Path) -> list[Split]:
         info = next((info for info in infos if str(info.config_name) == name), _Info())
         is_alone = len(settings) == 1
         own = _counted(list(_of_config(folder, config)), info, folder / "README.md")
-        first_file = next((path for split in own for group in split.groups for path in group if holds_rows(path)), None)
+        files = [path for split in own for group in split.groups for path in group]
+        first_file = next(filter(row_test(files), files), None)
         card_config = CardConfig(folder, name, info.features, not _PLAIN_KEYS.issuperset(one), first_file)
         splits += [
             replace(
@@ -83,8 +84,8 @@ def card_splits(folder: Path) -> list[Split]:
             for split in own
         ]
     taken = {path for split in splits for group in split.groups for path in group}
-    notes = []
-    if strays := [path.name for path in members(folder) if path not in taken and holds_rows(path)]:
+    notes, holds_rows = [], row_test(paths := list(members(folder)))
+    if strays := [path.name for path in paths if path not in taken and holds_rows(path)]:
         notes.append(f"load_dataset takes {some(strays)} for no split of {folder}, so no reader sees their rows.")
     return [replace(split, notes=notes, strays=()) for split in splits]
 
@@ -129,7 +130,7 @@ def _checked(value: object, kind: type[Shape], folder: Path) -> Shape:
 def _of_config(folder: Path, config: _Config) -> Iterator[Split]:
     base = folder / config.data_dir
     if not config.data_files:
-        found = named_splits(base, list(members(base)) if base.is_dir() else [])
+        found = named_splits(base, list(members(base)) if base.is_dir() else [], has_card=True)
         yield from (replace(split, name=split.name or "train") for split in found)
         return
     patterns: dict[str, list[str]] = {}

@@ -1,7 +1,7 @@
 """Which of some files hold the rows, and in what format."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from dsroundtrip.adapters.libraries import Format
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, TEXT_FORMATS, choices, format_of
 from dsroundtrip.runtime.sources.locating.json_shards import is_shard, may_hold_rows, start_of
+from dsroundtrip.runtime.sources.locating.pairs import second_of
 from dsroundtrip.runtime.sources.locating.walking import format_at
 from dsroundtrip_reports.text import listed, some
 
@@ -31,7 +32,16 @@ class Sorted(NamedTuple):
 def holds_rows(path: Path) -> bool:
     """As far as it can be told without the files beside it."""
     found = None if path.name in _DESCRIPTIONS else format_at(path)
-    return may_hold_rows(start_of(path), None) if found is JSON else found is not None
+    return may_hold_rows(start_of(path), None) if found is JSON else found is not None and not found.gives_way
+
+
+def row_test(paths: Iterable[Path]) -> Callable[[Path], bool]:
+    """Whether one of these files holds rows. A format that gives way counts where no other is among them."""
+    return holds_rows if any(map(holds_rows, paths)) else _gives_way
+
+
+def _gives_way(path: Path) -> bool:
+    return bool((found := format_at(path)) and found.gives_way)
 
 
 def sort_out(text: str, paths: Sequence[Path], underscored: set[Path]) -> Sorted:
@@ -43,7 +53,12 @@ def sort_out(text: str, paths: Sequence[Path], underscored: set[Path]) -> Sorted
             by_format[found.name].append(path)
             formats[found.name] = found
     unsure = by_format.pop(JSON.name, [])
+    last_resort = {name: by_format.pop(name) for name, one in formats.items() if one.gives_way}
     names = [name for name, own in by_format.items() if not underscored.issuperset(own)]
+    has_text = any(formats[name] in TEXT_FORMATS for name in by_format)
+    if last_resort and not (names or has_text or any(map(holds_rows, unsure))):
+        names = [name for name, own in last_resort.items() if _has_its_pair(formats[name], own)] or list(last_resort)
+        by_format |= {name: last_resort[name] for name in names}
     if len(names) > 1:
         kinds = listed(f"{name} (such as {by_format[name][0].name})" for name in sorted(names))
         raise DsroundtripError(f"{text} holds {kinds}. Name the files of one format, with a glob in quotes.")
@@ -62,11 +77,15 @@ def sort_out(text: str, paths: Sequence[Path], underscored: set[Path]) -> Sorted
         chosen, files, skipped = JSON if shards else chosen, files + shards, skipped + doubtful
     else:
         skipped += filter(holds_rows, unsure)
-    taken = set(files)
+    taken = {*files, *(second_of(path, chosen) for path in files if chosen.paired_with)}
     left_out = [path for path in paths if path not in taken]
     _require_all_rows(text, files, left_out)
     skipped += [path for path in left_out if path.name.lower().endswith(_OTHER_FORMATS)]
     return Sorted(chosen, files, left_out, skipped)
+
+
+def _has_its_pair(form: Format, files: Sequence[Path]) -> bool:
+    return not form.paired_with or any(second_of(path, form).exists() for path in files)
 
 
 def _json_shards(unsure: Sequence[Path], known: Sequence[Path]) -> tuple[list[Path], list[Path]]:

@@ -9,10 +9,11 @@ import msgspec
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.sources.locating.cards import card_splits, has_card
 from dsroundtrip.runtime.sources.locating.files import holds_rows
+from dsroundtrip.runtime.sources.locating.markers import folder_format
 from dsroundtrip.runtime.sources.locating.named_splits import named_splits
 from dsroundtrip.runtime.sources.locating.source import PromisedRows
 from dsroundtrip.runtime.sources.locating.splits import Split
-from dsroundtrip.runtime.sources.locating.walking import folder_format, members, refuse_logged_table
+from dsroundtrip.runtime.sources.locating.walking import members, refuse_logged_table
 from dsroundtrip_reports.text import some
 
 _SHORT_HASH = 7

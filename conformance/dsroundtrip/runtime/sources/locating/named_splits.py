@@ -5,17 +5,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from dsroundtrip.runtime.sources.locating.files import holds_rows
+from dsroundtrip.runtime.sources.locating.files import row_test
 from dsroundtrip.runtime.sources.locating.splits import KEYWORDS, Split
 
 _SHARDED = re.compile(r"data/([^/]+)-\d{5}-of-\d{5}[^/]*\.[^/]*")
+_PARTITION = re.compile(r"[^/]*=[^/]*/")
 _BETWEEN_WORDS = r"[-._ 0-9]"
 
 
-def named_splits(folder: Path, paths: Sequence[Path]) -> list[Split]:
+def named_splits(folder: Path, paths: Sequence[Path], has_card: bool = False) -> list[Split]:
     """One without a name, where the names say nothing."""
     # A folder that is read as a whole may have the split's name itself.
     names = {path: path.relative_to(folder).as_posix() + ("/" if path.is_dir() else "") for path in paths}
+    if not has_card:  # A folder named source=my_test then holds a value of a column.
+        names = {path: _PARTITION.sub("", name) for path, name in names.items()}
+    holds_rows = row_test(paths)
     for find in (_sharded, _in_folder_names, _in_file_names):
         found: dict[str, list[Path]] = defaultdict(list)
         for path, name in names.items():

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from dsroundtrip.adapters.libraries import Format
 from dsroundtrip.core.errors import DsroundtripError
-from dsroundtrip.runtime.sources.formats import FORMATS, format_of
-from dsroundtrip.runtime.sources.locating import litdata_index
+from dsroundtrip.runtime.sources.formats import format_of
+from dsroundtrip.runtime.sources.locating.markers import folder_format
 
 # What marks a table whose log says which of its files still count, and a package that reads it.
 _LOGGED_TABLES = {
@@ -16,14 +16,6 @@ _LOGGED_TABLES = {
     ".hoodie": ("a Hudi table", "hudi"),
     "_spark_metadata": ("the output of a Spark stream", "pyspark"),
 }
-
-
-def folder_format(folder: Path) -> Format | None:
-    for one in FORMATS:
-        is_marked = any((folder / marker).is_file() for marker in one.markers)
-        if is_marked or (one.pieces and any(folder.glob(one.pieces))):
-            return None if litdata_index.parquet_files(folder) is not None else one
-    return None
 
 
 def format_at(path: Path) -> Format | None:
@@ -53,8 +45,9 @@ def _children(folder: Path) -> list[Path]:
 
 
 def refuse_logged_table(folder: Path) -> None:
+    """Unless a format reads it."""
     for mark, (kind, package) in _LOGGED_TABLES.items():
-        if any(folder.glob(mark)):
+        if any(folder.glob(mark)) and not folder_format(folder):
             raise DsroundtripError(
                 f"{folder} is {kind}: only its log says which of its files and rows still count. "
                 f"Open it with {package} in a Python source or an --adapter."
