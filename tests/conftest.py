@@ -7,6 +7,7 @@ import tempfile
 import pytest
 
 import in_process
+import object_store
 import toy_package as toy
 from projects import Project
 
@@ -61,6 +62,27 @@ def api_in_process(request):
     """Calls of the Python API get runners in this process too, unless the test has `real_workers`."""
     with contextlib.nullcontext() if "real_workers" in request.fixturenames else in_process.runners():
         yield
+
+
+@pytest.fixture(scope="session")
+def _s3_server(tmp_path_factory):
+    with object_store.running_server(tmp_path_factory.mktemp("s3")) as server:
+        yield server
+
+
+@pytest.fixture
+def s3(project, _s3_server, monkeypatch):
+    """An empty bucket, which the test and its project's commands reach with their usual variables."""
+
+    def set_variable(name, value):
+        if value is None:
+            monkeypatch.delenv(name, raising=False)
+            project.variables.pop(name, None)
+        else:
+            monkeypatch.setenv(name, value)
+            project.variables[name] = value
+
+    return object_store.Bucket(_s3_server, set_variable)
 
 
 @pytest.fixture(scope="session")
