@@ -56,8 +56,10 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
         folder = for_cluster(scratch) if asked.scheduler else scratch
         allow = checked_allow(tuple(request.allow)) | request.settings.allow
         dataset, adapter, writers = find_dataset(asked.dataset, request.adapters, asked.split)
-        dataset = _with_checks(dataset, asked)
         source = find_source(against, asked.split) if isinstance(against, str) else None
+        if against is None and asked.cache is not None:  # What the cache would serve is held against the bucket.
+            source = dataset
+        dataset = _with_checks(dataset, asked)
         if source is None and against is not None:
             source = given_source(against, asked.split, folder / "source.jsonl")
         sources = with_stored_media(with_split(asked.split, [dataset, source] if source else [dataset]))
@@ -89,6 +91,8 @@ def _with_checks(dataset: Source, asked: VerifyOptions) -> Source:
     if asked.cache is not None:
         if "cache" not in dataset.format.takes:
             raise DsroundtripError(f"--cache checks litdata's cache, and {dataset.name} is {dataset.format.name} data.")
+        if not asked.cache.expanduser().is_dir():
+            raise DsroundtripError(f"--cache: there is no folder {asked.cache} on this machine")
         options["cache"] = os.path.abspath(asked.cache.expanduser())
     return replace(dataset, options=options)
 
