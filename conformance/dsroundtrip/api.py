@@ -80,6 +80,7 @@ def verify(
     ignore: Sequence[str] = (),
     tolerance: Mapping[str, float] | float | None = None,
     vocab_size: int | None = None,
+    block_size: int | None = None,
     cache: StrPath | None = None,
     adapter: object = None,
     requirements: Sequence[str] = (),
@@ -117,6 +118,7 @@ def verify(
         ignore=as_list(ignore),
         tolerance={} if tolerance is None else tolerance,
         vocab_size=vocab_size,
+        block_size=block_size,
         cache=None if cache is None else Path(cache),
     )
     return run_verify(request, asked)

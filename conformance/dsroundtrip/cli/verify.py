@@ -24,6 +24,12 @@ from dsroundtrip.cli import options
     "--vocab-size", type=click.IntRange(min=1), metavar="N", help="Find token ids that are not from 0 to N - 1."
 )
 @click.option(
+    "--block-size",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Count the tokens that litdata's TokensLoader(block_size=N) never serves.",
+)
+@click.option(
     "--cache",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
@@ -51,6 +57,7 @@ def verify(
     ignore: Sequence[str],
     tolerance: Sequence[str],
     vocab_size: int | None,
+    block_size: int | None,
     cache: Path | None,
     adapter: str | None,
     python: str | None,
@@ -83,6 +90,7 @@ def verify(
             ignore=ignore,
             tolerance=typed_tolerances(tolerance),
             vocab_size=vocab_size,
+            block_size=block_size,
             cache=cache,
         )
         run = run_verify(request, asked)

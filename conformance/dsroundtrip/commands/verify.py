@@ -38,6 +38,8 @@ class VerifyOptions:
     # By field, or one for all.
     tolerance: Mapping[str, float] | float = field(default_factory=dict)
     vocab_size: int | None = None
+    # How many tokens litdata's TokensLoader serves at a time.
+    block_size: int | None = None
     # A training job's litdata cache.
     cache: Path | None = None
 
@@ -57,9 +59,10 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
         allow = checked_allow(tuple(request.allow)) | request.settings.allow
         dataset, adapter, writers = find_dataset(asked.dataset, request.adapters, asked.split)
         source = find_source(against, asked.split) if isinstance(against, str) else None
-        if against is None and asked.cache is not None:  # What the cache would serve is held against the bucket.
-            source = dataset
-        dataset = _with_checks(dataset, asked)
+        if asked.cache is not None:
+            if against is None:  # What the cache would serve is held against the bucket.
+                source = dataset
+            dataset = _through_cache(dataset, asked.cache)
         if source is None and against is not None:
             source = given_source(against, asked.split, folder / "source.jsonl")
         sources = with_stored_media(with_split(asked.split, [dataset, source] if source else [dataset]))
@@ -83,18 +86,12 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
     return run
 
 
-def _with_checks(dataset: Source, asked: VerifyOptions) -> Source:
-    """Those that the dataset's reader makes."""
-    options = dataset.options.copy()
-    if asked.vocab_size is not None:
-        options["vocab_size"] = asked.vocab_size
-    if asked.cache is not None:
-        if "cache" not in dataset.format.takes:
-            raise DsroundtripError(f"--cache checks litdata's cache, and {dataset.name} is {dataset.format.name} data.")
-        if not asked.cache.expanduser().is_dir():
-            raise DsroundtripError(f"--cache: there is no folder {asked.cache} on this machine")
-        options["cache"] = os.path.abspath(asked.cache.expanduser())
-    return replace(dataset, options=options)
+def _through_cache(dataset: Source, cache: Path) -> Source:
+    if "cache" not in dataset.format.takes:
+        raise DsroundtripError(f"--cache checks litdata's cache, and {dataset.name} is {dataset.format.name} data.")
+    if not cache.expanduser().is_dir():
+        raise DsroundtripError(f"--cache: there is no folder {cache} on this machine")
+    return replace(dataset, options={**dataset.options, "cache": os.path.abspath(cache.expanduser())})
 
 
 def _require_consistent(asked: VerifyOptions) -> None:
@@ -104,7 +101,8 @@ def _require_consistent(asked: VerifyOptions) -> None:
         raise DsroundtripError("--key and --unordered pair the dataset's rows with a source's. Add --against SOURCE.")
     if asked.against is None and (asked.ignore or asked.tolerance):
         raise DsroundtripError("--ignore and --tolerance say how rows may differ from a source. Add --against SOURCE.")
-    if asked.vocab_size is not None and (type(asked.vocab_size) is not int or asked.vocab_size < 1):
-        raise DsroundtripError(f"the size of the vocabulary must be a whole number above 0, not {asked.vocab_size!r}")
+    for name, size in {"vocab_size": asked.vocab_size, "block_size": asked.block_size}.items():
+        if size is not None and (type(size) is not int or size < 1):
+            raise DsroundtripError(f"{name} must be a whole number above 0, not {size!r}")
     if asked.scheduler and asked.out is None:
         raise DsroundtripError("a cluster needs a folder that its workers share with this machine. Give it as `out`.")

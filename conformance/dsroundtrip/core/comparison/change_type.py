@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dsroundtrip.core.comparison.float_lists import NEAR, NEAR_IN_BINARY, are_floats, one_of_each_manner
 from dsroundtrip.core.comparison.wrongness import bare, distance
 from dsroundtrip.core.kinds import Milder
 from dsroundtrip.core.values.scalars import as_array, elements, essence, is_scalar
@@ -16,9 +17,6 @@ from dsroundtrip.core.values.times import ExactTime, kind_of_time, since_midnigh
 
 ROUNDS: Milder = "rounds"
 CONVERTS: Milder = "converts"
-# bfloat16, the coarsest float, is off by up to 0.4%. Rounding in decimal must keep three digits.
-NEAR_IN_BINARY = 2**-8
-_NEAR = 1e-3
 _MOST_ELEMENTS = 1000
 _NARROW_FLOATS = ("float32", "float16")
 
@@ -64,6 +62,9 @@ def of_elements(wrote: Any, read: Any) -> Manner:
     """For the wrong elements of two arrays: the manner that they share, and the worst severity."""
     if len(wrote) > _MOST_ELEMENTS and {wrote.dtype.kind, read.dtype.kind} <= set("biuf"):
         return _of_many_numbers(wrote, read)
+    if are_floats(wrote, read):
+        telling = one_of_each_manner(wrote, read)
+        wrote, read = wrote[telling], read[telling]
     found = set()
     for pair in zip(wrote, read):
         found.add(of_change(*pair))
@@ -145,7 +146,7 @@ def _of_numbers(wrote: Any, read: Any, is_float32: bool) -> Manner:
     error = distance(wrote, read)
     if isinstance(wrote, int) and wrote - 2**64 == read:
         return Manner("wrapped")
-    if not isinstance(wrote, float) and exact == other and error < _NEAR:
+    if not isinstance(wrote, float) and exact == other and error < NEAR:
         if isinstance(read, float) or read == int(exact):
             return Manner("float64", ROUNDS)
         return Manner("rounded", ROUNDS) if _is_coarser(wrote, read) else Manner()
@@ -162,8 +163,8 @@ def _of_numbers(wrote: Any, read: Any, is_float32: bool) -> Manner:
     if isinstance(wrote, float) and isinstance(read, float):
         ten_digits = round(exact, 10) if 1e-15 <= abs(exact) <= 1e16 else float(f"{exact:.10g}")
         if math.isclose(other, ten_digits, rel_tol=1e-15) and (other or abs(exact) >= 1e-15):
-            return Manner("10 digits", ROUNDS if error < _NEAR else "")
-    if not isinstance(wrote, int) and (error < 1e-15 or (error < _NEAR and _is_coarser(wrote, read))):
+            return Manner("10 digits", ROUNDS if error < NEAR else "")
+    if not isinstance(wrote, int) and (error < 1e-15 or (error < NEAR and _is_coarser(wrote, read))):
         return Manner("rounded", ROUNDS)
     if isinstance(read, float) and error <= NEAR_IN_BINARY and (math.frexp(other)[0] * 256).is_integer():
         return Manner("bfloat16", ROUNDS)

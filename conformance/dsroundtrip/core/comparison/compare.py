@@ -15,18 +15,21 @@ import numpy as np
 
 from dsroundtrip.core.comparison.change_type import of_presence
 from dsroundtrip.core.comparison.differences import Absent, Collector, Differences, Path
+from dsroundtrip.core.comparison.float_lists import are_floats, one_of_each_manner, wrong_floats
 from dsroundtrip.core.comparison.image_compare import compare_images
+from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
 from dsroundtrip.core.comparison.long_lists import (
     FEW,
     PLAIN,
     are_many_numbers,
     are_small_ints,
+    holds_floats,
     identical_flat,
     identical_nested,
     runs_of_wrong_ints,
 )
 from dsroundtrip.core.comparison.meanings import NO_MEANINGS, Meanings
-from dsroundtrip.core.comparison.wrongness import content
+from dsroundtrip.core.comparison.wrongness import bare, content
 from dsroundtrip.core.details import Conversion
 from dsroundtrip.core.kinds import Aspect, Kind
 from dsroundtrip.core.values.equality_keys import SETS, Walk, equality_key, fields_of, is_record
@@ -61,6 +64,9 @@ class Expectations:
     tolerance: float = 0
     # What the schemas of two stored datasets say.
     meanings: Meanings = NO_MEANINGS
+    intended: Intended = NOTHING_INTENDED
+    # Of the floats of one list that changed in one manner, only the first need be found.
+    is_first_enough: bool = False
 
 
 class Comparison:
@@ -120,6 +126,8 @@ class Comparison:
             self.found.edition = before
 
     def _changed(self, wrote: Any, read: Any, path: Path) -> None:
+        if (tolerance := self.expectations.intended.tolerance_at(path)) and _is_within(wrote, read, tolerance):
+            return None
         if self.expectations.meanings.are_one_label(wrote, read, path):
             return self.found.add("type", "label", "value", path, wrote, read)
         self.found.add("value", Conversion(type_name(wrote), type_name(read)).detail, "value", path, wrote, read)
@@ -239,6 +247,9 @@ class Comparison:
             for (first, *rest), distances in runs_of_wrong_ints(wrote, read):
                 self._changed(wrote[first], read[first], (*path, first))
                 self.found.add_alike(path, rest, b"".join([content(read[index]) for index in rest]), distances[1:])
+        elif (wrong := self._wrong_floats(wrote, read, path)) is not None:
+            for index in wrong:
+                (compare or self.values)(wrote[index], read[index], (*path, index))
         else:
             for index, (left, right) in enumerate(zip(wrote, read)):
                 (compare or self.values)(left, right, (*path, index))
@@ -247,6 +258,17 @@ class Comparison:
             self.found.add("lost", detail, "presence", (*path, index), wrote[index], around=(wrote, read))
         for index in range(len(wrote), len(read)):
             self.found.add("extra", detail, "presence", (*path, index), Absent, read[index], around=(wrote, read))
+
+    def _wrong_floats(self, wrote: Any, read: Any, path: Path) -> list[int] | None:
+        """The indices to look at, in two lists of floats. None for other lists, and where this would save nothing."""
+        tolerance, length = self.expectations.intended.tolerance_at(path), min(len(wrote), len(read))
+        if not (tolerance or length > FEW) or not all(holds_floats(side, bool(tolerance)) for side in (wrote, read)):
+            return None
+        ones, others = (np.fromiter(side, float, length) for side in (wrote, read))
+        wrong = wrong_floats(ones, others, tolerance)
+        if self.expectations.is_first_enough and len(wrong) > FEW:
+            wrong = wrong[one_of_each_manner(ones[wrong], others[wrong])]
+        return list(wrong.tolist())
 
     def _members(self, wrote: Any, read: Any, path: Path) -> None:
         walk = Walk()
@@ -290,7 +312,11 @@ class Comparison:
 
     def _elements(self, wrote: Any, left: Any, right: Any, path: Path) -> None:
         ones, others = left.ravel()[: right.size], right.ravel()[: left.size]
-        wrong = _wrong_elements(ones, others)
+        if are_floats(left, right):
+            sides = (left, right) if left.shape == right.shape else (ones, others)
+            wrong = wrong_floats(*sides, self.expectations.intended.tolerance_at(path))
+        else:
+            wrong = _wrong_elements(ones, others)
         if len(wrong):
             place = map(int, np.unravel_index(wrong[0], left.shape)) if left.shape == right.shape else ()
             one, other = (elements(side[wrong[:1]])[0] for side in (ones, others))
@@ -381,11 +407,14 @@ class Comparison:
 
     def _numbers_into_array(self, numbers: Any, read: Any, held: list[Any], path: Path) -> None:
         """Finds just what a comparison of each item would, without taking each out of the array."""
-        self.values(numbers[0], first := read[0], (*path, 0), True)
-        if not identical_flat(numbers, held):
-            for index in range(1, len(held)):
-                if essence(numbers[index]) != essence(held[index]):
-                    self._changed(numbers[index], read[index], (*path, index))
+        wrong = [] if identical_flat(numbers, held) else self._wrong_floats(numbers, held, path)
+        if wrong is None:
+            wrong = [index for index, pair in enumerate(zip(numbers, held)) if essence(pair[0]) != essence(pair[1])]
+        first = read[0]
+        # A first number that is within the tolerance is only asked for its type.
+        self.values(numbers[0] if 0 in wrong[:1] else type(numbers[0])(held[0]), first, (*path, 0), True)
+        for index in filter(None, wrong):
+            self._changed(numbers[index], read[index], (*path, index))
         if (due := self._due_dtype(numbers[0], (*path, 0))) != (dtype := dtype_name(first)):
             self._dtype(due, dtype, (*path, 1))
             rest = range(2, len(held))
@@ -441,11 +470,8 @@ class Comparison:
 def _wrong_elements(left: Any, right: Any) -> Any:
     """The positions in two flat arrays of one length."""
     kinds = {left.dtype.kind, right.dtype.kind}
-    if max(left.itemsize, right.itemsize) <= 8 and (kinds == {"f"} or (len(kinds) == 1 and kinds < set("biu"))):
-        differ = left != right
-        if kinds == {"f"}:
-            differ = (differ | (np.signbit(left) != np.signbit(right))) & ~(np.isnan(left) & np.isnan(right))
-        return np.flatnonzero(differ)
+    if len(kinds) == 1 and kinds < set("biu"):
+        return np.flatnonzero(left != right)
     wrong: list[int] = []
     for start in range(0, len(left), _BLOCK):
         one, other = left[start : start + _BLOCK], right[start : start + _BLOCK]
@@ -455,6 +481,11 @@ def _wrong_elements(left: Any, right: Any) -> Any:
                 pairs = enumerate(zip(ones, others), start)
                 wrong += [index for index, (a, b) in pairs if equality_key(a, False) != equality_key(b, False)]
     return wrong
+
+
+def _is_within(wrote: Any, read: Any, tolerance: float) -> bool:
+    one, other = bare(wrote), bare(read)
+    return type(one) is type(other) is float and not len(wrong_floats(one, other, tolerance))
 
 
 def _differ_only_in_fold(wrote: Any, read: Any) -> bool:

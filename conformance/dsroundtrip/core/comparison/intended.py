@@ -39,6 +39,9 @@ class Intended(NamedTuple):
         return types is not None and all(name.removeprefix("numpy.") in _FLOATS for name in types)
 
 
+NOTHING_INTENDED = Intended()
+
+
 def lies_in(field: str, name: str) -> bool:
     """A key with a dot in it, which an answer shows in brackets, may also be named as it is."""
     spellings = (name, field_name((0, name)))

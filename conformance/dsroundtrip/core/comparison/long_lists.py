@@ -7,6 +7,8 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from dsroundtrip.core.comparison.change_type import of_far_int
 from dsroundtrip.core.values.scalars import elements
 
@@ -45,6 +47,12 @@ def are_many_numbers(items: Any, array: Any) -> bool:
     kinds = set(map(type, items))
     is_plain = array.dtype.kind in "biuf" and array.dtype.itemsize <= 8
     return is_plain and (kinds in ({float}, {bool}) or (kinds == {int} and max(items) < 2**63))
+
+
+def holds_floats(items: Any, of_any_width: bool) -> bool:
+    if not len(items) or not isinstance(items[0], (float, np.floating)):
+        return False
+    return set(map(type, items)) <= ({float, np.float16, np.float32, np.float64} if of_any_width else {float})
 
 
 def are_small_ints(items: Any) -> bool:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import collections
+import dataclasses
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from dsroundtrip.core import wire
@@ -19,6 +20,7 @@ from dsroundtrip.core.comparison.differences import (
     field_name,
     manner_of,
 )
+from dsroundtrip.core.comparison.intended import NOTHING_INTENDED
 from dsroundtrip.core.comparison.meanings import NO_MEANINGS
 from dsroundtrip.core.kinds import Aspect, Kind
 from dsroundtrip.core.model import Difference
@@ -113,6 +115,7 @@ class Tally:
         self.coercions: Sequence[Mapping[str, str]] = ()
         self.stored: Callable[[], Any] = lambda: None
         self.meanings = NO_MEANINGS
+        self.intended = NOTHING_INTENDED
         self.forms = Forms()
         self.key: Field | None = None
         self.files: Mapping[Side, RowFiles] = {SOURCE: RowFiles(), DATASET: RowFiles()}
@@ -161,6 +164,15 @@ class Tally:
                     self._patterns[changes] = pattern
         self._are_most_identical = 2 * (len(self.lines) - before) <= len(numbers)
 
+    def compare_like(self, number: int, likeness: Hashable, rows: Callable[[], tuple[Any, Any]]) -> None:
+        """Pairs with one `likeness`, other than None, differ in the same ways. So `rows` decodes few of them."""
+        self.totals.compared += 1
+        pattern = self._patterns.get(likeness)
+        if pattern is not None and not any(map(self._is_wanted, pattern.ways)):
+            self._count(pattern, number, self.files[DATASET].holding(number))
+        elif (pattern := self._compare_in_full(number, *rows(), number)) is not None and likeness is not None:
+            self._patterns[likeness] = pattern
+
     def _compare_in_full(self, number: int, wrote: Any, read: Any, place: int) -> _Pattern | None:
         rows: tuple[tuple[Side, Any], ...] = ((DATASET, read), (SOURCE, wrote))
         for side, row in rows:
@@ -170,7 +182,13 @@ class Tally:
                 return None
         found = _Ways()
         try:
-            expected = Expectations(stored=self.stored, tolerance=tolerance_of(self.coercions), meanings=self.meanings)
+            expected = Expectations(
+                stored=self.stored,
+                tolerance=tolerance_of(self.coercions),
+                meanings=self.meanings,
+                intended=self.intended,
+                is_first_enough=True,
+            )
             Comparison(expected, found).values(wrote, read, (number,))
         except RecursionError as error:
             self.totals.compared -= 1
@@ -186,12 +204,15 @@ class Tally:
         self.totals.not_compared |= found.not_compared
         ways = []
         for way in found.ways:
+            if self.intended.lets_width_change(way.kind, way.detail, way.field):
+                continue
             if source := declared_source(self.coercions, way.kind, way.detail):
                 self.totals.declared.add((way.kind, way.detail, source))
                 continue
             ways.append(way)
-        wanted = [way for way in ways if way in self.gathered or self._lacks_examples(self._capped(way))]
-        if wanted:
+        if wanted := list(filter(self._is_wanted, ways)):
+            if any(way in self.gathered or self._capped(way) not in self._shown for way in wanted):
+                expected = dataclasses.replace(expected, is_first_enough=False)  # A specimen has every place.
             Comparison(expected, again := _Ways(wanted)).values(wrote, read, (number,))
             for way in wanted:
                 kept, key = self._capped(way), key_text(wrote, self.key)
@@ -210,6 +231,9 @@ class Tally:
         if pattern.is_harm and not self._are_tied(wrote, read):
             self.totals.strangers += 1
         return pattern
+
+    def _is_wanted(self, way: DifferenceKey) -> bool:
+        return way in self.gathered or self._lacks_examples(self._capped(way))
 
     def _lacks_examples(self, way: DifferenceKey) -> bool:
         return way not in self._shown or (way.is_harm and self._times_described[way] < MOST_DESCRIBED)
@@ -247,14 +271,23 @@ class Tally:
         if failure.kind != "skipped":  # Those were counted when they were skipped.
             self.add(DifferenceKey(failure.kind, failure.detail, ""), number, failure.message, "")
 
-    def add(self, way: DifferenceKey, number: int, message: str, file: str, wrote: Any = Absent) -> None:
+    def add(
+        self, way: DifferenceKey, number: int, message: str, file: str, wrote: Any = Absent, text: str = ""
+    ) -> None:
         """For what happened to a whole row. `wrote` is given only where all of it is lost."""
         if way not in self._shown:
             self._shown.add(way)
             self._examples[way] = Remark(message, None if wrote is Absent else show(wrote))
         if way.is_harm and self._lacks_examples(way):
-            self._describe(way, HarmedRow(number, key_text(wrote, self.key)))
+            self._describe(way, HarmedRow(number, key_text(wrote, self.key), text=text))
         self._count(self._pattern([way]), number, file)
+
+    def note(self, way: DifferenceKey, message: str, file: str) -> None:
+        """For what holds of a whole file."""
+        self.totals.ways.setdefault(way, Seen())
+        self._examples.setdefault(way, Remark(message))
+        if len(self._places[way]) < MOST_PLACES:
+            self._places[way].setdefault(file, message)
 
     def _capped(self, way: DifferenceKey) -> DifferenceKey:
         names = self._names[way.kind, way.detail]

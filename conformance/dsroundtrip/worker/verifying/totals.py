@@ -80,6 +80,8 @@ class HarmedRow(NamedTuple):
     key: str = ""
     # None where the whole row is missing, added or repeated.
     difference: Difference | None = None
+    # What is wrong with it, where no difference says so.
+    text: str = ""
 
 
 @dataclass
