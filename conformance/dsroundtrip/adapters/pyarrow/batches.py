@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from dsroundtrip.adapters.pyarrow import fingerprints
 from dsroundtrip.adapters.pyarrow.exact_values import to_rows
 from dsroundtrip.adapters.pyarrow.sizes import row_sizes
+from dsroundtrip.core.pairing.fingerprints import Field
 from dsroundtrip.worker.reading.batches import BATCH_BYTES, BATCH_ROWS, Batch
 
 # So many rows are measured at once, since a call costs more than a batch of short rows does.
@@ -34,6 +36,12 @@ class ArrowBatch(Batch):
             return list(_unequal(list(zip(*sides)), 0, len(self)))
         except pa.ArrowException:
             return everything
+
+    def row_type(self) -> str:
+        return fingerprints.row_type(self.items)
+
+    def fingerprints(self, fields: Sequence[Field]) -> bytes:
+        return fingerprints.fingerprints(self.items, fields)
 
 
 def _unequal(columns: list[tuple[Any, Any]], start: int, stop: int) -> Iterator[range]:

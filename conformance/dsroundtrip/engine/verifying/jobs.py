@@ -69,7 +69,7 @@ def run_job(
                 advance(report.at - done.at)
             done.at, done.sizes, done.ends, done.unsteady = report.at, report.sizes, report.ends, report.unsteady
             done.totals.add(report.totals)
-            if job.is_wary and done.totals.strangers >= ENOUGH_STRANGERS:
+            if done.unsteady or (job.is_wary and done.totals.strangers >= ENOUGH_STRANGERS):
                 (folder / HALT_FILE).touch()
             if done.ends or done.unsteady:
                 break

@@ -52,6 +52,7 @@ class Passes:
     def __init__(self, readers: Readers, folder: Path, progress: Progress, context: JobContext) -> None:
         self.readers, self.folder, self.context = readers, folder, context
         self._progress = progress
+        self._passes_begun = 0
 
     def say(self, doing: str) -> None:
         self._progress.advance_rows(0, None, doing, 0)
@@ -64,7 +65,16 @@ class Passes:
         ]
 
     def run(self, doing: str, jobs: Sequence[RangeJob], rows: int | None) -> list[JobResult]:
-        """After Ctrl-C, what had been done."""
+        """After Ctrl-C, what had been done. The bar starts again with each pass, so it names all but the first."""
+        self._passes_begun += 1
+        return self._run(doing if self._passes_begun == 1 else f"{doing} (pass {self._passes_begun})", jobs, rows)
+
+    def show(self, jobs: Sequence[RangeJob]) -> list[str]:
+        """What each of these jobs prints of its one row."""
+        results = self._run("Reading", jobs, None)
+        return [b"".join(content([done], "shown")).decode() for done in results]
+
+    def _run(self, doing: str, jobs: Sequence[RangeJob], rows: int | None) -> list[JobResult]:
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         folder.chmod(self.folder.stat().st_mode)
         steps: list[int] = []

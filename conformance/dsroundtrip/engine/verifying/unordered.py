@@ -1,7 +1,6 @@
 """Compares two sides whose rows need not lie in step."""
 
 import contextlib
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -22,11 +21,14 @@ from dsroundtrip.worker.reading.batches import Unreadable
 from dsroundtrip.worker.verifying.actions import (
     NONE,
     UNSEEN,
+    Action,
     ComparePairs,
     RangeJob,
     SetAside,
     ShowRow,
+    ShowRowType,
     TakeFingerprints,
+    TakeStoredFingerprints,
 )
 from dsroundtrip.worker.verifying.spill import SpillPart
 from dsroundtrip.worker.verifying.totals import (
@@ -121,27 +123,46 @@ class _UnorderedComparison:
         return found
 
     def _take_fingerprints(self, pairs: Pairing) -> None:
-        """Of both sides at once, so that a stream has the company of the other."""
-        jobs: dict[Side, list[RangeJob]] = {}
-        for name, side in sorted(self._sides.items(), key=lambda item: not item[1].is_stream):
-            action = TakeFingerprints(keeps_rows=self._keeps and name == DATASET)
-            jobs[name] = self._passes.jobs(action, {name: side}, None if side.is_stream else side.rows)
-        counts = [side.expected_rows for side in self._sides.values()]
-        total = None if None in counts else sum(filter(None, counts))
-        ended = self._passes.run("Reading both sides", [job for own in jobs.values() for job in own], total)
-        for one in ended:
-            self._read[one.sides[0]] += one.at - one.first
-        if self._passes.readers.is_interrupted:
-            raise KeyboardInterrupt
-        self._has_read_all, results = True, iter(ended)
-        for name, own in jobs.items():
-            done = list(itertools.islice(results, len(own)))
+        """Of the rows as they are stored, if all of both sides have one type. Or else of the decoded rows."""
+        ended = None
+        if row_type := self._shared_row_type():
+            ended = self._read_both(dict.fromkeys(self._sides, TakeStoredFingerprints(row_type)))
+        if ended is None or any(done.unsteady for done in ended):
+            ended = self._read_both({name: TakeFingerprints(self._keeps and name == DATASET) for name in self._sides})
+        self._has_read_all = True
+        for name in self._sides:
+            done = [one for one in ended if one.sides == (name,)]
             take_ends(done, self._sides)
             pairs.load(name, content(done, "fingerprints", FINGERPRINT_BYTES * ROWS_AT_ONCE))
             self._loose[name] = str(pairs.loose_file(name))
             if name == DATASET:
                 self._spilled = _spill_parts(done) if self._keeps else []
                 self._take_failure(total_of(done))
+
+    def _shared_row_type(self) -> str:
+        """The type with which the first row of each side is stored. Empty if they have none, or not the same."""
+        if self._keeps or any(side.is_stream or not side.rows for side in self._sides.values()):
+            return ""
+        jobs = [RangeJob(ShowRowType(), {name: side.shards_of(0, 1)}, 0, 1) for name, side in self._sides.items()]
+        types = set(self._passes.show(jobs))
+        if self._passes.readers.is_interrupted:
+            raise KeyboardInterrupt
+        return types.pop() if len(types) == 1 else ""
+
+    def _read_both(self, actions: Mapping[Side, Action]) -> list[JobResult]:
+        """At once, so that a stream has the company of the other side."""
+        jobs: list[RangeJob] = []
+        for name, side in sorted(self._sides.items(), key=lambda item: not item[1].is_stream):
+            jobs += self._passes.jobs(actions[name], {name: side}, None if side.is_stream else side.rows)
+        counts = [side.expected_rows for side in self._sides.values()]
+        total = None if None in counts else sum(filter(None, counts))
+        ended = self._passes.run("Reading both sides", jobs, total)
+        self._read.clear()
+        for one in ended:
+            self._read[one.sides[0]] += one.at - one.first
+        if self._passes.readers.is_interrupted:
+            raise KeyboardInterrupt
+        return ended
 
     def _take_failure(self, totals: Totals) -> None:
         failures = [Unreadable(_read_failure(way.kind), way.detail, seen.message) for way, seen in totals.ways.items()]
@@ -244,7 +265,7 @@ class _UnorderedComparison:
         action = ShowRow(self._spilled if self._keeps else (), self._loose, only_keys)
         dataset = self._sides[DATASET]
         jobs = [RangeJob(action, {DATASET: dataset.shards_of(row, row + 1)}, row, row + 1) for row in rows]
-        return [b"".join(content([done], "shown")).decode() for done in self._run("Reading", jobs, None)]
+        return self._passes.show(jobs)
 
 
 def _spill_parts(results: list[JobResult]) -> list[SpillPart]:

@@ -45,6 +45,18 @@ class TakeFingerprints:
 
 
 @dataclass(frozen=True)
+class ShowRowType:
+    """Print the type with which one row is stored, or nothing if it gets its fingerprints only once it is decoded."""
+
+
+@dataclass(frozen=True)
+class TakeStoredFingerprints:
+    """Write the fingerprints of one side's rows without decoding them. At a row that has none so, it is unsteady."""
+
+    row_type: str
+
+
+@dataclass(frozen=True)
 class SetAside:
     """Spill some of the dataset's rows."""
 
@@ -75,7 +87,9 @@ class ShowRow:
     only_its_key: bool = False
 
 
-Action = Union[ReadAlone, CompareByPosition, TakeFingerprints, SetAside, ComparePairs, ShowRow]
+Action = Union[
+    ReadAlone, CompareByPosition, TakeFingerprints, ShowRowType, TakeStoredFingerprints, SetAside, ComparePairs, ShowRow
+]
 
 
 class ShardRange(NamedTuple):

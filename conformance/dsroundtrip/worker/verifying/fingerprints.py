@@ -11,7 +11,7 @@ import decimal
 import functools
 import hashlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from dsroundtrip.core.pairing.fingerprints import (
 )
 from dsroundtrip.core.values.scalars import essence
 from dsroundtrip.core.values.times import ExactTime, kind_of_time
-from dsroundtrip.worker.reading.batches import Unreadable
+from dsroundtrip.worker.reading.batches import Batch, Unreadable
 from dsroundtrip.worker.verifying.fast_equality import spelled
 from dsroundtrip.worker.verifying.text_cells import guessed, printed, time_in, with_unnamed_named
 
@@ -55,6 +55,29 @@ class Forms(NamedTuple):
         )
         halves = {name for types in meanings for name, kind in types.items() if "float16" in kind.names[:1]}
         return cls(has_text, frozenset(wrote ^ read), frozenset(halves))
+
+
+class NotAsStored(Exception):
+    """These rows get their fingerprints only once they are decoded."""
+
+
+@runtime_checkable
+class TypedBatch(Protocol):
+    """A batch whose rows get their fingerprints as they are stored, which is several times quicker.
+
+    Those match only the fingerprints of rows that are stored with the same type. Either method may raise `NotAsStored`.
+    """
+
+    def row_type(self) -> str: ...
+
+    def fingerprints(self, fields: Sequence[Field]) -> bytes:
+        """`COLUMNS` for each row."""
+
+
+def typed(batch: Batch | None) -> TypedBatch:
+    if not isinstance(batch, TypedBatch):
+        raise NotAsStored
+    return batch
 
 
 def exact_fingerprint(row: Any) -> bytes:

@@ -34,10 +34,12 @@ from dsroundtrip.worker.verifying.actions import (
     ReadAlone,
     SetAside,
     ShowRow,
+    ShowRowType,
     TakeFingerprints,
+    TakeStoredFingerprints,
 )
 from dsroundtrip.worker.verifying.fast_equality import spelled
-from dsroundtrip.worker.verifying.fingerprints import Forms, loose_fingerprint, packed_fingerprints
+from dsroundtrip.worker.verifying.fingerprints import Forms, NotAsStored, loose_fingerprint, packed_fingerprints, typed
 from dsroundtrip.worker.verifying.tally import Tally, key_text, touched
 from dsroundtrip.worker.verifying.totals import LOST, MISFIT, Totals
 
@@ -179,6 +181,10 @@ class _RunningJob:
             return self._compare_by_position(action, at, stop)
         if isinstance(action, TakeFingerprints):
             return self._take_fingerprints(action, at, stop)
+        if isinstance(action, ShowRowType):
+            return self._show_row_type(at, stop)
+        if isinstance(action, TakeStoredFingerprints):
+            return self._take_stored_fingerprints(action, at, stop)
         if isinstance(action, SetAside):
             return self._set_aside(action, at, stop)
         if isinstance(action, ComparePairs):
@@ -249,6 +255,26 @@ class _RunningJob:
         if action.keeps_rows:
             self._keep(rows)
         return at + len(rows)
+
+    def _show_row_type(self, at: int, stop: int) -> int:
+        (side,) = self._job.sides
+        with contextlib.suppress(NotAsStored):
+            self._file("shown").write(typed(self._cursors[side].batch_at(at)).row_type().encode())
+        return stop
+
+    def _take_stored_fingerprints(self, action: TakeStoredFingerprints, at: int, stop: int) -> int:
+        (side,) = self._job.sides
+        cursor = self._cursors[side]
+        # After a death, only the library's own decoding can show that a row is to blame.
+        if cursor.is_careful or (batch := cursor.batch_at(at)) is None:
+            raise Unsteady(side)
+        batch = batch.part(0, stop - at)
+        cursor.watch(at, "decode")
+        with contextlib.suppress(NotAsStored):
+            if typed(batch).row_type() == action.row_type:
+                self._file("fingerprints").write(typed(batch).fingerprints(self._context.fields))
+                return at + len(batch)
+        raise Unsteady(side)
 
     def _keep(self, rows: Sequence[Any]) -> None:
         blobs, entries = self._file("rows"), self._file("entries")
