@@ -375,6 +375,27 @@ class Risk:
 
 
 @dataclass(frozen=True)
+class TokenCache:
+    """The tokens of a dataset that is a token cache."""
+
+    tokens: int
+    # None where that depends on a block size, and none was given.
+    never_served: int | None = None
+    block_size: int | None = None
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What the dataset's token ids were held against."""
+
+    size: int
+    # Those that hold the ids. Empty where the rows themselves are the ids.
+    fields: list[str] = field(default_factory=list)
+    # The rows with an id that is not from 0 to `size` - 1.
+    rows_outside: int = 0
+
+
+@dataclass(frozen=True)
 class Verification:
     """What `verify` counted. Each number is of rows."""
 
@@ -397,6 +418,8 @@ class Verification:
     risks: list[Risk] = field(default_factory=list)
     # Of `changed`, those that differ in more than form. None in a record from before they were counted.
     damaged: int | None = None
+    token_cache: TokenCache | None = None
+    vocabulary: Vocabulary | None = None
 
 
 @dataclass

@@ -78,6 +78,8 @@ _PRESENCE = {
     ("order", "same arguments"): Words("A loader's order changes from one run to the next", "out of order"),
     ("order", "restarted"): Words("A loader's order changes when the job is started again", "out of order"),
     ("value", "delivered row"): Words("A loader gives rows that the dataset does not hold", "changed"),
+    ("value", "token id"): Words("Rows hold ids that the vocabulary lacks", "holds ids outside the vocabulary"),
+    ("value", "narrow dtype"): Words("The dtype is too narrow for the vocabulary", "has too narrow a dtype"),
     ("value", "cast"): Words("A cast accepts a value that its type cannot hold", "changed"),
     ("unusable", "batches per rank"): Words("Ranks get unequal numbers of batches, despite drop_last", "unequal"),
     ("extra", "row"): Words("Rows come back that were not written, or come back twice", "added or repeated"),
