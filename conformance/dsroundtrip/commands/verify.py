@@ -99,7 +99,7 @@ def _require_consistent(asked: VerifyOptions) -> None:
         raise DsroundtripError("--key and --unordered are two ways to pair rows. Give one of the two.")
     if asked.against is None and (asked.key is not None or asked.unordered):
         raise DsroundtripError("--key and --unordered pair the dataset's rows with a source's. Add --against SOURCE.")
-    if asked.against is None and (asked.ignore or asked.tolerance):
+    if asked.against is None and (asked.tolerance or (asked.ignore and asked.vocab_size is None)):
         raise DsroundtripError("--ignore and --tolerance say how rows may differ from a source. Add --against SOURCE.")
     for name, size in {"vocab_size": asked.vocab_size, "block_size": asked.block_size}.items():
         if size is not None and (type(size) is not int or size < 1):

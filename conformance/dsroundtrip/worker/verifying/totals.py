@@ -42,6 +42,7 @@ LOST = DifferenceKey("lost", "row", "")
 EXTRA = DifferenceKey("extra", "row", "", "unknown")
 REPEATED = DifferenceKey("extra", "row", "", "repeated")
 MISFIT = DifferenceKey("lost", "values", "")
+WRONG_INDEX = DifferenceKey("unusable", "index", "")
 MOVED = DifferenceKey("order", "rows", "")
 
 
@@ -129,6 +130,8 @@ class Totals:
     damaged: int = 0
     # Harmed rows that nothing ties to their partner, which may therefore be the wrong one.
     strangers: int = 0
+    # Rows with a token id that the vocabulary lacks.
+    outside_vocabulary: int = 0
     # The differences that the reader declares, each as kind, detail and the source that documents it.
     declared: set[tuple[Kind, str, str]] = field(default_factory=set)
     not_compared: set[str] = field(default_factory=set)
@@ -144,6 +147,7 @@ class Totals:
         self.changed += later.changed
         self.damaged += later.damaged
         self.strangers += later.strangers
+        self.outside_vocabulary += later.outside_vocabulary
         self.declared |= later.declared
         self.not_compared |= later.not_compared
         for side, unread in later.unread.items():
@@ -154,5 +158,5 @@ class Totals:
         self.unread[side] = later if earlier is None else earlier._replace(rows=earlier.rows + later.rows)
 
     def note(self, way: DifferenceKey, message: str, count: int = 0, first_rows: Sequence[int] = ()) -> None:
-        """For what the host finds itself. A `count` of 0 says that the rows cannot be counted."""
+        """For what is found of whole files, or by the host. A `count` of 0 says that the rows cannot be counted."""
         self.ways.setdefault(way, Seen()).add(Seen(count, list(first_rows), Remark(message), [message]))
