@@ -153,5 +153,5 @@ def test_text_that_cannot_be_decoded_is_not_passed_for_being_the_same_on_both_si
     texts = [b"%d" % number for number in range(999)] + [b"\xff"]
     rows = pa.table({"id": range(1000), "text": pa.array(texts).view(pa.string())})
     pq.write_table(rows, tmp_path / "source.parquet")
-    pq.write_table(rows.take([*range(999)][::-1] + [999]), tmp_path / "rows.parquet")
+    pq.write_table(rows.take([*reversed(range(999)), 999]), tmp_path / "rows.parquet")
     assert lines_against(tmp_path / "source.parquet", tmp_path / "rows.parquet", tmp_path / "out", "key")[0] != 0
