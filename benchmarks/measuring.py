@@ -27,6 +27,7 @@ class Cost:
     # Of the largest single process.
     peak_megabytes: int
     output: str
+    status: int
     # Of all its processes together, with shared pages counted once. Sampled, and only where asked for.
     total_megabytes: int = 0
 
@@ -73,4 +74,4 @@ def measure(
         text = output.read()
     if process.returncode not in (0, 1):  # 1 is a finding.
         sys.exit(f"{command} could not run:\n{text[-3000:]}")
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, text, total >> 10)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, text, process.returncode, total >> 10)

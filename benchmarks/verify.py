@@ -1,121 +1,231 @@
-"""`verify` beside only reading, on one and two cores, and its memory.
+"""The figures of `verify` and `seal`, as Markdown tables: `verify.py [PART]... [--data FOLDER] [--rows N]`.
 
-Usage: `verify.py [arrow|litdata|memory|planted]... [FOLDER]`.
-The datasets take about 5 GB. With FOLDER they are kept there for the next run.
+Every run's verdict and counts are checked, so a figure is never that of a run that did less.
 """
 
+import argparse
 import json
 import random
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import verify_data as data
-from measuring import CORES, DSROUNDTRIP, RIVALS, Cost, measure
+from measuring import DSROUNDTRIP, RIVALS, Cost, measure
 
-MILLION = 1_000_000
-MODES = {"position": [], "key": ["--key", "id"], "unordered": ["--unordered"]}
-REPEATS = 3
-RIVAL = [sys.executable, RIVALS / "read_both.py"]
-
-# By name: the command, and the cores that it may use.
-Commands = dict[str, tuple[list[object], list[int]]]
+BY_KEY, UNORDERED = ("--key", "id"), ("--unordered",)
+# A run on so many rows costs what starting up does.
+FEW_ROWS = 100
 
 
-def verify(dataset: Path, source: Path, *options: object) -> list[object]:
-    return [*DSROUNDTRIP, "verify", dataset, "--against", source, *options]
+@dataclass(frozen=True)
+class Settings:
+    folder: Path
+    # The usual number of chat rows. The other sizes follow from it.
+    rows: int
+    repeats: int
 
 
-def seconds(commands: Commands, warms_up: bool) -> dict[str, float]:
-    """The median of each. They take turns, so that a slow minute hits all alike."""
+@dataclass(frozen=True)
+class Verify:
+    """A run that must compare all `rows`, and find just these changed."""
 
-    def timed(command: list[object], cores: list[int]) -> float:
-        if warms_up:
-            measure(command, cores)
-        return measure(command, cores).seconds
+    dataset: Path
+    source: Path
+    rows: int
+    options: Sequence[str] = ()
+    changed: range = range(0)
 
-    runs = [{name: timed(*command) for name, command in commands.items()} for _ in range(REPEATS)]
-    medians = {name: statistics.median(run[name] for run in runs) for name in commands}
-    print("; ".join(f"{name} {value:.1f} s" for name, value in medians.items()), flush=True)
-    return medians
+    def run(self, samples_memory: bool = False) -> Cost:
+        with tempfile.TemporaryDirectory() as out:
+            command = [*DSROUNDTRIP, "verify", self.dataset, "--against", self.source, *self.options, "--out", out]
+            cost = measure(command, samples_memory=samples_memory)
+            compared = json.loads(Path(out, "run.json").read_text())["verification"]["compared"]
+            with Path(out, "differences.jsonl").open() as lines:
+                named = {json.loads(line)["row"] for line in lines}
+        if (cost.status, compared, named) != (int(bool(self.changed)), self.rows, set(self.changed)):
+            sys.exit(f"{self} compared {compared:,} rows, and named {len(named):,}:\n{cost.output}")
+        return cost
 
 
-def litdata_pairs(folder: Path) -> list[list[Path]]:
-    """With 100 chat rows, and with a million."""
-    return [[data.chat_litdata(folder, count), data.chat_lines(folder, count)] for count in (100, MILLION)]
+@dataclass(frozen=True)
+class Seal:
+    """Runs of `Verify` show that the file is whole."""
+
+    dataset: Path
+    file: Path
+
+    def run(self) -> Cost:
+        self.file.unlink(missing_ok=True)
+        cost = measure([*DSROUNDTRIP, "seal", self.dataset, self.file])
+        if cost.status:
+            sys.exit(f"{self} failed:\n{cost.output}")
+        return cost
 
 
-def speed(how: str, small: list[Path], paths: list[Path], others: Commands, warms_up: bool) -> None:
-    """`small` is the same pair with 100 rows, which shows what starting up costs."""
+@dataclass(frozen=True)
+class Rival:
+    """A function of `rivals/read_both.py`, which must read all `rows` of each path."""
+
+    function: str
+    paths: Sequence[Path]
+    rows: int
+
+    def run(self) -> Cost:
+        cost = measure([sys.executable, RIVALS / "read_both.py", self.function, *self.paths])
+        if cost.status or str(self.rows * len(self.paths)) not in cost.output.splitlines():
+            sys.exit(f"{self} did not read every row:\n{cost.output}")
+        return cost
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Each row as soon as it is measured."""
+    print(f"\n| {' | '.join([title, *header])} |\n{'|---' * (1 + len(header))}|", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+def print_times(title: str, commands: Mapping[str, Verify | Seal | Rival], settings: Settings) -> None:
+    """The first command is the plain read. They take turns, so that a slow minute hits all alike."""
+    first = next(iter(commands))
+    commands[first].run()  # It fills the page cache.
+    turns = [{name: command.run() for name, command in commands.items()} for _ in range(settings.repeats)]
+    seconds = {name: statistics.median(turn[name].seconds for turn in turns) for name in commands}
+    cpu = {name: statistics.median(turn[name].cpu_seconds for turn in turns) for name in commands}
+    rows = ([name, f"{took:.1f} s", f"{cpu[name]:.1f} s", f"{took / seconds[first]:.2f}"] for name, took in seconds.items())
+    print_table(title, ["Time", "CPU time", "Time against reading"], rows)
+
+
+def arrow(settings: Settings) -> None:
+    folder, rows = settings.folder, settings.rows
+    saved, parquet = data.chat_saved(folder, rows), data.chat_parquet(folder, rows)
+    few = data.chat_saved(folder, FEW_ROWS), data.chat_parquet(folder, FEW_ROWS)
     commands = {
-        "verify": (verify(*paths), CORES),
-        "verify on one core": (verify(*paths), CORES[:1]),
-        "verify on 100 rows": (verify(*small), CORES),
+        "Reading both": Rival("arrow", [saved, parquet], rows),
+        "`verify`": Verify(saved, parquet, rows),
+        "`verify --key`": Verify(saved, parquet, rows, BY_KEY),
+        "diffly, by key": Rival("diffly", [saved, parquet], rows),
+        f"`verify` on {FEW_ROWS} rows, which is its start-up": Verify(*few, FEW_ROWS),
     }
-    took = seconds(commands | {"reading both": ([*RIVAL, how, *paths], CORES)} | others, warms_up)
-    print(f"  {took['verify'] / took['reading both']:.2f} times as long as reading both")
-    print(f"  two cores are {took['verify on one core'] / took['verify']:.2f} times as fast as one")
+    print_times(f"{rows:,} chat rows, `save_to_disk` against Parquet", commands, settings)
 
 
-def arrow(folder: Path) -> None:
-    print(f"save_to_disk against Parquet, {MILLION:,} chat rows, imports included")
-    saved, parquet = data.chat_saved(folder, MILLION), data.chat_parquet(folder, MILLION)
-    keyed: Commands = {}  # diffly joins by a key, whatever the order.
-    for order, source in (("", parquet), (", shuffled", data.chat_shuffled(folder, MILLION))):
-        keyed[f"verify by key{order}"] = (verify(saved, source, *MODES["key"]), CORES)
-        keyed[f"diffly{order}"] = ([*RIVAL, "diffly", saved, source], CORES)
-    small = [data.chat_saved(folder, 100), data.chat_parquet(folder, 100)]
-    # In runs of a few seconds, a file that has left the page cache would decide the result.
-    speed("arrow", small, [saved, parquet], keyed, warms_up=True)
+def shuffled(settings: Settings) -> None:
+    folder, rows = settings.folder, settings.rows
+    saved, parquet = data.chat_saved(folder, rows), data.chat_parquet(folder, rows, is_shuffled=True)
+    commands = {
+        "Reading both": Rival("arrow", [saved, parquet], rows),
+        "`verify --key`": Verify(saved, parquet, rows, BY_KEY),
+        "`verify --unordered`": Verify(saved, parquet, rows, UNORDERED),
+        "diffly, by key": Rival("diffly", [saved, parquet], rows),
+    }
+    print_times(f"{rows:,} chat rows, `save_to_disk` against shuffled Parquet", commands, settings)
 
 
-def litdata(folder: Path) -> None:
-    print(f"litdata against JSON Lines, {MILLION:,} chat rows, imports included")
-    small, large = litdata_pairs(folder)
-    speed("rows", small, large, {}, warms_up=False)
+def litdata(settings: Settings) -> None:
+    folder, rows = settings.folder, settings.rows
+    chunks, lines = data.chat_litdata(folder, rows), data.chat_lines(folder, rows)
+    few = data.chat_litdata(folder, FEW_ROWS), data.chat_lines(folder, FEW_ROWS)
+    commands = {
+        "Reading both": Rival("rows", [chunks, lines], rows),
+        "`verify`": Verify(chunks, lines, rows),
+        f"`verify` on {FEW_ROWS} rows, which is its start-up": Verify(*few, FEW_ROWS),
+    }
+    print_times(f"{rows:,} chat rows, litdata against JSON Lines", commands, settings)
 
 
-def memory(folder: Path) -> None:
-    print("Memory of all processes together, beyond that of the same command on 100 rows")
-
-    def report(title: str, small: list[Path], large: list[Path], options: list[str]) -> None:
-        floor, cost = (measure(verify(*paths, *options), samples_memory=True) for paths in (small, large))
-        print(
-            f"{title}: {cost.total_megabytes - floor.total_megabytes} MB, {cost.seconds:.0f} s. {verdict(cost)}",
-            flush=True,
-        )
-
-    chat = litdata_pairs(folder)
-    for mode, options in MODES.items():
-        report(f"{MILLION:,} chat rows, {mode}", *chat, options)
-        for count in (MILLION, 10 * MILLION):
-            for changed in (range(0), range(count)):
-                sides = [
-                    [data.short_rows(folder, rows, changed, mode != "position"), data.short_rows(folder, rows)]
-                    for rows in (100, count)
-                ]
-                report(f"{count:,} short rows, {mode}", *sides, options)
+def embeddings(settings: Settings) -> None:
+    folder, rows = settings.folder, settings.rows // 10
+    source, copy = (data.embeddings(folder, rows, name, "float32") for name in ("source", "copy"))
+    rounded = data.embeddings(folder, rows, "rounded", "float16")
+    commands = {
+        "Reading both": Rival("parquet", [copy, source], rows),
+        "`verify`, intact": Verify(copy, source, rows),
+        "`verify`, rounded to float16": Verify(rounded, source, rows, changed=range(rows)),
+        "The same with `--tolerance`": Verify(rounded, source, rows, ["--tolerance", "embedding=1e-3"]),
+    }
+    print_times(f"{rows:,} lists of {data.DIMENSIONS} floats, Parquet against Parquet", commands, settings)
 
 
-def verdict(cost: Cost) -> str:
-    return next(line for line in cost.output.splitlines() if line[:3].isupper()).partition(":")[0].lower()
+def seal(settings: Settings) -> None:
+    folder, rows = settings.folder, settings.rows
+    parquet, file = data.chat_parquet(folder, rows), folder / f"chat-{rows}.seal"
+    commands = {
+        "Reading it as Python rows": Rival("parquet_rows", [parquet], rows),
+        "Reading it as Arrow data": Rival("parquet", [parquet], rows),
+        "`seal`": Seal(parquet, file),
+        "`verify` against the seal": Verify(parquet, file, rows),
+        "`verify` of a `save_to_disk` copy against the seal": Verify(data.chat_saved(folder, rows), file, rows),
+    }
+    print_times(f"{rows:,} chat rows in Parquet", commands, settings)
+    print(f"\nThe seal takes {file.stat().st_size / rows:.0f} bytes a row.")
 
 
-def planted(folder: Path) -> None:
-    for row in (0, random.randrange(MILLION), MILLION - 1):
-        for mode, options in MODES.items():
-            dataset = data.short_rows(folder, MILLION, range(row, row + 1), mode != "position")
-            cost = measure(verify(dataset, data.short_rows(folder, MILLION), *options, "--out", folder / "out"))
-            found = [
-                json.loads(line)["row"] for line in (folder / "out" / "differences.jsonl").read_text().splitlines()
-            ]
-            print(f"row {row:,} changed, {mode}: {'found' if found == [row] else 'MISSED'}, {cost.seconds:.0f} s")
+def memory(settings: Settings) -> None:
+    folder, usual = settings.folder, settings.rows
+
+    def in_order(rows: int) -> Verify:
+        return Verify(data.short_rows(folder, rows, range(1)), data.short_rows(folder, rows), rows, changed=range(1))
+
+    def by_key(rows: int) -> Verify:
+        changed = range(0, rows, 100)
+        return Verify(data.short_rows(folder, rows, changed, True), data.short_rows(folder, rows), rows, BY_KEY, changed)
+
+    def unordered(rows: int) -> Verify:
+        return Verify(data.short_rows(folder, rows, is_shuffled=True), data.short_rows(folder, rows), rows, UNORDERED)
+
+    def row(name: str, rows: int, verify: Callable[[int], Verify]) -> list[str]:
+        sizes = (FEW_ROWS, rows, 10 * rows)
+        return [name, f"{rows:,}", *(f"{verify(size).run(samples_memory=True).total_megabytes} MB" for size in sizes)]
+
+    cases = [
+        ("Parquet in order, one row changed", usual, in_order),
+        ("Parquet shuffled, `--key`, one row in 100 changed", usual, by_key),
+        ("Parquet shuffled, `--unordered`", usual, unordered),
+    ]
+    header = ["Usual rows", f"With {FEW_ROWS} rows", "With the usual rows", "With ten times as many"]
+    print_table("Peak memory of all processes", header, (row(*case) for case in cases))
+
+
+def planted(settings: Settings) -> None:
+    folder, rows = settings.folder, settings.rows
+    numbers = (0, random.Random(0).randrange(rows), rows - 1)
+
+    def row(name: str, options: Sequence[str]) -> list[str]:
+        cells = [name]
+        for changed in (range(number, number + 1) for number in numbers):
+            dataset = data.short_rows(folder, rows, changed, is_shuffled=bool(options))
+            cost = Verify(dataset, data.short_rows(folder, rows), rows, options, changed).run()
+            cells.append(f"named, in {cost.seconds:.1f} s")
+        return cells
+
+    cases = [("In order", ()), ("Shuffled, `--key`", BY_KEY), ("Shuffled, `--unordered`", UNORDERED)]
+    header = [f"In row {number:,}" for number in numbers]
+    print_table(f"One changed value in {rows:,} short rows", header, (row(*case) for case in cases))
+
+
+PARTS = {part.__name__: part for part in (arrow, shuffled, litdata, embeddings, seal, memory, planted)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(PARTS)}; all if none is named")
+    parser.add_argument("--data", type=Path, metavar="FOLDER", help="keep the datasets here for the next run")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="the usual number of rows, which scales every size")
+    parser.add_argument("--repeats", type=int, default=3, help="a time is the median of so many runs")
+    given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"there is no part {', '.join(sorted(unknown))}")
+    if given.rows < 10 * FEW_ROWS or given.repeats < 1:
+        parser.error(f"--rows must be at least {10 * FEW_ROWS}, and --repeats at least 1")
+    with tempfile.TemporaryDirectory() as scratch:
+        settings = Settings((given.data or Path(scratch)).absolute(), given.rows, given.repeats)
+        for name in given.parts or PARTS:
+            PARTS[name](settings)
 
 
 if __name__ == "__main__":
-    parts = {"arrow": arrow, "litdata": litdata, "memory": memory, "planted": planted}
-    given = [Path(word).absolute() for word in sys.argv[1:] if word not in parts]
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in [word for word in sys.argv[1:] if word in parts] or parts:
-            parts[name](given[0] if given else Path(scratch))
+    main()

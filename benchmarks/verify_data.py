@@ -1,27 +1,58 @@
 """The datasets that `verify.py` measures on. Each is written once, by its own library, and kept."""
 
-import itertools
+import functools
 import json
 import random
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-import datasets
 import numpy as np
 import pyarrow as pa
-import pyarrow.json
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from litdata.streaming.writer import BinaryWriter
 
+DIMENSIONS = 768
+VOCABULARY = 50_257
+TOKENS_IN_A_DOCUMENT = 500
 _WORDS = ["the", "model", "answers", "each", "question", "with", "a", "short", "list", "of", "steps", "Málaga", "京都"]
 _GROUP = 100_000
+# Chat rows repeat after so many, but for their id. That is too many for a cache or a Parquet dictionary to gain from.
+_CONVERSATIONS = 50_000
+_SAMPLES_IN_A_TAR = 10_000
 
 
-def chat(count: int) -> Iterator[dict[str, Any]]:
-    """About 1 KB a row. Some messages and some metadata have keys that others lack."""
+def _kept(path: Path, write: Callable[[Path], object]) -> Path:
+    if not path.exists():
+        drafts = path.parent / "drafts"
+        shutil.rmtree(drafts / path.stem, ignore_errors=True)
+        (drafts / path.stem).mkdir(parents=True)
+        write(drafts / path.stem / path.name)
+        (drafts / path.stem / path.name).rename(path)
+    return path
+
+
+def _groups(count: int, is_shuffled: bool = False, size: int = _GROUP) -> Iterator[Any]:
+    """The numbers of each row group's rows."""
+    numbers = np.random.default_rng(0).permutation(count) if is_shuffled else np.arange(count)
+    return (numbers[start : start + size] for start in range(0, count, size))
+
+
+def _write_parquet(path: Path, tables: Iterator[Any]) -> None:
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+@functools.cache
+def _conversations(count: int) -> list[dict[str, Any]]:
+    """About 1 kB each. Some messages and some metadata have keys that others lack."""
     rng = random.Random(0)
-    texts = [" ".join(rng.choices(_WORDS, k=rng.randint(5, 60))) for _ in range(50_000)]
+    texts = [" ".join(rng.choices(_WORDS, k=rng.randint(5, 60))) for _ in range(count)]
+    rows = []
     for number in range(count):
         messages: list[dict[str, Any]] = []
         for turn in range(rng.randint(1, 4)):
@@ -32,71 +63,83 @@ def chat(count: int) -> Iterator[dict[str, Any]]:
                 messages.append({"role": "tool", "tool_call_id": call["id"], "content": str(turn)})
             messages.append({"role": "assistant", "content": f"{number} {rng.choice(texts)}"})
         metadata = {"origin": rng.choice(["forum", "made"]), "score": rng.random()}
-        yield {
-            "id": f"r{number}",
-            "messages": messages,
-            "metadata": metadata | ({"rater": "model"} if number % 5 == 1 else {}),
-        }
+        if number % 5 == 1:
+            metadata["rater"] = "model"
+        rows.append({"messages": messages, "metadata": metadata})
+    return rows
 
 
-def kept(path: Path, write: Callable[[Path], object]) -> Path:
-    if not path.exists():
-        write(draft := path.with_name(f"draft-{path.name}"))
-        draft.rename(path)
-    return path
+def _chat(count: int) -> Iterable[dict[str, Any]]:
+    rows = _conversations(min(count, _CONVERSATIONS))
+    return ({"id": f"r{number}", **rows[number % len(rows)]} for number in range(count))
 
 
 def chat_lines(folder: Path, count: int) -> Path:
     def write(path: Path) -> None:
+        ends = [json.dumps(row, ensure_ascii=False)[1:] for row in _conversations(min(count, _CONVERSATIONS))]
         with path.open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in chat(count))
+            file.writelines(f'{{"id": "r{number}", {ends[number % len(ends)]}\n' for number in range(count))
 
-    return kept(folder / f"chat-{count}.jsonl", write)
-
-
-def chat_parquet(folder: Path, count: int) -> Path:
-    lines = chat_lines(folder, count)
-    return kept(lines.with_suffix(".parquet"), lambda it: pq.write_table(pyarrow.json.read_json(lines), it, _GROUP))
+    return _kept(folder / f"chat-{count}.jsonl", write)
 
 
-def chat_shuffled(folder: Path, count: int) -> Path:
-    def write(path: Path) -> None:
-        table = pq.read_table(chat_parquet(folder, count))
-        pq.write_table(table.take(np.random.default_rng(0).permutation(count)), path, _GROUP)
+def chat_parquet(folder: Path, count: int, is_shuffled: bool = False) -> Path:
+    def tables() -> Iterator[Any]:
+        rows = pa.Table.from_pylist(_conversations(min(count, _CONVERSATIONS)))
+        for numbers in _groups(count, is_shuffled):
+            ids = pc.binary_join_element_wise("r", pa.array(numbers).cast("string"), "")
+            yield rows.take(numbers % len(rows)).add_column(0, "id", ids)
 
-    return kept(folder / f"chat-{count}-shuffled.parquet", write)
+    name = f"chat-{count}-shuffled.parquet" if is_shuffled else f"chat-{count}.parquet"
+    return _kept(folder / name, lambda path: _write_parquet(path, tables()))
 
 
 def chat_saved(folder: Path, count: int) -> Path:
     def write(path: Path) -> None:
+        import datasets
+
+        datasets.disable_progress_bars()
         datasets.Dataset(pq.read_table(chat_parquet(folder, count)), fingerprint="chat").save_to_disk(str(path))
 
-    return kept(folder / f"chat-{count}-saved", write)
+    return _kept(folder / f"chat-{count}-saved", write)
 
 
 def chat_litdata(folder: Path, count: int) -> Path:
-    def write(path: Path) -> None:
-        path.mkdir()
-        writer = BinaryWriter(str(path), chunk_bytes="64MB")
-        for number, row in enumerate(chat(count)):
-            writer.add_item(number, row)
-        writer.done()
-        writer.merge()
+    return _kept(folder / f"chat-{count}-litdata", lambda path: _write_litdata(path, _chat(count)))
 
-    return kept(folder / f"chat-{count}-litdata", write)
+
+def _write_litdata(path: Path, items: Iterable[object], **options: object) -> None:
+    from litdata.streaming.writer import BinaryWriter
+
+    path.mkdir()
+    writer = BinaryWriter(str(path), chunk_bytes="64MB", **options)
+    for number, item in enumerate(items):
+        writer.add_item(number, item)
+    writer.done()
+    writer.merge()
 
 
 def short_rows(folder: Path, count: int, changed: range = range(0), is_shuffled: bool = False) -> Path:
     """Parquet with an id, a text and a score, which is another in the `changed` rows."""
 
-    def write(path: Path) -> None:
-        ids = np.random.default_rng(0).permutation(count) if is_shuffled else np.arange(count)
-        scores = ids / 7 + ((ids >= changed.start) & (ids < changed.stop))
-        pq.write_table(
-            pa.table({"id": ids, "text": pa.array(ids * 7919).cast("string"), "score": scores}), path, _GROUP
-        )
+    def tables() -> Iterator[Any]:
+        for ids in _groups(count, is_shuffled):
+            scores = ids / 7 + np.isin(ids, np.arange(changed.start, changed.stop, changed.step))
+            yield pa.table({"id": ids, "text": pa.array(ids * 7919).cast("string"), "score": scores})
 
-    name = "-".join(
-        map(str, itertools.chain(["short", count, changed.start, changed.stop], ["shuffled"] * is_shuffled))
-    )
-    return kept(folder / f"{name}.parquet", write)
+    name = f"short-{count}-{changed.start}-{changed.stop}-{changed.step}{'-shuffled' if is_shuffled else ''}.parquet"
+    return _kept(folder / name, lambda path: _write_parquet(path, tables()))
+
+
+def embeddings(folder: Path, count: int, name: str, dtype: Literal["float32", "float16"]) -> Path:
+    """Parquet with an id and a list of floats. None is so near zero that float16 would keep fewer of its digits."""
+
+    def tables() -> Iterator[Any]:
+        rng = np.random.default_rng(0)
+        for ids in _groups(count, size=10_000):
+            floats = rng.standard_normal(len(ids) * DIMENSIONS, "float32")
+            floats = (floats + np.copysign(np.float32(0.001), floats)).astype(dtype)
+            lists = pa.ListArray.from_arrays(np.arange(0, len(floats) + 1, DIMENSIONS, "int32"), floats)
+            yield pa.table({"id": ids, "embedding": lists})
+
+    return _kept(folder / f"embeddings-{count}-{name}.parquet", lambda path: _write_parquet(path, tables()))
