@@ -12,8 +12,9 @@ from dsroundtrip.worker.verifying.actions import (
 )
 
 
-def read_alone(passes: Passes, dataset: CountedSource) -> Found:
-    results = passes.run("Reading", passes.jobs(ReadAlone(), {DATASET: dataset}, dataset.rows), dataset.expected_rows)
+def read_alone(passes: Passes, dataset: CountedSource, writes_rows: bool = False) -> Found:
+    jobs = passes.jobs(ReadAlone(writes_rows), {DATASET: dataset}, dataset.rows)
+    results = passes.run("Reading", jobs, dataset.expected_rows)
     take_ends(results, {DATASET: dataset})
     return Found(total_of(results), results)
 

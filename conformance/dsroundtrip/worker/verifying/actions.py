@@ -27,6 +27,9 @@ LooseFiles = Mapping[Side, str]
 class ReadAlone:
     """Read the dataset's rows, with nothing to compare them to."""
 
+    # They are a seal's hashes, as bytes. Write them end to end.
+    writes_rows: bool = False
+
 
 @dataclass(frozen=True)
 class CompareByPosition:

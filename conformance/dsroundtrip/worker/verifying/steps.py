@@ -176,7 +176,7 @@ class _RunningJob:
         """Takes about a batch of rows. Returns the number of the next row, or None where a side has no more."""
         action = self._job.action
         if isinstance(action, ReadAlone):
-            return self._read_alone(at, stop)
+            return self._read_alone(action, at, stop)
         if isinstance(action, CompareByPosition):
             return self._compare_by_position(action, at, stop)
         if isinstance(action, TakeFingerprints):
@@ -208,9 +208,11 @@ class _RunningJob:
         batch = cursor.batch_at(at)
         return None if batch is None else cursor.decode(batch.part(0, stop - at), at)
 
-    def _read_alone(self, at: int, stop: int) -> int | None:
+    def _read_alone(self, action: ReadAlone, at: int, stop: int) -> int | None:
         if (rows := self._rows(DATASET, at, stop)) is None:
             return None
+        if action.writes_rows:
+            self._file("rows").write(b"".join([row for row in rows if type(row) is not Unreadable]))
         shard, first = self._cursors[DATASET].shard_and_first(at)
         if self._misfits[0] is not shard:
             self._misfits = shard, {first + row for row in load_reader(shard.reader).misfits(shard)}
