@@ -37,6 +37,21 @@ class ArrowBatch(Batch):
         except pa.ArrowException:
             return everything
 
+    def int_arrays(self, field: str) -> list[Any] | None:
+        if (place := self.items.schema.get_field_index(field)) < 0:
+            return None
+        column = self.items.column(place)
+        if not (_is_list(column.type) and pa.types.is_integer(column.type.value_type)):
+            return None
+        if (values := column.flatten()).null_count:
+            return None
+        numbers, start = values.to_numpy(), 0
+        arrays = []
+        for length in column.value_lengths().to_pylist():
+            arrays.append(None if length is None else numbers[start : start + length])
+            start += length or 0
+        return arrays
+
     def row_type(self) -> str:
         return fingerprints.row_type(self.items)
 

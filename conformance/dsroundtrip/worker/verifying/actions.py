@@ -32,6 +32,15 @@ class ReadAlone:
 
 
 @dataclass(frozen=True)
+class CheckIds:
+    """Find the dataset's token ids that the vocabulary lacks."""
+
+    vocab_size: int
+    # Those that hold ids. None stands for the row itself.
+    fields: Sequence[str | None]
+
+
+@dataclass(frozen=True)
 class CompareByPosition:
     """Compare each row of the source with the dataset's row of the same number."""
 
@@ -91,7 +100,15 @@ class ShowRow:
 
 
 Action = Union[
-    ReadAlone, CompareByPosition, TakeFingerprints, ShowRowType, TakeStoredFingerprints, SetAside, ComparePairs, ShowRow
+    ReadAlone,
+    CheckIds,
+    CompareByPosition,
+    TakeFingerprints,
+    ShowRowType,
+    TakeStoredFingerprints,
+    SetAside,
+    ComparePairs,
+    ShowRow,
 ]
 
 
