@@ -12,11 +12,13 @@ from dsroundtrip.core import wire
 from dsroundtrip.worker.early_imports import ImportWatch
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.protocol import Failure, Request, Runner
+from dsroundtrip.worker.reading.stores import Access, Unreachable
 
 # The modules that define requests. Imported here, they are loaded once, and every forked runner has them.
 # isort: split
 from dsroundtrip.worker import queries, run_case  # noqa: F401
 from dsroundtrip.worker.auditing import requests  # noqa: F401
+from dsroundtrip.worker.reading import store_requests  # noqa: F401
 from dsroundtrip.worker.verifying import inspection, steps  # noqa: F401
 
 
@@ -36,9 +38,16 @@ def serve(channel: socket.socket, folder: Path, watch: ImportWatch) -> None:
 
 
 def answer(request: Request[object], runner: Runner) -> object:
+    access = runner.state(Access)
+    with access.in_use():
+        reply = _reply(request, runner)
+    return Failure(access.outage) if access.outage else reply
+
+
+def _reply(request: Request[object], runner: Runner) -> object:
     try:
         return request.answer(runner)
-    except SetupError as error:
+    except (SetupError, Unreachable) as error:
         return Failure(str(error))
     except MemoryError:
         return Failure("a worker ran out of memory, which says nothing of the data. Give it more")

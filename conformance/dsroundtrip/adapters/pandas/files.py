@@ -8,6 +8,7 @@ import pandas as pd
 
 from dsroundtrip.adapters.pandas import parquet
 from dsroundtrip.adapters.pyarrow import frames
+from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import Batch, Reader, ReadOptions, Shard
 
 
@@ -16,7 +17,7 @@ def shards(path: str, options: ReadOptions) -> list[Shard]:
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
-    frame = pd.read_parquet(shard.file)
+    frame = pd.read_parquet(files.path_or_file(shard.file))
     # A named index is a column of the file, which `to_dict` would leave out.
     frame = frame.reset_index(drop=not any(frame.index.names))
     return frames.slices(frame, int(frame.memory_usage(deep=True).sum()), lambda part: part.to_dict("records"))

@@ -8,6 +8,7 @@ import polars as pl
 
 from dsroundtrip.adapters.polars import parquet
 from dsroundtrip.adapters.pyarrow import frames
+from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import Batch, Reader, ReadOptions, Shard
 
 
@@ -16,7 +17,7 @@ def shards(path: str, options: ReadOptions) -> list[Shard]:
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
-    with open(shard.file, "rb") as file:  # It would take a name with brackets for a pattern.
+    with files.open_binary(shard.file) as file:  # It would take a name with brackets for a pattern.
         frame = pl.read_parquet(file)
     return frames.slices(frame, frame.estimated_size(), pl.DataFrame.to_dicts)
 

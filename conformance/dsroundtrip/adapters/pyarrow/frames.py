@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from dsroundtrip.adapters.pyarrow import parquet_files
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import Batch, Shard, rows_per_batch
 
 
@@ -21,7 +22,7 @@ def slices(frame: Any, size: int, decode: Callable[[Any], list[Any]]) -> Iterato
 
 def stored_schema(shard: Shard) -> Any:
     try:
-        return pq.read_schema(shard.file)
+        return pq.read_schema(files.path_or_file(shard.file))
     except pa.ArrowNotImplementedError:  # polars has 128-bit integers, and Arrow has none.
         return None
 

@@ -12,19 +12,28 @@ from dsroundtrip.adapters.pyarrow.batches import layout_of, pieces
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import WHOLE, Batch, Part, Reader, ReadOptions, Shard, Unreadable
 
 _SHARD_ROWS = 16_384
 
 
 class _Mapped:
+    """A remote file cannot be mapped, and is fetched a record batch at a time."""
+
     def __init__(self, path: str, first_column_only: bool = False) -> None:
-        with open(path, "rb") as file:
-            self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self.is_stream = self._map[:6] != b"ARROW1"
+        self._map: mmap.mmap | None = None
+        if files.is_remote(path):
+            source = pa.PythonFile(files.open_binary(path), "r")
+        else:
+            with files.open_binary(path) as file:
+                self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            source = pa.BufferReader(pa.py_buffer(self._map))
+        self.is_stream = source.read(6) != b"ARROW1"
+        source.seek(0)
         opener = pa.ipc.open_stream if self.is_stream else pa.ipc.open_file
         options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=[0] if first_column_only else None)
-        self.reader = opener(pa.BufferReader(pa.py_buffer(self._map)), options=options)
+        self.reader = opener(source, options=options)
 
     def batches(self, part: Part = WHOLE) -> Any:
         if self.is_stream:
@@ -33,7 +42,8 @@ class _Mapped:
 
     def release(self) -> None:
         """Or every page that was read would stay in the process's memory."""
-        self._map.madvise(mmap.MADV_DONTNEED)
+        if self._map is not None:
+            self._map.madvise(mmap.MADV_DONTNEED)
 
 
 def shards(path: str, options: ReadOptions) -> list[Shard]:

@@ -12,6 +12,7 @@ from dsroundtrip.adapters.pyarrow import ipc_files, parquet_files
 from dsroundtrip.adapters.pyarrow.batches import layout_of, leaves, pieces
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import Batch, Reader, ReadOptions, Shard
 
 _ROWS_PER_READ = 256
@@ -60,16 +61,16 @@ def shards(path: str, options: ReadOptions) -> list[Shard]:
 def batches(shard: Shard) -> Iterator[Batch]:
     schema = stored_schema(shard)
     if reader_of(shard.file) is parquet_files:
-        dataset = pyarrow.dataset.dataset(shard.file, schema, "parquet")
+        fragment = pyarrow.dataset.ParquetFileFormat().make_fragment(files.open_binary(shard.file))
         options = {"use_threads": False, "batch_readahead": 0, "fragment_readahead": 0}
-        conformed = dataset.to_batches(batch_size=_ROWS_PER_READ, **options)
+        conformed = fragment.to_batches(schema=schema, batch_size=_ROWS_PER_READ, **options)
     else:  # pyarrow.dataset opens no Arrow stream.
-        conformed = (_cast(batch.items, schema) for batch in ipc_files.batches(shard))
+        conformed = (cast(batch.items, schema) for batch in ipc_files.batches(shard))
     for batch in conformed:
         yield from pieces(batch)
 
 
-def _cast(batch: Any, schema: Any) -> Any:
+def cast(batch: Any, schema: Any) -> Any:
     columns = [
         batch[field.name].cast(field.type) if field.name in batch.schema.names else pa.nulls(len(batch), field.type)
         for field in schema

@@ -20,6 +20,7 @@ from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.adapters.pyarrow.sizes import row_sizes
 from dsroundtrip.core.values.field_types import FieldTypes
 from dsroundtrip.core.values.times import NANOSECONDS
+from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import Batch, Part, Reader, ReadOptions, Shard, rows_per_batch
 
 # What one read may take if each of its texts is as long as the longest.
@@ -30,14 +31,15 @@ _SAMPLED_ROWS = 16
 _DELTA = "DELTA_BYTE_ARRAY"
 
 
-def _opened(path: str, **options: Any) -> Any:
+def opened(path: str, **options: Any) -> Any:
     # Without a buffer, pyarrow holds a row group's whole column in memory.
     options |= {"buffer_size": 1 << 18, "pre_buffer": False, "page_checksum_verification": True}
     known = inspect.signature(pq.ParquetFile).parameters
-    return pq.ParquetFile(path, **{name: value for name, value in options.items() if name in known})
+    options = {name: value for name, value in options.items() if name in known}
+    return pq.ParquetFile(files.path_or_file(path), **options)
 
 
-_open = functools.lru_cache(maxsize=2)(_opened)
+_open = functools.lru_cache(maxsize=2)(opened)
 
 
 def shards(path: str, options: ReadOptions) -> list[Shard]:
@@ -67,7 +69,7 @@ def _in_milliseconds(path: str) -> Any:
     """The file once more, if it has INT96 timestamps."""
     schema = _open(path).schema
     if any(schema.column(number).physical_type == "INT96" for number in range(len(schema))):
-        return _opened(path, metadata=_open(path).metadata, coerce_int96_timestamp_unit="ms")
+        return opened(path, metadata=_open(path).metadata, coerce_int96_timestamp_unit="ms")
     return None
 
 
@@ -93,7 +95,7 @@ def rows_per_read(shard: Shard) -> int:
 
 @functools.lru_cache(maxsize=2)
 def _with_dictionaries(path: str, columns: tuple[int, ...]) -> Any:
-    return _opened(path, metadata=_open(path).metadata, read_dictionary=list(columns))
+    return opened(path, metadata=_open(path).metadata, read_dictionary=list(columns))
 
 
 def _longest(file: Any, group: int, column: int) -> int:

@@ -7,7 +7,7 @@ import msgspec
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from dsroundtrip.adapters.libraries import LIBRARIES
+from dsroundtrip.adapters.libraries import LIBRARIES, TESTED
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.environments import uv
 from dsroundtrip.runtime.environments.building import Environment
@@ -62,7 +62,7 @@ def _known_limits(packages: dict[str, str]) -> str:
 def _release_date(environment: Environment) -> str:
     """Of the oldest release that the user chose; a library that we test comes before any other package."""
     chosen = [name_of(item) for item in environment.requirements if item.specifier]
-    names = [name for name in chosen if name in LIBRARIES] or chosen
+    names = [name for name in chosen if name in TESTED] or chosen
     pins = [f"{name}=={environment.packages[name]}" for name in names if name in environment.packages]
     command = ["pip", "compile", "-", "--no-deps", "--format", "pylock.toml", "--python", str(environment.interpreter)]
     try:

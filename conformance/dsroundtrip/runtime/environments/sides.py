@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from packaging.requirements import Requirement
 
-from dsroundtrip.adapters.libraries import LIBRARIES, module_of
+from dsroundtrip.adapters.libraries import TESTED, module_of
 from dsroundtrip.adapters.registry import AdapterRef
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.environments import indexes, pin_check, uv
@@ -127,7 +127,7 @@ def sameness(old: Environment, new: Environment) -> str:
 def compared_packages(old: Environment, new: Environment) -> list[str]:
     """Those that differ. Two existing environments may each have the user's project too, which is not the subject."""
     differing = [name for name in old.packages if name in new.packages and old.identity(name) != new.identity(name)]
-    subjects = {*map(name_of, old.requirements), *LIBRARIES}
+    subjects = {*map(name_of, old.requirements), *TESTED}
     return [name for name in differing if name in subjects or len(differing) == 1]
 
 

@@ -50,7 +50,11 @@ class RunnerConnection:
             self._keeper.start_runner(self.stopping)
             if self.prepare:
                 self.prepare(self)
-        reply: Reply | ImportWanted | Failure = self._keeper.exchange(message, seconds, self.stopping)
+        try:
+            reply: Reply | ImportWanted | Failure = self._keeper.exchange(message, seconds, self.stopping)
+        except Died as death:
+            _blame_the_store(death)
+            raise
         if isinstance(reply, ImportWanted):
             self.restart()
             raise ImportFirst(reply.module)
@@ -67,3 +71,14 @@ class RunnerConnection:
 
     def last_words(self) -> str:
         return last_words(self.folder)
+
+
+def _blame_the_store(death: Died) -> None:
+    """Raises where an object store is the cause, so that the death is not taken for damage."""
+    if death.stage.waits_for and death.status is None:
+        raise DsroundtripError(
+            f"{death.stage.waits_for} was not checked: there was {death}, which says nothing of the data. "
+            "On a slow network, raise --deadline."
+        )
+    if death.stage.is_cut_off:
+        raise DsroundtripError(f"not all was checked: an object store failed, and the reader then ended with {death}.")

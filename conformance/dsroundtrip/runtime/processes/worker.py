@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -37,6 +38,16 @@ _VARIABLES = {
     # Sets must iterate alike in every run.
     "PYTHONHASHSEED": "0",
 }
+# They name files with credentials, perhaps from the current folder, which is not a worker's.
+_CREDENTIAL_FILES = (
+    "AWS_CA_BUNDLE",
+    "AWS_CONFIG_FILE",
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "AWS_WEB_IDENTITY_TOKEN_FILE",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "HF_TOKEN_PATH",
+    "SSL_CERT_FILE",
+)
 SETUPS = {one.import_name: one.module(one.setup) for one in LIBRARIES.values() if one.setup}
 
 # The modules that a connection's processes have beyond the worker's own, in the groups in which they are imported.
@@ -44,22 +55,36 @@ SETUPS = {one.import_name: one.module(one.setup) for one in LIBRARIES.values() i
 Steps = tuple[tuple[str, ...], ...]
 
 
-def cell_variables(environment: Environment, folder: Path, is_sealed: bool = True) -> dict[str, str]:
+def cell_variables(
+    environment: Environment, folder: Path, is_sealed: bool = True, reads_the_hub: bool = False
+) -> dict[str, str]:
     """For a process in a cell, with its temporary files in `folder`.
 
     A sealed one has the libraries' caches there too, and is offline. Code that loads a user's own data needs neither.
+    One that `reads_the_hub` stays online, and keeps the user's token.
     """
     libraries = [one for name, one in LIBRARIES.items() if not one.optional or name in environment.packages]
     variables = inherited_variables(bool(environment.resolution))
     variables |= {name: value for library in libraries for name, value in library.variables.items()} | _VARIABLES
+    for name in filter(variables.get, _CREDENTIAL_FILES):
+        variables[name] = os.path.abspath(os.path.expanduser(variables[name]))
+    if reads_the_hub:
+        variables.setdefault("HF_TOKEN_PATH", _usual_token_file())
+        variables["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
     if is_sealed:
         for library in libraries:
-            variables |= library.offline_variables
+            variables |= {} if reads_the_hub else library.offline_variables
             variables |= {name: str(folder / "cache" / name) for name in library.cache_variables}
     variables["TMPDIR"] = str(folder)
     if not environment.resolution and environment.interpreter != Path(sys.executable):
         variables["PYTHONPYCACHEPREFIX"] = str(cache_folder("bytecode"))  # Leaves the user's environment as it is.
     return variables
+
+
+def _usual_token_file() -> str:
+    """It lies in HF_HOME, which a sealed cell moves."""
+    home = os.environ.get("HF_HOME") or os.path.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+    return os.path.abspath(os.path.expanduser(os.path.join(home, "token")))
 
 
 class Server(Protocol):
@@ -129,13 +154,19 @@ class Worker:
     """A server, and the folder that lasts as long as it does."""
 
     def __init__(
-        self, environment: Environment, modules: Sequence[str], is_sealed: bool = True, hash_seed: int = 0
+        self,
+        environment: Environment,
+        modules: Sequence[str],
+        is_sealed: bool = True,
+        hash_seed: int = 0,
+        reads_the_hub: bool = False,
     ) -> None:
         borrow_bytecode(environment)
         self._scratch = Scratch()
         self.folder = self._scratch.path
         try:
-            variables = cell_variables(environment, self.folder, is_sealed) | {"PYTHONHASHSEED": str(hash_seed)}
+            variables = cell_variables(environment, self.folder, is_sealed, reads_the_hub)
+            variables["PYTHONHASHSEED"] = str(hash_seed)
             self._server = start(environment.interpreter, self.folder, modules, variables)
         except BaseException:
             self._scratch.close()

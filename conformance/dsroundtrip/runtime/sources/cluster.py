@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
-from dsroundtrip.adapters.libraries import LIBRARIES
+from dsroundtrip.adapters.libraries import TESTED
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.version import __version__
 from dsroundtrip.runtime.environments.building import prepare
@@ -114,7 +114,7 @@ def _here(setup: Setup, version: str) -> Setup:
         raise DsroundtripError(f"it has dsroundtrip {__version__}, and not {version}. {_NEEDS}")
     theirs = setup.environment
     own = prepare(theirs.spec, lambda _: None, like=theirs)
-    for name in (*LIBRARIES, "numpy"):
+    for name in (*TESTED, "numpy", *setup.packages):
         if (found := own.packages.get(name)) != theirs.packages.get(name):
             raise DsroundtripError(
                 f"its environment has {name} {found or 'missing'}, and the command's has "

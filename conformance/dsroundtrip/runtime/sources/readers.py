@@ -24,6 +24,9 @@ from dsroundtrip.runtime.processes.executor import (
 from dsroundtrip.runtime.processes.worker import Worker
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.worker.queries import ImportAdapter
+from dsroundtrip.worker.reading.files import is_remote
+from dsroundtrip.worker.reading.store_requests import ListVersions, SetPatience
+from dsroundtrip.worker.reading.stores import REPLACED
 from dsroundtrip.worker.verifying.steps import DEADLINES_TO_OPEN
 
 T = TypeVar("T")
@@ -46,11 +49,24 @@ class Setup:
     import_first: ImportAdapter | None = None
     # How long a Python source may take over that. None for an adapter.
     source_seconds: float | None = None
+    # For how long a call to an object store is tried again. None where all files are local.
+    patience: float | None = None
+    reads_the_hub: bool = False
+    # Those that decode the sources' files.
+    packages: Sequence[str] = ()
 
     @classmethod
     def of(cls, environment: Environment, sources: Sequence[Source], deadline: float = DEFAULT_DEADLINE) -> "Setup":
         for source in sources:
             source.require_packages(environment)
+        packages = [name for source in sources for name in source.format.requires]
+        setup = replace(cls._with_imports(environment, sources, deadline), packages=packages)
+        if urls := [path for source in sources for path in source.paths[:1] if is_remote(path)]:
+            return replace(setup, patience=deadline, reads_the_hub=any(url.startswith("hf://") for url in urls))
+        return setup
+
+    @classmethod
+    def _with_imports(cls, environment: Environment, sources: Sequence[Source], deadline: float) -> "Setup":
         if adapted := next((one for one in sources if "adapter" in one.options), None):
             return cls(environment, [], False, ImportAdapter(adapted.options["adapter"], adapted.options["directory"]))
         codes = [one.options for one in sources if one.is_code]
@@ -71,11 +87,13 @@ def shortened_paths(text: str) -> str:
 class Readers:
     def __init__(self, setup: Setup, backend: Backend[Worker] | None = None) -> None:
         """Without a `backend`, tasks run on this machine."""
-        self.worker = Worker(setup.environment, setup.modules, setup.is_sealed)
+        self.worker = Worker(setup.environment, setup.modules, setup.is_sealed, reads_the_hub=setup.reads_the_hub)
         # Whether a task shares the caller's memory, and so can report its progress.
         self.is_local = backend is None
         self._setup = setup
         self._stopping = threading.Event()
+        # Of the remote files, before any was read.
+        self._versions: dict[ListVersions, dict[str, str]] = {}
         self._idle: IdleProcesses[RunnerConnection] = IdleProcesses()
         backend = backend or Threads(core_count(), self._stopping)
         self.width = backend.width
@@ -84,8 +102,33 @@ class Readers:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            if kind is None and not self._stopping.is_set():
+                self.require_same_versions()
+        finally:
+            self.close()
+
+    def note_versions(self, source: Source) -> None:
+        """Before it is read. A remote file is read in many requests, between which it can be replaced."""
+        if urls := tuple(filter(is_remote, source.paths)):
+            request = ListVersions(urls)
+            if request not in self._versions:
+                self._versions[request] = self._list(request)
+
+    def require_same_versions(self) -> None:
+        """Whatever was found in a file that is half old and half new, it says nothing of either."""
+        while self._versions:
+            request, before = self._versions.popitem()
+            for file, version in self._list(request).items():
+                if before.get(file, version) != version:
+                    raise DsroundtripError(f"{file} was not checked: {REPLACED}")
+
+    def _list(self, request: ListVersions) -> dict[str, str]:
+        try:
+            return self.do(lambda connection: connection.ask(request, _IMPORT_SECONDS))
+        except Died as death:
+            raise DsroundtripError(f"{request.urls[0]} was not checked: listing it ended with {death}") from None
 
     @property
     def is_interrupted(self) -> bool:
@@ -104,7 +147,7 @@ class Readers:
         if self._stopping.is_set():
             raise Stopped
         with self._idle.lend(lambda idle: idle[-1] if idle else RunnerConnection(self.worker)) as connection:
-            connection.stopping, connection.prepare = self._stopping, self._import_first
+            connection.stopping, connection.prepare = self._stopping, self._prepare
             return task(connection)
 
     def do_all(self, tasks: Sequence[Task[T]], tick: Callable[[list[T]], None] | None = None) -> list[T]:
@@ -129,7 +172,9 @@ class Readers:
     def _work(self, task: Task[T]) -> Callable[[], T]:
         return functools.partial(self.do, task)
 
-    def _import_first(self, connection: RunnerConnection) -> None:
+    def _prepare(self, connection: RunnerConnection) -> None:
+        if self._setup.patience:
+            connection.ask(SetPatience(self._setup.patience), _IMPORT_SECONDS)
         if request := self._setup.import_first:
             try:
                 connection.ask(request, self._setup.source_seconds or _IMPORT_SECONDS)

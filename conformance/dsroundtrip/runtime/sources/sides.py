@@ -76,6 +76,7 @@ def count_rows(readers: Readers, sources: Sequence[Source], deadline: float) -> 
 
 
 def _counted(readers: Readers, source: Source, deadline: float) -> CountedSource:
+    readers.note_versions(source)
     files = [replace(source, paths=[path]) for path in source.paths]
     listed = readers.do_all([functools.partial(_shards, file, deadline) for file in files])
     shards = [shard for of_path in listed for shard in of_path]

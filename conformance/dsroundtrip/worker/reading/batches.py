@@ -7,14 +7,16 @@ import importlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypedDict, TypeVar
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar
 
 from dsroundtrip.core.kinds import ReadFailure
 from dsroundtrip.core.model import RowPromise
 from dsroundtrip.core.module_source import ModuleSource
+from dsroundtrip.core.sealing.row_hashes import Hashing
 from dsroundtrip.core.values.field_types import FieldTypes
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.outcome_builder import error_text
+from dsroundtrip.worker.reading.stores import Unreachable
 
 # A batch holds about this much, and as Python values several times more.
 BATCH_BYTES = 2 << 20
@@ -45,7 +47,7 @@ class Unreadable:
 
     @classmethod
     def of(cls, error: BaseException, place: str = "") -> Unreadable:
-        if isinstance(error, (SetupError, KeyboardInterrupt)):
+        if isinstance(error, (SetupError, Unreachable, KeyboardInterrupt)):
             raise error
         if isinstance(error, BadText):
             return cls("unreadable", "a parsing error", str(error), place)
@@ -85,8 +87,17 @@ class ReadOptions(TypedDict, total=False):
     # The split that is wanted. `needs_splits` says that the other side has none, so that this one must.
     split: str | None
     needs_splits: bool
-    # Token ids must be below this.
-    vocab_size: int
+    # Megatron: the .idx of a shard's .bin.
+    index: str
+    # Partitioned Parquet: the folder below which names hold columns, and whether each of those has whole numbers.
+    root: str
+    partitions: dict[str, bool]
+    # Delta and Lance: the version that was the latest when the run began.
+    version: int
+    # numpy: what each file is.
+    each_file: Literal["shard", "sample", "column"]
+    # Of the other side's first row: how many axes each field has. A row that is no dict has the one field "".
+    like: dict[str, int]
     # litdata: the folder in which a training job keeps its copy of a remote dataset.
     cache: str
     # A user's code runs in `directory`. It is a Python `source`, or an `adapter` that reads a `dataset` or is asked
@@ -96,6 +107,8 @@ class ReadOptions(TypedDict, total=False):
     adapter: ModuleSource
     dataset: str
     of: Sequence[Shard]
+    # For a seal: how the rows `of` a shard are hashed.
+    hashing: Hashing
     # Rows that were given as objects: the modules that define their classes.
     modules: Sequence[ModuleSource]
 
@@ -130,6 +143,27 @@ class Claims(TypedDict, total=False):
     is_indexed: bool
 
 
+class TokenCounts(NamedTuple):
+    """What the index of a token cache says of one shard."""
+
+    total: int
+    # Of those, the tokens that no document covers.
+    in_no_document: int = 0
+    # Its loader serves whole blocks of its tokens, and drops the rest.
+    is_cut_into_blocks: bool = False
+    # One of its documents has several sequences.
+    has_sequences: bool = False
+
+
+class DocumentView(NamedTuple):
+    """How rows are read as token ids alone."""
+
+    # The field that holds them. None where the row itself does.
+    field: str | None
+    # A document is a list of its sequences, which are otherwise joined.
+    keeps_sequences: bool
+
+
 @dataclass(frozen=True)
 class Shard:
     """A run of rows that can be read without the others."""
@@ -155,9 +189,14 @@ class Shard:
     notes: Sequence[str] = ()
     # Signs that its rows are another version's. They are flaws, unless a source shows which rows are right.
     doubts: Sequence[str] = ()
+    # Where the cache that it was read through differs from the store.
+    stale: Sequence[str] = ()
     # The fields whose labels are read by name, each with its names.
     labels: dict[str, Sequence[str]] = field(default_factory=dict)
     claims: Claims = field(default_factory=Claims)
+    # Only a token cache has `tokens`. Beside one, both sides have `documents`.
+    tokens: TokenCounts | None = None
+    documents: DocumentView | None = None
 
     @property
     def is_text(self) -> bool:
@@ -196,6 +235,10 @@ class Batch:
         middle = len(self) // 2
         return self.part(0, middle).rows() + self.part(middle, len(self)).rows()
 
+    def int_arrays(self, field: str) -> list[Any] | None:
+        """Each row's list of whole numbers in this field as a numpy array, where that spares decoding the rows."""
+        return None
+
     def doubtful(self, other: Batch) -> list[range]:
         """The rows that are not proven identical to the other's without decoding them."""
         return [range(len(self))]
@@ -219,6 +262,8 @@ class Reader:
     types: Callable[[Shard], FieldTypes] = lambda shard: {}
     # The rows that can be seen to be damaged without their source.
     misfits: Callable[[Shard], Sequence[int]] = lambda shard: ()
+    # The flaws that only all its bytes show, such as a wrong hash. Asked for as it is read without a source.
+    flaws: Callable[[Shard], Sequence[str]] = lambda shard: ()
     # For a shard that claims `is_indexed`: batches that fetch nothing until they are decoded, so any can be skipped.
     batches_by_number: Callable[[Shard], Iterator[Batch]] | None = None
 

@@ -1,45 +1,224 @@
-"""The one way in which a reader touches a file. A location is a local path or a URL, such as `s3://bucket/key`."""
+"""The one way in which a reader touches a file. A location is a local path or a URL, such as `s3://bucket/key`.
+
+What is really gone raises FileNotFoundError. Where a store does not answer, `Unreachable` is raised: never catch it.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import datetime as dt
+import functools
 import os
-import re
-from collections.abc import Iterator
-from typing import BinaryIO
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, cast
 
-_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+]+://")
+from dsroundtrip.worker.reading import stores
+from dsroundtrip.worker.reading.remote_file import Blocks, RemoteFile
+from dsroundtrip.worker.reading.stores import Unreachable as Unreachable
+
+# Each store has its own word.
+_TIMES = ("LastModified", "mtime", "last_modified")
+_VERSIONS = ("ETag", "generation", "etag", "blob_id", "xet_hash", "size")
+
+
+class Entry(NamedTuple):
+    """A file, as a listing describes it."""
+
+    size: int
+    # As a POSIX time, where the store tells.
+    modified: float | None
+    # It changes when a remote file is replaced.
+    version: str = ""
 
 
 def is_remote(location: str) -> bool:
-    return bool(_URL.match(location))
+    return stores.is_url(location)
 
 
 def child(folder: str, name: str) -> str:
-    return os.path.join(folder, name)
+    """`name` may have several parts, and `..` among them."""
+    if is_remote(name):
+        return name
+    if not is_remote(folder):
+        return os.path.join(folder, name)
+    scheme, _, path = folder.partition("://")
+    return f"{scheme}://{os.path.normpath(f'{path}/{name}')}"
 
 
-def open_binary(location: str) -> BinaryIO:
-    """It is buffered and can seek. Raises FileNotFoundError for a file that is really gone."""
-    return open(location, "rb")
+def open_binary(location: str, until: int | None = None) -> BinaryIO:
+    """It is buffered and can seek. `until` says where reading will end, so that nothing past it is fetched ahead."""
+    if not is_remote(location):
+        return open(location, "rb")
+    size, access = size_of(location), stores.access()
+    blocks = access.blocks if access else Blocks()
+    return cast(BinaryIO, RemoteFile(location, size, functools.partial(_range, location), blocks, until or size))
+
+
+def path_or_file(location: str) -> str | BinaryIO:
+    """For a library that takes either, and reads a local file faster by itself."""
+    return open_binary(location) if is_remote(location) else location
+
+
+def first_bytes(location: str, count: int) -> bytes:
+    """Or all of a shorter file. No more is fetched."""
+    if not is_remote(location):
+        with open(location, "rb") as file:
+            return file.read(count)
+    stop = min(count, size_of(location))
+    return _range(location, 0, stop) if stop else b""
+
+
+def _range(url: str, start: int, stop: int) -> bytes:
+    # The Hub's client would read ahead by itself.
+    options = {"cache_type": "none"} if url.startswith("hf://") else {}
+    content: bytes = stores.call(url, lambda system: system.cat_file(url, start=start, end=stop, **options))
+    if len(content) != stop - start:
+        stores.give_up(url, stores.REPLACED)
+    return content
 
 
 def size_of(location: str) -> int:
-    return os.path.getsize(location)
+    if not is_remote(location):
+        return os.path.getsize(location)
+    sizes = _known_sizes()
+    if location not in sizes:
+        if (found := _info(location))["type"] != "file":
+            raise IsADirectoryError(21, "Is a directory", location)
+        sizes[location] = int(found["size"])
+    return sizes[location]
 
 
 def exists(location: str) -> bool:
     """As a file or as a folder."""
-    return os.path.exists(location)
+    if not is_remote(location):
+        return os.path.exists(location)
+    try:
+        return location in _known_sizes() or bool(_info(location))
+    except FileNotFoundError:
+        return False
+
+
+def is_file(location: str) -> bool:
+    if not is_remote(location):
+        return os.path.isfile(location)
+    try:
+        return size_of(location) >= 0
+    except (FileNotFoundError, IsADirectoryError):
+        return False
+
+
+def entries_in(folder: str) -> dict[str, Entry]:
+    """The files that lie directly in the folder, by name."""
+    if not is_remote(folder):
+        with os.scandir(folder) as entries:
+            found = {entry.name: entry.stat() for entry in entries if entry.is_file()}
+        return {name: Entry(one.st_size, one.st_mtime) for name, one in found.items()}
+    return {name: entry for name, entry in children(folder).items() if entry}
+
+
+def children(url: str) -> dict[str, Entry | None]:
+    """What lies directly in a remote folder, by name. None stands for a folder."""
+    _forget_listings(url)
+    found: dict[str, Entry | None] = {}
+    for one in stores.call(url, lambda system: system.ls(url, detail=True)):
+        if _is_file(one):
+            entry = found[os.path.basename(one["name"])] = _entry(one)
+            _known_sizes()[child(url, os.path.basename(one["name"]))] = entry.size
+        elif one["type"] == "directory":
+            found.setdefault(os.path.basename(one["name"].rstrip("/")), None)
+    return found
 
 
 def names_in(folder: str) -> dict[str, int]:
     """The size of each file that lies directly in the folder, by its name."""
-    with os.scandir(folder) as entries:
-        return {entry.name: entry.stat().st_size for entry in entries if entry.is_file()}
+    return {name: entry.size for name, entry in entries_in(folder).items()}
+
+
+def modified_in(folder: str) -> dict[str, float]:
+    return {name: entry.modified for name, entry in entries_in(folder).items() if entry.modified is not None}
+
+
+def walk(url: str) -> dict[str, Entry]:
+    """All files below a remote folder, by URL. A file gives itself, and what is not there gives nothing."""
+    _forget_listings(url)
+    try:
+        top = _info(url.rstrip("/"))
+    except FileNotFoundError:
+        return {}
+    if top["type"] == "file":
+        return {url: _entry(top)}
+    listed = stores.call(url, lambda system: system.find(url.rstrip("/"), detail=True))
+    start = len(top["name"].rstrip("/"))
+    return {url.rstrip("/") + name[start:]: _entry(one) for name, one in listed.items() if _is_file(one)}
 
 
 @contextlib.contextmanager
 def local_copy(location: str) -> Iterator[str]:
     """A path, for a library that needs a real file. A remote file's copy is deleted at the end."""
-    yield location
+    if not is_remote(location):
+        yield location
+        return
+    download = _Download(location)
+    try:
+        yield str(download.file)
+    finally:
+        download.delete()
+
+
+def on_disk(location: str) -> Path:
+    """For a file that is looked at several times in a row. The last two are kept, so that each is fetched once."""
+    return _downloaded(location).file if is_remote(location) else Path(location)
+
+
+class _Download:
+    """A copy of a remote file, which lasts as long as this object."""
+
+    def __init__(self, url: str) -> None:
+        folder = tempfile.mkdtemp()
+        self.delete = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self.file = Path(folder, os.path.basename(url))
+        with open_binary(url) as remote:
+            try:
+                with self.file.open("wb") as copy:
+                    shutil.copyfileobj(remote, copy, 8 << 20)
+            except FileNotFoundError:
+                raise
+            except OSError as error:
+                stores.give_up(url, f"its temporary copy cannot be written ({error.strerror}). Set TMPDIR.")
+
+
+_downloaded = functools.lru_cache(maxsize=2)(_Download)
+
+
+def own_access(location: str) -> contextlib.AbstractContextManager[None]:
+    """Around the calls of a library that is given a URL itself. Its errors from the network become `Unreachable`."""
+    return stores.fetching(location) if is_remote(location) else contextlib.nullcontext()
+
+
+def _known_sizes() -> dict[str, int]:
+    access = stores.access()
+    return access.sizes if access else {}
+
+
+def _forget_listings(url: str) -> None:
+    """The Hub's client keeps them, whatever it is told."""
+    stores.call(url, lambda system: system.invalidate_cache())
+
+
+def _info(url: str) -> Mapping[str, Any]:
+    found: Mapping[str, Any] = stores.call(url, lambda system: system.info(url))
+    return found
+
+
+def _is_file(info: Mapping[str, Any]) -> bool:
+    """A web console makes a folder by storing an empty object under its name."""
+    return info["type"] == "file" and not info["name"].endswith("/")
+
+
+def _entry(info: Mapping[str, Any]) -> Entry:
+    modified = next((info[key].timestamp() for key in _TIMES if isinstance(info.get(key), dt.datetime)), None)
+    return Entry(int(info["size"]), modified, str(next(info[key] for key in _VERSIONS if info.get(key) is not None)))

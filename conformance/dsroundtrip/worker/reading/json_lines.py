@@ -5,11 +5,11 @@ from __future__ import annotations
 import codecs
 import functools
 import json
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, BinaryIO
 
+from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import (
     BATCH_ROWS,
     BadText,
@@ -33,8 +33,8 @@ def shards(path: str, options: ReadOptions) -> list[Shard]:
     require_utf_8(path)
     if is_compressed(path):
         return [Shard(__name__, path)]
-    size, cuts = os.path.getsize(path), [0]
-    with open(path, "rb") as file:
+    size, cuts = files.size_of(path), [0]
+    with files.open_binary(path) as file:
         while cuts[-1] < size:
             cuts.append(_next_line(file, cuts[-1] + _SHARD_BYTES) or size)
     return [Shard(__name__, path, Part(start, stop), seeks=True) for start, stop in zip(cuts, cuts[1:])]
@@ -67,7 +67,7 @@ def batches(shard: Shard, then: Callable[[Any], Any] | None = None) -> Iterator[
 def _blocks(shard: Shard) -> Iterator[bytes]:
     """Each ends with a whole line."""
     start, stop = shard.part
-    with open_bytes(shard.file) as file:
+    with open_bytes(shard.file, stop) as file:
         if start:
             file.seek(start)
         pending: list[bytes] = []

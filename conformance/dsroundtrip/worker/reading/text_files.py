@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dsroundtrip.worker.importing import SetupError
+from dsroundtrip.worker.reading import files
 
 GZIP = (".gz", ".gzip")
 ZSTD = (".zst", ".zstd")
@@ -24,12 +25,13 @@ def is_compressed(file: str) -> bool:
     return file.lower().endswith(GZIP + ZSTD)
 
 
-def open_bytes(file: str) -> Any:
+def open_bytes(file: str, until: int | None = None) -> Any:
+    """`until` is as for `files.open_binary`."""
     if file.lower().endswith(ZSTD):
         import pyarrow
 
-        return pyarrow.input_stream(file, compression="zstd")
-    return gzip.open(file) if file.lower().endswith(GZIP) else open(file, "rb")
+        return pyarrow.input_stream(files.path_or_file(file), compression="zstd")
+    return gzip.open(files.path_or_file(file)) if file.lower().endswith(GZIP) else files.open_binary(file, until)
 
 
 def blocks_of(file: Any, size: int, total: int) -> Iterator[bytes]:
