@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Siz
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypedDict, TypeVar
 
+from dsroundtrip.core.comparison.intended import without
 from dsroundtrip.core.kinds import ReadFailure
 from dsroundtrip.core.model import RowPromise
 from dsroundtrip.core.module_source import ModuleSource
@@ -193,6 +194,8 @@ class Shard:
     stale: Sequence[str] = ()
     # The fields whose labels are read by name, each with its names.
     labels: dict[str, Sequence[str]] = field(default_factory=dict)
+    # The fields that its rows are read without.
+    ignored: Sequence[str] = ()
     claims: Claims = field(default_factory=Claims)
     # Only a token cache has `tokens`. Beside one, both sides have `documents`.
     tokens: TokenCounts | None = None
@@ -202,6 +205,15 @@ class Shard:
     def is_text(self) -> bool:
         """Its cells are text, whatever they stand for."""
         return self.dialect is not None
+
+
+class FloatLists(NamedTuple):
+    """A column that holds a list of floats in each row."""
+
+    column: int
+    # Two numpy arrays: the floats of all rows end to end, and how many each row has.
+    items: Any
+    lengths: Any
 
 
 _Items = TypeVar("_Items", bound=Sized)
@@ -242,6 +254,13 @@ class Batch:
     def doubtful(self, other: Batch) -> list[range]:
         """The rows that are not proven identical to the other's without decoding them."""
         return [range(len(self))]
+
+    def float_lists(self) -> dict[str, FloatLists]:
+        """By name, the columns of that kind that can be had without decoding the rows."""
+        return {}
+
+    def without(self, fields: Sequence[str]) -> Batch:
+        return Batch(self.items, lambda items: [without(row, fields) for row in self.decode(items)], self.lines)
 
 
 def rows_per_batch(size: int, rows: int, most: int = BATCH_ROWS) -> int:

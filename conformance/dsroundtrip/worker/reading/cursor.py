@@ -117,6 +117,7 @@ class Cursor:
             batches = iter(()) if row == last else _batches_of(shard, by_number)
             while row < last and (batch := next(batches, None)) is not None:
                 self.lines += batch.lines
+                batch = batch.without(shard.ignored) if shard.ignored else batch
                 batch = with_names(batch, shard.labels) if shard.labels else batch
                 yield batch.part(0, last - row)
                 row = min(row + len(batch), last)
