@@ -10,10 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from dsroundtrip.adapters.pyarrow import fingerprints
-from dsroundtrip.adapters.pyarrow.exact_values import to_rows
+from dsroundtrip.adapters.pyarrow.exact_values import items_of, to_rows
 from dsroundtrip.adapters.pyarrow.sizes import row_sizes
+from dsroundtrip.core.comparison.differences import field_name
+from dsroundtrip.core.comparison.intended import lies_in
 from dsroundtrip.core.pairing.fingerprints import Field
-from dsroundtrip.worker.reading.batches import BATCH_BYTES, BATCH_ROWS, Batch
+from dsroundtrip.worker.reading.batches import BATCH_BYTES, BATCH_ROWS, Batch, FloatLists
 
 # So many rows are measured at once, since a call costs more than a batch of short rows does.
 MEASURED_ROWS = 8 * BATCH_ROWS
@@ -57,6 +59,24 @@ class ArrowBatch(Batch):
 
     def fingerprints(self, fields: Sequence[Field]) -> bytes:
         return fingerprints.fingerprints(self.items, fields)
+
+    def float_lists(self) -> dict[str, FloatLists]:
+        found, names = {}, self.items.schema.names
+        for number, (name, column) in enumerate(zip(names, self.items.columns)):
+            holds_floats = _is_list(column.type) and pa.types.is_floating(column.type.value_type)
+            if holds_floats and not column.null_count and names.count(name) == 1:
+                items, starts, stops = items_of(column)
+                if not items.null_count:
+                    found[name] = FloatLists(number, items.to_numpy(), stops - starts)
+        return found
+
+    def without(self, fields: Sequence[str]) -> Batch:
+        """It stays Arrow data where only whole columns go."""
+        columns = [field_name((0, name)) for name in self.items.schema.names]
+        kept = [number for number, column in enumerate(columns) if not any(lies_in(column, name) for name in fields)]
+        rest = ArrowBatch(self.items.select(kept), self.decode)
+        is_inside = any(lies_in(name, columns[number]) for name in fields for number in kept)
+        return Batch.without(rest, fields) if is_inside else rest
 
 
 def _unequal(columns: list[tuple[Any, Any]], start: int, stop: int) -> Iterator[range]:

@@ -6,6 +6,7 @@ steps          the request that carries out a job, half a second at a time
 tally          compares pairs of rows, and counts their differences
 totals         what a step found, which the host adds up
 fast_equality  shortcuts for rows that are identical
+roundings      a shortcut for rows whose lists of floats are rounded
 fingerprints   hashes by which a row finds its partner
 spill          rows kept on disk until their partner comes
 text_cells     a CSV's cells, read as the other side's types

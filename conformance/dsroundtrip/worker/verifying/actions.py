@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Union
 
+from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
 from dsroundtrip.core.comparison.meanings import Meanings
 from dsroundtrip.core.pairing.fingerprints import Field
 from dsroundtrip.core.pairing.rule import Side
@@ -150,3 +151,4 @@ class JobContext:
     files: Mapping[Side, RowFiles]
     # The field that `--key` names.
     key: Field | None
+    intended: Intended = NOTHING_INTENDED

@@ -40,6 +40,7 @@ from dsroundtrip.worker.verifying.actions import (
 )
 from dsroundtrip.worker.verifying.fast_equality import spelled
 from dsroundtrip.worker.verifying.fingerprints import Forms, NotAsStored, loose_fingerprint, packed_fingerprints, typed
+from dsroundtrip.worker.verifying.roundings import likenesses
 from dsroundtrip.worker.verifying.tally import Tally, key_text, touched
 from dsroundtrip.worker.verifying.totals import LOST, MISFIT, Totals
 
@@ -138,6 +139,7 @@ class _RunningJob:
         self._tally = Tally(context.adapter, context.fields, context.text_sides)
         self._forms = Forms.of(bool(context.text_sides), context.meanings)
         self._tally.meanings, self._tally.forms = context.meanings, self._forms
+        self._tally.intended = context.intended
         self._tally.key, self._tally.files = context.key, context.files
         self._tally.gathered = {way: bytearray() for way in job.gather}
         if isinstance(job.action, (CompareByPosition, ComparePairs)) and (shard := context.typical_shard):
@@ -237,13 +239,23 @@ class _RunningJob:
         doubtful = [range(count)] if source.is_careful else ours.doubtful(theirs)
         self._tally.totals.compared += count - sum(map(len, doubtful))
         for span in _joined(doubtful):
-            numbers = range(at + span.start, at + span.stop)
-            wrote = source.decode(ours.part(span.start, span.stop), numbers.start)
-            read = dataset.decode(theirs.part(span.start, span.stop), numbers.start)
-            self._tally.compare(numbers, wrote, read, numbers)
+            self._compare_batches(ours.part(span.start, span.stop), theirs.part(span.start, span.stop), at + span.start)
         if action.any_order and self._tally.lines:
             self._tally.totals.strangers = ENOUGH_STRANGERS
         return at + count
+
+    def _compare_batches(self, ours: Batch, theirs: Batch, at: int) -> None:
+        source, dataset, numbers = self._cursors[SOURCE], self._cursors[DATASET], range(at, at + len(ours))
+
+        def pair(number: int) -> tuple[Any, Any]:
+            (wrote,) = source.decode(ours.part(number - at, number - at + 1), number)
+            (read,) = dataset.decode(theirs.part(number - at, number - at + 1), number)
+            return wrote, read
+
+        if source.is_careful or (rounded := likenesses(ours, theirs, self._context.intended)) is None:
+            return self._tally.compare(numbers, source.decode(ours, at), dataset.decode(theirs, at), numbers)
+        for number, likeness in zip(numbers, rounded):
+            self._tally.compare_like(number, likeness, functools.partial(pair, number))
 
     def _take_fingerprints(self, action: TakeFingerprints, at: int, stop: int) -> int | None:
         (side,) = self._job.sides
