@@ -42,7 +42,7 @@ from dsroundtrip.worker.verifying.fast_equality import spelled
 from dsroundtrip.worker.verifying.fingerprints import Forms, NotAsStored, loose_fingerprint, packed_fingerprints, typed
 from dsroundtrip.worker.verifying.roundings import likenesses
 from dsroundtrip.worker.verifying.tally import Tally, key_text, touched
-from dsroundtrip.worker.verifying.totals import LOST, MISFIT, Totals
+from dsroundtrip.worker.verifying.totals import LOST, MISFIT, WRONG_INDEX, Totals
 
 # Opening may take so many deadlines, since a user's code may first have to fetch its data.
 DEADLINES_TO_OPEN = 20
@@ -216,8 +216,12 @@ class _RunningJob:
         if action.writes_rows:
             self._file("rows").write(b"".join([row for row in rows if type(row) is not Unreadable]))
         shard, first = self._cursors[DATASET].shard_and_first(at)
-        if self._misfits[0] is not shard:
-            self._misfits = shard, {first + row for row in load_reader(shard.reader).misfits(shard)}
+        # Once a row has been read, the shard's file is at hand.
+        if self._misfits[0] is not shard and any(type(row) is not Unreadable for row in rows):
+            reader = load_reader(shard.reader)
+            self._misfits = shard, {first + row for row in reader.misfits(shard)}
+            for flaw in reader.flaws(shard):
+                self._tally.totals.note(WRONG_INDEX, flaw)
         is_plain = spelled(rows) is not None
         for number, row in enumerate(rows, at):
             failure = row if type(row) is Unreadable else None if is_plain else touched(row)
