@@ -37,6 +37,8 @@ class FieldType(NamedTuple):
     parameters: Mapping[str, str] = {}
     # What else is said of it.
     metadata: Mapping[str, str] = {}
+    # Its values are files: "image" where datasets decodes them as such, and otherwise "file".
+    media: str = ""
 
 
 # By the names that `differences.field_name` gives.
