@@ -67,6 +67,8 @@ class Expectations:
     intended: Intended = NOTHING_INTENDED
     # Of the floats of one list that changed in one manner, only the first need be found.
     is_first_enough: bool = False
+    # The dataset can hold only arrays, so a Python number had to take some width, as it does in an Arrow file.
+    is_any_width_due: bool = False
 
 
 class Comparison:
@@ -397,10 +399,12 @@ class Comparison:
             if essence(items) != essence(element):
                 self._changed(wrote, read, path)
             if type(items) in _NATURAL_DTYPES:
-                self._dtype(self._due_dtype(items, path), dtype_name(read), path)
+                self._dtype(self._due_dtype(items, read, path), dtype_name(read), path)
         self._type(wrote, read, path, inside)
 
-    def _due_dtype(self, number: Any, path: Path) -> str:
+    def _due_dtype(self, number: Any, read: Any, path: Path) -> str:
+        if self.expectations.is_any_width_due and type(number).__name__ in dtype_name(read):
+            return dtype_name(read)
         declared = self.expectations.declared
         natural = "uint64" if type(number) is int and number >= 2**63 else _NATURAL_DTYPES[type(number)]
         return (declared and dtype_at(declared, path[1:])) or natural
@@ -415,7 +419,7 @@ class Comparison:
         self.values(numbers[0] if 0 in wrong[:1] else type(numbers[0])(held[0]), first, (*path, 0), True)
         for index in filter(None, wrong):
             self._changed(numbers[index], read[index], (*path, index))
-        if (due := self._due_dtype(numbers[0], (*path, 0))) != (dtype := dtype_name(first)):
+        if (due := self._due_dtype(numbers[0], first, (*path, 0))) != (dtype := dtype_name(first)):
             self._dtype(due, dtype, (*path, 1))
             rest = range(2, len(held))
             self.found.add_alike(path, rest, content(dtype) * len(rest), [1] * len(rest))

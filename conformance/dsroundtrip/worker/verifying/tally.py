@@ -188,6 +188,7 @@ class Tally:
                 meanings=self.meanings,
                 intended=self.intended,
                 is_first_enough=True,
+                is_any_width_due=any(rule.get("wrote") == "Python number" for rule in self.coercions),
             )
             Comparison(expected, found).values(wrote, read, (number,))
         except RecursionError as error:
