@@ -1,0 +1,1 @@
+"""Megatron's token files, which are only read."""

@@ -1,0 +1,80 @@
+"""Finds the token ids that a vocabulary lacks, and a dtype that cannot hold all of its ids."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dsroundtrip.core.values.literal import show
+from dsroundtrip.worker.reading.batches import Batch, Unreadable
+from dsroundtrip.worker.reading.documents import Ids, sequences_in, values_of
+from dsroundtrip.worker.verifying.actions import CheckIds
+from dsroundtrip.worker.verifying.tally import Tally
+from dsroundtrip.worker.verifying.totals import DifferenceKey
+
+OUTSIDE, NARROW = "token id", "narrow dtype"
+# torch's losses skip a label with this value.
+_NO_LABEL = -100
+
+
+def is_labels(field: str | None) -> bool:
+    return field is not None and field.endswith("labels")
+
+
+def is_id(value: object) -> bool:
+    return type(value) is int or isinstance(value, np.integer)
+
+
+def check_ids(action: CheckIds, batch: Batch, first: int, file: str, tally: Tally) -> None:
+    """`first` is the number of the batch's first row. A row counts as compared if it holds an id."""
+    holding: set[int] = set()
+    faulty: set[int] = set()
+    for field in action.fields:
+        dtypes = set()
+        for number, value in enumerate(values_of(batch, field), first):
+            if value is None or type(value) is Unreadable:  # Reading the rows has reported those that cannot be read.
+                continue
+            sequences = [np.array([value])] if is_id(value) else sequences_in(value)
+            if sequences is None or any(map(len, sequences)):
+                holding.add(number)
+                dtypes.update({one.dtype for one in sequences or ()})
+                if fault := _fault(value, sequences, field, action.vocab_size):
+                    faulty.add(number)
+                    way = DifferenceKey("value", OUTSIDE, field or "")
+                    tally.add(way, number, f"row {number} of the dataset: {fault}", file, text=fault)
+        for dtype in dtypes:
+            _note_if_narrow(dtype, field, action.vocab_size, file, tally)
+    tally.totals.compared += len(holding)
+    tally.totals.outside_vocabulary += len(faulty)
+
+
+def _fault(value: object, sequences: Sequence[Ids] | None, field: str | None, vocab_size: int) -> str:
+    """Empty if all of the value's ids are in the vocabulary."""
+    where = f" of {field}" if field else ""
+    if sequences is None:
+        items = value if isinstance(value, list) else []
+        place = next((place for place, item in enumerate(items) if not is_id(item) or abs(item) >> 63), None)
+        if place is None:
+            return f"{field or 'the row'} is {show(value, 60)}, which is no list of ids"
+        return f"token {place}{where} is {show(items[place], 60)}"
+    ids = sequences[0] if len(sequences) == 1 else np.concatenate(sequences)
+    if int(ids.min()) >= 0 and int(ids.max()) < vocab_size:
+        return ""
+    is_wrong = (ids < 0) | (ids >= vocab_size)
+    if is_labels(field):
+        is_wrong &= ids != _NO_LABEL
+    if not len(wrong := np.flatnonzero(is_wrong)):
+        return ""
+    more = f", and {len(wrong) - 1:,} more outside the vocabulary" if len(wrong) > 1 else ""
+    return f"token {wrong[0]}{where} has the id {ids[wrong[0]]}{more}"
+
+
+def _note_if_narrow(dtype: np.dtype[Any], field: str | None, vocab_size: int, file: str, tally: Tally) -> None:
+    if dtype.kind in "iu" and (largest := int(np.iinfo(dtype).max)) < vocab_size - 1:
+        message = (
+            f"{file} stores {field or 'its tokens'} as {dtype}, which ends at {largest:,}. "
+            f"The ids up to {vocab_size - 1:,} cannot be stored, and a writer may turn them into others"
+        )
+        tally.note(DifferenceKey("value", NARROW, field or ""), message, file)
