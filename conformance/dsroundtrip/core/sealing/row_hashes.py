@@ -43,6 +43,8 @@ class Hashing(NamedTuple):
     slots: Slots
     # The shape of each tensor field that is read as one flat list.
     shapes: Mapping[str, Sequence[int]] = {}
+    # For each field whose labels were sealed under other numbers: that number of each, or its name if it had none.
+    labels: Mapping[str, Sequence[int | str]] = {}
 
 
 @functools.lru_cache(maxsize=4096)
