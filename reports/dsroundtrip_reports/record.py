@@ -420,6 +420,9 @@ class Verification:
     damaged: int | None = None
     token_cache: TokenCache | None = None
     vocabulary: Vocabulary | None = None
+    # The fields that were not compared, and how far the floats of others might move. "" stands for every field.
+    ignored: list[str] = field(default_factory=list)
+    tolerances: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -61,6 +62,8 @@ def _verdict(run: Run, checked: Verification, harms: Sequence[Finding]) -> Verdi
         return Verdict("Readable", f"{name}: {every} can be read. No value was compared.")
     caveats = {"declared coercions": run.declared, "values that were not compared": run.not_compared}
     apart = [words for words, found in caveats.items() if found]
+    if checked.ignored or checked.tolerances:
+        apart.insert(0, "the changes that you intend")
     exactly = f"exactly, apart from {listed(apart)}" if apart else "exactly"
     return Verdict("Intact", f"{name} holds the {rows} of {checked.source.name} {exactly}.")
 
@@ -129,6 +132,8 @@ def _relabelled(harms: Sequence[Finding]) -> list[Finding]:
 
 def _lead(run: Run, checked: Verification, harms: Sequence[Finding]) -> Iterator[str]:
     """What is wrong, why, and what to do."""
+    if run.ok:
+        yield from _intended(checked)
     failing = [one for one in harms if one.status == "new"]
     if _key_types(checked):
         yield f"So {count(checked.missing, 'row')} of the source count as missing, and {checked.extra:,} as extra."
@@ -150,11 +155,31 @@ def _lead(run: Run, checked: Verification, harms: Sequence[Finding]) -> Iterator
     if new and all(one.severity in ("rounds", "converts") for one in new):
         options = " ".join(dict.fromkeys(f"--allow {one.severity}" for one in new))
         yield f"If that does not matter to you, add {options}."
+    elif checked.source and (options := " ".join(_options_for(failing, checked))):
+        yield f"If you made that change on purpose, add {options}."
     if checked.source is None and not failing:
         yield (
             "Wrong or lost values cannot be seen without the source: a list that was cut short looks like a shorter "
             "list. To see them, add --against SOURCE."
         )
+
+
+def _intended(checked: Verification) -> Iterator[str]:
+    if checked.ignored:
+        yield f"Ignored: {some(checked.ignored, 8)}."
+    if checked.tolerances:
+        shares = (f"{share:g} in {field or 'any field'}" for field, share in checked.tolerances.items())
+        yield f"Floats might move by this share of their value: {some(shares, 8)}."
+
+
+def _options_for(failing: Sequence[Finding], checked: Verification) -> Iterator[str]:
+    """For a column that no row has kept, and for float16, which also loses the least values."""
+    for one in failing:
+        is_dropped = one.detail == "key" and one.rows_affected == checked.compared > 1
+        if is_dropped and one.field and not one.regression:
+            yield f"--ignore {shlex.quote(one.field)}"
+        elif (one.manner, one.severity) == ("float16", "rounds") and not checked.tolerances:
+            yield f"--tolerance {shlex.quote(f'{one.field}=1e-3'.lstrip('='))}"
 
 
 def _cause_and_step(run: Run, checked: Verification, failing: Sequence[Finding]) -> Iterator[str]:
@@ -307,6 +332,8 @@ def _how_it_was_compared(run: Run, checked: Verification) -> Iterator[str]:
         yield "A row that changed past recognition counts as one missing and one extra. --key FIELD pairs those."
     if checked.source is None:
         return
+    if not run.ok:
+        yield from _intended(checked)
     if checked.dataset.format == checked.source.format == "CSV":
         yield "A CSV's cells are text. They were compared as text."
     elif "CSV" in (checked.dataset.format, checked.source.format):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from dsroundtrip.core.comparison.intended import Intended
 from dsroundtrip.core.model import USER_FAMILY
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.field_types import OTHER_LABELS, TypedFile, among_files, between_files
@@ -52,12 +53,14 @@ def add_damage(run: Run, totals: Totals, name: Side, side: CountedSource, has_so
     run.notes += [*side.source.notes, *(note for shard in side.shards for note in shard.notes)]
 
 
-def add_type_changes(run: Run, totals: Totals, subject: Subject) -> None:
+def add_type_changes(run: Run, totals: Totals, subject: Subject, intended: Intended) -> None:
     """What the schemas say of the values. It holds of whole files, so it has no rows."""
     source, dataset = subject.typed_files.get(SOURCE, []), subject.typed_files.get(DATASET, [])
     disagreements = list(among_files(dataset))
     shown = {way.field for way in totals.ways} | {one.field for one in disagreements}
     for field, change, wrote_in, read_in in between_files(source, dataset) if source else disagreements:
+        if intended.ignores(field) or intended.lets_width_change(change.kind, change.detail, field):
+            continue
         way = DifferenceKey(change.kind, change.detail, field)
         if change.detail == OTHER_LABELS and run.complete and shown.isdisjoint((field, "")):  # Each row kept its name.
             way = DifferenceKey("schema", "label numbers", field)

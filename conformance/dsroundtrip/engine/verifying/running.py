@@ -8,6 +8,7 @@ from pathlib import Path
 from dsroundtrip.adapters.libraries import LIBRARIES
 from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.adapters.users_code import UsersCode
+from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
 from dsroundtrip.core.model import USER_FAMILY
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE
 from dsroundtrip.engine.plan import Progress
@@ -46,12 +47,13 @@ class VerifyPlan:
     allow: Collection[str]
     deadline: float
     environment: Environment
+    intended: Intended = NOTHING_INTENDED
 
 
 def verify(run: Run, plan: VerifyPlan, readers: Readers, folder: Path, progress: Progress) -> Iterator[bytes]:
     """Fills in the record. Returns the text of differences.jsonl, which lies in `folder`."""
     progress.advance_rows(0, None, "Counting the rows", 0)
-    subject = open_subject(readers, plan.dataset, plan.source, plan.key, plan.deadline)
+    subject = open_subject(readers, plan.dataset, plan.source, plan.key, plan.deadline, plan.intended)
     how, sides = _pairing(plan, subject), subject.sides
     passes = Passes(readers, folder, progress, _job_context(plan, subject))
     try:
@@ -92,7 +94,15 @@ def _job_context(plan: VerifyPlan, subject: Subject) -> JobContext:
     files = {name: _files_of(side) for name, side in subject.sides.items()}
     key = None if plan.key is None else subject.fields[0]
     return JobContext(
-        plan.adapter, subject.fields, subject.text_sides, subject.meanings, typical, plan.deadline, files, key
+        plan.adapter,
+        subject.fields,
+        subject.text_sides,
+        subject.meanings,
+        typical,
+        plan.deadline,
+        files,
+        key,
+        plan.intended,
     )
 
 
@@ -131,10 +141,11 @@ def _describe(run: Run, plan: VerifyPlan, subject: Subject, found: Found, how: P
     library = BUILTIN[plan.adapter].library if plan.adapter in BUILTIN else ""
     run.results = [Result(environment.name, plan.adapter, library, USER_FAMILY, 1)]
     run.notes += [*subject.notes, *found.notes]
-    recording.add_type_changes(run, found.totals, subject)
+    recording.add_type_changes(run, found.totals, subject, plan.intended)
     for name, side in sides.items():
         recording.add_damage(run, found.totals, name, side, SOURCE in sides)
     run.unchecked += found.unchecked
     open_to = [] if how else risks(subject.layout, plan.writers, environment.packages)
     checked = Verification(stored[DATASET], stored.get(SOURCE), how or "", plan.key, risks=open_to)
+    checked = replace(checked, ignored=list(plan.intended.ignored), tolerances=dict(plan.intended.tolerances))
     return recording.add_counts(run, found.totals, checked)

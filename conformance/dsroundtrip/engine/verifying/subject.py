@@ -4,12 +4,13 @@ import collections
 import functools
 from dataclasses import dataclass, field, replace
 
+from dsroundtrip.core.comparison.intended import Intended
 from dsroundtrip.core.comparison.meanings import Meanings
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.core.pairing.fingerprints import Field
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.field_types import FieldTypes, TypedFile, disputed_labels
-from dsroundtrip.core.values.tagged import Node
+from dsroundtrip.core.values.tagged import Node, encode
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.formats import PYTHON
 from dsroundtrip.runtime.sources.locating import Source
@@ -51,7 +52,9 @@ class Subject:
         return [name for name, side in self.sides.items() if side.is_text]
 
 
-def open_subject(readers: Readers, dataset: Source, source: Source | None, key: str | None, deadline: float) -> Subject:
+def open_subject(
+    readers: Readers, dataset: Source, source: Source | None, key: str | None, deadline: float, intended: Intended
+) -> Subject:
     counted = count_rows(readers, [dataset] if source is None else [dataset, source], deadline)
     sides: dict[Side, CountedSource] = {DATASET: counted[0]}
     if source is not None:
@@ -68,8 +71,10 @@ def open_subject(readers: Readers, dataset: Source, source: Source | None, key: 
     if sides[DATASET].claims.get("has_expected"):
         sides[SOURCE] = _as_expected(readers, sides[SOURCE], dataset, deadline)
         subject.notes.append("The dataset was held against what the adapter's expected() makes of the source.")
-    for name in sides:
+    for name, side in sides.items():
         _add_types(subject, name, readers, deadline)
+        if intended.ignored:
+            side.shards = [replace(shard, ignored=intended.ignored) for shard in side.shards]
     _read_labels_by_name(subject)
 
     def read_head(side: Side) -> Head | None:
@@ -78,6 +83,8 @@ def open_subject(readers: Readers, dataset: Source, source: Source | None, key: 
         head = _try_to_ask(readers, inspection)
         if head and head.failure and side == SOURCE:
             raise DsroundtripError(f"the source cannot be read: {shortened_paths(head.failure)}")
+        if head and intended.ignored and [row for _, row in head.first_rows] == [encode({})]:
+            raise DsroundtripError(f"--ignore leaves no field of {sides[side].source.name} to compare")
         if head and key is not None and not head.fields:
             raise unknown("field", key, head.names, f"--key, in {sides[side].source.name}: ")
         if head and not subject.text_sides:
