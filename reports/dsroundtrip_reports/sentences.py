@@ -116,6 +116,7 @@ _PRESENCE = {
     ("value", "type parameters"): Words("The stored type gives values another meaning", "given another meaning"),
     ("schema", "field metadata"): Words("A field's metadata says something else", "given other metadata"),
     ("unusable", "index"): Words("The dataset does not hold what its index or count says", "at odds with its index"),
+    ("unusable", "cache"): Words("The cache is stale", "stale in the cache"),
     ("unusable", "edit-row"): Words("Editing a row changes a later read", "an edit changes a later read"),
     ("unusable", "edit-array"): Words("Editing an array changes a later read", "an edit changes a later read"),
 }

@@ -139,6 +139,10 @@ def _lead(run: Run, checked: Verification, harms: Sequence[Finding]) -> Iterator
         yield f"So {count(checked.missing, 'row')} of the source count as missing, and {checked.extra:,} as extra."
         yield f"Give {checked.key} one type on both sides. Or leave out --key, to compare the rows by position."
         return
+    if stale := next((one for one in failing if (one.kind, one.detail) == ("unusable", "cache")), None):
+        yield f"Cause: the cache is stale. {stale.message}."
+        yield "Then verify again, to see whether anything else is damaged."
+        return
     labels = _relabelled(failing)
     if labels:
         yield f"{labels[0].message}."

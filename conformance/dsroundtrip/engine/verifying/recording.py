@@ -15,13 +15,14 @@ from dsroundtrip.worker.verifying.totals import (
     LOST,
     MOVED,
     REPEATED,
+    WRONG_INDEX,
     DifferenceKey,
     Totals,
 )
 from dsroundtrip_reports.record import Coercion, Run, Verification
 from dsroundtrip_reports.text import count
 
-WRONG_INDEX = DifferenceKey("unusable", "index", "")
+STALE_CACHE = DifferenceKey("unusable", "cache", "")
 LOST_FILE = DifferenceKey("lost", "file", "")
 
 
@@ -32,6 +33,7 @@ def add_damage(run: Run, totals: Totals, name: Side, side: CountedSource, has_so
         (None if one.kind == "skipped" else DifferenceKey(one.kind, one.detail, ""), one.message) for one in side.breaks
     ]
     damage += [(WRONG_INDEX, flaw) for shard in side.shards for flaw in shard.flaws]
+    damage += [(STALE_CACHE, stale) for shard in side.shards for stale in shard.stale]
     damage += [(LOST_FILE, gap) for gap in side.source.gaps]
     doubts = [doubt for shard in side.shards for doubt in shard.doubts]
     if name == DATASET and has_source:

@@ -142,8 +142,10 @@ def _describe(run: Run, plan: VerifyPlan, subject: Subject, found: Found, how: P
     run.results = [Result(environment.name, plan.adapter, library, USER_FAMILY, 1)]
     run.notes += [*subject.notes, *found.notes]
     recording.add_type_changes(run, found.totals, subject, plan.intended)
+    # Under --cache a dataset may be its own source, which cannot show whether its rows are the right ones.
+    has_source = plan.source is not None and plan.source.paths != plan.dataset.paths
     for name, side in sides.items():
-        recording.add_damage(run, found.totals, name, side, SOURCE in sides)
+        recording.add_damage(run, found.totals, name, side, has_source)
     run.unchecked += found.unchecked
     open_to = [] if how else risks(subject.layout, plan.writers, environment.packages)
     checked = Verification(stored[DATASET], stored.get(SOURCE), how or "", plan.key, risks=open_to)
