@@ -29,6 +29,8 @@ _OWN_METADATA = (b"ARROW:", b"PARQUET:", b"_PL")
 _FIXED_TENSOR = "arrow.fixed_shape_tensor"
 _DATASETS_ARRAY = re.compile(r"datasets\..*Array\dDExtensionType")
 _LIST_FEATURES = ("List", "LargeList", "Sequence")
+# These hold a file.
+MEDIA_FEATURES = ("Image", "Audio", "Video", "Pdf", "Nifti", "Mesh")
 # With another of these, datasets decodes the same bytes to other values.
 _DECODING = ("sampling_rate", "mode")
 
@@ -43,6 +45,9 @@ def field_types(schema: Any, first_batch: Callable[[], Any] = lambda: None) -> F
             decoding = {name: str(feature[name]) for name in _DECODING if name in feature}
             labels = [str(name) for name in feature["names"]] if isinstance(feature.get("names"), list) else None
             types[keys] = types[keys]._replace(labels=labels, metadata={**types[keys].metadata, **decoding})
+            if feature["_type"] in MEDIA_FEATURES:
+                is_image = feature["_type"] == "Image" and feature.get("decode", True)
+                types[keys] = types[keys]._replace(media="image" if is_image else "file")
     if any(kind.categories is not None for kind in types.values()) and (batch := first_batch()) is not None:
         for key, column in zip(keys_of(batch.schema.names), batch.columns):
             if (key,) in types and getattr(column.type, "ordered", False):

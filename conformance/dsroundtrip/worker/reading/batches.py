@@ -70,6 +70,22 @@ def is_lack_of_memory(error: BaseException) -> bool:
     return is_refused or isinstance(error, MemoryError) or bool(_NO_MEMORY.search(error_text(error)))
 
 
+# What is made of a field that holds a file: its decoded image, its bytes, its bytes once they are seen to be whole, or
+# its bytes and its bare name.
+MediaUse = Literal["image", "file", "checked file", "named file", "left out"]
+# How rows hold a field's values. A "path" is text that names a media file, and a "file" any other way to give one.
+ValueForm = Literal["bytes", "text", "path", "file", "image", "array", "list", "other"]
+
+
+class Member(NamedTuple):
+    """How a tar's members with one extension are given, so that they are like a field of the other side."""
+
+    field: str
+    form: ValueForm = "other"
+    # A sample without this member has None there.
+    is_filled: bool = False
+
+
 class ReadOptions(TypedDict, total=False):
     """What a reader is told beside a path. Each takes the keys that concern it."""
 
@@ -83,8 +99,16 @@ class ReadOptions(TypedDict, total=False):
     # datasets: the folder of a card that declares the features of this `config`.
     card: str
     config: str
-    # datasets: give a sound or a video as its file, undecoded.
+    # datasets: whether to give a sound or a video as its file, undecoded. By default, where its decoder is absent.
     keeps_media: bool
+    # A folder of media `files`: datasets' feature for them, and their `metadata` files or else their labels' names.
+    feature: str
+    metadata: Sequence[str]
+    label_names: Sequence[str]
+    # The rows have a label, and it is None.
+    lacks_labels: bool
+    # Tars: by extension, in the order of the fields. Without "__key__" among them, the rows have none.
+    members: Mapping[str, Member]
     # The split that is wanted. `needs_splits` says that the other side has none, so that this one must.
     split: str | None
     needs_splits: bool
@@ -95,8 +119,6 @@ class ReadOptions(TypedDict, total=False):
     partitions: dict[str, bool]
     # Delta and Lance: the version that was the latest when the run began.
     version: int
-    # numpy: what each file is.
-    each_file: Literal["shard", "sample", "column"]
     # Of the other side's first row: how many axes each field has. A row that is no dict has the one field "".
     like: dict[str, int]
     # litdata: the folder in which a training job keeps its copy of a remote dataset.
@@ -134,7 +156,7 @@ class Dialect(NamedTuple):
 
 
 class Claims(TypedDict, total=False):
-    """What a Python source or an adapter says of itself."""
+    """What a Python source, an adapter or a tar says of itself."""
 
     # Of an adapter: the order of its default route's rows, and whether it has `expected`.
     rows: RowPromise
@@ -142,6 +164,9 @@ class Claims(TypedDict, total=False):
     # What `len` gives, and whether a row can be fetched by its number.
     length: int | None
     is_indexed: bool
+    # Of a tar: the extensions of its members, and the names of those of its first and last sample.
+    extensions: Sequence[str]
+    edges: tuple[Sequence[str], Sequence[str]]
 
 
 class TokenCounts(NamedTuple):
@@ -196,6 +221,9 @@ class Shard:
     labels: dict[str, Sequence[str]] = field(default_factory=dict)
     # The fields that its rows are read without.
     ignored: Sequence[str] = ()
+    # The fields that hold files, and the folders from which their relative paths start.
+    media: Mapping[str, MediaUse] = field(default_factory=dict)
+    media_folders: Sequence[str] = ()
     claims: Claims = field(default_factory=Claims)
     # Only a token cache has `tokens`. Beside one, both sides have `documents`.
     tokens: TokenCounts | None = None

@@ -12,6 +12,7 @@ from typing import Any, Final, Literal, NamedTuple
 from dsroundtrip.core.kinds import ReaderPhase
 from dsroundtrip.worker.reading.batches import BATCH_ROWS, Batch, Shard, Unreadable, load_reader
 from dsroundtrip.worker.reading.labels import with_names
+from dsroundtrip.worker.reading.media import MediaBatch
 from dsroundtrip.worker.user_samples import users_line
 
 # In place of a phase: so many rows of the shard have killed the reader that the rest is not tried.
@@ -119,6 +120,7 @@ class Cursor:
                 self.lines += batch.lines
                 batch = batch.without(shard.ignored) if shard.ignored else batch
                 batch = with_names(batch, shard.labels) if shard.labels else batch
+                batch = MediaBatch(batch, shard.media, shard.media_folders) if shard.media else batch
                 yield batch.part(0, last - row)
                 row = min(row + len(batch), last)
         except GeneratorExit:

@@ -144,16 +144,25 @@ def modified_in(folder: str) -> dict[str, float]:
 
 def walk(url: str) -> dict[str, Entry]:
     """All files below a remote folder, by URL. A file gives itself, and what is not there gives nothing."""
+    url = url.rstrip("/")
     _forget_listings(url)
     try:
-        top = _info(url.rstrip("/"))
+        listed = stores.call(url, functools.partial(_all_below, url))
     except FileNotFoundError:
         return {}
-    if top["type"] == "file":
-        return {url: _entry(top)}
-    listed = stores.call(url, lambda system: system.find(url.rstrip("/"), detail=True))
-    start = len(top["name"].rstrip("/"))
-    return {url.rstrip("/") + name[start:]: _entry(one) for name, one in listed.items() if _is_file(one)}
+    return {url + rest: _entry(one) for rest, one in listed.items() if _is_file(one)}
+
+
+def _all_below(url: str, system: Any) -> dict[str, Mapping[str, Any]]:
+    """By what each name adds to `url`."""
+    # One file may be granted without any listing, and all below a prefix without the prefix itself.
+    with contextlib.suppress(PermissionError):
+        top = system.info(url)
+        may_stand_for_a_folder = not top["size"] and not url.startswith("az://")
+        if top["type"] == "file" and not may_stand_for_a_folder:
+            return {"": top}
+    start = len(system._strip_protocol(url))
+    return {name[start:]: one for name, one in system.find(url, detail=True).items()}
 
 
 @contextlib.contextmanager
