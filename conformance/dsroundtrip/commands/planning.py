@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dsroundtrip.adapters.libraries import LIBRARIES, module_of
+from dsroundtrip.adapters.libraries import EXCLUDED, LIBRARIES, module_of
 from dsroundtrip.adapters.registry import BUILTIN, AdapterRef, resolve_all
 from dsroundtrip.commands import needs
 from dsroundtrip.commands.settings import AddedCell, Settings, cell_name, checked_allow, checked_date, default_matrix
@@ -207,6 +207,11 @@ def _with(pins: Sequence[str], needed: Iterable[str]) -> tuple[str, ...]:
     present, added = set(map(module_of, _names([pin for pin in pins if not requirements.is_local(pin)]))), []
     for package in needed:
         if module_of(package) not in present:
+            if package in EXCLUDED:
+                raise DsroundtripError(
+                    f"reading this data needs {package}, which --with does not add, since it would bring gigabytes of "
+                    "CUDA. Leave out --with, and name the environment that you train in with --python."
+                )
             present.add(module_of(package))
             added.append(package)
     return (*pins, *added)

@@ -5,17 +5,19 @@ from __future__ import annotations
 import contextlib
 import io
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 from litdata import StreamingDataset
 
 from dsroundtrip.adapters.litdata import flaws
-from dsroundtrip.adapters.litdata.folder import INDEX, Chunk, Config, chunks_in
+from dsroundtrip.adapters.litdata.cache import Cache
+from dsroundtrip.adapters.litdata.folder import ROWS, Chunk, Config, chunks_in
+from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import Batch, Part, Reader, ReadOptions, Shard, Unreadable, rows_per_batch
 
 _ARROW_FOOTER = b"LDARW01\0"
@@ -23,49 +25,57 @@ _ARROW_FOOTER = b"LDARW01\0"
 _EMPTY_ENVELOPE = re.compile(r'(envelope=\d+ [^"\\]*) empty')
 
 
-def shards(path: str, options: ReadOptions) -> Iterator[Shard]:
-    folder = Path(path).absolute()
-    chunks, has_noted = chunks_in(folder), False
+def shards_of(reader: str, path: str, options: ReadOptions, item_loader: str = ROWS) -> Iterator[tuple[Chunk, Shard]]:
+    """Each chunk as a shard of the module `reader`, with all that can be said of it before its rows are read."""
+    folder = path if files.is_remote(path) else os.path.abspath(path)
+    stored = chunks_in(folder, None, item_loader)
+    cache = Cache(folder, options["cache"], item_loader) if "cache" in options else None
+    chunks, has_noted = cache.chunks if cache else stored, False
     for number, chunk in enumerate(chunks):
-        own = flaws.of_chunk(chunk)
-        found = flaws.of_folder(folder, chunks) if number == 0 else flaws.Remarks()
-        is_placeholder = number == 0 and _EMPTY_ENVELOPE.search(chunk.config.get("data_spec") or "")
-        yield Shard(
-            __name__,
-            str(chunk.served),
+        found = flaws.of_folder(folder, stored) if number == 0 else flaws.Remarks()
+        own = cache.compare(number) if cache else flaws.of_chunk(chunk)
+        shard = Shard(
+            reader,
+            chunk.served,
             Part(number, number + 1),
-            folder=str(folder),
-            rows=0 if is_placeholder else chunk.entry["chunk_size"],
+            options={**options, "cache": cache.folder} if cache else options,
+            folder=folder,
+            rows=chunk.entry["chunk_size"],
             flaws=[*found.flaws, *own.flaws],
             doubts=[*found.doubts, *own.doubts],
             notes=found.notes if has_noted else [*found.notes, *own.notes],
         )
         has_noted = has_noted or bool(own.notes)  # What is true of one chunk is mostly true of thousands.
+        if cache and number == len(chunks) - 1:
+            shard = replace(shard, stale=cache.stale(), notes=[*shard.notes, cache.note()])
+        yield chunk, shard
+
+
+def chunk_of(shard: Shard, item_loader: str = ROWS) -> Chunk:
+    return chunks_in(shard.folder, shard.options.get("cache"), item_loader)[shard.part.start]
+
+
+def shards(path: str, options: ReadOptions) -> Iterator[Shard]:
+    for chunk, shard in shards_of(__name__, path, options):
+        is_placeholder = shard.part.start == 0 and _EMPTY_ENVELOPE.search(chunk.config.get("data_spec") or "")
+        yield replace(shard, rows=0) if is_placeholder else shard
 
 
 def _chunk(shard: Shard) -> Chunk:
-    number = shard.part.start
-    chunk = chunks_in(Path(shard.folder))[number]
-    if number and (spec := chunk.config.get("data_spec")):  # Shown by itself, it would be taken for the placeholder.
+    chunk = chunk_of(shard)
+    # Shown by itself, it would be taken for the placeholder.
+    if shard.part.start and (spec := chunk.config.get("data_spec")):
         return replace(chunk, config={**chunk.config, "data_spec": _EMPTY_ENVELOPE.sub(r"\1", spec)})
     return chunk
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
     chunk = _chunk(shard)
-    count, listed_size = chunk.entry["chunk_size"], chunk.entry["chunk_bytes"]
-    # litdata would wait minutes for a chunk that is missing, cannot be unpacked or is too short.
-    if (size := _size(chunk)) < listed_size:
-        raise EOFError(f"it has {size:,} bytes, and {INDEX} says {listed_size:,}")
-    step = min(rows_per_batch(listed_size, count), 512)
+    count = chunk.entry["chunk_size"]
+    step = min(rows_per_batch(chunk.entry["chunk_bytes"], count), 512)
     with chunk.alone() as folder, contextlib.closing(_Rows(_opener(chunk.config), folder)) as rows:
         for start in range(0, count, step):
             yield Batch(range(start, min(start + step, count)), rows.at)
-
-
-def _size(chunk: Chunk) -> int:
-    with chunk.open() as stream:
-        return stream.seek(0, io.SEEK_END)
 
 
 def _opener(config: Config) -> Any:
@@ -133,13 +143,22 @@ def misfits(shard: Shard) -> list[int]:
     return found
 
 
+def miscounted(shard: Shard) -> list[str]:
+    """Of a compressed chunk. The count in any other was seen as it was listed."""
+    chunk = _chunk(shard)
+    if not chunk.is_packed:
+        return []
+    with chunk.open() as stream:
+        return flaws.of_count(chunk, stream.read(flaws.HEAD))
+
+
 def layout(shard: Shard) -> dict[str, list[str]]:
     """What the first sample fixed for all rows. Chunks that hold an Arrow table take nothing from it."""
     chunk = _chunk(shard)
     config, spec = chunk.config, chunk.config.get("data_spec")
     if _opener(config) is not StreamingDataset or not spec:
         return {}
-    with contextlib.suppress(OSError), chunk.served.open("rb") as stream:
+    with contextlib.suppress(OSError)(chunk.served).open("rb") as stream:
         if _holds_arrow(stream):
             return {"Arrow rows": []}
     found: dict[str, list[str]] = {}
@@ -167,4 +186,4 @@ def _fixed(spec: Any, name: str, formats: Iterator[str], sorts_keys: bool) -> It
         yield from _fixed(child, name if key is None else f"{name}.{key}".removeprefix("."), formats, sorts_keys)
 
 
-READER = Reader(shards, batches, layout=layout, misfits=misfits)
+READER = Reader(shards, batches, layout=layout, misfits=misfits, flaws=miscounted)

@@ -32,12 +32,12 @@ def shelter(folder: str) -> None:
 
 
 def _is_written_to(dataset: Path) -> bool:
-    if not is_merged(dataset):
+    if not is_merged(str(dataset)):
         return any(dataset.glob(f"*{INDEX}"))
     try:
         index = json.loads((dataset / INDEX).read_bytes())
-        chunks = [Chunk(dataset, entry, index["config"]) for entry in index["chunks"]]
-        return any(chunk.listed != chunk.unpacked and chunk.listed.exists() for chunk in chunks)
+        chunks = [Chunk(str(dataset), entry, index["config"]) for entry in index["chunks"]]
+        return any(chunk.listed != chunk.unpacked and os.path.exists(chunk.listed) for chunk in chunks)
     except (ValueError, LookupError, TypeError):  # litdata says what is wrong with it.
         return False
 
