@@ -25,6 +25,7 @@ from dsroundtrip.worker.verifying import spill
 from dsroundtrip.worker.verifying.actions import (
     NONE,
     SAME,
+    CheckIds,
     CompareByPosition,
     ComparePairs,
     JobContext,
@@ -43,6 +44,7 @@ from dsroundtrip.worker.verifying.fingerprints import Forms, NotAsStored, loose_
 from dsroundtrip.worker.verifying.roundings import likenesses
 from dsroundtrip.worker.verifying.tally import Tally, key_text, touched
 from dsroundtrip.worker.verifying.totals import LOST, MISFIT, WRONG_INDEX, Totals
+from dsroundtrip.worker.verifying.vocabulary import check_ids
 
 # Opening may take so many deadlines, since a user's code may first have to fetch its data.
 DEADLINES_TO_OPEN = 20
@@ -179,6 +181,8 @@ class _RunningJob:
         action = self._job.action
         if isinstance(action, ReadAlone):
             return self._read_alone(action, at, stop)
+        if isinstance(action, CheckIds):
+            return self._check_ids(action, at, stop)
         if isinstance(action, CompareByPosition):
             return self._compare_by_position(action, at, stop)
         if isinstance(action, TakeFingerprints):
@@ -233,6 +237,15 @@ class _RunningJob:
                 message = f"row {number} holds fewer values than the first row"
                 self._tally.add(MISFIT, number, message, self._context.files[DATASET].holding(number))
         return at + len(rows)
+
+    def _check_ids(self, action: CheckIds, at: int, stop: int) -> int | None:
+        cursor = self._cursors[DATASET]
+        if (batch := cursor.batch_at(at)) is None:
+            return None
+        batch = batch.part(0, stop - at)
+        cursor.watch(at, "decode")
+        check_ids(action, batch, at, self._context.files[DATASET].holding(at), self._tally)
+        return at + len(batch)
 
     def _compare_by_position(self, action: CompareByPosition, at: int, stop: int) -> int | None:
         source, dataset = self._cursors[SOURCE], self._cursors[DATASET]
