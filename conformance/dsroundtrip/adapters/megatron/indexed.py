@@ -58,7 +58,8 @@ class _Run:
 
     @property
     def ends(self) -> Ids:
-        return self.pointers + self.lengths * self.dtype.itemsize
+        ends: Ids = self.pointers + self.lengths * self.dtype.itemsize
+        return ends
 
 
 def shards(path: str, options: ReadOptions) -> Iterator[Shard]:

@@ -34,7 +34,7 @@ def sequences_in(value: object) -> list[Ids] | None:
     if isinstance(value, (list, tuple)):
         if not value:
             return [np.empty(0, np.int64)]
-        if isinstance(value[0], (list, tuple)) or getattr(value[0], "ndim", 0):
+        if isinstance(value[0], (list, tuple)) or getattr(value[0], "ndim", 0) > 0:
             parts = [sequences_in(part) for part in value]
             return None if any(part is None for part in parts) else [one for part in parts for one in part or ()]
         try:
