@@ -11,6 +11,7 @@ from typing import Any, Final, Literal, NamedTuple
 
 from dsroundtrip.core.kinds import ReaderPhase
 from dsroundtrip.worker.reading.batches import BATCH_ROWS, Batch, Shard, Unreadable, load_reader
+from dsroundtrip.worker.reading.documents import as_documents
 from dsroundtrip.worker.reading.labels import with_names
 from dsroundtrip.worker.reading.media import MediaBatch
 from dsroundtrip.worker.user_samples import users_line
@@ -121,6 +122,7 @@ class Cursor:
                 batch = batch.without(shard.ignored) if shard.ignored else batch
                 batch = with_names(batch, shard.labels) if shard.labels else batch
                 batch = MediaBatch(batch, shard.media, shard.media_folders) if shard.media else batch
+                batch = as_documents(batch, shard.documents) if shard.documents else batch
                 yield batch.part(0, last - row)
                 row = min(row + len(batch), last)
         except GeneratorExit:
