@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from dsroundtrip.commands import needs
+from dsroundtrip.commands.intended import checked_intended, together
 from dsroundtrip.commands.planning import RunOptions, chosen_cell
 from dsroundtrip.commands.report_folder import ReportFolder, require_outside
 from dsroundtrip.commands.settings import checked_allow
 from dsroundtrip.commands.verify_sides import find_dataset, find_source, given_source, with_split, with_stored_media
+from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.record_parts import new_run
 from dsroundtrip.runtime.environments.building import prepare
@@ -67,6 +69,7 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
             source = given_source(against, asked.split, folder / "source.jsonl")
         sources = with_stored_media(with_split(asked.split, [dataset, source] if source else [dataset]))
         dataset, source = sources[0], sources[1] if source else None
+        intended = _intended(request, asked) if source else NOTHING_INTENDED
         needed = (name for one in sources for name in itertools.chain(one.requires, needs.for_contents(one)))
         environment = prepare(chosen_cell(request, asked.python, needed), request.progress.say)
         deadline = request.deadline or DEFAULT_DEADLINE
@@ -77,13 +80,20 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
             from dsroundtrip.engine.verifying.running import VerifyPlan
 
             plan = VerifyPlan(
-                dataset, source, adapter, writers, asked.key, asked.unordered, allow, deadline, environment
+                dataset, source, adapter, writers, asked.key, asked.unordered, allow, deadline, environment, intended
             )
             run, differences = verify_in_best_order(run, plan, readers, folder, request.progress)
         run.seconds = round(time.monotonic() - started, 1)
         if reports:
             reports.write(run, differences)
     return run
+
+
+def _intended(request: RunOptions, asked: VerifyOptions) -> Intended:
+    intended = together(request.settings.intended, checked_intended(asked.ignore, asked.tolerance))
+    if asked.key is not None and intended.ignores(asked.key):
+        raise DsroundtripError(f"rows cannot be paired by --key {asked.key}, since that field is ignored")
+    return intended
 
 
 def _through_cache(dataset: Source, cache: Path) -> Source:
