@@ -11,6 +11,7 @@ from ..kinds import HARMFUL, Kind, gravity
 from ..record import DamagedRow, Finding, Run, Verification, VerifiedSide
 from ..sentences import describe
 from ..text import capital, count, listed, some, some_differences
+from . import tokens
 from .evidence import TONES, remedy, script
 from .sections import Answer, Block, Entry, Paragraph, ReportFile, Section, Verdict
 
@@ -59,13 +60,17 @@ def _verdict(run: Run, checked: Verification, harms: Sequence[Finding]) -> Verdi
         return Verdict("Allowed", f"{name} differs only in ways that you allow. {counts}".strip())
     if checked.source is None:
         every = "its one row" if checked.compared == 1 else f"all {rows}"
-        return Verdict("Readable", f"{name}: {every} can be read. No value was compared.")
+        compared = "" if checked.vocabulary else " No value was compared."
+        return Verdict("Readable", f"{name}: {every} can be read{tokens.clauses(checked)}.{compared}")
+    if checked.token_cache:
+        every = "its one document matches" if checked.compared == 1 else f"all {checked.compared:,} documents match"
+        return Verdict("Intact", f"{name}: {every} {checked.source.name}{tokens.clauses(checked)}.")
     caveats = {"declared coercions": run.declared, "values that were not compared": run.not_compared}
     apart = [words for words, found in caveats.items() if found]
     if checked.ignored or checked.tolerances:
         apart.insert(0, "the changes that you intend")
     exactly = f"exactly, apart from {listed(apart)}" if apart else "exactly"
-    return Verdict("Intact", f"{name} holds the {rows} of {checked.source.name} {exactly}.")
+    return Verdict("Intact", f"{name} holds the {rows} of {checked.source.name} {exactly}{tokens.clauses(checked)}.")
 
 
 def _harm_sentence(checked: Verification, harms: Sequence[Finding], counts: str) -> str:
@@ -105,6 +110,10 @@ def _counts(checked: Verification, total: int | None) -> str:
     if in_form := checked.changed - damaged:
         subject = f"{in_form:,} more" if damaged else _rows_of(in_form, total)
         sentences.append(f"{subject} {'differs' if in_form == 1 else 'differ'} only in form.")
+    if checked.vocabulary and (outside := checked.vocabulary.rows_outside):
+        holds = "holds" if outside == 1 else "hold"
+        which = _rows_of(outside, checked.dataset.rows)
+        sentences.append(f"{which} {holds} ids outside the vocabulary of {checked.vocabulary.size:,}.")
     return " ".join(sentences)
 
 
@@ -161,6 +170,8 @@ def _lead(run: Run, checked: Verification, harms: Sequence[Finding]) -> Iterator
         yield f"If that does not matter to you, add {options}."
     elif checked.source and (options := " ".join(_options_for(failing, checked))):
         yield f"If you made that change on purpose, add {options}."
+    if not failing:
+        yield from tokens.lead(checked)
     if checked.source is None and not failing:
         yield (
             "Wrong or lost values cannot be seen without the source: a list that was cut short looks like a shorter "
@@ -189,6 +200,8 @@ def _options_for(failing: Sequence[Finding], checked: Verification) -> Iterator[
 def _cause_and_step(run: Run, checked: Verification, failing: Sequence[Finding]) -> Iterator[str]:
     is_from_csv = checked.source is not None and checked.source.format == "CSV"
     explained = [one for one in failing if _is_explained(run, one)]
+    yield from tokens.advice(checked, failing)
+    failing = [one for one in failing if one.detail not in tokens.DETAILS]
     unexplained = [one for one in failing if not _is_explained(run, one)]
     if explained:
         causes = (one.title if one.regression else "Storing such rows with the library does this" for one in explained)
@@ -316,6 +329,7 @@ def _about_the_run(run: Run, checked: Verification) -> Iterator[Block]:
     )
     yield Paragraph(f"Checked {sides}{f', with {used}' if used else ''}.{paired}", is_aside=True)
     yield from (Paragraph(text, is_aside=True) for text in _how_it_was_compared(run, checked))
+    yield from (Paragraph(text, is_aside=True) for text in tokens.what_was_checked(checked))
 
 
 def _side(side: VerifiedSide) -> str:

@@ -103,7 +103,7 @@ def _damaged_row(way: DifferenceKey, row: HarmedRow, files: Mapping[Side, RowFil
     found = row.difference
     if found is None:
         file = files[SOURCE if way == LOST else DATASET].holding(row.number)
-        return DamagedRow(row.number, _WHOLE_ROWS[way], row.key, file)
+        return DamagedRow(row.number, row.text or _WHOLE_ROWS[way], row.key, file)
     text = user_rows.as_it_is(_hit(found)).removeprefix(f"row {row.number}").lstrip(",: ")
     place = row.number if found.read_row is None else found.read_row
     return DamagedRow(row.number, text, row.key, files[DATASET].holding(place))

@@ -13,7 +13,7 @@ from dsroundtrip.core.model import USER_FAMILY
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.record_parts import give_readable_ids, recorded_cell
-from dsroundtrip.engine.verifying import recording
+from dsroundtrip.engine.verifying import recording, tokens
 from dsroundtrip.engine.verifying.comparing import compare, read_alone
 from dsroundtrip.engine.verifying.passes import Found, PairingRule, Passes, content
 from dsroundtrip.engine.verifying.risks import risks
@@ -48,6 +48,8 @@ class VerifyPlan:
     deadline: float
     environment: Environment
     intended: Intended = NOTHING_INTENDED
+    vocab_size: int | None = None
+    block_size: int | None = None
 
 
 def verify(run: Run, plan: VerifyPlan, readers: Readers, folder: Path, progress: Progress) -> Iterator[bytes]:
@@ -55,14 +57,23 @@ def verify(run: Run, plan: VerifyPlan, readers: Readers, folder: Path, progress:
     progress.advance_rows(0, None, "Counting the rows", 0)
     subject = open_subject(readers, plan.dataset, plan.source, plan.key, plan.deadline, plan.intended)
     how, sides = _pairing(plan, subject), subject.sides
+    tokens.require_blocks(sides[DATASET], plan.block_size)
+    ids = tokens.plan_id_check(sides[DATASET], plan.vocab_size, readers, plan.deadline) if plan.vocab_size else None
     passes = Passes(readers, folder, progress, _job_context(plan, subject))
     try:
         found = compare(passes, sides[SOURCE], sides[DATASET], how) if how else read_alone(passes, sides[DATASET])
+        if ids and not readers.is_interrupted:
+            tokens.check_vocabulary(passes, sides[DATASET], ids, found)
     except KeyboardInterrupt:
         readers.interrupt()
         found = Found()
     run.complete = not readers.is_interrupted
     checked = _describe(run, plan, subject, found, how)
+    run.verification = replace(
+        checked,
+        token_cache=tokens.counted_tokens(sides[DATASET], plan.block_size),
+        vocabulary=tokens.checked_vocabulary(ids, found) if ids else None,
+    )
     if found.totals.ways:
         # These bring Hypothesis with them, which an intact dataset need not wait for.
         from dsroundtrip.engine.verifying.findings import add_findings

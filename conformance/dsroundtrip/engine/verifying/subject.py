@@ -11,6 +11,7 @@ from dsroundtrip.core.pairing.fingerprints import Field
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.field_types import FieldTypes, TypedFile, disputed_labels
 from dsroundtrip.core.values.tagged import Node, encode
+from dsroundtrip.engine.verifying.tokens import read_as_documents
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.formats import PYTHON
 from dsroundtrip.runtime.sources.locating import Source
@@ -63,30 +64,46 @@ def open_subject(
     if sides[DATASET].shards:
         subject.layout = _try_to_ask(readers, ReadLayout(deadline, sides[DATASET].shards[0])) or {}
     if source is None:
+        ignore_fields(subject, intended)
         if len(dataset.paths) > 1:  # They may disagree on what their values mean.
-            _add_types(subject, DATASET, readers, deadline)
+            add_types(subject, DATASET, readers, deadline)
         return subject
     if sides[SOURCE].rows == 0 and sides[SOURCE].breaks:
         raise DsroundtripError(f"the source cannot be read: {shortened_paths(sides[SOURCE].breaks[0].message)}")
     if sides[DATASET].claims.get("has_expected"):
         sides[SOURCE] = _as_expected(readers, sides[SOURCE], dataset, deadline)
         subject.notes.append("The dataset was held against what the adapter's expected() makes of the source.")
-    for name, side in sides.items():
-        _add_types(subject, name, readers, deadline)
-        if intended.ignored:
-            side.shards = [replace(shard, ignored=intended.ignored) for shard in side.shards]
+    ignore_fields(subject, intended)
+    subject.notes += read_as_documents(sides, readers, deadline)
+    for name in sides:
+        add_types(subject, name, readers, deadline)
     _read_labels_by_name(subject)
+    add_first_rows(subject, key, intended, readers, deadline)
+    return subject
+
+
+def ignore_fields(subject: Subject, intended: Intended) -> None:
+    if intended.ignored:
+        for side in subject.sides.values():
+            side.shards = [replace(shard, ignored=intended.ignored) for shard in side.shards]
+
+
+def head_of(subject: Subject, side: Side, key: str | None, readers: Readers, deadline: float) -> Head | None:
+    forms = Forms.of(bool(subject.text_sides), subject.meanings)
+    return _try_to_ask(readers, ReadHead(deadline, subject.sides[side].shards[:_HEAD_SHARDS], key, forms))
+
+
+def add_first_rows(subject: Subject, key: str | None, intended: Intended, readers: Readers, deadline: float) -> None:
+    """Those of the source, with the fields that tell them apart."""
 
     def read_head(side: Side) -> Head | None:
-        forms = Forms.of(bool(subject.text_sides), subject.meanings)
-        inspection = ReadHead(deadline, sides[side].shards[:_HEAD_SHARDS], key, forms)
-        head = _try_to_ask(readers, inspection)
+        head, name = head_of(subject, side, key, readers, deadline), subject.sides[side].source.name
         if head and head.failure and side == SOURCE:
             raise DsroundtripError(f"the source cannot be read: {shortened_paths(head.failure)}")
         if head and intended.ignored and [row for _, row in head.first_rows] == [encode({})]:
-            raise DsroundtripError(f"--ignore leaves no field of {sides[side].source.name} to compare")
+            raise DsroundtripError(f"--ignore leaves no field of {name} to compare")
         if head and key is not None and not head.fields:
-            raise unknown("field", key, head.names, f"--key, in {sides[side].source.name}: ")
+            raise unknown("field", key, head.names, f"--key, in {name}: ")
         if head and not subject.text_sides:
             subject.key_types[side] = " or ".join(head.key_types)
         return head
@@ -97,7 +114,6 @@ def open_subject(
         subject.fields = [key.split(".")]
     if key is not None:
         read_head(DATASET)  # It must have the key too.
-    return subject
 
 
 def _try_to_ask(readers: Readers, inspection: Inspection[Reply]) -> Reply | None:
@@ -118,12 +134,14 @@ def _as_expected(readers: Readers, side: CountedSource, dataset: Source, deadlin
     return expected
 
 
-def _add_types(subject: Subject, side: Side, readers: Readers, deadline: float) -> None:
+def add_types(subject: Subject, side: Side, readers: Readers, deadline: float) -> None:
     """Of each file, since any one of them may have been written with other label names."""
+    if side in subject.typed_files:
+        return
     rows: collections.Counter[str] = collections.Counter()
     firsts: dict[str, Shard] = {}
     for shard in subject.sides[side].shards:
-        if shard.rows:
+        if shard.rows and not shard.documents:
             rows[shard.file] += shard.rows
             firsts.setdefault(shard.file, shard)
     shards = list(firsts.values())
