@@ -14,16 +14,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 DIMENSIONS = 768
-VOCABULARY = 50_257
-TOKENS_IN_A_DOCUMENT = 500
 _WORDS = ["the", "model", "answers", "each", "question", "with", "a", "short", "list", "of", "steps", "Málaga", "京都"]
 _GROUP = 100_000
 # Chat rows repeat after so many, but for their id. That is too many for a cache or a Parquet dictionary to gain from.
 _CONVERSATIONS = 50_000
-_SAMPLES_IN_A_TAR = 10_000
 
 
-def _kept(path: Path, write: Callable[[Path], object]) -> Path:
+def kept(path: Path, write: Callable[[Path], object]) -> Path:
     if not path.exists():
         drafts = path.parent / "drafts"
         shutil.rmtree(drafts / path.stem, ignore_errors=True)
@@ -80,7 +77,7 @@ def chat_lines(folder: Path, count: int) -> Path:
         with path.open("w", encoding="utf-8") as file:
             file.writelines(f'{{"id": "r{number}", {ends[number % len(ends)]}\n' for number in range(count))
 
-    return _kept(folder / f"chat-{count}.jsonl", write)
+    return kept(folder / f"chat-{count}.jsonl", write)
 
 
 def chat_parquet(folder: Path, count: int, is_shuffled: bool = False) -> Path:
@@ -91,7 +88,7 @@ def chat_parquet(folder: Path, count: int, is_shuffled: bool = False) -> Path:
             yield rows.take(numbers % len(rows)).add_column(0, "id", ids)
 
     name = f"chat-{count}-shuffled.parquet" if is_shuffled else f"chat-{count}.parquet"
-    return _kept(folder / name, lambda path: _write_parquet(path, tables()))
+    return kept(folder / name, lambda path: _write_parquet(path, tables()))
 
 
 def chat_saved(folder: Path, count: int) -> Path:
@@ -101,11 +98,11 @@ def chat_saved(folder: Path, count: int) -> Path:
         datasets.disable_progress_bars()
         datasets.Dataset(pq.read_table(chat_parquet(folder, count)), fingerprint="chat").save_to_disk(str(path))
 
-    return _kept(folder / f"chat-{count}-saved", write)
+    return kept(folder / f"chat-{count}-saved", write)
 
 
 def chat_litdata(folder: Path, count: int) -> Path:
-    return _kept(folder / f"chat-{count}-litdata", lambda path: _write_litdata(path, _chat(count)))
+    return kept(folder / f"chat-{count}-litdata", lambda path: _write_litdata(path, _chat(count)))
 
 
 def _write_litdata(path: Path, items: Iterable[object], **options: object) -> None:
@@ -128,7 +125,7 @@ def short_rows(folder: Path, count: int, changed: range = range(0), is_shuffled:
             yield pa.table({"id": ids, "text": pa.array(ids * 7919).cast("string"), "score": scores})
 
     name = f"short-{count}-{changed.start}-{changed.stop}-{changed.step}{'-shuffled' if is_shuffled else ''}.parquet"
-    return _kept(folder / name, lambda path: _write_parquet(path, tables()))
+    return kept(folder / name, lambda path: _write_parquet(path, tables()))
 
 
 def embeddings(folder: Path, count: int, name: str, dtype: Literal["float32", "float16"]) -> Path:
@@ -142,4 +139,4 @@ def embeddings(folder: Path, count: int, name: str, dtype: Literal["float32", "f
             lists = pa.ListArray.from_arrays(np.arange(0, len(floats) + 1, DIMENSIONS, "int32"), floats)
             yield pa.table({"id": ids, "embedding": lists})
 
-    return _kept(folder / f"embeddings-{count}-{name}.parquet", lambda path: _write_parquet(path, tables()))
+    return kept(folder / f"embeddings-{count}-{name}.parquet", lambda path: _write_parquet(path, tables()))
