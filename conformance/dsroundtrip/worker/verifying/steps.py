@@ -50,6 +50,7 @@ from dsroundtrip.worker.verifying.vocabulary import check_ids
 DEADLINES_TO_OPEN = 20
 _STEP_SECONDS = 0.5
 _WINDOW = 4096
+_FIRST_ROWS = 16
 _UNWANTED = object()
 
 
@@ -225,7 +226,7 @@ class _RunningJob:
             reader = load_reader(shard.reader)
             self._misfits = shard, {first + row for row in reader.misfits(shard)}
             for flaw in reader.flaws(shard):
-                self._tally.totals.note(WRONG_INDEX, flaw)
+                self._tally.note(WRONG_INDEX, flaw, flaw)
         is_plain = spelled(rows) is not None
         for number, row in enumerate(rows, at):
             failure = row if type(row) is Unreadable else None if is_plain else touched(row)
@@ -251,7 +252,8 @@ class _RunningJob:
         source, dataset = self._cursors[SOURCE], self._cursors[DATASET]
         if (ours := source.batch_at(at)) is None or (theirs := dataset.batch_at(at)) is None:
             return None
-        count = min(len(ours), len(theirs), stop - at)
+        # A job starts with few rows, since comparing the wrong partners is slow, and a few of them show that they are.
+        count = min(len(ours), len(theirs), stop - at, max(8 * (at - self._job.first), _FIRST_ROWS))
         ours, theirs = ours.part(0, count), theirs.part(0, count)
         doubtful = [range(count)] if source.is_careful else ours.doubtful(theirs)
         self._tally.totals.compared += count - sum(map(len, doubtful))
