@@ -82,6 +82,7 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
             plan = VerifyPlan(
                 dataset, source, adapter, writers, asked.key, asked.unordered, allow, deadline, environment, intended
             )
+            plan = replace(plan, vocab_size=asked.vocab_size, block_size=asked.block_size)
             run, differences = verify_in_best_order(run, plan, readers, folder, request.progress)
         run.seconds = round(time.monotonic() - started, 1)
         if reports:
