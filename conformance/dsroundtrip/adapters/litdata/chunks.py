@@ -158,7 +158,7 @@ def layout(shard: Shard) -> dict[str, list[str]]:
     config, spec = chunk.config, chunk.config.get("data_spec")
     if _opener(config) is not StreamingDataset or not spec:
         return {}
-    with contextlib.suppress(OSError)(chunk.served).open("rb") as stream:
+    with contextlib.suppress(OSError), files.on_disk(chunk.served).open("rb") as stream:
         if _holds_arrow(stream):
             return {"Arrow rows": []}
     found: dict[str, list[str]] = {}
