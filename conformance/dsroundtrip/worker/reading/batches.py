@@ -130,7 +130,7 @@ class ReadOptions(TypedDict, total=False):
     adapter: ModuleSource
     dataset: str
     of: Sequence[Shard]
-    # For a seal: how the rows `of` a shard are hashed.
+    # Of a seal: how its rows were hashed.
     hashing: Hashing
     # Rows that were given as objects: the modules that define their classes.
     modules: Sequence[ModuleSource]
@@ -228,11 +228,13 @@ class Shard:
     # Only a token cache has `tokens`. Beside one, both sides have `documents`.
     tokens: TokenCounts | None = None
     documents: DocumentView | None = None
+    # For a seal: its rows are read as their hashes.
+    hashing: Hashing | None = None
 
     @property
     def is_text(self) -> bool:
         """Its cells are text, whatever they stand for."""
-        return self.dialect is not None
+        return self.dialect is not None and self.hashing is None
 
 
 class FloatLists(NamedTuple):

@@ -12,6 +12,7 @@ from typing import Any, Final, Literal, NamedTuple
 from dsroundtrip.core.kinds import ReaderPhase
 from dsroundtrip.worker.reading.batches import BATCH_ROWS, Batch, Shard, Unreadable, load_reader
 from dsroundtrip.worker.reading.documents import as_documents
+from dsroundtrip.worker.reading.hashing import hashed
 from dsroundtrip.worker.reading.labels import with_names
 from dsroundtrip.worker.reading.media import MediaBatch
 from dsroundtrip.worker.user_samples import users_line
@@ -123,6 +124,7 @@ class Cursor:
                 batch = with_names(batch, shard.labels) if shard.labels else batch
                 batch = MediaBatch(batch, shard.media, shard.media_folders) if shard.media else batch
                 batch = as_documents(batch, shard.documents) if shard.documents else batch
+                batch = hashed(batch, shard.hashing) if shard.hashing else batch
                 yield batch.part(0, last - row)
                 row = min(row + len(batch), last)
         except GeneratorExit:
