@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,12 +17,19 @@ from dsroundtrip.adapters.pyarrow.batches import ArrowBatch
 from dsroundtrip.adapters.pyarrow.exact_values import to_rows
 from dsroundtrip.adapters.pyarrow.int96 import BOTH_READS
 from dsroundtrip.adapters.pyarrow.joined import ArrowFiles
-from dsroundtrip.worker.reading.batches import Batch, Shard
+from dsroundtrip.worker.reading.batches import Batch, ReadOptions, Shard
+from dsroundtrip.worker.reading.media import ImageBatch
 
 # datasets returns these just as Arrow holds them.
 _PLAIN_FEATURES = {"Value", "List", "LargeList", "Sequence", "ClassLabel"}
-# These hold a file, and decoding it takes a further package.
-_MEDIA_FEATURES = {"Audio", "Video", "Pdf", "Nifti", "Mesh"}
+# These hold a file, and decoding it takes a further package. With each, the setting that says whether it is installed.
+_DECODERS = {
+    "Audio": "TORCHCODEC_AVAILABLE",
+    "Video": "TORCHCODEC_AVAILABLE",
+    "Pdf": "PDFPLUMBER_AVAILABLE",
+    "Nifti": "NIBABEL_AVAILABLE",
+    "Mesh": "TRIMESH_AVAILABLE",
+}
 # In these formats, a row is a table of one row.
 _ROW_OF_TABLE = {
     "arrow": lambda table: to_rows(table.combine_chunks().to_batches()[0])[0],
@@ -48,11 +55,34 @@ class Decoder:
         }
         return [name for name, own in kinds.items() if not _PLAIN_FEATURES.issuperset(own)]
 
+    def for_options(self, options: ReadOptions) -> Decoder:
+        if "keeps_media" not in options:
+            return self._without_absent_decoders
+        return self._keeping_media if options["keeps_media"] else self
+
     @functools.cached_property
-    def keeping_media(self) -> Decoder:
-        """One that gives a sound, a video or the like as the bytes and the name of its file."""
-        features = json.loads(json.dumps(self.features.to_dict()), object_hook=_undecoded)
-        return Decoder(datasets.Features.from_dict(features), self.format)
+    def _keeping_media(self) -> Decoder:
+        return self._keeping(_DECODERS)
+
+    @functools.cached_property
+    def _without_absent_decoders(self) -> Decoder:
+        return self._keeping([kind for kind, flag in _DECODERS.items() if not getattr(datasets.config, flag, True)])
+
+    @functools.cached_property
+    def keeping_images(self) -> Decoder:
+        """A format makes arrays of images, so that their files no longer stand for them."""
+        return self if self.format else self._keeping(["Image"])
+
+    def _keeping(self, kinds: Collection[str]) -> Decoder:
+        """One that gives these features as the bytes and the name of their file, unless they convert to a mode."""
+
+        def undecoded(feature: dict[str, Any]) -> dict[str, Any]:
+            is_kept = str(feature.get("_type")) in kinds and not feature.get("mode")
+            return {**feature, "decode": False} if is_kept else feature
+
+        own = json.dumps(self.features.to_dict())
+        features = json.loads(own, object_hook=undecoded)
+        return self if features == json.loads(own) else Decoder(datasets.Features.from_dict(features), self.format)
 
     def batches(self, reader: ArrowFiles, shard: Shard) -> Iterator[Batch]:
         """`reader` is pyarrow's for the shard's file."""
@@ -93,15 +123,15 @@ class Decoder:
         return datasets.Dataset(table.replace_schema_metadata(), info=info, fingerprint="unused")
 
 
-def _undecoded(feature: dict[str, Any]) -> dict[str, Any]:
-    return {**feature, "decode": False} if str(feature.get("_type")) in _MEDIA_FEATURES else feature
-
-
 def _names(struct: Any) -> list[str]:
     return [one.name for one in struct]
 
 
-class _DecodedBatch(Batch):
+class _DecodedBatch(ImageBatch):
+    def stored(self) -> Batch:
+        assert isinstance(self.decode, Decoder)
+        return _DecodedBatch(self.items, self.decode.keeping_images)
+
     def doubtful(self, other: Batch) -> list[range]:
         """The same bytes under the same features are the same rows, which spares decoding images and sound."""
         if isinstance(other, _DecodedBatch) and other.decode == self.decode:

@@ -11,6 +11,7 @@ import datasets
 from datasets.info import DatasetInfosDict
 
 from dsroundtrip.adapters.datasets import origin
+from dsroundtrip.adapters.datasets.card import local_card
 from dsroundtrip.adapters.datasets.decoding import Decoder
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.joined import first_schema, reader_of
@@ -29,12 +30,13 @@ def _decoder(shard: Shard) -> Decoder:
         decoder = _of_card(options["card"], options["config"])
     else:
         decoder = _of_file(options.get("first", shard.file), shard.file)
-    return decoder.keeping_media if options.get("keeps_media") else decoder
+    return decoder.for_options(options)
 
 
 @functools.lru_cache(maxsize=2)
 def _of_card(folder: str, config: str) -> Decoder:
-    infos = {str(name): info for name, info in DatasetInfosDict.from_directory(folder).items()}
+    with local_card(folder) as local:
+        infos = {str(name): info for name, info in DatasetInfosDict.from_directory(local).items()}
     return Decoder(infos[config].features)
 
 

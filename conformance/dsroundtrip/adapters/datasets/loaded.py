@@ -14,11 +14,13 @@ import datasets
 from datasets.table import CastError
 
 from dsroundtrip.adapters.datasets import origin
+from dsroundtrip.adapters.datasets.card import local_card
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
 from dsroundtrip.worker.importing import SetupError
+from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import BadText, Batch, Reader, ReadOptions, Shard
 
 _BATCH_ROWS = 64
@@ -37,24 +39,28 @@ def _stream(shard: Shard) -> Any:
         "name": options.get("config"),
         "split": options.get("split", "train"),
     }
-    if builder:
-        arguments["data_files"] = list(map(glob.escape, options["files"]))
+    if builder or files.is_remote(path):  # load_dataset finds a card's files by itself only in a local folder.
+        arguments["data_files"] = {options.get("split", "train"): list(map(glob.escape, options["files"]))}
     if builder and ".tsv" in Path(path.lower()).suffixes:  # As load_dataset does for a folder of such files.
         arguments["sep"] = "\t"
-    return _load(json.dumps(arguments))
+    with files.own_access(path):
+        return _load(json.dumps(arguments))
 
 
 @functools.lru_cache(maxsize=2)
 def _load(arguments: str) -> Any:
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # Otherwise each call is reported over the network.
-    with tempfile.TemporaryDirectory() as cache:  # Even a stream leaves a lock file.
-        return datasets.load_dataset(**json.loads(arguments), streaming=True, cache_dir=cache)
+    given = json.loads(arguments)
+    # Even a stream leaves a lock file in the cache.
+    with local_card(given.pop("path")) as path, tempfile.TemporaryDirectory() as cache:
+        return datasets.load_dataset(path, **given, streaming=True, cache_dir=cache)
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
     try:
-        for columns in _stream(shard).iter(_BATCH_ROWS):
-            yield Batch([dict(zip(columns, values)) for values in zip(*columns.values())])
+        with files.own_access(shard.file):
+            for columns in _stream(shard).iter(_BATCH_ROWS):
+                yield Batch([dict(zip(columns, values)) for values in zip(*columns.values())])
     except CastError as error:  # The first line of its own message names nothing.
         raise BadText(f"{shard.file}: load_dataset stops where {error.details()}") from None
     except ValueError as error:

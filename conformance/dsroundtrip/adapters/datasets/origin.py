@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from pathlib import Path
+import os
+
+from dsroundtrip.worker.reading import files
 
 _BY_BUILDER = {"json": "loaded from JSON", "csv": "loaded from CSV"}
 
@@ -15,6 +17,7 @@ def of_builder(name: object) -> dict[str, list[str]]:
 def of_file(file: str) -> dict[str, list[str]]:
     """For one that save_to_disk wrote, or that load_dataset keeps in its cache."""
     try:
-        return of_builder(json.loads(Path(file).with_name("dataset_info.json").read_bytes())["builder_name"])
+        with files.open_binary(files.child(os.path.dirname(file), "dataset_info.json")) as info:
+            return of_builder(json.load(info)["builder_name"])
     except (OSError, ValueError, LookupError, TypeError):
         return {}
