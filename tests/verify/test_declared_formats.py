@@ -89,5 +89,21 @@ def test_a_format_that_gives_way_counts_where_no_other_is(tmp_path):
     ],
 )
 def test_a_hole_in_plain_numbers_is_named_only_where_they_count_files(tmp_path, numbers, pattern, gone):
-    gaps = locate(pattern, touch(tmp_path, *(f"s-{number}.box" for number in numbers.split()))).gaps
-    assert [gone in gap for gap in gaps] == [True] if gone else not gaps
+    holes = locate(pattern, touch(tmp_path, *(f"s-{number}.box" for number in numbers.split()))).holes
+    assert [gone in hole for hole in holes] == [True] if gone else not holes
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names", "gone"),
+    [
+        ("s-{08..10}.box", "s-08 s-09 s-10", None),
+        ("s-{10,08}.box", "s-10 s-08", None),
+        ("s-{0*,{09..10}}.box", "s-08 s-09 s-10", None),
+        ("s-{09..11}.box", "s-09 s-10", "s-11.box"),
+        ("{a,b}.box", "{a,b}", None),
+    ],
+)
+def test_braces_name_files_in_their_order(tmp_path, pattern, names, gone):
+    source = locate(pattern, touch(tmp_path, "s-08.box", "s-09.box", "s-10.box", "{a,b}.box"))
+    assert [Path(path).stem for path in source.paths] == names.split()
+    assert [gone in gap for gap in source.gaps] == [True] if gone else not source.gaps

@@ -17,7 +17,10 @@ from dsroundtrip.corpus.corpus import frozen_corpus
 from dsroundtrip.engine.checking.selection import selects
 from dsroundtrip.runtime.sources.formats import DESCRIBED
 from dsroundtrip.runtime.sources.locating import Source
+from dsroundtrip.runtime.sources.locating.listing import fresh_listing
 from dsroundtrip.runtime.sources.locating.markers import markers_in, text_of
+from dsroundtrip.runtime.sources.locating.paths import as_path
+from dsroundtrip.worker.reading.files import is_remote
 
 _FOOTER_BYTES = 16
 
@@ -57,14 +60,17 @@ def for_contents(source: Source) -> Iterator[str]:
         known = (package for library in LIBRARIES.values() for package in (library.name, *library.uses))
         yield from (package for package in known if module_of(package) in imported)
     for library in (LIBRARIES[name] for name in source.format.requires if name in LIBRARIES):
-        if library.read_needs:
-            text = "\n".join(_descriptions(source))
+        if library.read_needs and source.format.pieces and any(map(is_remote, source.paths)):
+            yield from library.read_needs  # To look at each piece would take a request.
+        elif library.read_needs:
+            with fresh_listing():
+                text = "\n".join(_descriptions(source))
             yield from (package for package, pattern in library.read_needs.items() if re.search(pattern, text))
 
 
 def _descriptions(source: Source) -> Iterator[str]:
     """What a stored folder says about itself: its marker files, and the end of each piece."""
-    for folder in map(Path, source.paths):
+    for folder in map(as_path, source.paths if source.format.markers else ()):
         try:
             yield from map(text_of, markers_in(folder, source.format))
             if source.format.pieces:

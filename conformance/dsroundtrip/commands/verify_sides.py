@@ -87,13 +87,11 @@ def with_stored_media(sides: Sequence[Source]) -> list[Source]:
 
 
 def _of_own_adapter(text: str, adapter: AdapterRef, split: str | None) -> Dataset:
-    path = Path(text).expanduser().absolute()
-    if not path.exists():
-        raise DsroundtripError(f"there is no file or folder {text}")
+    source = read_by(adapter.source, text, Path.cwd())
     writers: list[str] = []
     with contextlib.suppress(DsroundtripError):  # Its files may be of any sort.
         writers += locate_split(text, Path.cwd(), split).format.writers
-    return Dataset(read_by(adapter.source, text, path), adapter.name, writers)
+    return Dataset(source, adapter.name, writers)
 
 
 def _read_by_library(source: Source, adapter: AdapterRef) -> Source:

@@ -1,6 +1,8 @@
 """From what a user types to the files that hold the rows, as their library would choose them. It reads no rows.
 
 source         what locating gives
+paths          a URL as a path, which answers from a `listing` of its object store
+globs          the paths that wildcards and braces stand for
 layouts        a folder's splits: of a DatasetDict, a Hub cache or datasets' cache
 cards          those that a dataset card names
 named_splits   those in the names of files and folders
@@ -26,13 +28,18 @@ from dsroundtrip.adapters.registry import python_source
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.module_source import ModuleSource
 from dsroundtrip.runtime.sources.formats import PYTHON, choices, format_of
+from dsroundtrip.runtime.sources.locating import globs
 from dsroundtrip.runtime.sources.locating.assembling import as_loaded, of_file, of_folder, of_matches
 from dsroundtrip.runtime.sources.locating.layouts import splits_of
-from dsroundtrip.runtime.sources.locating.markers import folder_format, markers_in
+from dsroundtrip.runtime.sources.locating.listing import fresh_listing, require_bucket
+from dsroundtrip.runtime.sources.locating.markers import is_marker
 from dsroundtrip.runtime.sources.locating.pairs import first_of
+from dsroundtrip.runtime.sources.locating.paths import path_at
 from dsroundtrip.runtime.sources.locating.source import Source
 from dsroundtrip.runtime.sources.locating.splits import SeveralSplitsError, choose
 from dsroundtrip.runtime.sources.locating.walking import members
+from dsroundtrip.worker.reading.files import is_remote
+from dsroundtrip_reports.text import some
 
 __all__ = ["Source", "as_loaded", "locate", "locate_split", "read_by"]
 
@@ -47,44 +54,74 @@ def locate(text: str, root: Path) -> Source:
 
 def locate_split(text: str, root: Path, split: str | None) -> Source:
     """What has no splits is taken whole."""
-    try:
-        return _locate(text, root, split)
-    except OSError as error:
-        raise DsroundtripError(f"{error.filename or text} cannot be read: {error.strerror}") from None
+    with fresh_listing():
+        try:
+            return _locate(text, root, split)
+        except OSError as error:
+            raise DsroundtripError(f"{error.filename or text} cannot be read: {error.strerror or error}") from None
+
+
+def read_by(adapter: ModuleSource, text: str, root: Path) -> Source:
+    """A file or folder of any sort, which a user's adapter opens."""
+    with fresh_listing():
+        path = path_at(text, root) if is_remote(text) else root / Path(text).expanduser()
+        if not path.exists():
+            raise DsroundtripError(f"there is no file or folder {text}")
+    location = str(path)
+    return Source(text, PYTHON, [location], {"adapter": adapter, "dataset": location, "directory": str(root)})
 
 
 def _locate(text: str, root: Path, split: str | None) -> Source:
-    path = first_of(Path(os.path.abspath(root / Path(text).expanduser())))
-    if path.exists() and (found := folder_format(path.parent)) and path in markers_in(path.parent, found):
+    path = first_of(path_at(os.path.expanduser(text), root))
+    if is_marker(path):
         path = path.parent
     if path.is_dir():
         return of_folder(text, path, choose(text, splits_of(path), split))
-    if path.is_file() and path.suffix != ".py":
-        if (found := format_of(path.name)) is None:
+    if path.is_file() and (path.suffix != ".py" or is_remote(text)):
+        if (found := format_of(path.name)) is None or path.suffix == ".py":
             raise DsroundtripError(f"{text}: {choices()}")
         return of_file(text, path, found)
-    if code := python_source(text, root):
+    if not is_remote(text) and (code := python_source(text, root)):
         return Source(text, PYTHON, [text], {"source": code, "directory": str(root.resolve())})
-    if "://" in text:
-        raise DsroundtripError(f"{text}: only local files are read. Download it, or open it in a Python source.")
     if path.exists():
         raise DsroundtripError(f"{text} is not a plain file. It may be read several times, so save it to one.")
-    return _of_glob(text, root, split)
+    return _of_pattern(text, root, split)
 
 
-def _of_glob(text: str, root: Path, split: str | None) -> Source:
-    found = glob.glob(os.path.expanduser(text), root_dir=root, recursive=True)
-    if not (matches := sorted(Path(os.path.abspath(root / match)) for match in found)):
-        raise DsroundtripError(f"no file matches {text}" if glob.has_magic(text) else f"there is no file {text}")
-    if len(matches) == 1 and matches[0].is_dir():
-        return replace(_locate(str(matches[0]), root, split), name=text)
-    for folder in filter(Path.is_dir, matches):
+def _of_pattern(text: str, root: Path, split: str | None) -> Source:
+    patterns = globs.expanded(os.path.expanduser(text))
+    is_pattern = patterns != [os.path.expanduser(text)] or glob.has_magic(text)
+    groups = [globs.matches(pattern, root) for pattern in patterns] if is_pattern else []
+    if not (matches := list(dict.fromkeys(match for group in groups for match in group))):
+        if is_remote(text):
+            require_bucket(str(path_at(text, root)))
+        kind = "file or folder" if is_remote(text) else "file"
+        raise DsroundtripError(f"no file matches {text}" if is_pattern else f"there is no {kind} {text}")
+    if len(matches) == len(patterns) == 1 and matches[0].is_dir():
+        return of_folder(text, matches[0], choose(text, splits_of(matches[0]), split))
+    for folder in (match for match in matches if match.is_dir()):
         if (folder / "dataset_dict.json").exists():
             raise DsroundtripError(f"{text} matches {folder}, which has splits. Name them, as in '{text}/train'.")
-    named, pattern = set(matches), Path(text).name
-    paths = list(dict.fromkeys(first_of(member) for match in matches for member in members(match)))
-    return of_matches(text, paths, matches, lambda file: file.parent in named or fnmatch.fnmatch(file.name, pattern))
+    named, wildcards = set(matches), [Path(pattern).name for pattern in patterns if glob.has_magic(pattern)]
+
+    def is_meant(file: Path) -> bool:
+        return file.parent in named or any(fnmatch.fnmatch(file.name, wildcard) for wildcard in wildcards)
+
+    source = of_matches(text, _members_once(groups), matches, is_meant)
+    absent = [one for one, group in zip(patterns, groups, strict=True) if not group and not glob.has_magic(one)]
+    if absent:
+        return replace(source, gaps=[f"the braces name {some(absent)}, which is not there", *source.gaps])
+    return source
 
 
-def read_by(adapter: ModuleSource, name: str, path: Path) -> Source:
-    return Source(name, PYTHON, [str(path)], {"adapter": adapter, "dataset": str(path), "directory": str(Path.cwd())})
+def _members_once(groups: list[list[Path]]) -> list[list[Path]]:
+    """Each file stays in the first group that has it."""
+    numbers: dict[Path, int] = {}
+    for number, group in enumerate(groups):
+        for match in group:
+            for member in members(match):
+                numbers.setdefault(first_of(member), number)
+    kept: list[list[Path]] = [[] for _ in groups]
+    for path, number in numbers.items():
+        kept[number].append(path)
+    return kept

@@ -10,6 +10,7 @@ from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, NO_FILES, TEXT
 from dsroundtrip.runtime.sources.locating import litdata_index, pairs, series
 from dsroundtrip.runtime.sources.locating.features import need_datasets
 from dsroundtrip.runtime.sources.locating.files import sort_out
+from dsroundtrip.runtime.sources.locating.paths import as_path
 from dsroundtrip.runtime.sources.locating.source import CardSplit, FileOrder, Source, Summary
 from dsroundtrip.runtime.sources.locating.splits import CardConfig, Split
 from dsroundtrip.worker.reading.batches import ReadOptions
@@ -22,11 +23,14 @@ def of_file(text: str, file: Path, found: Format) -> Source:
     return _with_features(Source(text, found, [str(file)]), None)
 
 
-def of_matches(text: str, paths: Sequence[Path], matches: Sequence[Path], is_meant: Callable[[Path], bool]) -> Source:
-    """`paths` are a glob's `matches`, with the files of each folder in its place."""
+def of_matches(
+    text: str, groups: Sequence[Sequence[Path]], matches: Sequence[Path], is_meant: Callable[[Path], bool]
+) -> Source:
+    """`groups` hold a pattern's `matches`, with the files of each folder in its place."""
+    paths = [path for group in groups for path in group]
     folders = [match for match in matches if match.is_dir()]
     underscored = {path for folder in folders for path in _underscored(folder, paths)} - set(matches)
-    source = _of_groups(text, [paths], underscored, is_meant)
+    source = _of_groups(text, groups, underscored, is_meant)
     for folder in folders:
         _refuse_partitions(source, folder)
     return _with_features(source, None)
@@ -55,7 +59,7 @@ def of_folder(text: str, folder: Path, split: Split) -> Source:
         source = replace(source, summary=Summary(source.format.summary, str(summary)))
     if indexed is not None:
         source = _with_litdata_index(source, indexed)
-    first = Path(source.paths[0])
+    first = as_path(source.paths[0])
     if split.card is None and first.match("data-*-of-*.arrow") and first.with_name("dataset_info.json").is_file():
         flaw = f"{first.parent} has no state.json, so load_from_disk cannot open it"
         source = replace(source, flaws=[*source.flaws, flaw])
@@ -91,14 +95,13 @@ def _of_groups(
     if names := sorted(path.name for path in found.left_out if path not in underscored or path in found.skipped):
         notes.append(f"{text} was read as {count(len(paths), f'{found.format.name} file')}, without {some(names)}.")
     gaps = [*series.gaps(found.files, is_meant), *pairs.gaps(found.format, found.left_out)]
-    if found.format.numbered:
-        gaps += series.holes(found.files, is_meant)
     return Source(
         text,
         found.format,
         paths,
         {"is_shard": True} if found.format is JSON and len(paths) > 1 else {},
         gaps=gaps,
+        holes=list(series.holes(found.files, is_meant)) if found.format.numbered else [],
         notes=notes,
         skipped=[str(path) for path in found.skipped],
         library_orders=[FileOrder(_BY_TEXT, by_text)] if by_text != paths and not found.format.markers else [],
@@ -114,7 +117,7 @@ def _underscored(folder: Path, paths: Sequence[Path]) -> set[Path]:
 
 
 def _refuse_partitions(source: Source, folder: Path) -> None:
-    names = (part for path in source.paths for part in _below(folder, Path(path))[:-1])
+    names = (part for path in source.paths for part in _below(folder, as_path(path))[:-1])
     if column := next((name.partition("=")[0] for name in names if "=" in name), None):
         raise DsroundtripError(
             f"{source.name} is partitioned: the column {column!r} is in the names of its folders, and not in its "
@@ -130,7 +133,7 @@ def _with_litdata_index(source: Source, listed: dict[Path, int]) -> Source:
     return replace(
         source,
         gaps=[*source.gaps, *litdata_index.gaps(listed)],
-        flaws=[*source.flaws, *litdata_index.flaws(listed, [Path(path) for path in source.paths])],
+        flaws=[*source.flaws, *litdata_index.flaws(listed, [as_path(path) for path in source.paths])],
         library_orders=orders,
     )
 
@@ -147,7 +150,7 @@ def _with_features(source: Source, card: CardConfig | None) -> Source:
     if card and (card.has_options or (card.features and source.format in TEXT_FORMATS)):
         return as_loaded(source)
     decoding, declared = read_with(source.format.name, "datasets"), card.features if card else None
-    if not (decoding and decoding.stands_in and need_datasets(Path(source.paths[0]), declared)):
+    if not (decoding and decoding.stands_in and need_datasets(as_path(source.paths[0]), declared)):
         return source
     options: ReadOptions = {"card": str(card.folder), "config": card.name} if card and declared else {}
     return replace(source, format=decoding, options=options)

@@ -1,7 +1,6 @@
 """A dataset card: the YAML at the top of a Hub folder's README.md, which names its configs, files and counts."""
 
 import glob
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,8 +11,10 @@ import msgspec
 import yaml
 
 from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.runtime.sources.locating import globs
 from dsroundtrip.runtime.sources.locating.files import row_test
 from dsroundtrip.runtime.sources.locating.named_splits import named_splits
+from dsroundtrip.runtime.sources.locating.paths import path_at
 from dsroundtrip.runtime.sources.locating.source import PromisedRows
 from dsroundtrip.runtime.sources.locating.splits import CardConfig, Split
 from dsroundtrip.runtime.sources.locating.walking import members
@@ -140,17 +141,13 @@ def _of_config(folder: Path, config: _Config) -> Iterator[Split]:
     for name, own in patterns.items():
         groups = [_matches(base, pattern) for pattern in own]
         absent = [pattern for pattern, group in zip(own, groups, strict=True) if not group]
-        gaps = [f"the card names {base / one}, which is not there" for one in absent if not glob.has_magic(one)]
+        gaps = [f"the card names {path_at(one, base)}, which is not there" for one in absent if not glob.has_magic(one)]
         yield Split(name, groups, gaps=gaps)
 
 
 def _matches(base: Path, pattern: str) -> list[Path]:
-    if "://" in pattern:
-        raise DsroundtripError(f"the dataset card in {base} names a URL, and only local files are read.")
-    found = map(Path, glob.glob(pattern, root_dir=base, recursive=True))
-    asked = _special_folders(Path(pattern))
-    paths = (Path(os.path.abspath(base / path)) for path in found if _special_folders(path) == asked)
-    return sorted(path for path in paths if not path.is_dir())
+    asked = _special_folders(path_at(pattern, base))
+    return [path for path in globs.matches(pattern, base) if _special_folders(path) == asked and not path.is_dir()]
 
 
 def _special_folders(path: Path) -> int:

@@ -9,6 +9,8 @@ from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.sources.formats import PYTHON, unpackers
 from dsroundtrip.worker.reading.batches import ReadOptions
+from dsroundtrip.worker.reading.files import is_remote
+from dsroundtrip.worker.reading.stores import package_for
 from dsroundtrip_reports.text import listed
 
 
@@ -53,6 +55,8 @@ class Source:
     # Sentences on files that should be there and are not, and on what else a person should know.
     gaps: Sequence[str] = ()
     notes: Sequence[str] = ()
+    # Sentences on files that only their neighbours' numbers miss. They are gaps, unless a source shows that no row is.
+    holes: Sequence[str] = ()
     # Sentences on what keeps its library from serving rows that are there. They say nothing against it as a source.
     flaws: Sequence[str] = ()
     # Files that may hold rows, and that its library skips. A source with such files is not read whole.
@@ -70,7 +74,8 @@ class Source:
 
     @property
     def requires(self) -> list[str]:
-        return list(dict.fromkeys([*self.format.requires, *unpackers(self.paths)]))
+        stores = () if self.is_code else (package_for(path) for path in self.paths if is_remote(path))
+        return list(dict.fromkeys([*self.format.requires, *unpackers(self.paths), *stores]))
 
     @property
     def is_code(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.runtime.sources.locating.source import PromisedRows
+from dsroundtrip.worker.reading.files import is_remote
 from dsroundtrip_reports.text import some
 
 # The words that load_dataset takes for each split, in the name of a file or folder.
@@ -71,7 +72,7 @@ class SeveralSplitsError(DsroundtripError):
         paths = [str(path) for group in self.example.groups for path in group]
         start = os.path.commonprefix(paths)  # noqa: RUF071 (a part of a name is wanted)
         example = start if len(paths) == 1 else f"{start}*"
-        hint = f", as in '{os.path.relpath(example)}'" if paths else ""
+        hint = f", as in '{example if is_remote(example) else os.path.relpath(example)}'" if paths else ""
         return DsroundtripError(f"{self.problem}. Name one split's folder, or its files with a glob in quotes{hint}.")
 
 

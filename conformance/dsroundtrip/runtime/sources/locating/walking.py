@@ -1,6 +1,5 @@
 """The files below a folder, and the folders among them that are read as a whole."""
 
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from dsroundtrip.adapters.libraries import Format
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.sources.formats import format_of
 from dsroundtrip.runtime.sources.locating.markers import folder_format
+from dsroundtrip.runtime.sources.locating.paths import names_in
 
 # What marks a table whose log says which of its files still count, and a package that reads it.
 _LOGGED_TABLES = {
@@ -39,7 +39,7 @@ def members(path: Path, is_whole: Callable[[Path], object] = folder_format) -> I
 
 def _children(folder: Path) -> list[Path]:
     try:
-        return [folder / name for name in sorted(os.listdir(folder))]
+        return [folder / name for name in sorted(names_in(folder))]
     except OSError as error:
         raise DsroundtripError(f"{folder} cannot be listed: {error.strerror}") from None
 
