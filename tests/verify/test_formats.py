@@ -161,7 +161,7 @@ def test_a_read_only_folder(project):
     [
         ("gone", "there is no file gone"),
         ("'*.csv'", "no file matches"),
-        ("s3://bucket/data", "only local files"),
+        ("ftp://127.0.0.1/data", "ftp:// is not read"),
         (".", "name another folder with --out"),
         ("rows.jsonl --key id", "Add --against"),
         ("rows.jsonl --against rows.jsonl --key id --unordered", "Give one of the two"),

@@ -162,8 +162,7 @@ def test_a_store_that_gives_nothing_says_why(s3, monkeypatch, text, fault, words
 
 @pytest.mark.parametrize("text", ["s3://me:hunter2@bucket/a", "az://box/a?sig=hunter2", "https://me:hunter2@127.0.0.1/a"])
 def test_a_url_with_a_password_is_refused_and_not_repeated(project, text):
-    done = project.run("verify", text, status=2)
-    assert "hunter2" not in done.stdout + done.stderr
+    assert "hunter2" not in project.run("verify", text, status=2)
 
 
 @pytest.mark.parametrize(("scheme", "package"), [("s3", "s3fs"), ("gcs", "gcsfs"), ("abfs", "adlfs")])

@@ -18,6 +18,7 @@ from dsroundtrip.runtime.sources.locating.paths import path_at
 from dsroundtrip.runtime.sources.locating.source import PromisedRows
 from dsroundtrip.runtime.sources.locating.splits import CardConfig, Split
 from dsroundtrip.runtime.sources.locating.walking import members
+from dsroundtrip.worker.importing import SetupError
 from dsroundtrip_reports.text import some
 
 Shape = TypeVar("Shape")
@@ -146,7 +147,10 @@ def _of_config(folder: Path, config: _Config) -> Iterator[Split]:
 
 
 def _matches(base: Path, pattern: str) -> list[Path]:
-    asked = _special_folders(path_at(pattern, base))
+    try:
+        asked = _special_folders(path_at(pattern, base))
+    except SetupError as error:
+        raise DsroundtripError(f"the dataset card in {base} names a URL: {error}") from None
     return [path for path in globs.matches(pattern, base) if _special_folders(path) == asked and not path.is_dir()]
 
 

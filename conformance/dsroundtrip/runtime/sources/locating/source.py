@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dsroundtrip.adapters.libraries import Format
+from dsroundtrip.adapters.libraries import EXCLUDED, Format
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.sources.formats import PYTHON, unpackers
@@ -83,7 +83,8 @@ class Source:
 
     def require_packages(self, environment: Environment) -> None:
         if absent := [name for name in self.requires if name not in environment.packages]:
-            raise DsroundtripError(
-                f"reading {self.name} needs {listed(absent)}, which is not installed. Install it, name an "
-                f"environment that has it with --python, or add --with {absent[0]}==VERSION."
-            )
+            problem = f"reading {self.name} needs {listed(absent)}, which is not installed. Install it"
+            other = "name an environment that has it with --python"
+            if any(name in EXCLUDED for name in absent):  # No new environment gets these.
+                raise DsroundtripError(f"{problem}, or {other}.")
+            raise DsroundtripError(f"{problem}, {other}, or add --with {absent[0]}==VERSION.")
