@@ -35,6 +35,11 @@ def add_damage(run: Run, totals: Totals, name: Side, side: CountedSource, has_so
     damage += [(WRONG_INDEX, flaw) for shard in side.shards for flaw in shard.flaws]
     damage += [(STALE_CACHE, stale) for shard in side.shards for stale in shard.stale]
     damage += [(LOST_FILE, gap) for gap in side.source.gaps]
+    # The numbers may have been skipped on purpose, which only a source can show.
+    if name == DATASET and (not has_source or LOST in totals.ways):
+        damage += [(LOST_FILE, hole) for hole in side.source.holes]
+    else:
+        run.notes += [f"{hole}." for hole in side.source.holes]
     doubts = [doubt for shard in side.shards for doubt in shard.doubts]
     if name == DATASET and has_source:
         run.notes += [f"{doubt}." for doubt in doubts[:1]]
