@@ -158,6 +158,7 @@ def _describe(run: Run, plan: VerifyPlan, subject: Subject, found: Found, how: P
     for name, side in sides.items():
         recording.add_damage(run, found.totals, name, side, has_source)
     run.unchecked += found.unchecked
+    run.unchecked += [f"The field {name} was not compared: {why}." for name, why in subject.left_out.items()]
     open_to = [] if how else risks(subject.layout, plan.writers, environment.packages)
     checked = Verification(stored[DATASET], stored.get(SOURCE), how or "", plan.key, risks=open_to)
     checked = replace(checked, ignored=list(plan.intended.ignored), tolerances=dict(plan.intended.tolerances))

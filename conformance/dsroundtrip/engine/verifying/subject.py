@@ -2,6 +2,7 @@
 
 import collections
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from dsroundtrip.core.comparison.intended import Intended
@@ -11,6 +12,7 @@ from dsroundtrip.core.pairing.fingerprints import Field
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.field_types import FieldTypes, TypedFile, disputed_labels
 from dsroundtrip.core.values.tagged import Node, encode
+from dsroundtrip.engine.verifying.media import in_one_form
 from dsroundtrip.engine.verifying.tokens import read_as_documents
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.formats import PYTHON
@@ -19,6 +21,7 @@ from dsroundtrip.runtime.sources.readers import Readers, shortened_paths
 from dsroundtrip.runtime.sources.sides import CountedSource, ask, count_rows
 from dsroundtrip.worker.protocol import Reply
 from dsroundtrip.worker.reading.batches import ReadOptions, Shard, Unreadable
+from dsroundtrip.worker.verifying.contents import Contents, ReadContents
 from dsroundtrip.worker.verifying.fingerprints import Forms
 from dsroundtrip.worker.verifying.inspection import Head, Inspection, ReadHead, ReadLayout, ReadTypes
 
@@ -41,6 +44,8 @@ class Subject:
     # By side: the files that have a schema, and why that of others is not known.
     typed_files: dict[Side, list[TypedFile]] = field(default_factory=dict)
     untyped: list[str] = field(default_factory=list)
+    # Why a field is compared on neither side, by its name.
+    left_out: dict[str, str] = field(default_factory=dict)
 
     @property
     def meanings(self) -> Meanings:
@@ -65,8 +70,10 @@ def open_subject(
         subject.layout = _try_to_ask(readers, ReadLayout(deadline, sides[DATASET].shards[0])) or {}
     if source is None:
         ignore_fields(subject, intended)
-        if len(dataset.paths) > 1:  # They may disagree on what their values mean.
+        # Several files may disagree on what their values mean, and datasets' features say which fields hold files.
+        if len(dataset.paths) > 1 or "datasets" in dataset.requires:
             add_types(subject, DATASET, readers, deadline)
+        _give_media_one_form(subject, readers, deadline)
         return subject
     if sides[SOURCE].rows == 0 and sides[SOURCE].breaks:
         raise DsroundtripError(f"the source cannot be read: {shortened_paths(sides[SOURCE].breaks[0].message)}")
@@ -78,6 +85,7 @@ def open_subject(
     for name in sides:
         add_types(subject, name, readers, deadline)
     _read_labels_by_name(subject)
+    _give_media_one_form(subject, readers, deadline)
     add_first_rows(subject, key, intended, readers, deadline)
     return subject
 
@@ -170,6 +178,15 @@ def _read_labels_by_name(subject: Subject) -> None:
             for file in subject.typed_files[name]
         }
         side.shards = [replace(shard, labels=labels.get(shard.file, {})) for shard in side.shards]
+
+
+def _give_media_one_form(subject: Subject, readers: Readers, deadline: float) -> None:
+    def look(shards: Sequence[Shard], media: Sequence[str]) -> Contents:
+        return _try_to_ask(readers, ReadContents(deadline, shards, media)) or Contents({}, set(), set())
+
+    remarks = in_one_form(subject.sides, subject.typed_files, look)
+    subject.notes += remarks.notes
+    subject.left_out = remarks.left_out
 
 
 def _types_of(shards: list[Shard], deadline: float, connection: RunnerConnection) -> list[FieldTypes | Unreadable]:
