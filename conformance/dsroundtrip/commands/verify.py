@@ -13,7 +13,7 @@ from dsroundtrip.commands.intended import checked_intended, together
 from dsroundtrip.commands.planning import RunOptions, chosen_cell
 from dsroundtrip.commands.report_folder import ReportFolder, require_outside
 from dsroundtrip.commands.settings import checked_allow
-from dsroundtrip.commands.verify_sides import find_dataset, find_source, given_source, with_split, with_stored_media
+from dsroundtrip.commands.verify_sides import find_dataset, find_source, given_source, with_split
 from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.record_parts import new_run
@@ -67,7 +67,7 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
             dataset = _through_cache(dataset, asked.cache)
         if source is None and against is not None:
             source = given_source(against, asked.split, folder / "source.jsonl")
-        sources = with_stored_media(with_split(asked.split, [dataset, source] if source else [dataset]))
+        sources = with_split(asked.split, [dataset, source] if source else [dataset])
         dataset, source = sources[0], sources[1] if source else None
         intended = _intended(request, asked) if source else NOTHING_INTENDED
         needed = (name for one in sources for name in itertools.chain(one.requires, needs.for_contents(one)))
