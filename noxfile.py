@@ -23,6 +23,9 @@ REPORTS = "reports/latest"
 # What the tests of the remedies and of the Python API import. All other tests build cells of their own.
 LIBRARIES = ["torch==2.13.0", "litdata==0.2.78", "pyarrow==27.0.0", "datasets==5.2.0", "pandas==3.1.2", "polars==2.2.0"]
 LIBRARIES += ["pillow", "zstd"]
+# What writes and reads the other formats of `verify`, and a real S3 server with its client.
+FORMAT_LIBRARIES = ["deltalake==1.7.0", "megatron-core==0.16.1", "pylance==15.0.0", "webdataset==1.0.2"]
+S3_PACKAGES = ["moto[s3]==5.2.7", "flask", "flask-cors", "s3fs"]
 LOADER_LIBRARIES = ["torchdata==0.11.0", "webdataset==1.0.2"]
 
 
@@ -105,7 +108,7 @@ def explore(session: nox.Session) -> None:
 @nox.session(python=PYTHON)
 def tests(session: nox.Session) -> None:
     """Test the tool itself, and run the conformance properties on the newest libraries."""
-    install(session, "--group", "test", libraries=LIBRARIES)
+    install(session, "--group", "test", libraries=[*LIBRARIES, *FORMAT_LIBRARIES, *S3_PACKAGES])
     # Each test process would otherwise compile them, all at the same time.
     session.run_install(
         "python", "-c", "import datasets, litdata, dsroundtrip.api, dsroundtrip.engine.checking.generated_examples"
@@ -140,7 +143,7 @@ def bench(session: nox.Session) -> None:
     libraries = {
         "audit_detection": [*LIBRARIES, *LOADER_LIBRARIES],
         "mutation": LIBRARIES,
-        "verify": [*LIBRARIES, "diffly"],
+        "verify": [*LIBRARIES, *FORMAT_LIBRARIES, "diffly"],
     }.get(name, ())
     install(session, "--group", "test", libraries=libraries)
     session.run("python", f"benchmarks/{name}.py", *arguments)
