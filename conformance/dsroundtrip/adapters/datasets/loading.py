@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import gzip
 import json
 import re
 import shutil
@@ -13,7 +14,7 @@ import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dsroundtrip.worker.reading.text_files import GZIP, open_text
+from dsroundtrip.worker.reading.text_files import GZIP
 
 
 def copy_files(source_files: list[str], path: Path, suffix: str) -> None:
@@ -59,7 +60,9 @@ def loaded(builder: str, path: Path, **options: Any) -> Any:
 
 def csv_dialect(path: Path) -> dict[str, Any]:
     """The separator, which a person knows and passes. A first line such as `sep=;` names it."""
-    with open_text(data_files(path)[0]) as file:
+    name = data_files(path)[0]
+    opener = gzip.open if name.endswith(".gz") else open
+    with opener(name, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
         first = next((line for line in file if line.strip()), "")
     if named := re.fullmatch(r"sep=(.)[\r\n]*", first):
         return {"sep": named[1], "skiprows": 1}

@@ -43,7 +43,7 @@ def of_media(text: str, split: Split, splits: Sequence[Split]) -> Source | None:
     return Source(
         text,
         replace(found, name=f"{feature.lower()} folder"),
-        [str((metadata or files)[0].parent)],
+        [str(_common_folder([*files, *metadata]))],
         options,
         gaps=gaps,
         notes=notes,
@@ -54,6 +54,11 @@ def of_media(text: str, split: Split, splits: Sequence[Split]) -> Source | None:
 
 def _paths(split: Split) -> list[Path]:
     return [path for group in split.groups for path in sorted(group, key=str)]
+
+
+def _common_folder(files: Sequence[Path]) -> Path:
+    folders = {file.parent for file in files}
+    return next(above for above in files[0].parents if all(folder.is_relative_to(above) for folder in folders))
 
 
 def _media(paths: Sequence[Path], feature: str) -> list[Path]:
