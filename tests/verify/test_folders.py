@@ -49,7 +49,6 @@ def test_a_summary_file_is_held_against_the_files(tmp_path):
         ("data/a.parquet metadata/v1.metadata.json", "an Iceberg table"),
         ("a.parquet .hoodie/hoodie.properties", "a Hudi table"),
         ("a.jsonl b.jsonl.bz2", r"holds b\.jsonl\.bz2"),
-        ("metadata.csv 1.jpg", "a folder of images"),
     ],
 )
 def test_a_folder_whose_files_are_not_its_rows_is_refused_by_name(tmp_path, names, words):

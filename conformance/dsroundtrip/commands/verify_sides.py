@@ -15,8 +15,6 @@ from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.user_samples import split_of
 from dsroundtrip_reports.text import some
 
-_ARROW_FORMATS = ("Parquet", "Arrow IPC", "save_to_disk")
-
 
 class Dataset(NamedTuple):
     source: Source
@@ -72,16 +70,6 @@ def with_split(split: str | None, sides: Sequence[Source]) -> list[Source]:
     needs_splits = is_unmet and codes == 1
     return [
         replace(side, options={**side.options, "split": split, "needs_splits": needs_splits}) if side.is_code else side
-        for side in sides
-    ]
-
-
-def with_stored_media(sides: Sequence[Source]) -> list[Source]:
-    """Where both sides hold the files of sound, video and the like, those are compared, which takes no decoder."""
-    if len(sides) < 2 or any(side.format.name not in _ARROW_FORMATS for side in sides):
-        return list(sides)
-    return [
-        replace(side, options={**side.options, "keeps_media": True}) if "datasets" in side.requires else side
         for side in sides
     ]
 

@@ -15,6 +15,8 @@ pairs          the files that are read two at a time
 json_shards    whether a .json file does
 features       whether only datasets can make their rows
 series         the files that numbered names promise
+media_folders  the files of a folder of images or sounds, with their labels
+tar_index      the tars that an index lists
 litdata_index  the Parquet files that litdata has listed
 """
 
@@ -76,7 +78,7 @@ def _locate(text: str, root: Path, split: str | None) -> Source:
     if is_marker(path):
         path = path.parent
     if path.is_dir():
-        return of_folder(text, path, choose(text, splits_of(path), split))
+        return _of_split(text, path, split)
     if path.is_file() and (path.suffix != ".py" or is_remote(text)):
         if (found := format_of(path.name)) is None or path.suffix == ".py":
             raise DsroundtripError(f"{text}: {choices()}")
@@ -86,6 +88,11 @@ def _locate(text: str, root: Path, split: str | None) -> Source:
     if path.exists():
         raise DsroundtripError(f"{text} is not a plain file. It may be read several times, so save it to one.")
     return _of_pattern(text, root, split)
+
+
+def _of_split(text: str, folder: Path, split: str | None) -> Source:
+    splits = splits_of(folder)
+    return of_folder(text, folder, choose(text, splits, split), splits)
 
 
 def _of_pattern(text: str, root: Path, split: str | None) -> Source:
@@ -98,7 +105,7 @@ def _of_pattern(text: str, root: Path, split: str | None) -> Source:
         kind = "file or folder" if is_remote(text) else "file"
         raise DsroundtripError(f"no file matches {text}" if is_pattern else f"there is no {kind} {text}")
     if len(matches) == len(patterns) == 1 and matches[0].is_dir():
-        return of_folder(text, matches[0], choose(text, splits_of(matches[0]), split))
+        return _of_split(text, matches[0], split)
     for folder in (match for match in matches if match.is_dir()):
         if (folder / "dataset_dict.json").exists():
             raise DsroundtripError(f"{text} matches {folder}, which has splits. Name them, as in '{text}/train'.")

@@ -7,9 +7,10 @@ from pathlib import Path
 from dsroundtrip.adapters.libraries import Format
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, NO_FILES, TEXT_FORMATS, format_of, read_with
-from dsroundtrip.runtime.sources.locating import litdata_index, pairs, series
+from dsroundtrip.runtime.sources.locating import litdata_index, pairs, series, tar_index
 from dsroundtrip.runtime.sources.locating.features import need_datasets
 from dsroundtrip.runtime.sources.locating.files import sort_out
+from dsroundtrip.runtime.sources.locating.media_folders import of_media
 from dsroundtrip.runtime.sources.locating.paths import as_path
 from dsroundtrip.runtime.sources.locating.source import CardSplit, FileOrder, Source, Summary
 from dsroundtrip.runtime.sources.locating.splits import CardConfig, Split
@@ -30,13 +31,15 @@ def of_matches(
     paths = [path for group in groups for path in group]
     folders = [match for match in matches if match.is_dir()]
     underscored = {path for folder in folders for path in _underscored(folder, paths)} - set(matches)
-    source = _of_groups(text, groups, underscored, is_meant)
+    whole = Split("", groups)
+    source = of_media(text, whole, [whole]) or _of_groups(text, groups, underscored, is_meant)
     for folder in folders:
         _refuse_partitions(source, folder)
     return _with_features(source, None)
 
 
-def of_folder(text: str, folder: Path, split: Split) -> Source:
+def of_folder(text: str, folder: Path, split: Split, splits: Sequence[Split]) -> Source:
+    """`split` is one of its `splits`."""
     if split.name and not any(split.groups):
         gap = f"no file of the split {split.full_name} is in {folder}"
         return Source(text, NO_FILES, [], gaps=[gap], split=split.full_name)
@@ -45,7 +48,7 @@ def of_folder(text: str, folder: Path, split: Split) -> Source:
     groups = [[path for path in group if path != index] for group in split.groups]
     # Only load_dataset knows splits, and it skips no file for an underscore.
     underscored = set() if split.name else _underscored(folder, [path for group in groups for path in group])
-    source = _of_groups(text, groups, underscored, lambda _: True)
+    source = of_media(text, split, splits) or _of_groups(text, groups, underscored, lambda _: True)
     if split.card is None:
         _refuse_partitions(source, folder)
     notes = [*source.notes, *split.notes]
@@ -73,10 +76,12 @@ def as_loaded(source: Source) -> Source:
     loaded = read_with("Hub folder", "datasets")
     assert loaded is not None
     options: ReadOptions
+    files = (source.library_orders[0] if source.library_orders else source).paths
+    if "feature" in source.options:
+        files = [*source.options["files"], *source.options.get("metadata", ())]
     if source.card:
-        path, options = source.card.folder, {"config": source.card.config, "split": source.card.split}
+        path, options = source.card.folder, {"config": source.card.config, "split": source.card.split, "files": files}
     else:
-        files = (source.library_orders[0] if source.library_orders else source).paths
         loaded = replace(loaded, name=source.format.name)
         path, options = files[0], {"builder": "json" if source.format in (JSON, JSON_LINES) else "csv", "files": files}
     return replace(source, format=loaded, paths=[path], options=options, library_orders=())
@@ -95,6 +100,8 @@ def _of_groups(
     if names := sorted(path.name for path in found.left_out if path not in underscored or path in found.skipped):
         notes.append(f"{text} was read as {count(len(paths), f'{found.format.name} file')}, without {some(names)}.")
     gaps = [*series.gaps(found.files, is_meant), *pairs.gaps(found.format, found.left_out)]
+    if found.format.name == "WebDataset":
+        gaps += tar_index.gaps(found.files, is_meant)
     return Source(
         text,
         found.format,
@@ -147,7 +154,8 @@ def _with_card(source: Source, card: CardConfig, split: str) -> Source:
 
 def _with_features(source: Source, card: CardConfig | None) -> Source:
     """Hands the reading to datasets where the rows are not simply what the files hold."""
-    if card and (card.has_options or (card.features and source.format in TEXT_FORMATS)):
+    has_no_schema = source.format in TEXT_FORMATS or "feature" in source.options
+    if card and (card.has_options or (card.features and has_no_schema)):
         return as_loaded(source)
     decoding, declared = read_with(source.format.name, "datasets"), card.features if card else None
     if not (decoding and decoding.stands_in and need_datasets(as_path(source.paths[0]), declared)):

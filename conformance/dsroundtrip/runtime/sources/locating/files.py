@@ -1,7 +1,7 @@
 """Which of some files hold the rows, and in what format."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, TEXT_FORMATS, 
 from dsroundtrip.runtime.sources.locating.json_shards import is_shard, may_hold_rows, start_of
 from dsroundtrip.runtime.sources.locating.pairs import second_of
 from dsroundtrip.runtime.sources.locating.walking import format_at
+from dsroundtrip.worker.reading.media import MEDIA_SUFFIXES
 from dsroundtrip_reports.text import listed, some
 
 # load_dataset takes no file with one of these names for data.
@@ -18,7 +19,7 @@ _DESCRIPTIONS = {"config.json", "dataset_info.json", "dataset_infos.json", "data
 # It unpacks these too, which no reader here does.
 _OTHER_PACKING = (".bz2", ".xz", ".lz4", ".zip")
 _OTHER_FORMATS = (".avro", ".orc", ".tar", ".zip", ".xlsx", ".h5", ".hdf5", ".tfrecord")
-_MEDIA = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".wav", ".flac", ".mp3", ".ogg", ".mp4", ".pdf")
+_METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 
 
 class Sorted(NamedTuple):
@@ -35,9 +36,27 @@ def holds_rows(path: Path) -> bool:
     return may_hold_rows(start_of(path), None) if found is JSON else found is not None and not found.gives_way
 
 
-def row_test(paths: Iterable[Path]) -> Callable[[Path], bool]:
+def row_test(paths: Sequence[Path]) -> Callable[[Path], bool]:
     """Whether one of these files holds rows. A format that gives way counts where no other is among them."""
+    if media_feature(paths):
+        return lambda path: path.suffix.lower() in MEDIA_SUFFIXES or is_metadata(path)
     return holds_rows if any(map(holds_rows, paths)) else _gives_way
+
+
+def is_metadata(path: Path) -> bool:
+    """Whether it would describe the files of a media folder."""
+    return path.name in _METADATA
+
+
+def media_feature(paths: Sequence[Path]) -> str | None:
+    """Such as "Image", for a folder whose rows are media files. As for load_dataset, the commonest suffix decides."""
+    media = Counter(suffix for path in paths if (suffix := path.suffix.lower()) in MEDIA_SUFFIXES)
+    if not media:
+        return None
+    others = [path for path in paths if path.suffix.lower() not in MEDIA_SUFFIXES and not is_metadata(path)]
+    if any(map(holds_rows, others)) or sum(map(_gives_way, others)) >= media.total():
+        return None
+    return MEDIA_SUFFIXES[max(media, key=lambda suffix: (media[suffix], suffix))]
 
 
 def _gives_way(path: Path) -> bool:
@@ -79,7 +98,7 @@ def sort_out(text: str, paths: Sequence[Path], underscored: set[Path]) -> Sorted
         skipped += filter(holds_rows, unsure)
     taken = {*files, *(second_of(path, chosen) for path in files if chosen.paired_with)}
     left_out = [path for path in paths if path not in taken]
-    _require_all_rows(text, files, left_out)
+    _require_all_rows(text, left_out)
     skipped += [path for path in left_out if path.name.lower().endswith(_OTHER_FORMATS)]
     return Sorted(chosen, files, left_out, skipped)
 
@@ -102,15 +121,10 @@ def _json_shards(unsure: Sequence[Path], known: Sequence[Path]) -> tuple[list[Pa
     return [path for path in unsure if path in shards], doubtful
 
 
-def _require_all_rows(text: str, files: Sequence[Path], left_out: Sequence[Path]) -> None:
+def _require_all_rows(text: str, left_out: Sequence[Path]) -> None:
     """Where load_dataset would make rows of files that are not read here."""
     if packed := [path.name for path in left_out if path.suffix.lower() in _OTHER_PACKING and format_of(path.stem)]:
         raise DsroundtripError(
             f"{text} holds {some(packed)}, and only .gz and .zst files are unpacked. Unpack the others, or name the "
             "files to read with a glob in quotes."
-        )
-    if all(path.stem == "metadata" for path in files) and any(path.suffix.lower() in _MEDIA for path in left_out):
-        raise DsroundtripError(
-            f"{text} is a folder of images or other media, which {files[0].name} only describes. Open it with "
-            "load_dataset in a Python source, or name that file to read it alone."
         )
