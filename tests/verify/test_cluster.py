@@ -12,7 +12,8 @@ import time
 import pytest
 
 import dsroundtrip
-from verify.datasets_on_disk import differences, edited, table
+from object_store import KEY_ID
+from verify.datasets_on_disk import differences, edited, stored, table
 
 pytest.importorskip("distributed")
 
@@ -70,6 +71,19 @@ def test_a_worker_that_is_killed_half_way_changes_nothing(project, cluster):
     project.run("verify", "rows.jsonl", "--against", "rows.jsonl", "--scheduler", address, "--with", "numpy", status=0)
     project.run(*verify, "--scheduler", address, status=1)
     assert differences(project.out) == lines
+
+
+@pytest.mark.usefixtures("real_workers", "s3", "cluster")
+def test_workers_read_a_remote_dataset_with_their_own_credentials(project, s3, cluster):
+    rows = table()
+    url = s3.upload(stored(edited(rows, 211, text="other"), project.folder / "upload", "parts"))
+    project.variables["AWS_ACCESS_KEY_ID"] = "AKIAOFTHECOMMAND0000"  # The workers are running already.
+    verify = ("verify", url, "--against", project.rows(rows), "--scheduler", cluster[0])
+    project.run(*verify, status=1)
+    assert differences(project.out) == [(211, "text", "value")]
+    assert {one.key_id for one in s3.served() if one.path.endswith("part-8.parquet")} == {KEY_ID}
+    s3.answer(403, "part-8", times=None)
+    assert "part-8.parquet was not checked" in project.run(*verify, status=2)
 
 
 def test_no_scheduler_is_an_error(project, monkeypatch):
