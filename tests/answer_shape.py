@@ -2,10 +2,21 @@
 
 import re
 
-ANSWERING = {"check", "matrix", "verify", "audit", "bump", "sweep", "explore", "repro", "report", "faults"}
+ANSWERING = {"check", "matrix", "verify", "seal", "audit", "bump", "sweep", "explore", "repro", "report", "faults"}
 NO_ANSWER = {"--help", "-h", "--list", "--bug-report"}
 WORDS = {
-    0: {"PASSED", "INTACT", "READABLE", "ALLOWED", "SAFE", "NO CHANGE", "NO WORSE", "REPRODUCED", "KNOWN FAULTS"},
+    0: {
+        "PASSED",
+        "INTACT",
+        "READABLE",
+        "SEALED",
+        "ALLOWED",
+        "SAFE",
+        "NO CHANGE",
+        "NO WORSE",
+        "REPRODUCED",
+        "KNOWN FAULTS",
+    },
     1: {"FAILED", "NOT INTACT", "CONVERTED", "NOT SAFE", "CHANGED", "WORSE"},
     2: {"COULD NOT RUN", "NOT CHECKED", "INCOMPLETE"},
 }

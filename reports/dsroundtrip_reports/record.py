@@ -7,6 +7,7 @@ from typing import Literal
 
 from .audit_record import Audit
 from .kinds import Kind, Severity
+from .seal_record import SealFacts
 
 FORMAT = 1
 
@@ -423,6 +424,8 @@ class Verification:
     # The fields that were not compared, and how far the floats of others might move. "" stands for every field.
     ignored: list[str] = field(default_factory=list)
     tolerances: dict[str, float] = field(default_factory=dict)
+    # The seal that was the source or, for the command `seal`, that was written.
+    seal: SealFacts | None = None
 
 
 @dataclass

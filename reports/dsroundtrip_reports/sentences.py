@@ -85,6 +85,8 @@ _PRESENCE = {
     ("extra", "row"): Words("Rows come back that were not written, or come back twice", "added or repeated"),
     ("extra", "row", "repeated"): Words("Rows are duplicated", "duplicated"),
     ("extra", "row", "unknown"): Words("Rows are there that the source lacks", "not in the source"),
+    ("extra", "file"): Words("Files of the dataset are copies of each other", "files copied"),
+    ("value", "hash"): Words("Values are not those that were sealed", "changed"),
     ("extra", "key"): Words("A key comes back with a value that was never written", "made up"),
     ("extra", "key", "empty"): Words("A key that a row lacks comes back as None", "absent, and read as None"),
     ("extra", "list item"): Words("Lists come back with more items", "made longer"),

@@ -11,7 +11,7 @@ import traceback
 import click
 
 import dsroundtrip
-from dsroundtrip.cli import audit, cache, check, explore, failing, faults, matrix, report, repro, verify, versions
+from dsroundtrip.cli import audit, cache, check, explore, failing, faults, matrix, report, repro, seal, verify, versions
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.environments.credentials import redact
 
@@ -24,6 +24,7 @@ def commands() -> None:
     \b
     Which storage keeps my data?    check --samples FILE
     Is my stored dataset intact?    verify DATASET --against SOURCE
+    Will I know, without a source?  seal DATASET FILE.seal
     Can I upgrade?                  bump OLD NEW
     Is my training loader right?    audit FILE.py:FUNCTION --ranks N
     Is my own store right?          check --adapter FILE.py
@@ -36,6 +37,7 @@ for command in (
     matrix.matrix,
     check.check,
     verify.verify,
+    seal.seal,
     audit.audit,
     versions.bump,
     versions.sweep,

@@ -105,6 +105,6 @@ def finish(
     return show(run, folder.path)
 
 
-def show(run: Run, out: Path) -> int:
+def show(run: Run, out: Path | None) -> int:
     print_run(run, console(), out)
     return run.exit_status

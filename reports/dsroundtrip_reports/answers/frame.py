@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..causes import group
 from ..record import GateFailure, Run
@@ -41,7 +42,7 @@ def framed(run: Run, answer: Answer) -> Answer:
         _discoveries(run),
         Section("", [Paragraph(text, is_aside=True) for text in _asides(run)], least=2),
     ]
-    return Answer(verdict, lead, [section for section in sections if section.blocks], answer.last_line)
+    return replace(answer, verdict=verdict, lead=lead, sections=[section for section in sections if section.blocks])
 
 
 def _why_not(run: Run) -> tuple[Verdict, Sequence[Block]]:

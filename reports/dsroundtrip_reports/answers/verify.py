@@ -11,7 +11,7 @@ from ..kinds import HARMFUL, Kind, gravity
 from ..record import DamagedRow, Finding, Run, Verification, VerifiedSide
 from ..sentences import describe
 from ..text import capital, count, listed, some, some_differences
-from . import tokens
+from . import seal, tokens
 from .evidence import TONES, remedy, script
 from .sections import Answer, Block, Entry, Paragraph, ReportFile, Section, Verdict
 
@@ -30,12 +30,15 @@ def answer(run: Run, checked: Verification) -> Answer:
     forms = [one for one in run.findings if one.severity not in HARMFUL]
     sections = [
         _damage(checked, harms),
+        seal.files(checked.seal),
         Section("Why", list(_causes(run, harms))),
         Section("Only the form differs, and nothing is lost", [_finding_entry(one) for one in forms]),
         _risks(run, checked),
         Section("", list(_about_the_run(run, checked)), least=2),
     ]
     lead = [Paragraph(text) for text in _lead(run, checked, harms)]
+    if written := seal.of_writing(run, checked):
+        return Answer(written[0], lead, sections, next_step=written[1])
     return Answer(_verdict(run, checked, harms), lead, sections)
 
 
@@ -62,6 +65,8 @@ def _verdict(run: Run, checked: Verification, harms: Sequence[Finding]) -> Verdi
         every = "its one row" if checked.compared == 1 else f"all {rows}"
         compared = "" if checked.vocabulary else " No value was compared."
         return Verdict("Readable", f"{name}: {every} can be read{tokens.clauses(checked)}.{compared}")
+    if checked.seal:
+        return seal.intact(checked, checked.seal, tokens.clauses(checked))
     if checked.token_cache:
         every = "its one document matches" if checked.compared == 1 else f"all {checked.compared:,} documents match"
         return Verdict("Intact", f"{name}: {every} {checked.source.name}{tokens.clauses(checked)}.")
@@ -106,7 +111,9 @@ def _counts(checked: Verification, total: int | None) -> str:
             parts.append(f"{f'{number:,}' if parts else _rows_of(number, total)} {_is(number)} {state}")
     sentences = [f"{listed(parts)}."] if parts else []
     if checked.extra:
-        sentences.append(f"{count(checked.extra, 'row')} of the dataset {_is(checked.extra)} not in the source.")
+        sentences.append(
+            f"{count(checked.extra, 'row')} of the dataset {_is(checked.extra)} not in the {_source(checked)}."
+        )
     if in_form := checked.changed - damaged:
         subject = f"{in_form:,} more" if damaged else _rows_of(in_form, total)
         sentences.append(f"{subject} {'differs' if in_form == 1 else 'differ'} only in form.")
@@ -115,6 +122,10 @@ def _counts(checked: Verification, total: int | None) -> str:
         which = _rows_of(outside, checked.dataset.rows)
         sentences.append(f"{which} {holds} ids outside the vocabulary of {checked.vocabulary.size:,}.")
     return " ".join(sentences)
+
+
+def _source(checked: Verification) -> str:
+    return "seal" if checked.seal else "source"
 
 
 def _rows_of(number: int, total: int | None) -> str:
@@ -141,6 +152,9 @@ def _relabelled(harms: Sequence[Finding]) -> list[Finding]:
 
 def _lead(run: Run, checked: Verification, harms: Sequence[Finding]) -> Iterator[str]:
     """What is wrong, why, and what to do."""
+    if run.command == "seal":
+        yield from seal.lead_of_writing(run, checked)
+        return
     if run.ok:
         yield from _intended(checked)
     failing = [one for one in harms if one.status == "new"]
@@ -161,7 +175,9 @@ def _lead(run: Run, checked: Verification, harms: Sequence[Finding]) -> Iterator
         # The verdict has counted whole rows.
         if untold := [one for one in failing if one.field or not one.rows_affected]:
             yield f"{'Also' if labels else 'Damage'}: {_summaries(untold)}."
-        yield from _cause_and_step(run, checked, failing)
+        yield from (
+            seal.advice(checked, checked.seal, failing) if checked.seal else _cause_and_step(run, checked, failing)
+        )
     new = [one for one in run.findings if one.status == "new"]
     if not failing and not labels and (forms := [one for one in new if one.severity not in HARMFUL]):
         yield f"What differs: {_summaries(forms)}."
@@ -330,6 +346,7 @@ def _about_the_run(run: Run, checked: Verification) -> Iterator[Block]:
     yield Paragraph(f"Checked {sides}{f', with {used}' if used else ''}.{paired}", is_aside=True)
     yield from (Paragraph(text, is_aside=True) for text in _how_it_was_compared(run, checked))
     yield from (Paragraph(text, is_aside=True) for text in tokens.what_was_checked(checked))
+    yield from (Paragraph(text, is_aside=True) for text in seal.what_was_checked(run, checked))
 
 
 def _side(side: VerifiedSide) -> str:

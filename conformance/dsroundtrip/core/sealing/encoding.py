@@ -141,7 +141,9 @@ def _list_of(parts: list[bytes]) -> bytes:
     widths = [int(part[1:2]) for part in parts]
     widest = max(widths)
     data = (
-        part[start:] if width == widest else np.frombuffer(part[start:], _DTYPES[width]).astype(_DTYPES[widest]).tobytes()
+        part[start:]
+        if width == widest
+        else np.frombuffer(part[start:], _DTYPES[width]).astype(_DTYPES[widest]).tobytes()
         for part, width in zip(parts, widths)
     )
     return b"g%d,%d%b%b" % (widest, len(parts), shape, b"".join(data))

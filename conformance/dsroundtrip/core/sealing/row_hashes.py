@@ -108,7 +108,9 @@ def _of_field(records: Sequence[dict[Any, Any]], key: str) -> Column:
 
 
 def _of_rest(rows: Sequence[Any], taken: set[str]) -> Column:
-    rests = [{key: it for key, it in _as_record(row).items() if key not in taken} if _is_record(row) else row for row in rows]
+    rests = [
+        {key: it for key, it in _as_record(row).items() if key not in taken} if _is_record(row) else row for row in rows
+    ]
     values = encoded(rests)
     return [NOTHING if value == b"{}" else digest for value, digest in zip(values, _hashes(values))]
 

@@ -11,6 +11,7 @@ database   DuckDB, in little memory
 leftovers  rows that have no partner, and rows that are out of order
 naming     the cause of a difference, by writing its row again
 sifting    holds each row that differs in one way to that cause
+copies     shards that are copies of each other, by their `file_hashes`
 risks      the known faults that a dataset's layout is open to
 recording  the record's counts
 findings   the record's findings

@@ -13,8 +13,12 @@ from dsroundtrip.core.model import USER_FAMILY
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.record_parts import give_readable_ids, recorded_cell
+from dsroundtrip.engine.sealing.files import compare_files
+from dsroundtrip.engine.sealing.findings import without_hashes
+from dsroundtrip.engine.sealing.sides import add_seal
 from dsroundtrip.engine.verifying import recording, tokens
 from dsroundtrip.engine.verifying.comparing import compare, read_alone
+from dsroundtrip.engine.verifying.copies import add_copies
 from dsroundtrip.engine.verifying.passes import Found, PairingRule, Passes, content
 from dsroundtrip.engine.verifying.risks import risks
 from dsroundtrip.engine.verifying.subject import Subject, open_subject
@@ -24,6 +28,7 @@ from dsroundtrip.runtime.environments.imports import packages_of
 from dsroundtrip.runtime.sources.formats import DESCRIBED
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers, shortened_paths
+from dsroundtrip.runtime.sources.seals import Seal
 from dsroundtrip.runtime.sources.sides import CountedSource
 from dsroundtrip.worker.verifying.actions import JobContext
 from dsroundtrip.worker.verifying.lines import RowFiles
@@ -50,38 +55,53 @@ class VerifyPlan:
     intended: Intended = NOTHING_INTENDED
     vocab_size: int | None = None
     block_size: int | None = None
+    # It is the `source` then.
+    seal: Seal | None = None
 
 
 def verify(run: Run, plan: VerifyPlan, readers: Readers, folder: Path, progress: Progress) -> Iterator[bytes]:
     """Fills in the record. Returns the text of differences.jsonl, which lies in `folder`."""
     progress.advance_rows(0, None, "Counting the rows", 0)
-    subject = open_subject(readers, plan.dataset, plan.source, plan.key, plan.deadline, plan.intended)
-    how, sides = _pairing(plan, subject), subject.sides
-    tokens.require_blocks(sides[DATASET], plan.block_size)
-    ids = tokens.plan_id_check(sides[DATASET], plan.vocab_size, readers, plan.deadline) if plan.vocab_size else None
+    source = None if plan.seal else plan.source
+    subject = open_subject(readers, plan.dataset, source, plan.key, plan.deadline, plan.intended)
+    if plan.seal:
+        add_seal(subject, plan.seal, plan.key, plan.intended, readers, plan.deadline)
+    return content(examine(run, plan, subject, readers, folder, progress).lines, "lines")
+
+
+def examine(
+    run: Run,
+    plan: VerifyPlan,
+    subject: Subject,
+    readers: Readers,
+    folder: Path,
+    progress: Progress,
+    writes_rows: bool = False,
+) -> Found:
+    """Takes the passes over the rows, and fills in the record. `writes_rows` is as for `ReadAlone`."""
+    how, sides, dataset = _pairing(plan, subject), subject.sides, subject.sides[DATASET]
+    tokens.require_blocks(dataset, plan.block_size)
+    ids = tokens.plan_id_check(_unhashed(dataset), plan.vocab_size, readers, plan.deadline) if plan.vocab_size else None
     passes = Passes(readers, folder, progress, _job_context(plan, subject))
-    try:
-        found = compare(passes, sides[SOURCE], sides[DATASET], how) if how else read_alone(passes, sides[DATASET])
+    found = Found()
+    with _until_interrupted(readers):
+        found = compare(passes, sides[SOURCE], dataset, how) if how else read_alone(passes, dataset, writes_rows)
         if ids and not readers.is_interrupted:
-            tokens.check_vocabulary(passes, sides[DATASET], ids, found)
-    except KeyboardInterrupt:
-        readers.interrupt()
-        found = Found()
+            tokens.check_vocabulary(passes, _unhashed(dataset), ids, found)
+        if not how and not readers.is_interrupted:
+            add_copies(found, readers, dataset, plan.deadline)
     run.complete = not readers.is_interrupted
-    checked = _describe(run, plan, subject, found, how)
-    run.verification = replace(
-        checked,
-        token_cache=tokens.counted_tokens(sides[DATASET], plan.block_size),
+    run.verification = checked = replace(
+        _describe(run, plan, subject, found, how),
+        token_cache=tokens.counted_tokens(dataset, plan.block_size),
         vocabulary=tokens.checked_vocabulary(ids, found) if ids else None,
     )
+    if plan.seal and run.complete:
+        with _until_interrupted(readers):
+            run.verification = replace(checked, seal=compare_files(run, plan.seal, dataset, found, passes))
+        run.complete = not readers.is_interrupted
     if found.totals.ways:
-        # These bring Hypothesis with them, which an intact dataset need not wait for.
-        from dsroundtrip.engine.verifying.findings import add_findings
-        from dsroundtrip.engine.verifying.naming import Namer
-
-        namer = Namer(readers.worker, plan.environment, plan.writers, subject.first_rows, subject.layout)
-        with contextlib.closing(namer):
-            add_findings(run, found, passes, namer if run.complete else None, plan.allow)
+        _add_findings(run, plan, subject, found, passes)
     if run.ok and not checked.compared:
         run.unchecked.append(f"{plan.dataset.name}: there is no row to check.")
     give_readable_ids(run)
@@ -90,7 +110,33 @@ def verify(run: Run, plan: VerifyPlan, readers: Readers, folder: Path, progress:
     if not run.complete:
         run.errors.append(found.stopped or _INTERRUPTED)
     run.notes, run.unchecked = ([*map(shortened_paths, texts)] for texts in (run.notes, run.unchecked))
-    return content(found.lines, "lines")
+    return found
+
+
+@contextlib.contextmanager
+def _until_interrupted(readers: Readers) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        readers.interrupt()
+
+
+def _unhashed(side: CountedSource) -> CountedSource:
+    return replace(side, shards=[replace(shard, hashing=None) for shard in side.shards])
+
+
+def _add_findings(run: Run, plan: VerifyPlan, subject: Subject, found: Found, passes: Passes) -> None:
+    # These bring Hypothesis with them, which an intact dataset need not wait for.
+    from dsroundtrip.engine.verifying.findings import add_findings
+    from dsroundtrip.engine.verifying.naming import Namer
+
+    if plan.seal:  # No row can be written again from its hashes, so no cause can be found.
+        add_findings(run, found, passes, None, plan.allow)
+        run.findings = list(map(without_hashes, run.findings))
+        return
+    namer = Namer(passes.readers.worker, plan.environment, plan.writers, subject.first_rows, subject.layout)
+    with contextlib.closing(namer):
+        add_findings(run, found, passes, namer if run.complete else None, plan.allow)
 
 
 def _pairing(plan: VerifyPlan, subject: Subject) -> PairingRule | None:
@@ -101,7 +147,8 @@ def _pairing(plan: VerifyPlan, subject: Subject) -> PairingRule | None:
 
 
 def _job_context(plan: VerifyPlan, subject: Subject) -> JobContext:
-    typical = next((shard for shard in subject.sides[DATASET].shards if shard.rows != 0), None)
+    # What a reader declares of its values does not hold of their hashes.
+    typical = next((shard for shard in subject.sides[DATASET].shards if shard.rows != 0 and not shard.hashing), None)
     files = {name: _files_of(side) for name, side in subject.sides.items()}
     key = None if plan.key is None else subject.fields[0]
     return JobContext(
@@ -159,7 +206,7 @@ def _describe(run: Run, plan: VerifyPlan, subject: Subject, found: Found, how: P
         recording.add_damage(run, found.totals, name, side, has_source)
     run.unchecked += found.unchecked
     run.unchecked += [f"The field {name} was not compared: {why}." for name, why in subject.left_out.items()]
-    open_to = [] if how else risks(subject.layout, plan.writers, environment.packages)
+    open_to = [] if how or run.command == "seal" else risks(subject.layout, plan.writers, environment.packages)
     checked = Verification(stored[DATASET], stored.get(SOURCE), how or "", plan.key, risks=open_to)
     checked = replace(checked, ignored=list(plan.intended.ignored), tolerances=dict(plan.intended.tolerances))
     return recording.add_counts(run, found.totals, checked)
