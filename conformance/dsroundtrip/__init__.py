@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from dsroundtrip.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from dsroundtrip.api import assert_history, assert_roundtrip, audit, check, verify
+    from dsroundtrip.api import assert_history, assert_roundtrip, audit, check, seal, verify
     from dsroundtrip.core.errors import DsroundtripError
     from dsroundtrip.pytest_support import parametrize_with_families
     from dsroundtrip_reports.record import Finding, Run
@@ -23,6 +23,7 @@ __all__ = [
     "audit",
     "check",
     "parametrize_with_families",
+    "seal",
     "verify",
 ]
 
@@ -35,6 +36,7 @@ _HOMES = {
     "audit": "dsroundtrip.api",
     "check": "dsroundtrip.api",
     "parametrize_with_families": "dsroundtrip.pytest_support",
+    "seal": "dsroundtrip.api",
     "verify": "dsroundtrip.api",
 }
 

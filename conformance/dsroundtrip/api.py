@@ -11,6 +11,7 @@ from dsroundtrip.commands.audit import run_audit
 from dsroundtrip.commands.conformance import run_conformance
 from dsroundtrip.commands.planning import RunOptions, plan_check
 from dsroundtrip.commands.report_folder import ReportFolder
+from dsroundtrip.commands.seal import run_seal
 from dsroundtrip.commands.verify import VerifyOptions, run_verify
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.model import USER_FAMILY
@@ -22,6 +23,7 @@ from dsroundtrip.engine.auditing.plan import AuditOptions
 from dsroundtrip.runtime.sources.live import LiveSamples
 from dsroundtrip.worker.histories.steps import with_like
 from dsroundtrip_reports.record import Run
+from dsroundtrip_reports.terminal import plain_text
 
 StrPath = str | os.PathLike[str]
 
@@ -122,6 +124,28 @@ def verify(
         cache=None if cache is None else Path(cache),
     )
     return run_verify(request, asked)
+
+
+def seal(
+    dataset: StrPath,
+    file: StrPath,
+    *,
+    split: str | None = None,
+    requirements: Sequence[str] = (),
+    python: StrPath | None = None,
+    allow: Sequence[str] = (),
+    deadline: float | None = None,
+) -> Run:
+    """Write the hashes of a dataset's rows and files to `file`, as `dsroundtrip seal` does, and return the run.
+
+    `verify` then takes that file as `against`. Raises DsroundtripError if no seal was written, also for a dataset that
+    is damaged, so that no program goes on to delete the source.
+    """
+    request = RunOptions("seal", pins=as_list(requirements), allow=as_list(allow), deadline=deadline)
+    run = run_seal(request, os.fspath(dataset), os.fspath(file), split, python)
+    if not run.ok:
+        raise DsroundtripError(plain_text(run, None))
+    return run
 
 
 def audit(

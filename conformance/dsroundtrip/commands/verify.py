@@ -12,6 +12,7 @@ from dsroundtrip.commands import needs
 from dsroundtrip.commands.intended import checked_intended, together
 from dsroundtrip.commands.planning import RunOptions, chosen_cell
 from dsroundtrip.commands.report_folder import ReportFolder, require_outside
+from dsroundtrip.commands.seal import with_media_as_files
 from dsroundtrip.commands.settings import checked_allow
 from dsroundtrip.commands.verify_sides import find_dataset, find_source, given_source, with_split
 from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
@@ -21,6 +22,7 @@ from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.sources.cluster import ClusterReaders
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import DEFAULT_DEADLINE, Readers, Setup
+from dsroundtrip.runtime.sources.seals import is_seal, open_seal
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.scratch import Scratch, for_cluster
 
@@ -59,8 +61,13 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
         _require_consistent(asked)
         folder = for_cluster(scratch) if asked.scheduler else scratch
         allow = checked_allow(tuple(request.allow)) | request.settings.allow
+        seal = open_seal(against) if isinstance(against, str) and is_seal(against) else None
+        if seal and asked.split is None:
+            asked = replace(asked, split=seal.about.split)
         dataset, adapter, writers = find_dataset(asked.dataset, request.adapters, asked.split)
-        source = find_source(against, asked.split) if isinstance(against, str) else None
+        source = find_source(against, asked.split) if isinstance(against, str) and not seal else None
+        if seal:
+            dataset, source = with_media_as_files(dataset), seal.source
         if asked.cache is not None:
             if against is None:  # What the cache would serve is held against the bucket.
                 source = dataset
@@ -69,7 +76,13 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
             source = given_source(against, asked.split, folder / "source.jsonl")
         sources = with_split(asked.split, [dataset, source] if source else [dataset])
         dataset, source = sources[0], sources[1] if source else None
+<<<<<<< Updated upstream
         intended = _intended(request, asked) if source or asked.vocab_size else NOTHING_INTENDED
+=======
+        # The settings say how a dataset differs from its source, and a seal was made from the dataset.
+        settings = NOTHING_INTENDED if seal else request.settings.intended
+        intended = _intended(settings, asked) if source else NOTHING_INTENDED
+>>>>>>> Stashed changes
         needed = (name for one in sources for name in itertools.chain(one.requires, needs.for_contents(one)))
         environment = prepare(chosen_cell(request, asked.python, needed), request.progress.say)
         deadline = request.deadline or DEFAULT_DEADLINE
@@ -82,7 +95,7 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
             plan = VerifyPlan(
                 dataset, source, adapter, writers, asked.key, asked.unordered, allow, deadline, environment, intended
             )
-            plan = replace(plan, vocab_size=asked.vocab_size, block_size=asked.block_size)
+            plan = replace(plan, vocab_size=asked.vocab_size, block_size=asked.block_size, seal=seal)
             run, differences = verify_in_best_order(run, plan, readers, folder, request.progress)
         run.seconds = round(time.monotonic() - started, 1)
         if reports:
@@ -90,8 +103,8 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
     return run
 
 
-def _intended(request: RunOptions, asked: VerifyOptions) -> Intended:
-    intended = together(request.settings.intended, checked_intended(asked.ignore, asked.tolerance))
+def _intended(settings: Intended, asked: VerifyOptions) -> Intended:
+    intended = together(settings, checked_intended(asked.ignore, asked.tolerance))
     if asked.key is not None and intended.ignores(asked.key):
         raise DsroundtripError(f"rows cannot be paired by --key {asked.key}, since that field is ignored")
     return intended
