@@ -1,1 +1,1 @@
-"""The adapter that tests Lance."""
+"""The adapter that tests Lance, and the reader of its datasets."""

@@ -1,0 +1,1 @@
+"""The reader of .npy and .npz files."""
