@@ -11,8 +11,10 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import token_data
 import verify_data as data
 from measuring import DSROUNDTRIP, RIVALS, Cost, measure
 
@@ -38,16 +40,19 @@ class Verify:
     rows: int
     options: Sequence[str] = ()
     changed: range = range(0)
+    # They differ only in form.
+    are_converted: bool = False
 
     def run(self, samples_memory: bool = False) -> Cost:
         with tempfile.TemporaryDirectory() as out:
             command = [*DSROUNDTRIP, "verify", self.dataset, "--against", self.source, *self.options, "--out", out]
             cost = measure(command, samples_memory=samples_memory)
-            compared = json.loads(Path(out, "run.json").read_text())["verification"]["compared"]
+            counts = json.loads(Path(out, "run.json").read_text())["verification"]
             with Path(out, "differences.jsonl").open() as lines:
                 named = {json.loads(line)["row"] for line in lines}
-        if (cost.status, compared, named) != (int(bool(self.changed)), self.rows, set(self.changed)):
-            sys.exit(f"{self} compared {compared:,} rows, and named {len(named):,}:\n{cost.output}")
+        wanted = (int(bool(self.changed)), self.rows, 0 if self.are_converted else len(self.changed), set(self.changed))
+        if (cost.status, counts["compared"], counts["damaged"], named) != wanted:
+            sys.exit(f"{self} gave another answer:\n{cost.output}")
         return cost
 
 
@@ -95,8 +100,21 @@ def print_times(title: str, commands: Mapping[str, Verify | Seal | Rival], setti
     turns = [{name: command.run() for name, command in commands.items()} for _ in range(settings.repeats)]
     seconds = {name: statistics.median(turn[name].seconds for turn in turns) for name in commands}
     cpu = {name: statistics.median(turn[name].cpu_seconds for turn in turns) for name in commands}
-    rows = ([name, f"{took:.1f} s", f"{cpu[name]:.1f} s", f"{took / seconds[first]:.2f}"] for name, took in seconds.items())
+    rows = (
+        [name, f"{took:.1f} s", f"{cpu[name]:.1f} s", f"{took / seconds[first]:.2f}"] for name, took in seconds.items()
+    )
     print_table(title, ["Time", "CPU time", "Time against reading"], rows)
+
+
+def print_memory(cases: Iterable[tuple[str, int, Callable[[int], Verify]]]) -> None:
+    """Each case has a name, its usual number of rows, and the run for any number."""
+
+    def row(name: str, rows: int, verify: Callable[[int], Verify]) -> list[str]:
+        costs = [verify(size).run(samples_memory=True) for size in (FEW_ROWS, rows, 10 * rows)]
+        return [name, f"{rows:,}", *(f"{cost.total_megabytes} MB, {cost.seconds:.0f} s" for cost in costs)]
+
+    header = ["Usual rows", f"With {FEW_ROWS} rows", "With the usual rows", "With ten times as many"]
+    print_table("Peak memory of all processes", header, (row(*case) for case in cases))
 
 
 def arrow(settings: Settings) -> None:
@@ -126,13 +144,14 @@ def shuffled(settings: Settings) -> None:
 
 
 def litdata(settings: Settings) -> None:
+    """litdata gives None for the keys that a dict lacks, so each row is converted."""
     folder, rows = settings.folder, settings.rows
     chunks, lines = data.chat_litdata(folder, rows), data.chat_lines(folder, rows)
     few = data.chat_litdata(folder, FEW_ROWS), data.chat_lines(folder, FEW_ROWS)
     commands = {
         "Reading both": Rival("rows", [chunks, lines], rows),
-        "`verify`": Verify(chunks, lines, rows),
-        f"`verify` on {FEW_ROWS} rows, which is its start-up": Verify(*few, FEW_ROWS),
+        "`verify`": Verify(chunks, lines, rows, changed=range(rows), are_converted=True),
+        f"`verify` on {FEW_ROWS} rows, which is its start-up": Verify(*few, FEW_ROWS, (), range(FEW_ROWS), True),
     }
     print_times(f"{rows:,} chat rows, litdata against JSON Lines", commands, settings)
 
@@ -164,7 +183,7 @@ def seal(settings: Settings) -> None:
     print(f"\nThe seal takes {file.stat().st_size / rows:.0f} bytes a row.")
 
 
-def memory(settings: Settings) -> None:
+def memory_parquet(settings: Settings) -> None:
     folder, usual = settings.folder, settings.rows
 
     def in_order(rows: int) -> Verify:
@@ -172,22 +191,38 @@ def memory(settings: Settings) -> None:
 
     def by_key(rows: int) -> Verify:
         changed = range(0, rows, 100)
-        return Verify(data.short_rows(folder, rows, changed, True), data.short_rows(folder, rows), rows, BY_KEY, changed)
+        return Verify(
+            data.short_rows(folder, rows, changed, True), data.short_rows(folder, rows), rows, BY_KEY, changed
+        )
 
     def unordered(rows: int) -> Verify:
         return Verify(data.short_rows(folder, rows, is_shuffled=True), data.short_rows(folder, rows), rows, UNORDERED)
-
-    def row(name: str, rows: int, verify: Callable[[int], Verify]) -> list[str]:
-        sizes = (FEW_ROWS, rows, 10 * rows)
-        return [name, f"{rows:,}", *(f"{verify(size).run(samples_memory=True).total_megabytes} MB" for size in sizes)]
 
     cases = [
         ("Parquet in order, one row changed", usual, in_order),
         ("Parquet shuffled, `--key`, one row in 100 changed", usual, by_key),
         ("Parquet shuffled, `--unordered`", usual, unordered),
     ]
-    header = ["Usual rows", f"With {FEW_ROWS} rows", "With the usual rows", "With ten times as many"]
-    print_table("Peak memory of all processes", header, (row(*case) for case in cases))
+    print_memory(cases)
+
+
+def memory_tars(settings: Settings) -> None:
+    def verify(rows: int) -> Verify:
+        return Verify(data.photos_tars(settings.folder, rows), data.photos_parquet(settings.folder, rows), rows)
+
+    print_memory([("Tars of 4 kB photos against Parquet", settings.rows // 50, verify)])
+
+
+def memory_tokens(settings: Settings) -> None:
+    def verify(cache: Callable[[Path, int], Path], rows: int) -> Verify:
+        source, options = token_data.tokens_parquet(settings.folder, rows), ["--vocab-size", str(token_data.VOCABULARY)]
+        return Verify(cache(settings.folder, rows), source, rows, options)
+
+    caches = {"litdata": token_data.tokens_litdata, "Megatron": token_data.tokens_megatron}
+    print_memory(
+        (f"{name} documents of 500 tokens against Parquet, `--vocab-size`", settings.rows // 20, partial(verify, cache))
+        for name, cache in caches.items()
+    )
 
 
 def planted(settings: Settings) -> None:
@@ -207,7 +242,10 @@ def planted(settings: Settings) -> None:
     print_table(f"One changed value in {rows:,} short rows", header, (row(*case) for case in cases))
 
 
-PARTS = {part.__name__: part for part in (arrow, shuffled, litdata, embeddings, seal, memory, planted)}
+PARTS = {
+    part.__name__.replace("_", "-"): part
+    for part in (arrow, shuffled, litdata, embeddings, seal, memory_parquet, memory_tars, memory_tokens, planted)
+}
 
 
 def main() -> None:

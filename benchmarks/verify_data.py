@@ -18,6 +18,7 @@ _WORDS = ["the", "model", "answers", "each", "question", "with", "a", "short", "
 _GROUP = 100_000
 # Chat rows repeat after so many, but for their id. That is too many for a cache or a Parquet dictionary to gain from.
 _CONVERSATIONS = 50_000
+_SAMPLES_IN_A_TAR = 10_000
 
 
 def kept(path: Path, write: Callable[[Path], object]) -> Path:
@@ -102,18 +103,42 @@ def chat_saved(folder: Path, count: int) -> Path:
 
 
 def chat_litdata(folder: Path, count: int) -> Path:
-    return kept(folder / f"chat-{count}-litdata", lambda path: _write_litdata(path, _chat(count)))
+    def write(path: Path) -> None:
+        from litdata.streaming.writer import BinaryWriter
+
+        path.mkdir()
+        writer = BinaryWriter(str(path), chunk_bytes="64MB")
+        for number, row in enumerate(_chat(count)):
+            writer.add_item(number, row)
+        writer.done()
+        writer.merge()
+
+    return kept(folder / f"chat-{count}-litdata", write)
 
 
-def _write_litdata(path: Path, items: Iterable[object], **options: object) -> None:
-    from litdata.streaming.writer import BinaryWriter
+def _photos(count: int) -> Iterator[list[dict[str, Any]]]:
+    """Those of each tar. A photo is 4 kB of random bytes, since neither side decodes it."""
+    rng = np.random.default_rng(0)
+    for numbers in _groups(count, size=_SAMPLES_IN_A_TAR):
+        yield [{"__key__": f"{number:08}", "jpg": rng.bytes(4000), "txt": f"photo {number}"} for number in numbers]
 
-    path.mkdir()
-    writer = BinaryWriter(str(path), chunk_bytes="64MB", **options)
-    for number, item in enumerate(items):
-        writer.add_item(number, item)
-    writer.done()
-    writer.merge()
+
+def photos_parquet(folder: Path, count: int) -> Path:
+    tables = map(pa.Table.from_pylist, _photos(count))
+    return kept(folder / f"photos-{count}.parquet", lambda path: _write_parquet(path, tables))
+
+
+def photos_tars(folder: Path, count: int) -> Path:
+    def write(path: Path) -> None:
+        from webdataset import TarWriter
+
+        path.mkdir()
+        for number, samples in enumerate(_photos(count)):
+            with TarWriter(str(path / f"shard-{number:06}.tar"), mtime=0) as writer:
+                for sample in samples:
+                    writer.write(sample)
+
+    return kept(folder / f"photos-{count}-tars", write)
 
 
 def short_rows(folder: Path, count: int, changed: range = range(0), is_shuffled: bool = False) -> Path:
