@@ -1,6 +1,7 @@
 """The side of `verify` that runs in a cell. `engine/verifying/` divides the work and reports it.
 
 inspection     requests that look at a dataset before the work is divided
+outline        one more: the fields and axes of a first row
 actions        what a job can be asked to do, as data
 steps          the request that carries out a job, half a second at a time
 tally          compares pairs of rows, and counts their differences
