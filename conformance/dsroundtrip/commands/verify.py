@@ -76,13 +76,9 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
             source = given_source(against, asked.split, folder / "source.jsonl")
         sources = with_split(asked.split, [dataset, source] if source else [dataset])
         dataset, source = sources[0], sources[1] if source else None
-<<<<<<< Updated upstream
-        intended = _intended(request, asked) if source or asked.vocab_size else NOTHING_INTENDED
-=======
         # The settings say how a dataset differs from its source, and a seal was made from the dataset.
         settings = NOTHING_INTENDED if seal else request.settings.intended
-        intended = _intended(settings, asked) if source else NOTHING_INTENDED
->>>>>>> Stashed changes
+        intended = _intended(settings, asked) if source or asked.vocab_size else NOTHING_INTENDED
         needed = (name for one in sources for name in itertools.chain(one.requires, needs.for_contents(one)))
         environment = prepare(chosen_cell(request, asked.python, needed), request.progress.say)
         deadline = request.deadline or DEFAULT_DEADLINE
