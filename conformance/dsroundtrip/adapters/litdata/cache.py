@@ -34,8 +34,7 @@ class Cache:
         self._has_other_index = [replace(chunk, cache=None) for chunk in self.chunks] != stored
         if not (self._has_other_index or any(chunk.served in chunk.in_cache for chunk in self.chunks)):
             raise SetupError(f"--cache: {self.folder} holds no whole chunk of {dataset}, so there is nothing to check")
-        # The numbers of the chunks that are served from the cache, and of those that differ.
-        self._held: list[int] = []
+        # The numbers of the chunks that differ.
         self._stale: list[int] = []
 
     def compare(self, number: int) -> flaws.Remarks:
@@ -49,7 +48,6 @@ class Cache:
             if chunk.in_cache:
                 return found._replace(notes=[f"{chunk.in_cache[0]} is cut short, so litdata fetches it again."])
             return found
-        self._held.append(number)
         if damage := _damage(stored):
             only = f"Its rows are served only from {chunk.served}, so keep that file"
             return found._replace(flaws=[*found.flaws, f"{stored.listed} {damage}. {only}"])
@@ -66,7 +64,7 @@ class Cache:
             return []
         names = [os.path.relpath(file, self.folder) for one in self._stale for file in self.chunks[one].in_cache]
         if len(names) > _MOST_NAMED:
-            step = f"Delete {self.folder}, where {len(self._stale):,} of {len(self._held):,} chunks are stale"
+            step = f"Delete {self.folder}, where {len(self._stale):,} chunks are stale"
         else:
             step = f"Delete {', '.join(names)} in {self.folder}"
         return [f"Rows {self._stale_rows()} are served from cached files that differ from the dataset's. {step}"]
@@ -82,7 +80,7 @@ class Cache:
 
     def note(self) -> str:
         held = sum(chunk.served in chunk.in_cache for chunk in self.chunks)
-        return f"The dataset was read through the cache {self.folder}, which holds {held:,} of its {len(self.chunks):,} chunks."
+        return f"The rows were read through {self.folder}, which holds {held:,} of the {len(self.chunks):,} chunks."
 
 
 def _damage(chunk: Chunk) -> str:

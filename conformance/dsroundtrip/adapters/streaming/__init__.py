@@ -1,0 +1,1 @@
+"""The reader of Mosaic's MDS datasets."""
