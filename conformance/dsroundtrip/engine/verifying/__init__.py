@@ -1,6 +1,7 @@
 """`verify`: every row of a dataset that exists already, held against its source. `worker/verifying/` does the reading.
 
 running    one run, from open readers to its record
+fitting    what one side does not store, taken from the other
 subject    the two sides, and what their first rows say
 jobs       a range of rows for one reader, which goes on past a crash
 passes     divides a pass over all rows into jobs, and shows its progress

@@ -19,6 +19,7 @@ from dsroundtrip.engine.sealing.sides import add_seal
 from dsroundtrip.engine.verifying import recording, tokens
 from dsroundtrip.engine.verifying.comparing import compare, read_alone
 from dsroundtrip.engine.verifying.copies import add_copies
+from dsroundtrip.engine.verifying.fitting import fitted_sides
 from dsroundtrip.engine.verifying.passes import Found, PairingRule, Passes, content
 from dsroundtrip.engine.verifying.risks import risks
 from dsroundtrip.engine.verifying.subject import Subject, open_subject
@@ -35,6 +36,7 @@ from dsroundtrip.worker.verifying.lines import RowFiles
 from dsroundtrip_reports.record import Result, Run, Verification, VerifiedSide
 
 _INTERRUPTED = "The run was interrupted. These are its results so far."
+_UNORDERED_FORMATS = {one.name for library in LIBRARIES.values() for one in library.formats if not one.is_ordered}
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,8 @@ def verify(run: Run, plan: VerifyPlan, readers: Readers, folder: Path, progress:
     """Fills in the record. Returns the text of differences.jsonl, which lies in `folder`."""
     progress.advance_rows(0, None, "Counting the rows", 0)
     source = None if plan.seal else plan.source
-    subject = open_subject(readers, plan.dataset, source, plan.key, plan.deadline, plan.intended)
+    dataset, source = fitted_sides(readers, plan.dataset, source, plan.intended, plan.deadline)
+    subject = open_subject(readers, dataset, source, plan.key, plan.deadline, plan.intended)
     if plan.seal:
         add_seal(subject, plan.seal, plan.key, plan.intended, readers, plan.deadline)
     return content(examine(run, plan, subject, readers, folder, progress).lines, "lines")
@@ -142,7 +145,9 @@ def _add_findings(run: Run, plan: VerifyPlan, subject: Subject, found: Found, pa
 def _pairing(plan: VerifyPlan, subject: Subject) -> PairingRule | None:
     if plan.source is None:
         return None
-    is_unordered = plan.unordered or subject.sides[DATASET].claims.get("rows") not in (None, "ordered")
+    formats = {plan.dataset.format.name, plan.seal.about.format if plan.seal else plan.source.format.name}
+    promises = {side.claims.get("rows", "ordered") for side in subject.sides.values()}
+    is_unordered = plan.unordered or promises != {"ordered"} or not formats.isdisjoint(_UNORDERED_FORMATS)
     return "key" if plan.key is not None else "unordered" if is_unordered else "position"
 
 
