@@ -1,5 +1,6 @@
 """A split's files as a source: in order, with their reader, and with what is known to be wrong with them."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -93,7 +94,8 @@ def _of_groups(
     found = sort_out(text, [path for group in groups for path in group], underscored)
     taken = set(found.files)
     kept = [[path for path in group if path in taken] for group in groups]
-    paths = [str(path) for own in kept for path in sorted(own, key=lambda path: [*map(natural, path.parts)])]
+    key = functools.cache(natural)  # The names of the folders above come again with each file.
+    paths = [str(path) for own in kept for path in sorted(own, key=lambda path: [*map(key, path.parts)])]
     by_text = [name for own in kept for name in sorted(map(str, own))]
     notes = list(series.notes(found.files))
     # Marks such as _SUCCESS are not worth a word.

@@ -32,7 +32,7 @@ def path_at(text: str, base: Path) -> Path:
     if is_remote(text):
         require_client(url := checked_url(text))
         return as_path(url)
-    return type(base)(os.path.abspath(Path(*base.parts, text)))
+    return type(base)(os.path.abspath(os.path.join(*base.parts, text)))
 
 
 def names_in(folder: Path) -> list[str]:
