@@ -44,8 +44,6 @@ def test_a_summary_file_is_held_against_the_files(tmp_path):
 @pytest.mark.parametrize(
     ("names", "words"),
     [
-        ("a.parquet _delta_log/0.json", "a Delta table"),
-        ("tables/one/a.parquet tables/one/_delta_log/0.json", "a Delta table"),
         ("data/a.parquet metadata/v1.metadata.json", "an Iceberg table"),
         ("a.parquet .hoodie/hoodie.properties", "a Hudi table"),
         ("a.jsonl b.jsonl.bz2", r"holds b\.jsonl\.bz2"),

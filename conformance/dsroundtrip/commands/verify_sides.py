@@ -38,7 +38,7 @@ def find_dataset(text: str, adapters: Sequence[object], split: str | None) -> Da
     if writers:
         name = writers[0]
     else:
-        name = source.format.suffixes[0].removeprefix(".") if source.format.suffixes else "python"
+        name = source.format.suffixes[0].removeprefix(".") if source.format.suffixes else source.format.name.lower()
     return Dataset(_joined(source), name, list(dict.fromkeys(writers)))
 
 

@@ -12,6 +12,8 @@ walking        the files below a folder
 markers        the folders among them that are read as a whole
 files          which of them hold rows
 pairs          the files that are read two at a time
+partitions     the columns that are in the names of folders
+array_files    whether .npy files are columns
 json_shards    whether a .json file does
 features       whether only datasets can make their rows
 series         the files that numbered names promise
@@ -36,6 +38,7 @@ from dsroundtrip.runtime.sources.locating.layouts import splits_of
 from dsroundtrip.runtime.sources.locating.listing import fresh_listing, require_bucket
 from dsroundtrip.runtime.sources.locating.markers import is_marker
 from dsroundtrip.runtime.sources.locating.pairs import first_of
+from dsroundtrip.runtime.sources.locating.partitions import partition_splits
 from dsroundtrip.runtime.sources.locating.paths import path_at
 from dsroundtrip.runtime.sources.locating.source import Source
 from dsroundtrip.runtime.sources.locating.splits import SeveralSplitsError, choose
@@ -91,7 +94,7 @@ def _locate(text: str, root: Path, split: str | None) -> Source:
 
 
 def _of_split(text: str, folder: Path, split: str | None) -> Source:
-    splits = splits_of(folder)
+    splits = partition_splits(folder, splits_of(folder), split)
     return of_folder(text, folder, choose(text, splits, split), splits)
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.adapters.libraries import Format
-from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, NO_FILES, TEXT_FORMATS, format_of, read_with
-from dsroundtrip.runtime.sources.locating import litdata_index, pairs, series, tar_index
+from dsroundtrip.runtime.sources.locating import litdata_index, pairs, partitions, series, tar_index
+from dsroundtrip.runtime.sources.locating.array_files import with_array_layout
 from dsroundtrip.runtime.sources.locating.features import need_datasets
 from dsroundtrip.runtime.sources.locating.files import sort_out
 from dsroundtrip.runtime.sources.locating.media_folders import of_media
@@ -35,8 +35,8 @@ def of_matches(
     whole = Split("", groups)
     source = of_media(text, whole, [whole]) or _of_groups(text, groups, underscored, is_meant)
     for folder in folders:
-        _refuse_partitions(source, folder)
-    return _with_features(source, None)
+        partitions.refuse_partitions(source, folder)
+    return _with_features(with_array_layout(source), None)
 
 
 def of_folder(text: str, folder: Path, split: Split, splits: Sequence[Split]) -> Source:
@@ -51,7 +51,7 @@ def of_folder(text: str, folder: Path, split: Split, splits: Sequence[Split]) ->
     underscored = set() if split.name else _underscored(folder, [path for group in groups for path in group])
     source = of_media(text, split, splits) or _of_groups(text, groups, underscored, lambda _: True)
     if split.card is None:
-        _refuse_partitions(source, folder)
+        source = partitions.with_partitions(source, folder, split.name)
     notes = [*source.notes, *split.notes]
     if split.strays:
         notes.append(f"{some(path.name for path in split.strays)} of {text} is in no split, and was not read.")
@@ -69,7 +69,7 @@ def of_folder(text: str, folder: Path, split: Split, splits: Sequence[Split]) ->
         source = replace(source, flaws=[*source.flaws, flaw])
     if split.card:
         source = _with_card(source, split.card, split.name)
-    return _with_features(source, split.card)
+    return _with_features(with_array_layout(source), split.card)
 
 
 def as_loaded(source: Source) -> Source:
@@ -123,15 +123,6 @@ def _below(folder: Path, path: Path) -> tuple[str, ...]:
 
 def _underscored(folder: Path, paths: Sequence[Path]) -> set[Path]:
     return {path for path in paths if any(part.startswith("_") for part in _below(folder, path))}
-
-
-def _refuse_partitions(source: Source, folder: Path) -> None:
-    names = (part for path in source.paths for part in _below(folder, as_path(path))[:-1])
-    if column := next((name.partition("=")[0] for name in names if "=" in name), None):
-        raise DsroundtripError(
-            f"{source.name} is partitioned: the column {column!r} is in the names of its folders, and not in its "
-            "files. Open it in a Python source or an --adapter, or name the files with a glob to read them as they are."
-        )
 
 
 def _with_litdata_index(source: Source, listed: dict[Path, int]) -> Source:

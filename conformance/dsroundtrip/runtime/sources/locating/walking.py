@@ -11,7 +11,6 @@ from dsroundtrip.runtime.sources.locating.paths import names_in
 
 # What marks a table whose log says which of its files still count, and a package that reads it.
 _LOGGED_TABLES = {
-    "_delta_log": ("a Delta table", "deltalake"),
     "metadata/*.metadata.json": ("an Iceberg table", "pyiceberg"),
     ".hoodie": ("a Hudi table", "hudi"),
     "_spark_metadata": ("the output of a Spark stream", "pyspark"),
