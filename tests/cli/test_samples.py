@@ -57,7 +57,7 @@ def test_a_broken_file_names_its_cause(tmp_path, name, content, words):
     ("name", "content", "words"),
     [
         ("rows.jsonl", "", "holds no samples"),
-        ("rows.xlsx", "a,b", "samples come from a .jsonl"),
+        ("rows.xlsx", "a,b", "Name a file of JSON Lines"),
         ("mine.py", "row = {}\nrow['self'] = row\nsamples = [row]", "row 0: a value contains itself"),
         ("mine.py", "def samples():\n    yield {}\n    raise KeyError('gone')", "mine.py, line 3"),
         ("mine.py", "rows = []", "nothing named 'samples'"),

@@ -107,3 +107,11 @@ def test_a_column_that_the_first_file_lacks_is_lost_in_a_dataset_and_kept_in_a_s
     dsroundtrip.verify(tmp_path / "parts", rows, out=tmp_path / "out")
     assert (1, "note", "lost") in differences(tmp_path / "out")
     assert dsroundtrip.verify(stored(rows, tmp_path), tmp_path / "parts").exit_status == 0
+
+
+def test_a_litdata_index_that_is_cut_after_it_names_its_loader_is_a_flaw(tmp_path):
+    index = {"chunks": [{"filename": "a.parquet", "chunk_bytes": 0}], "config": {"item_loader": "ParquetLoader"}}
+    (touch(tmp_path, "a.parquet") / "index.json").write_text(json.dumps(index))
+    assert not locate(".", tmp_path).flaws
+    (tmp_path / "index.json").write_text(json.dumps(index)[:-1])
+    assert "is cut or damaged" in locate(".", tmp_path).flaws[0]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from dsroundtrip.adapters.libraries import LIBRARIES, Format, Library
 from dsroundtrip.worker.reading.text_files import GZIP, ZSTD
+from dsroundtrip_reports.text import listed
 
 _READING = "dsroundtrip.worker.reading"
 
@@ -54,9 +55,12 @@ def unpackers(files: Sequence[str]) -> list[str]:
 
 
 def choices() -> str:
-    suffixes = ", ".join(suffix for one in FORMATS for suffix in one.suffixes if suffix.count(".") == 1)
-    folders = " or ".join(dict.fromkeys(one.name for one in FORMATS if one.markers))
+    """What can be read, as sentences."""
+    named = [(one.name, one.suffixes[0]) for one in FORMATS if one.suffixes]
+    files = [name if suffix in name else f"{name} ({suffix})" for name, suffix in named]
+    folders = dict.fromkeys([*(one.name for one in FORMATS if one.markers), "images", "sounds"])
     return (
-        f"samples come from a {suffixes} file (text may be .gz or .zst), a folder or glob of such files, "
-        f"a {folders} folder, FILE.py, FILE.py:name or module:name"
+        f"Name a file of {listed(files, 'or')}, or a folder or glob of them; text may be .gz or .zst. "
+        f"Or name a folder of {listed(folders, 'or')}. "
+        "For anything else, give the rows from Python: FILE.py, FILE.py:name or module:name."
     )

@@ -1,23 +1,32 @@
 """From what a user types to the files that hold the rows, as their library would choose them. It reads no rows.
 
 source         what locating gives
-paths          a URL as a path, which answers from a `listing` of its object store
+assembling     a split's files, in order, with their reader
+
+Finding files
+paths          a URL as a path, so that the rest need not know where a dataset lies
+listing        what an object store holds, from which such a path answers
 globs          the paths that wildcards and braces stand for
+walking        the files below a folder
+markers        the folders among them that are read as a whole
+
+Splits
 layouts        a folder's splits: of a DatasetDict, a Hub cache or datasets' cache
 cards          those that a dataset card names
 named_splits   those in the names of files and folders
 splits         which of them a user means
-assembling     a split's files, in order, with their reader
-walking        the files below a folder
-markers        the folders among them that are read as a whole
-files          which of them hold rows
-pairs          the files that are read two at a time
-partitions     the columns that are in the names of folders
-array_files    whether .npy files are columns
+
+Rows and formats
+files          which files hold rows
 json_shards    whether a .json file does
-features       whether only datasets can make their rows
-series         the files that numbered names promise
+pairs          the files that are read two at a time
+array_files    whether .npy files are columns
+partitions     the columns that are in the names of folders
 media_folders  the files of a folder of images or sounds, with their labels
+features       whether only datasets can make the rows
+
+Files that are gone
+series         those that numbered names promise
 tar_index      the tars that an index lists
 litdata_index  the Parquet files that litdata has listed
 """
@@ -82,9 +91,11 @@ def _locate(text: str, root: Path, split: str | None) -> Source:
         path = path.parent
     if path.is_dir():
         return _of_split(text, path, split)
-    if path.is_file() and (path.suffix != ".py" or is_remote(text)):
-        if (found := format_of(path.name)) is None or path.suffix == ".py":
-            raise DsroundtripError(f"{text}: {choices()}")
+    if is_remote(text) and path.suffix == ".py":
+        raise DsroundtripError(f"{text}: only a local file is run as a Python source. Download it.")
+    if path.is_file() and path.suffix != ".py":
+        if (found := format_of(path.name)) is None:
+            raise DsroundtripError(f"{text} is no file that can be read. {choices()}")
         return of_file(text, path, found)
     if not is_remote(text) and (code := python_source(text, root)):
         return Source(text, PYTHON, [text], {"source": code, "directory": str(root.resolve())})

@@ -62,7 +62,9 @@ def of_folder(text: str, folder: Path, split: Split, splits: Sequence[Split]) ->
     if source.format.summary and (summary := folder / "_metadata").is_file():
         source = replace(source, summary=Summary(source.format.summary, str(summary)))
     if indexed is not None:
-        source = _with_litdata_index(source, indexed)
+        source = litdata_index.with_index(source, indexed)
+    else:
+        source = replace(source, flaws=[*source.flaws, *litdata_index.damage(folder)])
     first = as_path(source.paths[0])
     if split.card is None and first.match("data-*-of-*.arrow") and first.with_name("dataset_info.json").is_file():
         flaw = f"{first.parent} has no state.json, so load_from_disk cannot open it"
@@ -118,24 +120,12 @@ def _of_groups(
 
 
 def _below(folder: Path, path: Path) -> tuple[str, ...]:
-    return path.relative_to(folder).parts if path.is_relative_to(folder) else ()
+    depth = len(folder.parts)
+    return path.parts[depth:] if path.parts[:depth] == folder.parts else ()
 
 
 def _underscored(folder: Path, paths: Sequence[Path]) -> set[Path]:
     return {path for path in paths if any(part.startswith("_") for part in _below(folder, path))}
-
-
-def _with_litdata_index(source: Source, listed: dict[Path, int]) -> Source:
-    orders = list(source.library_orders)
-    served = [str(file) for file in listed if str(file) in source.paths]
-    if len(served) == len(source.paths) and served != source.paths:
-        orders.append(FileOrder("litdata", served))
-    return replace(
-        source,
-        gaps=[*source.gaps, *litdata_index.gaps(listed)],
-        flaws=[*source.flaws, *litdata_index.flaws(listed, [as_path(path) for path in source.paths])],
-        library_orders=orders,
-    )
 
 
 def _with_card(source: Source, card: CardConfig, split: str) -> Source:

@@ -84,7 +84,7 @@ def sort_out(text: str, paths: Sequence[Path], underscored: set[Path]) -> Sorted
     if not names and not unsure:
         names = [name for name in by_format if formats[name] in TEXT_FORMATS][:1]
         if not names:
-            raise DsroundtripError(f"{text} holds no file that can be read: {choices()}")
+            raise DsroundtripError(f"{text} holds no file that can be read. {choices()}")
     chosen = formats[names[0]] if names else JSON
     files = by_format.pop(chosen.name, [])
     skipped += [path for own in by_format.values() for path in own]
