@@ -6,7 +6,7 @@ from ..record import Finding, Verification
 from ..text import count, listed
 
 _ADVICE = {
-    "narrow dtype": "Write the ids again with a wider dtype, such as int32.",
+    "narrow dtype": "Larger ids may have wrapped around into others. Write the ids again with a wider dtype.",
     "token id": "No embedding fits such an id. Check the tokenizer, and that --vocab-size counts its added tokens.",
 }
 # Those of the findings that --vocab-size makes.

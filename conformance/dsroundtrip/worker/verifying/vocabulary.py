@@ -32,8 +32,13 @@ def check_ids(action: CheckIds, batch: Batch, first: int, file: str, tally: Tall
     holding: set[int] = set()
     faulty: set[int] = set()
     for field in action.fields:
+        values = values_of(batch, field)
+        if (flat := _flat_ids(values)) is not None and not _fault(flat, [flat], field, action.vocab_size):
+            holding.update(range(first, first + len(flat)))
+            _note_if_narrow(flat.dtype, field, action.vocab_size, file, tally)
+            continue
         dtypes = set()
-        for number, value in enumerate(values_of(batch, field), first):
+        for number, value in enumerate(values, first):
             if value is None or type(value) is Unreadable:  # Reading the rows has reported those that cannot be read.
                 continue
             sequences = [np.array([value])] if is_id(value) else sequences_in(value)
@@ -48,6 +53,12 @@ def check_ids(action: CheckIds, batch: Batch, first: int, file: str, tally: Tall
             _note_if_narrow(dtype, field, action.vocab_size, file, tally)
     tally.totals.compared += len(holding)
     tally.totals.outside_vocabulary += len(faulty)
+
+
+def _flat_ids(values: Sequence[object]) -> Ids | None:
+    """Where each row is one id of an array, so that all can be looked at together."""
+    kinds = set(map(type, values))
+    return np.array(values) if len(kinds) == 1 and issubclass(kinds.pop(), np.integer) else None
 
 
 def _fault(value: object, sequences: Sequence[Ids] | None, field: str | None, vocab_size: int) -> str:
@@ -73,8 +84,5 @@ def _fault(value: object, sequences: Sequence[Ids] | None, field: str | None, vo
 
 def _note_if_narrow(dtype: np.dtype[Any], field: str | None, vocab_size: int, file: str, tally: Tally) -> None:
     if dtype.kind in "iu" and (largest := int(np.iinfo(dtype).max)) < vocab_size - 1:
-        message = (
-            f"{file} stores {field or 'its tokens'} as {dtype}, which ends at {largest:,}. "
-            f"The ids up to {vocab_size - 1:,} cannot be stored, and a writer may turn them into others"
-        )
+        message = f"{file} stores {field or 'its tokens'} as {dtype}, which ends at {largest:,}"
         tally.note(DifferenceKey("value", NARROW, field or ""), message, file)
