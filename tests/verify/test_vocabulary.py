@@ -98,3 +98,9 @@ def test_fields_without_a_usual_name_are_chosen_with_ignore(tmp_path):
         dsroundtrip.verify(dataset, vocab_size=9)
     run = dsroundtrip.verify(dataset, vocab_size=9, ignore=["years"])
     assert run.ok and run.verification.vocabulary.fields == ["codes"]
+
+
+def test_a_cache_of_floats_or_of_empty_documents_does_not_pass(tmp_path):
+    for name, rows, dtype in [("floats", [[1, 2]], np.float32), ("empty", [[]], np.int32)]:
+        with pytest.raises(DsroundtripError, match="are not lists of token ids"):
+            dsroundtrip.verify(megatron_pair(rows, tmp_path / name, dtype), vocab_size=9)

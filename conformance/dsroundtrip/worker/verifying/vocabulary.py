@@ -28,36 +28,35 @@ def is_id(value: object) -> bool:
 
 
 def check_ids(action: CheckIds, batch: Batch, first: int, file: str, tally: Tally) -> None:
-    """`first` is the number of the batch's first row. A row counts as compared if it holds an id."""
-    holding: set[int] = set()
+    """`first` is the number of the batch's first row. In this pass, `compared` counts ids."""
     faulty: set[int] = set()
     for field in action.fields:
         values = values_of(batch, field)
-        if (flat := _flat_ids(values)) is not None and not _fault(flat, [flat], field, action.vocab_size):
-            holding.update(range(first, first + len(flat)))
-            _note_if_narrow(flat.dtype, field, action.vocab_size, file, tally)
+        if (ids := _joined(values)) is not None and not _fault(ids, [ids], field, action.vocab_size):
+            tally.totals.compared += len(ids)
+            _note_if_narrow(ids.dtype, field, action.vocab_size, file, tally)
             continue
         dtypes = set()
         for number, value in enumerate(values, first):
             if value is None or type(value) is Unreadable:  # Reading the rows has reported those that cannot be read.
                 continue
             sequences = [np.array([value])] if is_id(value) else sequences_in(value)
-            if sequences is None or any(map(len, sequences)):
-                holding.add(number)
-                dtypes.update({one.dtype for one in sequences or ()})
-                if fault := _fault(value, sequences, field, action.vocab_size):
-                    faulty.add(number)
-                    way = DifferenceKey("value", OUTSIDE, field or "")
-                    tally.add(way, number, f"row {number} of the dataset: {fault}", file, text=fault)
+            tally.totals.compared += sum(map(len, sequences or ()))
+            dtypes.update({one.dtype for one in sequences or ()})
+            if fault := _fault(value, sequences, field, action.vocab_size):
+                faulty.add(number)
+                way = DifferenceKey("value", OUTSIDE, field or "")
+                tally.add(way, number, f"row {number} of the dataset: {fault}", file, text=fault)
         for dtype in dtypes:
             _note_if_narrow(dtype, field, action.vocab_size, file, tally)
-    tally.totals.compared += len(holding)
     tally.totals.outside_vocabulary += len(faulty)
 
 
-def _flat_ids(values: Sequence[object]) -> Ids | None:
-    """Where each row is one id of an array, so that all can be looked at together."""
+def _joined(values: Sequence[Any]) -> Ids | None:
+    """The ids of all rows as one array, where they are numpy's and of one dtype. That is quicker to look through."""
     kinds = set(map(type, values))
+    if kinds == {np.ndarray} and len({value.dtype for value in values}) == 1 and values[0].dtype.kind in "iu":
+        return np.concatenate(values, axis=None)
     return np.array(values) if len(kinds) == 1 and issubclass(kinds.pop(), np.integer) else None
 
 
@@ -71,7 +70,7 @@ def _fault(value: object, sequences: Sequence[Ids] | None, field: str | None, vo
             return f"{field or 'the row'} is {show(value, 60)}, which is no list of ids"
         return f"token {place}{where} is {show(items[place], 60)}"
     ids = sequences[0] if len(sequences) == 1 else np.concatenate(sequences)
-    if int(ids.min()) >= 0 and int(ids.max()) < vocab_size:
+    if int(ids.min(initial=0)) >= 0 and int(ids.max(initial=0)) < vocab_size:
         return ""
     is_wrong = (ids < 0) | (ids >= vocab_size)
     if is_labels(field):
