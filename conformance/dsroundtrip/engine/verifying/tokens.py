@@ -94,6 +94,11 @@ def _document_field(side: CountedSource, found: IdFields) -> str | None:
     return "input_ids" if "input_ids" in fields else fields[0]
 
 
+def require_no_key(sides: Mapping[Side, CountedSource], key: str | None) -> None:
+    if key is not None and any(map(_counts, sides.values())):
+        raise DsroundtripError("a token cache has no field for --key. To pair documents in any order, use --unordered.")
+
+
 def require_blocks(dataset: CountedSource, block_size: int | None) -> None:
     if block_size and not dataset.breaks and not any(one.is_cut_into_blocks for one in _counts(dataset)):
         raise DsroundtripError(
