@@ -27,6 +27,7 @@ from dsroundtrip.worker import processes
 from dsroundtrip.worker.early_imports import ImportWatch
 from dsroundtrip.worker.importing import named_by
 from dsroundtrip.worker.protocol import Runner
+from dsroundtrip.worker.reading import stores
 from dsroundtrip.worker.runner import answer
 
 # Names the folder of the cells that add only the toy library, and so can answer here too.
@@ -117,11 +118,14 @@ class _HostOutput(io.TextIOWrapper):
 
 
 def _forget_files():
-    """Readers remember files by name, and a test may have changed them since its last command."""
+    """Readers remember files by name, and a test may have changed them since its last command.
+
+    A store's client remembers none, and is slow to make.
+    """
     for name, module in list(sys.modules.items()):
         if name.startswith(("dsroundtrip.adapters.", "dsroundtrip.worker.reading.")):
             for value in vars(module).values():
-                if isinstance(value, functools._lru_cache_wrapper):
+                if isinstance(value, functools._lru_cache_wrapper) and value is not stores._file_system:
                     value.cache_clear()
     for folder in list(sys.path_importer_cache):
         if not f"{folder}/".startswith(_SHARED):

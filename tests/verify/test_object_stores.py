@@ -5,10 +5,10 @@ import random
 import pytest
 
 import dsroundtrip
+import hub_server
 from dsroundtrip.runtime.processes.executor import core_count
 from dsroundtrip.worker.reading import stores
 from object_store import KEY_ID, SECRET
-from verify import local_hub
 from verify.datasets_on_disk import differences, edited, pa, pq, stored, table
 
 pytest.importorskip("s3fs")
@@ -207,10 +207,12 @@ def test_a_library_that_waits_for_a_store_past_the_deadline_does_not_hang(projec
 def test_the_hub_is_read_with_the_token_of_the_users_login(project):
     pytest.importorskip("huggingface_hub")
     stored(edited(ROWS, 7, text="other"), project.folder / "hub", "rows.parquet")
-    project.file("home/token", local_hub.TOKEN)
-    with local_hub.serving(project.folder / "hub") as address:
+    project.file("home/token", hub_server.TOKEN)
+    with hub_server.serving(project.folder / "hub") as address:
         project.variables |= {"HF_ENDPOINT": address, "HF_HOME": str(project.folder / "home"), "NO_PROXY": "127.0.0.1"}
         project.variables |= {"HF_TOKEN": "", "HF_HUB_DISABLE_TELEMETRY": "1"}
-        output = project.run("verify", f"hf://datasets/{local_hub.NAME}", "--against", project.rows(ROWS), status=1)
+        output = project.run(
+            "verify", f"hf://datasets/{hub_server.REPOSITORY}", "--against", project.rows(ROWS), status=1
+        )
     assert differences(project.out) == [(7, "text", "value")]
-    assert_no_secret(project, output, local_hub.TOKEN)
+    assert_no_secret(project, output, hub_server.TOKEN)

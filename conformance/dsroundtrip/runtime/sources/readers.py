@@ -24,7 +24,7 @@ from dsroundtrip.runtime.processes.executor import (
 from dsroundtrip.runtime.processes.worker import Worker
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.worker.queries import ImportAdapter
-from dsroundtrip.worker.reading.files import is_remote
+from dsroundtrip.worker.reading.files import Entry, is_remote
 from dsroundtrip.worker.reading.store_requests import ListVersions, SetPatience
 from dsroundtrip.worker.reading.stores import REPLACED
 from dsroundtrip.worker.verifying.steps import DEADLINES_TO_OPEN
@@ -93,7 +93,7 @@ class Readers:
         self._setup = setup
         self._stopping = threading.Event()
         # Of the remote files, before any was read.
-        self._versions: dict[ListVersions, dict[str, str]] = {}
+        self._versions: dict[ListVersions, dict[str, Entry]] = {}
         self._idle: IdleProcesses[RunnerConnection] = IdleProcesses()
         backend = backend or Threads(core_count(), self._stopping)
         self.width = backend.width
@@ -124,7 +124,7 @@ class Readers:
                 if before.get(file, version) != version:
                     raise DsroundtripError(f"{file} was not checked: {REPLACED}")
 
-    def _list(self, request: ListVersions) -> dict[str, str]:
+    def _list(self, request: ListVersions) -> dict[str, Entry]:
         try:
             return self.do(lambda connection: connection.ask(request, _IMPORT_SECONDS))
         except Died as death:

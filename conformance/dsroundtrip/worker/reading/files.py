@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     size: int
     # As a POSIX time, where the store tells.
     modified: float | None
-    # It changes when a remote file is replaced.
+    # A remote file's tag, which changes with its content.
     version: str = ""
 
 
@@ -77,7 +77,8 @@ def _range(url: str, start: int, stop: int) -> bytes:
     options = {"cache_type": "none"} if url.startswith("hf://") else {}
     content: bytes = stores.call(url, lambda system: system.cat_file(url, start=start, end=stop, **options))
     if len(content) != stop - start:
-        stores.give_up(url, stores.REPLACED)
+        problem = f"the store gave {len(content):,} bytes for a range of {stop - start:,}"
+        stores.give_up(url, f"{problem}. It was replaced while it was read, or the store unpacks it on the way.")
     return content
 
 

@@ -25,17 +25,17 @@ class SetPatience(Request[None]):
 
 
 @dataclass(frozen=True)
-class ListVersions(Request[dict[str, str]]):
+class ListVersions(Request[dict[str, files.Entry]]):
     """Of these files, and of all files below these folders. They lie in one bucket."""
 
     urls: Sequence[str]
 
-    def answer(self, runner: Runner) -> dict[str, str]:
+    def answer(self, runner: Runner) -> dict[str, files.Entry]:
         if len(self.urls) <= _MOST_ASKED_SINGLY:
-            return {file: entry.version for url in self.urls for file, entry in files.walk(url).items()}
+            return {file: entry for url in self.urls for file, entry in files.walk(url).items()}
         wanted = set(self.urls)
         listed = files.walk(os.path.commonprefix(list(self.urls)).rpartition("/")[0])
-        return {file: entry.version for file, entry in listed.items() if _is_within(file, wanted)}
+        return {file: entry for file, entry in listed.items() if _is_within(file, wanted)}
 
 
 def _is_within(url: str, wanted: set[str]) -> bool:

@@ -42,6 +42,10 @@ _URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+]+)://([^/]*)(.*)", re.DOTALL)
 _AZURE_HOST = re.compile(r"[a-z0-9-]+@[a-z0-9]+\.(dfs|blob)\.core\.windows\.net")
 _CREDENTIALS = re.compile(r"^([^/]*|[^/:]*:.*)@|\?[\w%.-]+=", re.DOTALL)
 
+_CLIENTS_VARIABLES = ("AWS_", "AZURE_", "GOOGLE_", "HF_")
+REPLACED = "it was replaced while it was read. Run this again once nothing writes to it."
+_NO_VERDICT = "That says nothing of the data."
+
 # For how many seconds a call is tried again, outside a runner.
 HOST_PATIENCE = 15.0
 _FIRST_PAUSE = 0.1
@@ -121,6 +125,7 @@ def access() -> Access | None:
 
 def give_up(url: str, problem: str) -> NoReturn:
     message = f"{url} was not checked: {problem}"
+    _file_system.cache_clear()  # A notebook may try again after a new login.
     if _access:
         _access.outage = message = _access.outage or message
         _access.stage.cut_off()
@@ -138,12 +143,14 @@ def call(url: str, action: Callable[[Any], T]) -> T:
 
 
 def _with_retries(url: str, action: Callable[[Any], T], patience: float) -> T:
-    root = "/".join(url.split("/")[:3])
+    scheme, host = url.split("/")[0], url.split("/")[2]
+    root = f"{scheme}//{host if scheme == 'az:' else ''}"  # Azure's may name the account.
+    variables = frozenset(item for item in os.environ.items() if item[0].startswith(_CLIENTS_VARIABLES))
     started, pause, tries = time.monotonic(), _FIRST_PAUSE, 0
     while True:
         tries += 1
         try:
-            return action(_file_system(root, patience, os.getpid(), frozenset(os.environ.items())))
+            return action(_file_system(root, patience, os.getpid(), variables))
         except MemoryError:
             raise
         except ImportError as error:
@@ -160,10 +167,6 @@ def _with_retries(url: str, action: Callable[[Any], T], patience: float) -> T:
                 give_up(url, f"{tries} tries in {seconds:.0f} s failed ({store_errors.words_of(error)}). {_NO_VERDICT}")
         time.sleep(pause * random.SystemRandom().uniform(0.5, 1))  # Or all readers would come back at once.
         pause = min(2 * pause, _LONGEST_PAUSE)
-
-
-REPLACED = "it was replaced while it was read. Run this again once nothing writes to it."
-_NO_VERDICT = "That says nothing of the data."
 
 
 @functools.lru_cache(maxsize=8)
@@ -191,5 +194,5 @@ def fetching(url: str) -> Iterator[None]:
         if store_errors.is_from_the_network(error):
             give_up(url, f"the store failed ({store_errors.words_of(error)}). {_NO_VERDICT}")
         with contextlib.suppress(FileNotFoundError):  # Words that are not known here may stand for an outage too.
-            call(url, lambda system: (system.invalidate_cache(), system.info(url)))
+            call(url, lambda system: system.info(url, refresh=True))
         raise
