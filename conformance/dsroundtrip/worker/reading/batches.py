@@ -74,7 +74,7 @@ def is_lack_of_memory(error: BaseException) -> bool:
 # its bytes and its bare name.
 MediaUse = Literal["image", "file", "checked file", "named file", "left out"]
 # How rows hold a field's values. A "path" is text that names a media file, and a "file" any other way to give one.
-ValueForm = Literal["bytes", "text", "path", "file", "image", "array", "list", "other"]
+ValueForm = Literal["bytes", "text", "path", "file", "image", "array", "list", "int", "other"]
 
 
 class Member(NamedTuple):
@@ -215,6 +215,8 @@ class Shard:
     notes: Sequence[str] = ()
     # Signs that its rows are another version's. They are flaws, unless a source shows which rows are right.
     doubts: Sequence[str] = ()
+    # Signs that a tar's members make half or repeated samples. They count as doubts do.
+    misgrouped: Sequence[str] = ()
     # Where the cache that it was read through differs from the store.
     stale: Sequence[str] = ()
     # The fields whose labels are read by name, each with its names.
