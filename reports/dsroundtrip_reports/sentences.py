@@ -118,6 +118,7 @@ _PRESENCE = {
     ("value", "type parameters"): Words("The stored type gives values another meaning", "given another meaning"),
     ("schema", "field metadata"): Words("A field's metadata says something else", "given other metadata"),
     ("unusable", "index"): Words("The dataset does not hold what its index or count says", "at odds with its index"),
+    ("unusable", "tar members"): Words("A tar gives half or repeated samples", "half or repeated samples"),
     ("unusable", "cache"): Words("The cache is stale", "stale in the cache"),
     ("unusable", "edit-row"): Words("Editing a row changes a later read", "an edit changes a later read"),
     ("unusable", "edit-array"): Words("Editing an array changes a later read", "an edit changes a later read"),

@@ -23,6 +23,7 @@ from dsroundtrip_reports.record import Coercion, Run, Verification
 from dsroundtrip_reports.text import count
 
 STALE_CACHE = DifferenceKey("unusable", "cache", "")
+MISGROUPED = DifferenceKey("unusable", "tar members", "")
 LOST_FILE = DifferenceKey("lost", "file", "")
 
 
@@ -40,11 +41,12 @@ def add_damage(run: Run, totals: Totals, name: Side, side: CountedSource, has_so
         damage += [(LOST_FILE, hole) for hole in side.source.holes]
     else:
         run.notes += [f"{hole}." for hole in side.source.holes]
-    doubts = [doubt for shard in side.shards for doubt in shard.doubts]
+    doubts = [(WRONG_INDEX, doubt) for shard in side.shards for doubt in shard.doubts]
+    doubts += [(MISGROUPED, doubt) for shard in side.shards for doubt in shard.misgrouped]
     if name == DATASET and has_source:
-        run.notes += [f"{doubt}." for doubt in doubts[:1]]
+        run.notes += [f"{doubt}." for _, doubt in doubts[:1]]
     else:
-        damage += [(WRONG_INDEX, doubt) for doubt in doubts]
+        damage += doubts
     length = side.claims.get("length")
     if None not in (length, side.rows) and length != side.rows and not side.breaks:
         damage.append((WRONG_INDEX, f"len() of {side.source.name} is {length:,}, and it gave {side.rows:,} rows"))
