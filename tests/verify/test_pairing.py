@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.verifying import unordered
 from dsroundtrip.engine.verifying.database import spilling_database
 from verify.datasets_on_disk import MODES, edited, table, verified
@@ -104,6 +105,18 @@ def test_in_any_order_only_the_last_rows_may_have_moved_or_changed(tmp_path, mod
         (folder := tmp_path / str(number)).mkdir()
         run, found = verified(folder, dataset, rows, mode)
         assert (run.exit_status, found, run.verification.compared) == (len(lines), lines, 300)
+
+
+def test_each_pass_after_the_first_says_which_it_is(tmp_path, monkeypatch):
+    said = []
+
+    def note(self, done, total, doing, seconds):
+        if total:
+            said.append(doing)
+
+    monkeypatch.setattr(Progress, "advance_rows", note)
+    verified(tmp_path, shuffled(ROWS), ROWS, "key")
+    assert [*dict.fromkeys(said)] == ["Comparing", "Reading both sides (pass 2)", "Comparing (pass 3)"]
 
 
 def test_a_statement_that_does_not_fit_gets_more_memory(tmp_path):
