@@ -1,0 +1,111 @@
+"""Each format can be sealed, and a file of it that is cut or gone is the one to fetch again."""
+
+import io
+import shutil
+
+import numpy as np
+import pytest
+
+import dsroundtrip
+from verify.datasets_on_disk import WRITERS, pa, pq, stored, table
+
+ROWS = table(150)
+
+
+def picture(number):
+    file = io.BytesIO()
+    pytest.importorskip("PIL.Image").new("RGB", (4, 4), (number, 0, 0)).save(file, "JPEG", comment=b"first")
+    return file.getvalue()
+
+
+def images(path):
+    for number in range(4):
+        (path / f"class-{number % 2}").mkdir(parents=True, exist_ok=True)
+        (path / f"class-{number % 2}/{number}.jpg").write_bytes(picture(60 * number))
+
+
+def tars(path):
+    path.mkdir()
+    with pytest.importorskip("webdataset").ShardWriter(str(path / "shard-%03d.tar"), maxcount=3, verbose=0) as writer:
+        for number in range(6):
+            writer.write({"__key__": f"{number}", "jpg": picture(number), "cls": number})
+
+
+def arrays(path):
+    path.mkdir()
+    for number in range(2):
+        np.save(path / f"shard-{number}.npy", np.arange(12.0).reshape(4, 3) + number / 2)
+
+
+def token_cache(path):
+    litdata = pytest.importorskip("litdata")
+    path.mkdir()
+    cache = litdata.streaming.Cache(str(path), chunk_size=20, item_loader=litdata.TokensLoader())
+    for number in range(6):
+        cache[number] = np.arange(number, number + 9, dtype=np.uint16)
+    cache.done()
+    cache.merge()
+
+
+def lance(path):
+    pytest.importorskip("lance").write_dataset(pa.Table.from_pylist(ROWS), path, max_rows_per_file=80)
+
+
+# Each with a pattern for the files that hold its rows.
+FORMATS = {
+    "litdata-zstd": (lambda path: WRITERS["litdata-zstd"](ROWS, path), "chunk-*"),
+    "saved": (lambda path: WRITERS["saved"](ROWS, path), "*.arrow"),
+    "partitions": (lambda path: pq.write_to_dataset(pa.Table.from_pylist(ROWS), path, ["ok"]), "*/*.parquet"),
+    "delta": (
+        lambda path: pytest.importorskip("deltalake").write_deltalake(
+            path, pa.Table.from_pylist(ROWS), partition_by=["ok"]
+        ),
+        "ok=*/*.parquet",
+    ),
+    "lance": (lance, "data/*"),
+    "npy": (arrays, "*.npy"),
+    "tars": (tars, "*.tar"),
+    "images": (images, "*/*.jpg"),
+    "token cache": (token_cache, "chunk-*"),
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_copy_passes_and_its_cut_or_missing_file_is_named(tmp_path, name):
+    write, pattern = FORMATS[name]
+    write(tmp_path / "data")
+    dsroundtrip.seal(tmp_path / "data", seal := tmp_path / "data.seal")
+    copy = shutil.copytree(tmp_path / "data", tmp_path / "copy")
+    run = dsroundtrip.verify(copy, seal)
+    assert run.ok and run.verification.seal.has_sealed_files and not run.verification.seal.harmless
+    file = max(copy.glob(pattern))
+    for spoil, state in ((lambda: file.write_bytes(file.read_bytes()[:30]), "changed"), (file.unlink, "missing")):
+        spoil()
+        run = dsroundtrip.verify(copy, seal)
+        assert run.exit_status == 1
+        assert [(one.name, one.state) for one in run.verification.seal.at_fault] == [
+            (str(file.relative_to(copy)), state)
+        ]
+
+
+def test_an_image_counts_by_its_bytes_in_a_folder_and_in_a_column(tmp_path):
+    datasets = pytest.importorskip("datasets")
+    images(tmp_path / "data")
+    dsroundtrip.seal(tmp_path / "data", seal := tmp_path / "data.seal")
+    files = sorted((tmp_path / "data").glob("*/*.jpg"))
+    features = datasets.Features(image=datasets.Image(), label=datasets.ClassLabel(names=["class-0", "class-1"]))
+    for comment, damaged in ((b"first", 0), (b"other", 1)):  # It changes no pixel.
+        files[1].write_bytes(files[1].read_bytes().replace(b"first", comment))
+        columns = {"image": [file.read_bytes() for file in files], "label": [0, 0, 1, 1]}
+        datasets.Dataset.from_dict(columns, features).to_parquet(copy := tmp_path / f"{damaged}.parquet")
+        for one in (copy, tmp_path / "data"):
+            run = dsroundtrip.verify(one, seal)
+            assert (run.exit_status, run.verification.damaged) == (damaged, damaged)
+
+
+def test_a_csv_is_sealed_as_text_and_may_be_renamed(tmp_path):
+    dsroundtrip.seal(stored(ROWS, tmp_path, "rows.csv"), seal := tmp_path / "data.seal")
+    assert dsroundtrip.verify(stored(ROWS, tmp_path, "rows.tsv"), seal).ok
+    (tmp_path / "copy.csv").write_bytes((tmp_path / "rows.csv").read_bytes().replace(b"\n7,", b"\n07,"))
+    run = dsroundtrip.verify(tmp_path / "copy.csv", seal)
+    assert run.verification.fields == {"id": 1} and run.verification.seal.at_fault[0].state == "changed"
