@@ -13,6 +13,7 @@ leftovers  rows that have no partner, and rows that are out of order
 naming     the cause of a difference, by writing its row again
 sifting    holds each row that differs in one way to that cause
 copies     shards that are copies of each other, by their `file_hashes`
+tokens     the field that holds token ids, a cache's counts, and the pass for `--vocab-size`
 risks      the known faults that a dataset's layout is open to
 recording  the record's counts
 findings   the record's findings

@@ -13,7 +13,7 @@ from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.field_types import FieldTypes, TypedFile, disputed_labels
 from dsroundtrip.core.values.tagged import Node, encode
 from dsroundtrip.engine.verifying.media import in_one_form
-from dsroundtrip.engine.verifying.tokens import read_as_documents
+from dsroundtrip.engine.verifying.tokens import read_as_documents, require_no_key
 from dsroundtrip.runtime.processes.connection import Died, RunnerConnection
 from dsroundtrip.runtime.sources.formats import PYTHON
 from dsroundtrip.runtime.sources.locating import Source
@@ -81,6 +81,7 @@ def open_subject(
         sides[SOURCE] = _as_expected(readers, sides[SOURCE], dataset, deadline)
         subject.notes.append("The dataset was held against what the adapter's expected() makes of the source.")
     ignore_fields(subject, intended)
+    require_no_key(sides, key)
     subject.notes += read_as_documents(sides, readers, deadline)
     for name in sides:
         add_types(subject, name, readers, deadline)
