@@ -44,6 +44,8 @@ def _have_one_shape(wrote: FloatLists, read: FloatLists) -> bool:
 
 def _changes(wrote: FloatLists, read: FloatLists, tolerance: float) -> Any:
     """For each row, a bit for each of the `float_lists.changes` that it has."""
+    if not float_lists.differ(wrote.items, read.items).any():  # As between an array and the list that it came from.
+        return np.where(wrote.lengths > 0, 1 << float_lists.SAME, 0)
     ones, others = wrote.items.astype(float), read.items.astype(float)
     if tolerance:
         largest = np.repeat(_for_each_row(np.maximum, float_lists.magnitudes(ones), wrote.lengths), wrote.lengths)
