@@ -39,3 +39,21 @@ def publish(dataset, folder, shards=3):
     info = datasets.DatasetInfo(features=dataset.features, splits=splits)
     DatasetInfosDict({"default": info}).write_to_directory(str(folder))
     return folder
+
+
+def push(dataset, folder, config, split, is_default=False, shards=3):
+    """Adds a split of a config, with the card that `push_to_hub` itself makes for it."""
+    import datasets
+    from datasets.arrow_dataset import _get_updated_dataset_card
+    from fsspec.implementations.dirfs import DirFileSystem
+
+    (folder / config).mkdir(parents=True, exist_ok=True)
+    for number in range(shards):
+        shard = dataset.shard(shards, number, contiguous=True)
+        shard.to_parquet(folder / config / f"{split}-{number:05}-of-{shards:05}.parquet")
+    counted = [datasets.SplitInfo(split, num_bytes=1, num_examples=len(dataset))]
+    repository = DirFileSystem(str(folder), target_protocol="file")
+    card, _ = _get_updated_dataset_card(
+        repository, config, counted, dataset.features, config, is_default, [1], [0], False
+    )
+    (folder / "README.md").write_text(str(card))

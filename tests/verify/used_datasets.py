@@ -125,6 +125,13 @@ def _write_shards(case, dataset, pattern, split, count):
             file.write_bytes(gzip.compress(text) if file.suffix == ".gz" else text)
 
 
+def _counts(splits):
+    counts = datasets.SplitDict()
+    for name, dataset in splits.items():
+        counts.add(datasets.SplitInfo(name, num_bytes=1, num_examples=len(dataset)))
+    return counts
+
+
 def _write_card(case, splits, pattern, contents):
     card = huggingface_hub.DatasetCardData()
     if "files" in contents:
@@ -132,9 +139,7 @@ def _write_card(case, splits, pattern, contents):
         files = [{"split": name, "path": path} for name, path in paths.items()]
         MetadataConfigs({"default": {"data_files": files}}).to_dataset_card_data(card)
     if "info" in contents:
-        counts = datasets.SplitDict()
-        for name, dataset in splits.items():
-            counts.add(datasets.SplitInfo(name, num_bytes=1, num_examples=len(dataset)))
+        counts = _counts(splits)
         features = splits[case.split].features.copy()
         if "wider" in contents:
             features["id"] = datasets.Value("float64")
@@ -181,6 +186,48 @@ def hub(case, use):
         shutil.copy(own[0], own[0].with_name(case.pick("copy", ["_", ".", "old-"]) + own[0].name))
     folder = _into_hub_cache(case) if use == "downloaded twice" else str(case.path)
     return list(datasets.load_dataset(folder, split=case.split, cache_dir=case.folder / "cache"))
+
+
+def _config(case, name, splits):
+    """Writes its files, and returns its entry in the card. The first layout is that of `push_to_hub`."""
+    layout = case.pick(f"layout of {name}", ["pushed", "pushed", "data_dir", "data_dir and files", "lists", "globs"])
+    folder = "data" if name == "default" else name
+    stem = "{split}-{number:05}-of-{count:05}" if layout == "pushed" else "{split}/part-{number}"
+    for split, dataset in splits.items():
+        _write_shards(case, dataset, f"{folder}/{stem}.parquet", split, 3)
+    if layout == "data_dir":
+        return {"data_dir": folder}
+    paths = {
+        "pushed": lambda split: f"{folder}/{split}-*",
+        "data_dir and files": lambda split: f"**/{split}/*.parquet",
+        "lists": lambda split: [f"{folder}/{split}/part-{number}.parquet" for number in (2, 0, 1)],
+        "globs": lambda split: [f"{folder}/**/{split}/part-[12].parquet", f"{folder}/{split}/*0.parquet"],
+    }[layout]
+    files = {"data_files": [{"split": split, "path": paths(split)} for split in splits]}
+    return {"data_dir": folder, **files} if layout == "data_dir and files" else files
+
+
+def configs(case, use):
+    names = case.pick("configs", [["en", "de"], ["default", "en"], ["2024.01", "de", "en-large"], ["only"]])
+    default = "default" if "default" in names else case.pick("default", [None, names[-1]])
+    wanted, has_info = case.pick("config", names), case.pick("info", [True, True, False])
+    card = huggingface_hub.DatasetCardData()
+    for name in sorted(names, key=lambda name: name == wanted):  # The last one chooses the case's split.
+        splits = case.splits(case.columns())
+        entry = _config(case, name, splits) | ({"default": True} if name == default != "default" else {})
+        MetadataConfigs({name: entry}).to_dataset_card_data(card)
+        if has_info:
+            info = datasets.DatasetInfo(config_name=name, features=splits[case.split].features, splits=_counts(splits))
+            DatasetInfosDict({name: info}).to_dataset_card_data(card)
+    (case.path / "README.md").write_text(f"---\n{card}\n---\n")
+    split = case.split
+    if use == "partly deleted":
+        folder = case.path / ("data" if wanted == "default" else wanted)
+        case.delete_one(file for file in folder.rglob("*.parquet") if split in str(file.relative_to(folder)))
+    is_implied = wanted == default or len(names) == 1
+    case.split = case.pick("asked as", [f"{wanted}/{split}", split if is_implied else f"{wanted}/{split}"])
+    name = wanted if "/" in case.split else None
+    return list(datasets.load_dataset(str(case.path), name, split=split, cache_dir=case.folder / "cache"))
 
 
 def cached(case, use):
@@ -249,6 +296,7 @@ def arrow_dataset(case, use):
 USES = {
     saved: ["left alone", "mapped once", "copied over", "half copied over", "partly deleted", "state edited"],
     hub: ["left alone", "left alone", "downloaded twice", "copied over", "partly deleted", "added to"],
+    configs: ["left alone", "left alone", "partly deleted"],
     cached: ["mapped once", "partly deleted"],
     arrow_dataset: ["left alone", "copied over", "partly deleted", "added to", *["appended with other columns"] * 2],
 }

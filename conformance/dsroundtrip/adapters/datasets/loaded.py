@@ -15,6 +15,7 @@ from datasets.table import CastError
 
 from dsroundtrip.adapters.datasets import origin
 from dsroundtrip.adapters.datasets.card import local_card
+from dsroundtrip.adapters.datasets.store_access import for_datasets
 from dsroundtrip.adapters.pyarrow.batches import layout_of
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
@@ -40,11 +41,10 @@ def _stream(shard: Shard) -> Any:
         "split": options.get("split", "train"),
     }
     if builder or files.is_remote(path):  # load_dataset finds a card's files by itself only in a local folder.
-        arguments["data_files"] = {options.get("split", "train"): list(map(glob.escape, options["files"]))}
+        arguments["data_files"] = {arguments["split"]: [glob.escape(for_datasets(one)) for one in options["files"]]}
     if builder and ".tsv" in Path(path.lower()).suffixes:  # As load_dataset does for a folder of such files.
         arguments["sep"] = "\t"
-    with files.own_access(path):
-        return _load(json.dumps(arguments))
+    return _load(json.dumps(arguments))
 
 
 @functools.lru_cache(maxsize=2)
@@ -58,9 +58,8 @@ def _load(arguments: str) -> Any:
 
 def batches(shard: Shard) -> Iterator[Batch]:
     try:
-        with files.own_access(shard.file):
-            for columns in _stream(shard).iter(_BATCH_ROWS):
-                yield Batch([dict(zip(columns, values)) for values in zip(*columns.values())])
+        for columns in _stream(shard).iter(_BATCH_ROWS):
+            yield Batch([dict(zip(columns, values)) for values in zip(*columns.values())])
     except CastError as error:  # The first line of its own message names nothing.
         raise BadText(f"{shard.file}: load_dataset stops where {error.details()}") from None
     except ValueError as error:

@@ -11,8 +11,12 @@ KEY = "__key__"
 # webdataset would unpickle these, which runs whatever code they hold.
 _PICKLED = ("pkl", "pickle", "pyd", "pth")
 _FILE_FORMS = ("bytes", "path", "file", "image", "array")
-# What datasets calls the values that such members usually hold.
-_USUAL_NAMES = {"cls": ("label",), "txt": ("text", "caption", "transcription", "sentence")}
+# What tables call the values that such members usually hold.
+_USUAL_NAMES = {
+    KEY: ("key", "id", "uid", "uuid"),
+    "cls": ("label",),
+    "txt": ("text", "caption", "transcription", "sentence"),
+}
 
 
 def kind_of(extension: str) -> str:
@@ -41,7 +45,7 @@ def members_like(
             fields[extension] = named[0]
     free = [name for name in free if name not in fields.values()]
     files = [name for name in files if name in free]
-    for extension in extensions:
+    for extension in (KEY, *extensions):
         fitting = files if is_media(extension) else [name for name in free if name in _USUAL_NAMES.get(extension, ())]
         if extension not in fields and len(fitting) == 1:
             fields[extension] = fitting[0]

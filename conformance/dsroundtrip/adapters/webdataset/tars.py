@@ -15,7 +15,7 @@ from webdataset.autodecode import Decoder
 
 from dsroundtrip.adapters.webdataset import index
 from dsroundtrip.adapters.webdataset.fields import KEY, is_media, is_pickled
-from dsroundtrip.adapters.webdataset.scanning import DAMAGE, Walk, walk
+from dsroundtrip.adapters.webdataset.scanning import DAMAGE, walk
 from dsroundtrip.worker.outcome_builder import error_text
 from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import (
@@ -59,7 +59,7 @@ class _Scan:
         # The names of the members of the first sample and of the last.
         self.first: list[str] = []
         self.last: list[str] = []
-        self.flaws: list[str] = []
+        self.links: list[str] = []
 
     def shards(self) -> Iterator[Shard]:
         """The last one ends where the tar does. Only a tar that is not compressed has several."""
@@ -77,8 +77,11 @@ class _Scan:
                     self.last.append(entry.info.name)
                     if len(self.extensions) < _MOST_EXTENSIONS:
                         self.extensions[entry.extension] = None
-                self._note(tar)
+                if tar.link:
+                    self.links.append(f"{self.path} has {tar.link} as a link, which webdataset skips")
                 problem, stop = tar.bad_end(), tar.tar.offset
+                if tar.twice:
+                    problem = f"ends. It has {tar.twice} twice in one sample, at which webdataset raises"
         except DAMAGE as error:
             problem, stop = f"is cut off or damaged ({error_text(error)})", WHOLE.stop
             if self.keys:  # Its last member, or one after that, is what cannot be read.
@@ -88,12 +91,6 @@ class _Scan:
             message = f"{self.path}, after {len(self.keys):,} samples, {problem}"
             broken = Unreadable("unreadable", "a broken tar", message, self.path)
         yield Shard(__name__, self.path, Part(start, stop), len(self.keys) - before, broken=broken)
-
-    def _note(self, tar: Walk) -> None:
-        if tar.twice:
-            self.flaws.append(f"{self.path} has {tar.twice} twice in a row, at which webdataset raises")
-        if tar.link:
-            self.flaws.append(f"{self.path} has {tar.link} as a link, which webdataset skips")
 
     def repeats(self) -> list[str]:
         """On the keys that several samples have. The tar is walked again, up to the first such key's second sample."""
@@ -126,11 +123,11 @@ def shards(path: str, options: ReadOptions) -> Iterator[Shard]:
     for shard in found:
         yield last
         last = shard
-    flaws = scan.flaws if last.broken else [*scan.flaws, *_against_index(path, len(scan.keys))]
+    flaws = [] if last.broken else list(_against_index(path, len(scan.keys)))
     yield replace(
         last,
         flaws=flaws,
-        doubts=scan.repeats(),
+        misgrouped=[*scan.repeats(), *scan.links],
         claims={"extensions": list(scan.extensions), "edges": (scan.first, scan.last)},
     )
 
@@ -198,7 +195,7 @@ def _row(key: str, contents: Mapping[str, bytes], members: Mapping[str, Member] 
     row: dict[str, Any] = {}
     for extension, member in members.items():
         if extension == KEY:
-            row[KEY] = key
+            row[member.field] = int(key) if member.form == "int" and key.isdecimal() else key
         elif extension in decoded and row.get(member.field) is None:
             row[member.field] = _in_form(member, extension, contents[extension], decoded.pop(extension))
         elif member.is_filled:

@@ -87,7 +87,10 @@ def _alone(side: CountedSource, declared: Mapping[str, str], remarks: Remarks) -
     uses: dict[str, MediaUse] = {
         name: "checked file" for name, kind in declared.items() if kind == "file" or has_images_as_files
     }
-    _set_uses(side, uses, is_source=False)
+    images: dict[str, MediaUse] = dict.fromkeys(declared, "image")
+    _set_uses(side, images | uses, is_source=False)
+    if uses and not has_images_as_files:
+        remarks.notes.append(f"Without a decoder, a file in {some(uses)} is seen to be cut only if it is a WAV.")
     if pickled := [extension for extension in _extensions(side) if is_pickled(extension)]:
         remarks.notes.append(f"The members {some(pickled)} are pickles. They were read, and not loaded.")
 
@@ -137,7 +140,8 @@ def _note_split_samples(side: CountedSource) -> None:
         last, first = shards[one].claims["edges"][1], shards[other].claims["edges"][0]
         if _key_of(last[0]) == _key_of(first[0]) and set(last).isdisjoint(first):
             where = f"{last[0]} ends {shards[one].file}, and {first[0]} starts {shards[other].file}"
-            shards[one] = replace(shards[one], doubts=[*shards[one].doubts, f"There are half samples: {where}"])
+            signs = [*shards[one].misgrouped, f"There are half samples: {where}"]
+            shards[one] = replace(shards[one], misgrouped=signs)
     side.shards = shards
 
 

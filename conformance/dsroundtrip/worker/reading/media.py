@@ -9,9 +9,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dsroundtrip.core.comparison.differences import Path, field_name
+from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.outcome_builder import error_text
 from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import Batch, MediaUse, Unreadable, is_lack_of_memory
+from dsroundtrip.worker.reading.stores import checked_url
 from dsroundtrip.worker.verifying.fast_equality import are_identical
 
 _SUFFIXES = {
@@ -58,6 +60,7 @@ class MediaBatch(Batch):
             inner = inner.stored()
         super().__init__(inner.items, lambda items: self._rows(inner.decode(items), True), inner.lines)
         self._inner, self._uses, self._folders = inner, uses, folders
+        self._fields = tuple(uses)
 
     def part(self, start: int, stop: int) -> Batch:
         inner = self._inner.part(start, stop)
@@ -79,12 +82,17 @@ class MediaBatch(Batch):
     def _undecoded(self, span: range) -> list[Any]:
         inner = self._inner.part(span.start, span.stop)
         stored = inner.stored() if isinstance(inner, ImageBatch) else inner
-        return Batch(stored.items, lambda items: self._rows(stored.decode(items), False)).rows()
+        try:
+            return Batch(stored.items, lambda items: self._rows(stored.decode(items), False)).rows()
+        except SetupError:  # A URL that only datasets can open. Such a row equals no other.
+            return [object() for _ in span]
 
     def _rows(self, rows: list[Any], decodes: bool) -> list[Any]:
         return [row if type(row) is Unreadable else self._value(row, (0,), decodes) for row in rows]
 
     def _value(self, value: Any, path: Path, decodes: bool) -> Any:
+        if not _leads_to(path, self._fields):
+            return value
         if type(value) is list:
             return [self._value(item, path, decodes) for item in value]
         if use := self._uses.get(_field(path)):
@@ -104,7 +112,7 @@ class MediaBatch(Batch):
             content, name = value, None
         else:
             return value
-        if content is None and name is None:
+        if content is None and not name:
             return value
         name = None if name is None else os.fspath(name)
         content = self._content(name or "") if content is None else bytes(content)
@@ -115,11 +123,19 @@ class MediaBatch(Batch):
         return {"bytes": content, "path": name and os.path.basename(name)} if use == "named file" else content
 
     def _content(self, name: str) -> bytes:
-        if not (os.path.isabs(name) or files.is_remote(name)):
+        if files.is_remote(name):
+            name = checked_url(name)
+        elif not os.path.isabs(name):
             places = [files.child(folder, name) for folder in self._folders] or [name]
             name = next(filter(files.exists, places), places[0])
         with files.open_binary(name) as file:
             return file.read()
+
+
+@functools.lru_cache(maxsize=1024)
+def _leads_to(path: Path, fields: tuple[str, ...]) -> bool:
+    name = field_name(path)
+    return not name or any(field == name or field.startswith((f"{name}.", f"{name}[")) for field in fields)
 
 
 def _image(content: bytes, name: str | None) -> Any:

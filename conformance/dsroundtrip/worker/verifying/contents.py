@@ -78,6 +78,8 @@ def _form_of(value: Any) -> ValueForm:
         return "image"
     if getattr(value, "ndim", 0):
         return "array"
+    if type(value) is int:
+        return "int"
     return "list" if type(value) is list else "other"
 
 

@@ -79,7 +79,7 @@ def typed_like(text_row: Any, other: Any, types: FieldTypes) -> Any:
         return text_row
     row = dict(text_row)
     for name, cell in text_row.items():
-        if name in other:
+        if name in other and isinstance(cell, str):  # In place of a path, there may be its file.
             row[name] = value = _like(cell, other[name])
             is_fraction = type(value) is float and not cell.strip(" -").isdigit()  # An id must keep its last digit.
             if is_fraction and _is_printed_as(other[name], value, types.get(_field((0, name)))):
