@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import dsroundtrip
-from dsroundtrip.adapters.libraries import LIBRARIES, module_of
+from dsroundtrip.adapters.libraries import TESTED, module_of
 from dsroundtrip.commands.settings import default_matrix
 from dsroundtrip.core.errors import DsroundtripError, unknown
 from dsroundtrip.expectations.catalogue import any_holds
@@ -119,7 +119,7 @@ def confine_workers_to(cell, patch):
 def hide_host_libraries(cell, patch):
     pinned = {Requirement(text).name for spec in default_matrix().cells for text in spec.requirements}
     # The lance cell names these only to share work, and pytest or its plug-ins may need them.
-    modules = {module_of(name) for name in (*LIBRARIES, *pinned - {"packaging", "requests"})}
+    modules = {module_of(name) for name in (*TESTED, *pinned - {"packaging", "requests"})}
     if loaded := sorted(modules & sys.modules.keys()):
         raise pytest.UsageError(f"--cell cannot keep the tests from {loaded[0]}, which a plug-in has imported already")
     patch.setattr(sys, "meta_path", [SkipOnImport(cell, modules), *sys.meta_path])

@@ -146,7 +146,7 @@ def test_a_broken_file_names_its_cause(project, name, content, words):
     ],
 )
 def test_what_cannot_be_used_is_named(project, arguments, words):
-    project.file("a.txt", "requests==2.0")
+    project.file("a.txt", "requests==2.0\nnumpy==2.0.0")  # Its files are read, and it is not tested.
     assert words in project.run(*arguments, status=2)
 
 

@@ -1,6 +1,7 @@
 """webdataset and Lance, which only `matrix --full` runs, and the libraries that a user's adapter calls."""
 
 from dsroundtrip.expectations.catalogue import entries
+from dsroundtrip.runtime.environments.building import CellSpec, prepare
 
 LANCE = ("--with", "pylance==15.0.0", "--with", "pyarrow==27.0.0")
 WEBDATASET = ("--with", "webdataset==1.0.2")
@@ -55,7 +56,9 @@ def test_a_run_without_them_does_not_mention_them(project):
     output = project.run("check", "--with", "pyarrow==27.0.0", "--samples", project.rows([{"x": 1}]), status=0)
     said = output + "".join(file.read_text() for file in project.out.glob("*.*") if file.suffix != ".html")
     assert "litdata" in said and "webdataset" not in said and "pylance" not in said
-    assert "needs pylance" in project.run("check", "--adapter", "lance", "--samples", "rows.jsonl", status=2)
+    python = prepare(CellSpec("pyarrow", ("pyarrow==27.0.0",)), print).interpreter  # The tests' own has pylance.
+    lance = ("--adapter", "lance", "--python", python)
+    assert "needs pylance" in project.run("check", *lance, "--samples", "rows.jsonl", status=2)
 
 
 def test_reports_give_the_version_of_any_package_that_an_adapter_calls(project):

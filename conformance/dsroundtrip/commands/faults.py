@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
-from dsroundtrip.adapters.libraries import LIBRARIES
+from dsroundtrip.adapters.libraries import TESTED
 from dsroundtrip.commands.settings import tested_versions
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.expectations.catalogue import Entry, Packages, any_holds, either, entries
@@ -35,21 +35,21 @@ class Listing:
 def list_faults(pins: Pins) -> Listing:
     found = pins.versions()
     packages = {name: version for name, version in found.items() if version and _is_version(version)}
-    versions = {name: packages[name] for name in LIBRARIES if name in packages}
-    loose = [name for name in LIBRARIES if name in found and name not in versions]
+    versions = {name: packages[name] for name in TESTED if name in packages}
+    loose = [name for name in TESTED if name in found and name not in versions]
     if not versions:
         raise DsroundtripError(
             f"{pins.path} does not pin {', '.join(loose)} to one release. Give a lock file, or an environment."
             if loose
-            else f"{pins.path} has none of {', '.join(LIBRARIES)}. Name your project's requirements or environment."
+            else f"{pins.path} has none of {', '.join(TESTED)}. Name your project's requirements or environment."
         )
     caveats = [f"{name} is not pinned to one release, so its faults are left out." for name in loose]
     caveats += [f"{one.where} does not name its package, so its faults are left out." for one in pins.unnamed]
-    unsaid = {other for name in versions for other in (*LIBRARIES[name].companions, *LIBRARIES[name].uses[:1])}
+    unsaid = {other for name in versions for other in (*TESTED[name].companions, *TESTED[name].uses[:1])}
     if pins.interpreter is None and not pins.is_locked:
         caveats += [
             f"{pins.path.name} does not name {name}. If it is installed, more faults apply; a lock file would say."
-            for name in LIBRARIES
+            for name in TESTED
             if name in unsaid and name not in found
         ]
     caveats += filter(None, (_untested(name, Version(Version(version).public)) for name, version in versions.items()))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from dsroundtrip.adapters.libraries import LIBRARIES, module_of
+from dsroundtrip.adapters.libraries import LIBRARIES, TESTED, module_of
 from dsroundtrip.adapters.registry import BUILTIN, AdapterRef, python_source
 from dsroundtrip.adapters.users_code import UsersCode
 from dsroundtrip.commands.planning import RunOptions, asked_for, completed
@@ -82,7 +82,7 @@ def _with_shared_adapters(plan: Plan, both: Sequence[Pins]) -> Plan:
     shared = [one for one in BUILTIN.values() if all(one.library in side.lines for side in both)]
     if not shared:
         raise DsroundtripError(
-            f"{both[0].path} and {both[1].path} share none of {', '.join(LIBRARIES)}. Name a store with --adapter."
+            f"{both[0].path} and {both[1].path} share none of {', '.join(TESTED)}. Name a store with --adapter."
         )
     return replace(plan, adapters=shared)
 
