@@ -97,6 +97,20 @@ def test_moved_rows_fail_unless_the_order_is_free(seal):
     assert against(seal, ROWS[::-1], "rows.jsonl", unordered=True)[0].ok
 
 
+def test_a_copy_may_have_the_order_in_which_libraries_read_the_sealed_files(tmp_path):
+    seal = sealed(stored(table(), tmp_path, "parts"), tmp_path)
+    rows = pq.read_table(tmp_path / "parts").to_pylist()  # part-10 comes before part-2.
+    assert rows != table() and against(seal, rows, "rows.jsonl")[0].ok
+    assert against(seal, edited(rows, 50, ok=None), "rows.jsonl")[1] == [(50, "ok", "lost")]
+
+
+def test_token_ids_are_held_against_a_vocabulary_beside_a_seal(tmp_path):
+    rows = [{"input_ids": [row, row + 1]} for row in range(9)]
+    seal = sealed(stored(rows, tmp_path), tmp_path)
+    assert against(seal, rows, "rows.jsonl", vocab_size=10)[0].ok
+    assert against(seal, rows, "rows.jsonl", vocab_size=9)[0].verification.vocabulary.rows_outside == 1
+
+
 def test_only_the_files_to_blame_are_to_be_fetched(tmp_path):
     (stored(ROWS, tmp_path, "parts") / "README.md").write_text("Visits.")
     seal = sealed(tmp_path / "parts", tmp_path / "parts")

@@ -18,7 +18,7 @@ from dsroundtrip.core.sealing.row_hashes import NOTHING, Slots, hashed_rows, nam
 from dsroundtrip.core.values.times import ExactTime
 
 NAN = float("nan")
-UTC = dt.timezone.utc
+UTC = dt.UTC
 QUICK = settings(max_examples=150, derandomize=True, database=None, deadline=None)
 
 
@@ -63,7 +63,12 @@ def as_documented(value):
 
 
 NUMBERS = st.one_of(
-    st.integers(0, 256), st.booleans(), st.floats(), st.floats(width=32), st.integers(2**53 - 2, 2**53 + 2), st.integers()
+    st.integers(0, 256),
+    st.booleans(),
+    st.floats(),
+    st.floats(width=32),
+    st.integers(2**53 - 2, 2**53 + 2),
+    st.integers(),
 )
 KEYS = st.sampled_from(["a", "b", "", "long enough", "\ud800", 1, b"\xff"])
 VALUES = st.recursive(
@@ -142,7 +147,9 @@ def test_pandas_times_and_torch_tensors_have_the_bytes_of_their_values():
     assert encoded(theirs) == [b"m1;", b"u-1;", b"n", b"n", as_documented([[0.5]])]
 
 
-@pytest.mark.parametrize("value", [object(), pathlib.Path("a"), np.datetime64(1, "ps"), np.timedelta64(1, "M"), range(2)])
+@pytest.mark.parametrize(
+    "value", [object(), pathlib.Path("a"), np.datetime64(1, "ps"), np.timedelta64(1, "M"), range(2)]
+)
 def test_a_value_that_no_bytes_would_show_whole_is_refused(value):
     with pytest.raises(Unhashable):
         encoded([{"x": [value]}])

@@ -19,15 +19,20 @@ def verify_in_best_order(
 ) -> tuple[Run, Iterator[bytes]]:
     """As `verify`, which takes a further order of the files only while rows are out of place."""
     tries = []
-    sources = [None] if plan.source is None else _orders(plan.source)
-    for number, (dataset, source) in enumerate(itertools.product(_orders(plan.dataset), sources)):
+    for number, (dataset, one) in enumerate(itertools.product(_orders(plan.dataset), _with_each_source(plan))):
         run, own = copy.deepcopy(blank), folder / str(number)
         own.mkdir()
         os.chmod(own, folder.stat().st_mode)
-        tries.append((run, verify(run, replace(plan, dataset=dataset, source=source), readers, own, progress)))
+        tries.append((run, verify(run, replace(one, dataset=dataset), readers, own, progress)))
         if not run.complete or not _misplaced_rows(run):
             return tries[-1]
     return min(tries, key=lambda one: _misplaced_rows(one[0]))
+
+
+def _with_each_source(plan: VerifyPlan) -> list[VerifyPlan]:
+    if plan.seal:
+        return [replace(plan, seal=seal, source=seal.source) for seal in plan.seal.in_each_order]
+    return [plan] if plan.source is None else [replace(plan, source=source) for source in _orders(plan.source)]
 
 
 def _misplaced_rows(run: Run) -> int:

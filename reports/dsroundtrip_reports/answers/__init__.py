@@ -5,7 +5,7 @@ evidence   a finding as an entry: its example, its remedy and its script
 safety     what a library keeps, by kinds of data that a user would name
 left_out   what was asked for, and did not run
 frame      what any command may have to add: errors, what was not checked, the gate and notes
-seal, tokens   parts of the answer of verify
+verify_advice, verify_damage, seal, tokens   parts of the answer of verify
 the rest   a module for each question that a user can ask, each with a function `answer`
 """
 

@@ -53,7 +53,8 @@ def advice(checked: Verification, seal: SealFacts, failing: Sequence[Finding]) -
         then = listed([f"{name} {version}" for name, version in seal.packages.items()] or ["no library"])
         yield f"Each sealed file has its bytes, so they are read in another way now. They were sealed with {then}."
     else:
-        yield "Its files are not the sealed ones. Make it again from a copy that is intact."
+        other = "Its files are not the sealed ones. " if seal.files and not seal.has_sealed_files else ""
+        yield f"{other}Make it again from a copy that is intact."
         if any(one.field and one.rows_affected == checked.compared > 1 for one in failing):
             yield (
                 "A field differs in every row. Hashes cannot tell damage from a value of another kind, such as a "

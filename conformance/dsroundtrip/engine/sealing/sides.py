@@ -98,7 +98,8 @@ def _shards(seal: Seal, slots: Slots) -> list[Shard]:
     runs = seal.about.rows
     starts = itertools.accumulate((rows * slots.row_bytes for _, rows in runs), initial=len(FIRST_LINE))
     blank = Shard(SEAL.reader, seal.name, seeks=True, options={"hashing": Hashing(slots)}, folder=seal.location)
-    return [
+    shards = [
         replace(blank, file=name or seal.name, part=Part(*span), rows=rows)
         for (name, rows), span in zip(runs, itertools.pairwise(starts), strict=True)
     ]
+    return [shards[place] for place in seal.about.orders[seal.order]] if seal.order else shards

@@ -16,6 +16,7 @@ from dsroundtrip.engine.verifying.file_hashes import hash_files
 from dsroundtrip.engine.verifying.passes import content
 from dsroundtrip.engine.verifying.running import VerifyPlan, examine
 from dsroundtrip.engine.verifying.subject import add_types, open_subject
+from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers, shortened_paths
 from dsroundtrip.runtime.sources.seals import Description, Draft, Seal, SealedFile, seal_there
 from dsroundtrip.worker.reading.batches import Unreadable
@@ -61,11 +62,22 @@ def write_seal(
         files=files,
         meanings=sealed_meanings(subject.typed_files[DATASET]),
         packages=run.cells[0].packages,
+        orders=_orders(plan.dataset, stored),
     )
     draft.finish(about)
     if replaced := _replace(name, draft, about, plan.dataset.name):
         run.notes.append(f"{replaced.name} was there already, with the same rows. It now has the files as they are.")
     run.verification = replace(run.verification, seal=SealFacts(name, len(files), about.packages))
+
+
+def _orders(dataset: Source, stored: StoredFiles) -> dict[str, list[int]]:
+    """A copy that one of these libraries made has its rows in that library's order."""
+    places = {name: place for place, (name, _) in enumerate(stored.rows)}
+    orders = {
+        order.libraries: [places[name] for path in order.paths if (name := stored.names.get(path)) in places]
+        for order in dataset.library_orders
+    }
+    return {libraries: order for libraries, order in orders.items() if len(order) == len(stored.rows)}
 
 
 class _Rests:

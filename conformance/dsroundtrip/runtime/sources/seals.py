@@ -6,7 +6,7 @@ import os
 import re
 import struct
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Annotated
 
@@ -65,6 +65,8 @@ class Description(msgspec.Struct, frozen=True):
     meanings: dict[str, SealedMeaning]
     # The versions that read the dataset.
     packages: dict[str, str]
+    # The libraries that read the files in another order, each with that order as places in `rows`.
+    orders: dict[str, list[Count]] = {}
 
     @property
     def row_count(self) -> int:
@@ -81,10 +83,17 @@ class Seal:
     about: Description
     # The SHA-256 of its rows' hashes.
     rows_digest: bytes
+    # A key of `about.orders`, or "" for the order in which the rows were sealed.
+    order: str = ""
 
     @property
     def source(self) -> Source:
-        return Source(self.name, SEAL, [self.location], split=self.about.split)
+        notes = [f"The files of {self.name} were taken in the order of {self.order}."] if self.order else []
+        return Source(self.name, SEAL, [self.location], notes=notes, split=self.about.split)
+
+    @property
+    def in_each_order(self) -> list["Seal"]:
+        return [replace(self, order=order) for order in ("", *self.about.orders)]
 
 
 class NotASeal(DsroundtripError):
@@ -150,7 +159,8 @@ def _read(file: IO[bytes], size: int, name: str) -> tuple[Description, bytes]:
         about = msgspec.convert(json.loads(text), Description)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise DsroundtripError(f"{name} was not written by dsroundtrip seal: {error}") from None
-    if about.row_count * Slots(about.slots).row_bytes != start - len(line):
+    are_whole = all(sorted(order) == list(range(len(about.rows))) for order in about.orders.values())
+    if about.row_count * Slots(about.slots).row_bytes != start - len(line) or not are_whole:
         raise DsroundtripError(f"{name} was not written by dsroundtrip seal: it miscounts its rows")
     return about, rows.digest()
 
