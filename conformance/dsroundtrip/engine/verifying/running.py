@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dsroundtrip.adapters.libraries import LIBRARIES
+from dsroundtrip.adapters.libraries import LIBRARIES, TESTED
 from dsroundtrip.adapters.registry import BUILTIN
 from dsroundtrip.adapters.users_code import UsersCode
 from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
@@ -194,7 +194,7 @@ def _describe(run: Run, plan: VerifyPlan, subject: Subject, found: Found, how: P
         stored[DATASET] = replace(stored[DATASET], format=f"read by {plan.adapter}")
     counted = stored.get(SOURCE, stored[DATASET])
     run.sources[counted.name] = found.totals.compared if counted.rows is None else counted.rows
-    used = [name for side in sides.values() for name in (LIBRARIES if side.source.is_code else side.source.requires)]
+    used = [name for side in sides.values() for name in (TESTED if side.source.is_code else side.source.requires)]
     adapter = plan.dataset.options.get("adapter")
     if adapter and (calls := packages_of(environment, frozenset(UsersCode(adapter).outside_modules - {"dsroundtrip"}))):
         run.calls[plan.adapter] = calls
