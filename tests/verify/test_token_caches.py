@@ -98,6 +98,8 @@ def test_documents_in_another_order_pass_only_if_that_is_allowed(tmp_path):
     run = dsroundtrip.verify(cache, source)
     assert not run.ok and run.verification.moved and not run.verification.damaged
     assert dsroundtrip.verify(cache, source, unordered=True).ok
+    with pytest.raises(DsroundtripError, match="use --unordered"):
+        dsroundtrip.verify(cache, source, key="id")
 
 
 def test_a_cache_is_a_source_too(tmp_path):
@@ -254,3 +256,13 @@ def test_a_cut_or_missing_idx_is_named(tmp_path):
     assert "b.idx: ValueError: it is cut short" in messages(dsroundtrip.verify(tmp_path / "cache"))
     os.remove(tmp_path / "cache/b.idx")
     assert "b.idx" in messages(dsroundtrip.verify(tmp_path / "cache"))
+
+
+def test_a_stale_chunk_in_a_jobs_cache_is_found(tmp_path):
+    stored_cache, copy = cache_of("litdata", DOCUMENTS, tmp_path / "data"), tmp_path / "job"
+    copy.mkdir()
+    assert sum(map(len, served_blocks(f"local:{stored_cache}", 8, cache_dir=str(copy))))
+    assert dsroundtrip.verify(stored_cache, cache=copy).ok
+    shutil.copy(cache_of("litdata", with_id(DOCUMENTS, 0, 0, 1), tmp_path / "new") / "chunk-0-0.bin", stored_cache)
+    run = dsroundtrip.verify(stored_cache, cache=copy)
+    assert not run.ok and run.verification.damaged == 1

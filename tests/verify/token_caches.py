@@ -32,9 +32,9 @@ def litdata_cache(items, folder, chunk_size=500, **options):
     return folder
 
 
-def served_blocks(folder, block_size):
+def served_blocks(folder, block_size, **options):
     litdata = pytest.importorskip("litdata")
-    dataset = litdata.StreamingDataset(str(folder), item_loader=litdata.TokensLoader(block_size=block_size))
+    dataset = litdata.StreamingDataset(str(folder), item_loader=litdata.TokensLoader(block_size), **options)
     return [block.tolist() for block in dataset]
 
 
