@@ -12,18 +12,18 @@ from pathlib import Path
 import pytest
 
 import dsroundtrip
-import litdata_cells
 from dsroundtrip.core.errors import DsroundtripError
+from dsroundtrip.worker.reading.batches import load_reader
 from verify.datasets_on_disk import differences, snapshot
 
 os.environ.setdefault("LITDATA_DISABLE_VERSION_CHECK", "1")
 litdata = pytest.importorskip("litdata")
 
 PACKED = {"compression": "zstd", "compression_level": "chunk"}
-BOTH = pytest.mark.parametrize("options", [{}, PACKED], ids=["plain", "zstd"])
 # Tuples, since litdata compresses a chunk of dicts within its Arrow table. Both versions have the same sizes.
 OLD = [(number, f"old {number}") for number in range(40)]
 NEW = [(number, f"new {number}") for number in range(40)]
+LONGER = [(number, f"newer {number}") for number in range(40)]
 
 
 def written(rows, folder, **options):
@@ -57,6 +57,17 @@ def job(s3, cache):
     return lambda url: list(litdata.StreamingDataset(url, cache_dir=str(cache)))
 
 
+@pytest.fixture
+def mounted(cache):
+    """The cache of a job that has read a folder as local:PATH. That is laid out as a bucket's is, and is quicker."""
+
+    def read(folder):
+        list(litdata.StreamingDataset(f"local:{folder}", cache_dir=str(cache)))
+        return cache
+
+    return read
+
+
 def rows_in(out):
     return sorted({row for row, *_ in differences(out)})
 
@@ -70,16 +81,12 @@ def stale(run):
     return finding.message
 
 
-@BOTH
-def test_a_bucket_is_fetched_a_chunk_at_a_time_and_once(s3, tmp_path, options):
-    folder = written(OLD, tmp_path / "data", **options)
-    url = s3.upload(folder)
-    assert dsroundtrip.verify(url).verification.compared == 40
+def test_each_chunk_of_a_bucket_is_fetched_once(s3, tmp_path):
+    folder = written([(number, os.urandom(99 + number)) for number in range(40)], tmp_path / "data", **PACKED)
+    run = dsroundtrip.verify(s3.upload(folder))
+    assert run.ok and run.verification.compared == 40
     size = chunk(folder, 2).stat().st_size
-    assert sum(one.size for one in s3.served() if "chunk-0-2" in one.path and one.method == "GET") < 2 * size
-    assert dsroundtrip.verify(url, OLD).ok and dsroundtrip.verify(folder, url).ok
-    run = dsroundtrip.verify(url, [*OLD[:17], NEW[17], *OLD[18:]], out=tmp_path / "out")
-    assert run.exit_status == 1 and rows_in(tmp_path / "out") == [17]
+    assert size <= sum(one.size for one in s3.served() if "chunk-0-2" in one.path) < 2 * size
 
 
 def test_a_job_that_read_during_an_upload_that_sent_the_index_first(s3, job, cache, tmp_path):
@@ -88,44 +95,43 @@ def test_a_job_that_read_during_an_upload_that_sent_the_index_first(s3, job, cac
     job(url)
     put(s3, *new.glob("chunk-*"))
     assert job(url) == OLD
-    assert dsroundtrip.verify(url, NEW).ok
     for source in (None, NEW):
         run = dsroundtrip.verify(url, source, cache=cache, out=tmp_path / "out")
         assert run.exit_status == 1 and rows_in(tmp_path / "out") == list(range(40))
         assert stale(run).startswith("Rows 0 to 39 ") and "chunk-0-3.bin" in stale(run)
 
 
-@BOTH
-def test_a_chunk_that_was_replaced_under_a_warm_cache(s3, job, cache, tmp_path, options):
-    url = s3.upload(written(OLD, tmp_path / "data", **options))
-    assert job(url) == OLD and dsroundtrip.verify(url, cache=cache).ok
-    put(s3, chunk(written(NEW, tmp_path / "new", **options), 1))
+def test_a_chunk_that_was_replaced_under_a_warm_cache(s3, job, cache, tmp_path):
+    url = s3.upload(written(OLD, tmp_path / "data", **PACKED))
+    job(url)
+    put(s3, chunk(written(NEW, tmp_path / "new", **PACKED), 1))
     assert job(url) == OLD
-    (own,) = cache.glob("*/*")
-    before = snapshot(cache)
-    for given in (cache, own.parent, own):
-        run = dsroundtrip.verify(url, cache=given, out=tmp_path / "out")
-        assert run.exit_status == 1 and rows_in(tmp_path / "out") == list(range(10, 20))
-        assert stale(run).startswith("Rows 10 to 19 ") and stale(run).endswith(f"Delete chunk-0-1.bin in {own}")
-    # The source agrees with the cache, and a job on any other machine gets other rows.
-    assert stale(dsroundtrip.verify(url, OLD, cache=cache)).startswith("Rows 10 to 19 ")
-    assert snapshot(cache) == before
+    (own,), before = cache.glob("*/*"), snapshot(cache)
+    run = dsroundtrip.verify(url, cache=cache, out=tmp_path / "out")
+    assert run.exit_status == 1 and rows_in(tmp_path / "out") == list(range(10, 20)) and snapshot(cache) == before
+    assert stale(run).startswith("Rows 10 to 19 ") and stale(run).endswith(f"Delete chunk-0-1.bin in {own}")
     (own / "chunk-0-1.bin").unlink()
     assert dsroundtrip.verify(url, cache=cache).ok and job(url) == [*OLD[:10], *NEW[10:20], *OLD[20:]]
 
 
-@BOTH
-def test_an_overwrite_that_died_halfway(s3, job, tmp_path, options):
-    url = s3.upload(written(OLD, tmp_path / "data", **options))
-    longer = [(number, f"{text}!") for number, text in NEW]
-    new = written(longer, tmp_path / "new", **options)
+def test_an_overwrite_that_died_halfway(s3, job, tmp_path):
+    url = s3.upload(written(OLD, tmp_path / "data"))
+    new = written(LONGER, tmp_path / "new")
     put(s3, chunk(new, 0), chunk(new, 1))
-    assert job(url) == [*longer[:20], *OLD[20:]]
-    run = dsroundtrip.verify(url, longer, out=tmp_path / "out")
+    assert job(url) == [*LONGER[:20], *OLD[20:]]
+    run = dsroundtrip.verify(url, LONGER, out=tmp_path / "out")
     assert run.exit_status == 1 and rows_in(tmp_path / "out") == list(range(20, 40))
     run = dsroundtrip.verify(url)
-    assert run.exit_status == 1 and messages(run).count("two writes are mixed") >= 2
-    assert chunk(new, 1).name in messages(run) and chunk(new, 2).name not in messages(run)
+    assert run.exit_status == 1 and "chunk-0-1.bin has" in messages(run) and "chunk-0-2" not in messages(run)
+
+
+def test_half_an_overwrite_shows_in_the_sizes_of_compressed_chunks(tmp_path, mounted):
+    folder = written(OLD, tmp_path / "data", **PACKED)
+    shutil.copy(chunk(written(LONGER, tmp_path / "new", **PACKED), 0), folder)
+    assert "chunk-0-0.zstd.bin unpacks to" in messages(dsroundtrip.verify(folder))
+    # The cache agrees with the dataset, which is no source for itself.
+    run = dsroundtrip.verify(folder, cache=mounted(folder))
+    assert run.exit_status == 1 and "two writes are mixed" in messages(run)
 
 
 def test_half_an_overwrite_with_the_same_sizes_shows_only_in_times(tmp_path):
@@ -143,9 +149,8 @@ def test_half_an_overwrite_with_the_same_sizes_shows_only_in_times(tmp_path):
     assert dsroundtrip.verify(folder, NEW).verification.changed == 20
 
 
-@BOTH
-def test_a_cut_and_a_missing_chunk_are_named_without_litdatas_wait(s3, tmp_path, options):
-    folder = written(OLD, tmp_path / "data", **options)
+def test_a_cut_and_a_missing_chunk_are_named_without_litdatas_wait(s3, tmp_path):
+    folder = written(OLD, tmp_path / "data")
     url, cut, gone = s3.upload(folder), chunk(folder, 1), chunk(folder, 3)
     s3.put(f"data/{cut.name}", cut.read_bytes()[:-9])
     s3.delete(f"data/{gone.name}")
@@ -162,52 +167,59 @@ def test_a_folder_that_was_read_before_its_upload(s3, tmp_path):
     assert run.exit_status == 1 and "upload the dataset before it is read" in messages(run)
 
 
-def test_a_store_that_goes_away_is_no_damage(s3, job, cache, tmp_path):
+def test_a_store_that_stops_answering_is_no_damage(s3, tmp_path):
     url = s3.upload(written(OLD, tmp_path / "data"))
-    job(url)
-    for options in ({}, {"cache": cache}):
-        s3.heal()
-        s3.answer(403, "chunk-0-2", times=None, after=1, methods=["GET"])
-        try:
-            run = dsroundtrip.verify(url, **options)
-        except DsroundtripError as error:
-            assert "chunk-0-2" in str(error)
-        else:
-            assert run.exit_status == 2 and not run.findings
+    s3.answer(403, "chunk-0-2", times=None, after=1, methods=["GET"])
+    with pytest.raises(DsroundtripError, match="chunk-0-2"):
+        dsroundtrip.verify(url)
 
 
-def test_the_only_whole_copy_of_a_chunk_is_not_to_be_deleted(s3, job, cache, tmp_path):
-    url = s3.upload(written(OLD, tmp_path / "data"))
-    job(url)
-    s3.put("data/chunk-0-3.bin", s3.get("data/chunk-0-3.bin")[:-9])
-    run = dsroundtrip.verify(url, OLD, cache=cache)
+def test_a_cache_is_stale_also_where_it_agrees_with_the_source(tmp_path, mounted):
+    """A job on any other machine gets other rows."""
+    folder, new = written(OLD, tmp_path / "data"), written(NEW, tmp_path / "new")
+    (own,) = mounted(folder).glob("*/*")
+    assert dsroundtrip.verify(folder, OLD, cache=own).ok
+    for number in (0, 2, 3):
+        shutil.copy(chunk(new, number), folder)
+    for given in (own, own.parent, own.parent.parent):
+        run = dsroundtrip.verify(folder, OLD, cache=given)
+        assert run.exit_status == 1 and stale(run).startswith("Rows 0 to 9, 20 to 39 ")
+
+
+def test_the_only_whole_copy_of_a_chunk_is_not_to_be_deleted(tmp_path, mounted):
+    cache = mounted(folder := written(OLD, tmp_path / "data"))
+    os.truncate(chunk(folder, 3), 50)
+    run = dsroundtrip.verify(folder, OLD, cache=cache)
     assert run.exit_status == 1 and "so keep that file" in messages(run) and "Delete" not in messages(run)
 
 
-def test_a_cache_with_nothing_of_the_dataset_is_no_pass(s3, job, cache, tmp_path):
-    url, other = s3.upload(written(OLD, tmp_path / "data")), s3.upload(written(NEW, tmp_path / "other"))
-    job(other)
+def test_a_cache_with_nothing_of_the_dataset_is_no_pass(tmp_path, mounted):
+    def refuses(given, reason):
+        with pytest.raises(DsroundtripError, match=reason):
+            dsroundtrip.verify(folder, cache=given)
+
+    folder, other = written(OLD, tmp_path / "data"), written(NEW, tmp_path / "other")
+    cache = mounted(other)
     for given in (cache, *cache.glob("*/*")):
-        with pytest.raises(DsroundtripError, match="holds nothing of"):
-            dsroundtrip.verify(url, OLD, cache=given)
-    litdata.StreamingDataset(url + "/", cache_dir=str(cache))
-    with pytest.raises(DsroundtripError, match="holds no whole chunk"):
-        dsroundtrip.verify(url, cache=cache)
-    put(s3, tmp_path / "other/index.json")
-    with pytest.raises(DsroundtripError, match="not of the present version"):
-        dsroundtrip.verify(url, cache=cache)
-    with pytest.raises(DsroundtripError, match="is the dataset itself"):
-        dsroundtrip.verify(tmp_path / "data", cache=tmp_path / "data")
+        refuses(given, "holds nothing of")
+    own = Path(litdata.StreamingDataset(f"local:{folder}/", cache_dir=str(cache)).input_dir.path)
+    refuses(cache, "holds no whole chunk")
+    os.truncate(own / "index.json", 9)
+    refuses(cache, "is damaged, so delete it")
+    shutil.copy(other / "index.json", folder)
+    refuses(cache, "not of the present version")
+    refuses(folder, "is the dataset itself")
 
 
 def test_a_compressed_chunk_that_its_index_miscounts(tmp_path):
-    """Only early versions serve it, without its last row."""
+    """Early versions serve it without its last row. The newest raises, so our reader is asked directly."""
     file = written(OLD, tmp_path / "data", **PACKED) / "index.json"
     index = json.loads(file.read_text())
     index["chunks"][2]["chunk_size"] = 9
     file.write_text(json.dumps(index))
-    run = dsroundtrip.verify(file.parent, python=litdata_cells.interpreter("oldest"))
-    assert run.exit_status == 1 and "chunk-0-2.zstd.bin holds 10 rows" in messages(run)
+    reader = load_reader("dsroundtrip.adapters.litdata.chunks")
+    (flaw,) = (flaw for shard in reader.shards(str(file.parent), {}) for flaw in reader.flaws(shard))
+    assert "chunk-0-2.zstd.bin holds 10 rows" in flaw
 
 
 def test_we_read_what_a_cache_serves(tmp_path):

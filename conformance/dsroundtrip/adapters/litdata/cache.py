@@ -28,9 +28,14 @@ class Cache:
     def __init__(self, dataset: str, given: str, item_loader: str) -> None:
         """`given` is the root of the cache, or the dataset's own folder in it."""
         self._dataset = dataset
-        self.folder = str(_own_folder(dataset, Path(given)))
-        self.chunks = chunks_in(dataset, self.folder, item_loader)
         stored = chunks_in(dataset, None, item_loader)
+        try:
+            self.folder = str(_own_folder(dataset, Path(given)))
+            self.chunks = chunks_in(dataset, self.folder, item_loader)
+        except OSError as error:  # These say nothing of the dataset.
+            raise SetupError(f"--cache: {error.filename} cannot be read: {error.strerror}") from None
+        except ValueError as error:
+            raise SetupError(f"--cache: the copy of {INDEX} in {given} is damaged, so delete it: {error}") from None
         self._has_other_index = [replace(chunk, cache=None) for chunk in self.chunks] != stored
         if not (self._has_other_index or any(chunk.served in chunk.in_cache for chunk in self.chunks)):
             raise SetupError(f"--cache: {self.folder} holds no whole chunk of {dataset}, so there is nothing to check")
@@ -48,6 +53,8 @@ class Cache:
             if chunk.in_cache:
                 return found._replace(notes=[f"{chunk.in_cache[0]} is cut short, so litdata fetches it again."])
             return found
+        if not os.access(chunk.served, os.R_OK):
+            raise SetupError(f"--cache: you may not read {chunk.served}. Run this as the job's user")
         if damage := _damage(stored):
             only = f"Its rows are served only from {chunk.served}, so keep that file"
             return found._replace(flaws=[*found.flaws, f"{stored.listed} {damage}. {only}"])
