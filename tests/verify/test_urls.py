@@ -128,6 +128,12 @@ def test_a_url_serves_as_a_source_and_as_samples(s3, tmp_path):
     assert dsroundtrip.check("arrow-ipc", samples=url, routes=["default"]).sources == {url: 30}
 
 
+def test_an_adapter_is_not_given_a_url_for_a_path(s3, project):
+    project.file("store.py", "def write(samples, path): pass\ndef read(path): return path.iterdir()\n")
+    url = s3.put("a.jsonl", b"{}")
+    assert "is given a local path" in project.run("verify", url, "--adapter", "store.py", status=2)
+
+
 def test_a_new_environment_gets_the_store_s_package(s3, tmp_path):
     source = locate(s3.upload(touch(tmp_path / "data", "index.json", "chunk-0-0.bin")), tmp_path)
     assert source.requires == ["litdata", "torch", "s3fs"] and "pyarrow" in needs.for_contents(source)
@@ -160,7 +166,9 @@ def test_a_store_that_gives_nothing_says_why(s3, monkeypatch, text, fault, words
     assert KEY_ID not in str(caught.value) and SECRET not in str(caught.value)
 
 
-@pytest.mark.parametrize("text", ["s3://me:hunter2@bucket/a", "az://box/a?sig=hunter2", "https://me:hunter2@127.0.0.1/a"])
+@pytest.mark.parametrize(
+    "text", ["s3://me:hunter2@bucket/a", "az://box/a?sig=hunter2", "https://me:hunter2@127.0.0.1/a"]
+)
 def test_a_url_with_a_password_is_refused_and_not_repeated(project, text):
     assert "hunter2" not in project.run("verify", text, status=2)
 

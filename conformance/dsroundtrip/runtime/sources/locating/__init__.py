@@ -77,12 +77,14 @@ def locate_split(text: str, root: Path, split: str | None) -> Source:
 
 def read_by(adapter: ModuleSource, text: str, root: Path) -> Source:
     """A file or folder of any sort, which a user's adapter opens."""
-    with fresh_listing():
-        path = path_at(text, root) if is_remote(text) else root / Path(text).expanduser()
-        if not path.exists():
-            raise DsroundtripError(f"there is no file or folder {text}")
-    location = str(path)
-    return Source(text, PYTHON, [location], {"adapter": adapter, "dataset": location, "directory": str(root)})
+    if is_remote(text):
+        raise DsroundtripError(
+            "an adapter's read() is given a local path, and the dataset is a URL. Leave out --adapter, or open the "
+            "URL in a Python source."
+        )
+    if not (path := root / Path(text).expanduser()).exists():
+        raise DsroundtripError(f"there is no file or folder {text}")
+    return Source(text, PYTHON, [str(path)], {"adapter": adapter, "dataset": str(path), "directory": str(root)})
 
 
 def _locate(text: str, root: Path, split: str | None) -> Source:

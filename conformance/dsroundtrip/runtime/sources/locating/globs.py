@@ -1,14 +1,12 @@
 """What a pattern stands for: a glob such as part-*.csv, or braces such as shard-{000..009}.tar."""
 
 import glob
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.sources.locating.paths import StorePath, path_at
-from dsroundtrip.worker.reading.files import is_remote
 
 _BRACES = re.compile(r"\{(?:(\d+)\.\.(\d+)|([^{}]*,[^{}]*))\}")
 # Those of /s3:/bucket.
