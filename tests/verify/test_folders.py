@@ -3,13 +3,14 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import dsroundtrip
 from dsroundtrip import DsroundtripError
 from dsroundtrip.commands.verify_sides import find_source
 from dsroundtrip.runtime.sources.locating import locate
-from verify.datasets_on_disk import differences, pa, pq, stored, table
+from verify.datasets_on_disk import differences, edited, pa, pq, stored, table
 from verify.hub_folders import touch, write_parquet
 
 ROWS = table(30)
@@ -29,7 +30,8 @@ def test_a_glob_misses_a_numbered_file_that_it_would_match(tmp_path, pattern, is
 def test_a_summary_file_is_held_against_the_files(tmp_path):
     footers = []
     for number in range(3):
-        footers.append(pq.read_metadata(write_parquet(ROWS, tmp_path / f"part.{number}.parquet")))
+        rows = edited(ROWS, 0, id=-number)  # Files with the same bytes would be a finding of their own.
+        footers.append(pq.read_metadata(write_parquet(rows, tmp_path / f"part.{number}.parquet")))
         footers[-1].set_file_path(f"part.{number}.parquet")
     pq.write_metadata(pa.Table.from_pylist(ROWS).schema, tmp_path / "_metadata", footers)
     assert dsroundtrip.verify(tmp_path).exit_status == 0
@@ -115,3 +117,13 @@ def test_a_litdata_index_that_is_cut_after_it_names_its_loader_is_a_flaw(tmp_pat
     assert not locate(".", tmp_path).flaws
     (tmp_path / "index.json").write_text(json.dumps(index)[:-1])
     assert "is cut or damaged" in locate(".", tmp_path).flaws[0]
+
+
+def test_a_hole_in_the_numbers_is_a_lost_file_unless_a_source_shows_every_row(tmp_path):
+    (folder := tmp_path / "shards").mkdir()
+    for number in (0, 1, 3):
+        np.savez(folder / f"part-{number:03}.npz", id=np.arange(2) + 2 * number)
+    for source, status in (([0, 1, 2, 3, 6, 7], 0), (range(8), 1), (None, 1)):
+        run = dsroundtrip.verify(folder, source and [{"id": np.int64(number)} for number in source])
+        said = run.notes if status == 0 else [finding.message for finding in run.findings]
+        assert run.exit_status == status and any("part-002.npz is not there" in text for text in said)
