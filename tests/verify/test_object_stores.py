@@ -20,7 +20,6 @@ FILES = ["rows.jsonl", "rows.jsonl.gz", "rows.jsonl.zst", "rows.json", "rows.csv
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
     monkeypatch.setattr(stores, "_FIRST_PAUSE", 0.01)
-    monkeypatch.setattr(stores, "HOST_PATIENCE", 0.3)
 
 
 def uploaded(project, s3, name, rows=ROWS):
@@ -216,3 +215,16 @@ def test_the_hub_is_read_with_the_token_of_the_users_login(project):
         )
     assert differences(project.out) == [(7, "text", "value")]
     assert_no_secret(project, output, hub_server.TOKEN)
+
+
+@pytest.mark.parametrize("library", ["lance", "deltalake"])
+def test_a_refusal_is_no_damage_where_a_library_fetches_by_itself(project, s3, library):
+    module, folder = pytest.importorskip(library), str(project.folder / "table")
+    if library == "lance":
+        module.write_dataset(pa.Table.from_pylist(ROWS), folder)
+    else:
+        module.write_deltalake(folder, pa.Table.from_pylist(ROWS))
+    url = s3.upload(folder)
+    s3.answer(403, "/data/" if library == "lance" else "_delta_log/0", times=None, methods=["GET"])
+    output = project.run("verify", url, status=2)
+    assert "was not checked: the store failed" in output and "403 Forbidden" in output

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from dsroundtrip.worker.importing import SetupError
-from dsroundtrip.worker.reading import remote_file, store_errors, stores
+from dsroundtrip.worker.reading import files, remote_file, store_errors, stores
 from dsroundtrip.worker.reading.remote_file import Blocks, RemoteFile
 
 MB = 1 << 20
@@ -94,3 +94,9 @@ def test_these_urls_are_refused_and_not_repeated(url):
     with pytest.raises(SetupError) as refusal:
         stores.checked_url(url)
     assert "CRET" not in str(refusal.value)
+
+
+def test_a_row_cannot_send_a_reader_to_a_web_server():
+    with pytest.raises(files.Unreachable, match="and local files are read") as refusal:
+        files.open_binary("http://user:S3CRET@127.0.0.1:9/cat.png?sig=S3CRET")
+    assert "S3CRET" not in str(refusal.value)

@@ -12,6 +12,7 @@ from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers
 from dsroundtrip.worker.protocol import Reply
 from dsroundtrip.worker.reading.batches import Claims, Shard, Unreadable
+from dsroundtrip.worker.reading.files import is_remote
 from dsroundtrip.worker.verifying.actions import ShardRange
 from dsroundtrip.worker.verifying.inspection import CountRows, Inspection, ListShards, RowCount
 from dsroundtrip_reports.text import count
@@ -38,6 +39,10 @@ class CountedSource:
     def is_stream(self) -> bool:
         """It can only be read from its start, by one reader."""
         return any(shard.rows is None for shard in self.shards)
+
+    @property
+    def is_remote(self) -> bool:
+        return any(map(is_remote, self.source.paths[:1]))
 
     @property
     def is_text(self) -> bool:

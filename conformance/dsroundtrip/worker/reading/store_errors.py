@@ -20,13 +20,15 @@ _OUTAGE = re.compile(
     re.IGNORECASE,
 )
 _SECRET_VARIABLE = re.compile(r"KEY|SECRET|TOKEN|PASSWORD|CONNECTION_STRING")
+_IN_A_URL = re.compile(r"(?<=://)[^\s/]+(?=@)|(?<=\?)[\w%.-]+=[^\s'\")]*")
 _SECRETS = re.compile(
-    r"(?<=://)[^\s/]+(?=@)|(?<=\?)[\w%.-]+=[^\s'\")]*"
-    r"|(?:(?<=Bearer )|(?<=SharedKey )|(?<=Credential=)|(?<=Signature=)|(?<=AccountKey=)|(?<=sig=))[^\s'\"]+"
+    r"(?:(?<=Bearer )|(?<=SharedKey )|(?<=Credential=)|(?<=Signature=)|(?<=AccountKey=)|(?<=sig=))[^\s'\"]+"
     r"|\b(?:A[KS]IA[A-Z0-9]{12,}|hf_\w{16,})|(?=[\w+/=]*[A-Z])(?=[\w+/=]*\d)[\w+/=]{40,}"
 )
 # A refusal's XML repeats the key and the token that it refuses.
 _XML = re.compile(r"<(\?xml|Error>).*?<Code>(\w+)</Code>.*", re.DOTALL)
+# Colours, and places in a library's Rust source.
+_NOISE = re.compile(r"\x1b\[\d+m|,? \S+\.rs:\d+:\d+")
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:
@@ -86,13 +88,17 @@ def is_from_the_network(error: BaseException) -> bool:
     )
 
 
+def masked_urls(text: str) -> str:
+    return _IN_A_URL.sub("****", text)
+
+
 def words_of(error: BaseException) -> str:
-    text = _XML.sub(r"\2", str(error))
+    text = _NOISE.sub("", _XML.sub(r"\2", str(error)))
     secrets = [value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= 6:  # A shorter one would match by chance.
             text = text.replace(secret, "****")
-    text = " ".join(_SECRETS.sub("****", text).split())
+    text = " ".join(_SECRETS.sub("****", masked_urls(text)).split())
     if len(text) > _MOST_CHARACTERS:  # Clients in Rust end with the cause.
         text = f"{text[: _MOST_CHARACTERS // 2]} ... {text[-_MOST_CHARACTERS // 2 :]}"
     status = _status(error)

@@ -37,6 +37,7 @@ STORES = {
     "hf": Store("huggingface-hub", "HF_TOKEN or `hf auth login`"),
 }
 _ALIASES = {"s3a": "s3", "gcs": "gs", "abfs": "az", "abfss": "az"}
+_ONLY = f"only {', '.join(f'{name}://' for name in STORES)} and local files"
 _URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+]+)://([^/]*)(.*)", re.DOTALL)
 # Azure writes the container before the account, where other URLs have the user. A password may hold a slash.
 _AZURE_HOST = re.compile(r"[a-z0-9-]+@[a-z0-9]+\.(dfs|blob)\.core\.windows\.net")
@@ -68,11 +69,9 @@ def is_url(location: str) -> bool:
 
 def checked_url(text: str) -> str:
     """For what a user typed. Credentials in it would reach reports, process lists and a cluster's tasks."""
-    scheme, _, rest = text.partition("://")
-    scheme = _ALIASES.get(scheme.lower(), scheme.lower())
+    scheme, rest = _scheme_of(text), text.partition("://")[2]
     if scheme not in STORES:
-        known = ", ".join(f"{name}://" for name in STORES)
-        raise SetupError(f"{scheme}:// is not read, only {known} and local files. Open it in a Python source.")
+        raise SetupError(f"{scheme}:// is not read, {_ONLY}. Open it in a Python source.")
     azure_host = _AZURE_HOST.match(rest) if scheme == "az" else None
     if _CREDENTIALS.search(rest[azure_host.end() :] if azure_host else rest):
         raise SetupError(
@@ -89,7 +88,12 @@ def package_for(url: str) -> str:
 
 
 def _store_of(url: str) -> Store:
-    return STORES[url.partition("://")[0]]
+    return STORES[_scheme_of(url)]
+
+
+def _scheme_of(url: str) -> str:
+    scheme = url.partition("://")[0].lower()
+    return _ALIASES.get(scheme, scheme)
 
 
 class Access:
@@ -124,7 +128,7 @@ def access() -> Access | None:
 
 
 def give_up(url: str, problem: str) -> NoReturn:
-    message = f"{url} was not checked: {problem}"
+    message = f"{store_errors.masked_urls(url)} was not checked: {problem}"
     _file_system.cache_clear()  # A notebook may try again after a new login.
     if _access:
         _access.outage = message = _access.outage or message
@@ -134,17 +138,19 @@ def give_up(url: str, problem: str) -> NoReturn:
 
 def call(url: str, action: Callable[[Any], T]) -> T:
     """`action` is given the URL's file system. Raises FileNotFoundError or `Unreachable`, and nothing else."""
+    if _scheme_of(url) not in STORES:  # A row may name its file by any URL.
+        give_up(url, f"{_ONLY} are read.")
     if _access is None:
         return _with_retries(url, action, HOST_PATIENCE)
     if _access.outage:
         raise Unreachable(_access.outage)
-    with _access.stage.waiting_for(url, 2 * _access.patience + _SECONDS_TO_START):
+    with _access.stage.waiting_for(store_errors.masked_urls(url), 2 * _access.patience + _SECONDS_TO_START):
         return _with_retries(url, action, _access.patience)
 
 
 def _with_retries(url: str, action: Callable[[Any], T], patience: float) -> T:
-    scheme, host = url.split("/")[0], url.split("/")[2]
-    root = f"{scheme}//{host if scheme == 'az:' else ''}"  # Azure's may name the account.
+    scheme, host = _scheme_of(url), url.split("/")[2]
+    root = f"{scheme}://{host if scheme == 'az' else ''}"  # Azure's may name the account.
     variables = frozenset(item for item in os.environ.items() if item[0].startswith(_CLIENTS_VARIABLES))
     started, pause, tries = time.monotonic(), _FIRST_PAUSE, 0
     while True:
@@ -157,7 +163,7 @@ def _with_retries(url: str, action: Callable[[Any], T], patience: float) -> T:
             give_up(url, f"reading it needs {package_for(url)} ({error}). Install it.")
         except Exception as error:
             if store_errors.is_absence(error):
-                raise FileNotFoundError(2, "No such object", url) from None
+                raise FileNotFoundError(2, "No such object", store_errors.masked_urls(url)) from None
             if store_errors.is_past_the_end(error):
                 give_up(url, REPLACED)
             if store_errors.is_refusal(error):
