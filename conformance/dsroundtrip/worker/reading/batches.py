@@ -295,6 +295,17 @@ class Batch:
         return Batch(self.items, lambda items: [without(row, fields) for row in self.decode(items)], self.lines)
 
 
+class BlankBatch(Batch):
+    """Rows of which every field was left out. Its `items` are a range."""
+
+    @classmethod
+    def of(cls, rows: int) -> BlankBatch:
+        return cls(range(rows), lambda items: [{} for _ in items])
+
+    def doubtful(self, other: Batch) -> list[range]:
+        return [] if isinstance(other, BlankBatch) else super().doubtful(other)
+
+
 def rows_per_batch(size: int, rows: int, most: int = BATCH_ROWS) -> int:
     return max(1, min(most, BATCH_BYTES * rows // max(size, 1)))
 
