@@ -99,6 +99,9 @@ def spans(sides: Sequence[CountedSource], rows: int | None, readers: int) -> lis
     size = min(max(rows // (_JOBS_PER_READER * readers), _FEWEST_ROWS_IN_A_JOB), _MOST_ROWS_IN_A_JOB)
     rigid = [side for side in sides if not all(shard.seeks for shard in side.shards)]
     bounds = max(rigid, key=lambda side: len(side.shards)).firsts if rigid else range(0, rows, size)
+    # In an object store, rows that are skipped are fetched all the same.
+    if remote := [side for side in sides if side.is_remote]:
+        bounds, readers = min(remote, key=lambda side: len(side.shards)).firsts, 1
     cuts = [0]
     for bound in (*(bound for bound in bounds if bound < rows), rows):
         if bound - cuts[-1] >= size or (bound == rows and bound > cuts[-1]):
