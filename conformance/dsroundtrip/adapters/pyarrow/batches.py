@@ -15,7 +15,7 @@ from dsroundtrip.adapters.pyarrow.sizes import row_sizes
 from dsroundtrip.core.comparison.differences import field_name
 from dsroundtrip.core.comparison.intended import lies_in
 from dsroundtrip.core.pairing.fingerprints import Field
-from dsroundtrip.worker.reading.batches import BATCH_BYTES, BATCH_ROWS, Batch, FloatLists
+from dsroundtrip.worker.reading.batches import BATCH_BYTES, BATCH_ROWS, Batch, BlankBatch, FloatLists
 
 # So many rows are measured at once, since a call costs more than a batch of short rows does.
 MEASURED_ROWS = 8 * BATCH_ROWS
@@ -74,6 +74,8 @@ class ArrowBatch(Batch):
         """It stays Arrow data where only whole columns go."""
         columns = [field_name((0, name)) for name in self.items.schema.names]
         kept = [number for number, column in enumerate(columns) if not any(lies_in(column, name) for name in fields)]
+        if not kept:
+            return BlankBatch.of(len(self))
         rest = ArrowBatch(self.items.select(kept), self.decode)
         is_inside = any(lies_in(name, columns[number]) for name in fields for number in kept)
         return Batch.without(rest, fields) if is_inside else rest
