@@ -62,6 +62,7 @@ class Bucket:
             "AWS_ALLOW_HTTP": "true",
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_METADATA_ENDPOINT": self.endpoint,  # Clients in Rust cannot turn it off.
+            "AWS_EC2_METADATA_SERVICE_ENDPOINT": self.endpoint,
             "AWS_CONFIG_FILE": str(server.folder / "no-config"),
             "AWS_SHARED_CREDENTIALS_FILE": str(server.folder / "no-credentials"),
             "NO_PROXY": "127.0.0.1",

@@ -14,6 +14,7 @@ from verify.datasets_on_disk import differences, edited, pa, pq, stored, table
 pytest.importorskip("s3fs")
 
 ROWS = table()
+PROFILES_KEY_ID = "AKIAOFTHEPROFILE0000"
 FILES = ["rows.jsonl", "rows.jsonl.gz", "rows.jsonl.zst", "rows.json", "rows.csv", "rows.parquet", "rows.arrow"]
 
 
@@ -30,6 +31,12 @@ def large_rows():
     """They take several ranges in any format."""
     chance = random.Random(0)
     return [{"id": row, "text": chance.randbytes(5000).hex()} for row in range(400)]
+
+
+def use_a_profile(project):
+    project.file("keys", f"[night]\naws_access_key_id = {PROFILES_KEY_ID}\naws_secret_access_key = {SECRET}\n")
+    del project.variables["AWS_ACCESS_KEY_ID"], project.variables["AWS_SECRET_ACCESS_KEY"]
+    project.variables |= {"AWS_PROFILE": "night", "AWS_SHARED_CREDENTIALS_FILE": "keys"}
 
 
 def assert_no_secret(project, output, *secrets):
@@ -176,13 +183,11 @@ def test_credentials_in_a_url_are_refused_and_not_shown(project, s3, url):
 @pytest.mark.usefixtures("real_workers")
 def test_a_profile_reaches_the_readers_and_a_stall_is_retried(project, s3):
     url = uploaded(project, s3, "rows.parquet")
-    project.file("keys", f"[night]\naws_access_key_id = AKIAOFTHEPROFILE0000\naws_secret_access_key = {SECRET}\n")
-    del project.variables["AWS_ACCESS_KEY_ID"], project.variables["AWS_SECRET_ACCESS_KEY"]
-    project.variables |= {"AWS_PROFILE": "night", "AWS_SHARED_CREDENTIALS_FILE": "keys"}
+    use_a_profile(project)
     s3.stall(20, "rows")
     project.run("verify", url, "--deadline", 2, status=0)
     served = s3.served()
-    assert {one.key_id for one in served} == {"AKIAOFTHEPROFILE0000"} and any(one.was_faulty for one in served)
+    assert {one.key_id for one in served} == {PROFILES_KEY_ID} and any(one.was_faulty for one in served)
 
 
 @pytest.mark.usefixtures("real_workers")
@@ -217,14 +222,18 @@ def test_the_hub_is_read_with_the_token_of_the_users_login(project):
     assert_no_secret(project, output, hub_server.TOKEN)
 
 
-@pytest.mark.parametrize("library", ["lance", "deltalake"])
-def test_a_refusal_is_no_damage_where_a_library_fetches_by_itself(project, s3, library):
+def uploaded_table(project, s3, library):
     module, folder = pytest.importorskip(library), str(project.folder / "table")
     if library == "lance":
         module.write_dataset(pa.Table.from_pylist(ROWS), folder)
     else:
         module.write_deltalake(folder, pa.Table.from_pylist(ROWS))
-    url = s3.upload(folder)
-    s3.answer(403, "/data/" if library == "lance" else "_delta_log/0", times=None, methods=["GET"])
+    return s3.upload(folder)
+
+
+@pytest.mark.parametrize(("library", "name"), [("lance", "/data/"), ("deltalake", "_delta_log/0")])
+def test_a_refusal_is_no_damage_where_a_library_fetches_by_itself(project, s3, library, name):
+    url = uploaded_table(project, s3, library)
+    s3.answer(403, name, times=None, methods=["GET"])
     output = project.run("verify", url, status=2)
     assert "was not checked: the store failed" in output and "403 Forbidden" in output

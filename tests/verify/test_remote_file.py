@@ -74,6 +74,20 @@ def test_an_errors_words_hold_no_credential(text, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("text", "is_outage"),
+    [
+        ("Kernel error -> Generic S3 error\n -> Error performing PUT /latest/api/token: 404", True),
+        ("Generic S3 error: Received redirect without LOCATION", True),
+        ("Generic S3 error: Server returned non-2xx status code: 416 Range Not Satisfiable", False),
+        ("Object at location data/0.lance not found: 404 Not Found", False),
+        ("Json error: EOF while parsing an object", False),
+    ],
+)
+def test_a_rust_clients_outage_is_told_from_damage(text, is_outage):
+    assert store_errors.is_from_the_network(OSError(text)) == is_outage
+
+
+@pytest.mark.parametrize(
     ("typed", "url"),
     [
         ("S3A://bucket/a@b/part-?.jsonl", "s3://bucket/a@b/part-?.jsonl"),

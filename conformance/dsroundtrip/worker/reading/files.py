@@ -19,6 +19,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from dsroundtrip.worker.reading import stores
 from dsroundtrip.worker.reading.remote_file import Blocks, RemoteFile
 from dsroundtrip.worker.reading.stores import Unreachable as Unreachable
+from dsroundtrip.worker.reading.stores import storage_options as storage_options
 
 # Each store has its own word.
 _TIMES = ("LastModified", "mtime", "last_modified")

@@ -16,8 +16,10 @@ _CLIENTS = ("aiobotocore", "aiohttp", "azure", "boto3", "botocore", "gcsfs", "go
 _OUTAGE = re.compile(
     r"error sending request|error decoding response body|request or response body error|HTTP error|timed out"
     r"|connection (closed|reset|refused)|dns error|status code: (400|401|403|408|412|429|5\d\d)"
-    r"|necessary privileges|(valid|loading|resolve|provide) (authentication )?credentials",
-    re.IGNORECASE,
+    r"|necessary privileges|(valid|loading|resolve|provide) (authentication )?credentials"
+    # Its word for all else. An object that is gone has other words, and one that is cut has these with a range.
+    r"|Generic (S3|GCS|MicrosoftAzure) error(?!.*\brange\b)",
+    re.IGNORECASE | re.DOTALL,
 )
 _SECRET_VARIABLE = re.compile(r"KEY|SECRET|TOKEN|PASSWORD|CONNECTION_STRING")
 _IN_A_URL = re.compile(r"(?<=://)[^\s/]+(?=@)|(?<=\?)[\w%.-]+=[^\s'\")]*")

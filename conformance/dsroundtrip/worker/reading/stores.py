@@ -188,6 +188,32 @@ def _file_system(root: str, patience: float, pid: int, variables: frozenset[tupl
     return system
 
 
+def storage_options(url: str, with_keys: bool = False) -> dict[str, str] | None:
+    """For Lance's and Delta's client, so that it reaches the same S3 as fsspec does. It reads little of ~/.aws.
+
+    Keys that are given `with_keys` are not renewed, so they suit only a short use.
+    """
+    if _scheme_of(url) != "s3":
+        return None
+
+    def options_of(system: Any) -> dict[str, str]:
+        import botocore.session
+
+        session, endpoint = botocore.session.Session(system.kwargs.get("profile")), system.s3.meta.endpoint_url
+        options = {"aws_region": session.get_config_variable("region")}
+        if not endpoint.endswith(".amazonaws.com"):
+            options |= {"aws_endpoint": endpoint, "allow_http": str(endpoint.startswith("http:")).lower()}
+        if system.anon:
+            options["aws_skip_signature"] = "true"
+        elif with_keys and (found := session.get_credentials()):
+            keys = found.get_frozen_credentials()
+            options |= {"aws_access_key_id": keys.access_key, "aws_secret_access_key": keys.secret_key}
+            options["aws_session_token"] = keys.token
+        return {name: value for name, value in options.items() if value}
+
+    return call(url, options_of)
+
+
 @contextlib.contextmanager
 def fetching(url: str) -> Iterator[None]:
     """Around a library's own access, with its own retries. If it stalls meanwhile, the store is taken for the cause."""
