@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 
 import dsroundtrip
+from verify import stored_tables
 from verify.datasets_on_disk import WRITERS, pa, pq, stored, table
+from verify.hub_folders import write_card
+from verify.token_caches import cache_of, documents, megatron_pair
 
 ROWS = table(150)
 
@@ -37,18 +40,15 @@ def arrays(path):
         np.save(path / f"shard-{number}.npy", np.arange(12.0).reshape(4, 3) + number / 2)
 
 
-def token_cache(path):
-    litdata = pytest.importorskip("litdata")
-    path.mkdir()
-    cache = litdata.streaming.Cache(str(path), chunk_size=20, item_loader=litdata.TokensLoader())
-    for number in range(6):
-        cache[number] = np.arange(number, number + 9, dtype=np.uint16)
-    cache.done()
-    cache.merge()
+def megatron(path):
+    for number in range(2):
+        megatron_pair(documents(6, seed=number), path / f"corpus-{number}")
 
 
-def lance(path):
-    pytest.importorskip("lance").write_dataset(pa.Table.from_pylist(ROWS), path, max_rows_per_file=80)
+def hub_text(path):
+    write_card(path, "configs:\n- config_name: default\n  data_files: '*.jsonl'\n")
+    for number in range(2):
+        WRITERS["rows.jsonl"](ROWS[75 * number : 75 * number + 75], path / f"part-{number}.jsonl")
 
 
 # Each with a pattern for the files that hold its rows.
@@ -56,17 +56,14 @@ FORMATS = {
     "litdata-zstd": (lambda path: WRITERS["litdata-zstd"](ROWS, path), "chunk-*"),
     "saved": (lambda path: WRITERS["saved"](ROWS, path), "*.arrow"),
     "partitions": (lambda path: pq.write_to_dataset(pa.Table.from_pylist(ROWS), path, ["ok"]), "*/*.parquet"),
-    "delta": (
-        lambda path: pytest.importorskip("deltalake").write_deltalake(
-            path, pa.Table.from_pylist(ROWS), partition_by=["ok"]
-        ),
-        "ok=*/*.parquet",
-    ),
-    "lance": (lance, "data/*"),
+    "delta": (lambda path: stored_tables.delta(stored_tables.rows(), path), "year=*/*.parquet"),
+    "lance": (lambda path: stored_tables.lance(ROWS, path), "data/*"),
     "npy": (arrays, "*.npy"),
     "tars": (tars, "*.tar"),
     "images": (images, "*/*.jpg"),
-    "token cache": (token_cache, "chunk-*"),
+    "litdata tokens": (lambda path: cache_of("litdata", documents(30), path), "chunk-*"),
+    "megatron": (megatron, "*.bin"),
+    "hub text": (hub_text, "*.jsonl"),
 }
 
 
