@@ -3,6 +3,7 @@
 running    one run, from open readers to its record
 fitting    what one side does not store, taken from the other
 subject    the two sides, and what their first rows say
+media      one form for both sides' images, sounds and tar members
 jobs       a range of rows for one reader, which goes on past a crash
 passes     divides a pass over all rows into jobs, and shows its progress
 comparing  which passes a run takes
