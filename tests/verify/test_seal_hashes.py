@@ -100,6 +100,8 @@ GROUPS = [
     [NAN, -NAN, np.float32("nan"), decimal.Decimal("NaN")],
     [0, 0.0, False, np.int8(0), np.array(0), decimal.Decimal("0.00"), 0j],
     [-0.0, np.float16(-0.0)],
+    [[0, 1], np.array([False, True])],
+    [[-0.0, 1], np.array([-0.0, 1], "f2")],
     ["0", b"0", bytearray(b"0"), np.str_("0")],
     ["0\0", np.str_("0\0")],
     [""],
