@@ -44,7 +44,7 @@ def test_the_rows_are_those_of_np_load(tmp_path, monkeypatch):
 def test_embeddings_match_each_source_that_they_may_have_come_from(tmp_path):
     file = saved(tmp_path, vectors=VECTORS)
     table = parquet(pa.table({"embedding": COLUMN}), tmp_path / "rows.parquet")
-    for source in (table, stored(VECTORS.tolist(), tmp_path), list(VECTORS), [{"x": row} for row in VECTORS]):
+    for source in (table, stored(VECTORS.tolist(), tmp_path), [{"x": row} for row in VECTORS]):
         assert is_intact(file, source)
     assert is_intact(table, file)
 
@@ -129,6 +129,12 @@ def test_a_structured_array_gives_dicts(tmp_path, name):
         [(1, ([0.5, 2], "a"))], np.dtype([(name, "i2"), ("at", [("xy", "f4", 2), ("tag", "U2")])], align=True)
     )
     assert is_intact(saved(tmp_path, records=array), [{name: 1, "at": {"xy": [0.5, 2.0], "tag": "a"}}])
+    assert is_intact(tmp_path / "records.npy", list(np.load(tmp_path / "records.npy")))
+
+
+def test_the_only_array_of_an_npz_file_needs_no_name(tmp_path):
+    np.savez_compressed(tmp_path / "vectors.npz", VECTORS)
+    assert is_intact(tmp_path / "vectors.npz", list(VECTORS))
 
 
 class Trap:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import importlib
+import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -23,12 +25,15 @@ from dsroundtrip.core.values.field_types import FieldTypes
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import Batch, Reader, ReadOptions, Shard, Unreadable
+from dsroundtrip.worker.reading.store_errors import words_of
 
 # Any other may change what the files mean.
 _KNOWN_FEATURES = {"columnMapping", "deletionVectors", "timestampNtz", "v2Checkpoint", "vacuumProtocolCheck"}
 # deltalake turns this on unasked. It means nothing until a column has that type.
 _KNOWN_FEATURES |= {"variantType"}
 _LOG_ENTRY = re.compile(r"(\d{20})\.(json$|checkpoint\.)")
+# On an object store, any other error may come from how deltalake's own client is set up.
+_BAD_LOG = re.compile(r"(Json|Parquet|Arrow) error|Invalid Checkpoint|No table metadata|No files in log", re.IGNORECASE)
 _FOOTERS_AT_ONCE = 8
 
 
@@ -46,7 +51,7 @@ class _Table:
     def __init__(self, folder: str, version: int | None) -> None:
         self.folder = folder
         with files.own_access(folder):
-            table = DeltaTable(folder, version)
+            table = DeltaTable(folder, version, _credentials(folder))
             _require_known_features(folder, table)
             schema, added = pa.schema(table.schema().to_arrow()), pa.table(table.get_add_actions())
             self._uri = table.table_uri
@@ -75,6 +80,19 @@ class _Table:
         return pa.concat_arrays([own, pa.repeat(True, rows - len(own))])
 
 
+def _credentials(folder: str) -> dict[str, str] | None:
+    """Those with which the data files are read. deltalake by itself knows no AWS profile."""
+    if not folder.startswith("s3://"):
+        return None
+    session = importlib.import_module("botocore.session").Session()
+    if (found := session.get_credentials()) is None:
+        return {"skip_signature": "true"}
+    key, secret, token = found.get_frozen_credentials()[:3]
+    region = os.environ.get("AWS_REGION") or session.get_config_variable("region")
+    options = {"access_key_id": key, "secret_access_key": secret, "session_token": token, "region": region}
+    return {f"aws_{name}": value for name, value in options.items() if value}
+
+
 def _require_known_features(folder: str, table: Any) -> None:
     unknown = sorted(set(table.protocol().reader_features or ()) - _KNOWN_FEATURES)
     if table.metadata().configuration.get("delta.columnMapping.mode") == "id":
@@ -93,11 +111,13 @@ def shards(path: str, options: ReadOptions) -> Iterator[Shard]:
     entries = {name: size for name, size in files.names_in(log).items() if _LOG_ENTRY.match(name)}
     try:
         table = _Table(path, None)
-    except DeltaError as error:
+    except (DeltaError, OSError) as error:
         if isinstance(error, DeltaProtocolError) or "unsupported" in str(error).lower():
-            raise SetupError(f"this deltalake cannot read {path}: {str(error).splitlines()[0]}") from None
+            raise SetupError(f"this deltalake cannot read {path}: {words_of(error)}") from None
         if (lost := _lost_entry(entries)) is not None:
             raise FileNotFoundError(f"its log lacks {files.child('_delta_log', lost)}") from None
+        if files.is_remote(path) and not _BAD_LOG.search(str(error)):
+            raise SetupError(f"{path} was not checked: deltalake cannot open it ({words_of(error)})") from None
         raise
     # deltalake takes an empty entry for one that changes nothing.
     flaws = [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,7 @@ from dsroundtrip.adapters.pyarrow.batches import MEASURED_ROWS, layout_of, piece
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import (
     Batch,
@@ -24,12 +26,15 @@ from dsroundtrip.worker.reading.batches import (
     Unreadable,
     rows_per_batch,
 )
+from dsroundtrip.worker.reading.store_errors import words_of
 
 # By default a scan reads gigabytes ahead, and gives only the place and size of a blob.
 _SCAN = {"io_buffer_size": 16 << 20, "batch_readahead": 1, "blob_handling": "all_binary"}
 _CACHE_BYTES = 16 << 20
 # An update moves its rows to the end, and compaction puts its fragments there.
 _MOVING = ("Update", "Rewrite", "Restore", "Clone", "NoneType")
+# On an object store, any other error may come from how Lance's own client is set up.
+_BAD_FILE = re.compile(r"corrupt|decode|Invalid format", re.IGNORECASE)
 _MOST_VERSIONS = 100
 
 
@@ -41,9 +46,18 @@ _dataset = functools.lru_cache(maxsize=2)(_opened)
 
 
 def shards(path: str, options: ReadOptions) -> Iterator[Shard]:
-    with files.own_access(path):
-        dataset = _opened(path, None)
-        fragments = dataset.get_fragments()
+    if not any(name.endswith(".manifest") for name in files.names_in(files.child(path, "_versions"))):
+        raise FileNotFoundError("no manifest is in _versions")
+    try:
+        with files.own_access(path):
+            dataset = _opened(path, None)
+            fragments = dataset.get_fragments()
+    except (OSError, ValueError) as error:
+        if re.search(r"[Nn]ot supported|upgrade", str(error)) or (
+            files.is_remote(path) and not _BAD_FILE.search(str(error))
+        ):
+            raise SetupError(f"{path} was not checked: this Lance cannot open it ({words_of(error)})") from None
+        raise
     whole = Shard(__name__, path, rows=0, options={"version": dataset.version}, folder=path)
     claims: Claims = {"rows": "ordered" if _has_kept_its_order(path, dataset) else "unordered"}
     yield replace(whole, claims=claims, notes=[f"Of {path}, the latest version was read, which is {dataset.version}."])

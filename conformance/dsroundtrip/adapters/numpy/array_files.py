@@ -9,7 +9,7 @@ import functools
 import posixpath
 import shlex
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,11 +17,14 @@ import numpy as np
 
 from dsroundtrip.adapters.numpy.arrays import StoredArray, arrays_in, slices, whole
 from dsroundtrip.core.comparison.differences import field_name
+from dsroundtrip.core.comparison.intended import lies_in
 from dsroundtrip.core.values.field_types import FieldType, FieldTypes
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.reading.batches import (
     WHOLE,
     Batch,
+    BlankBatch,
+    FloatLists,
     Part,
     Reader,
     ReadOptions,
@@ -34,6 +37,7 @@ from dsroundtrip.worker.reading.batches import (
 Columns = dict[str, StoredArray]
 
 _SHARD_BYTES = 16 << 20
+_FLOATS = [np.dtype(name) for name in ("float16", "float32", "float64")]
 _FAMILIES = {"i": "int", "u": "int", "f": "float"}
 _AS_ARRAY = "numpy holds each value in an array, which has a dtype"
 _COERCIONS = [
@@ -80,8 +84,9 @@ def shards(path: str, options: ReadOptions) -> list[Shard]:
 
 def _parts(shard: Shard, columns: Columns) -> list[Shard]:
     if (rows := _length(columns)) is None:
-        shapes = ", ".join(f"{name or 'the array'} is {array.shape}" for name, array in columns.items())
-        problem = f"{shard.file} has no rows, since its arrays do not share a first axis: {shapes or 'there is none'}"
+        shapes = ", ".join(f"{name} is {array.shape}" for name, array in columns.items())
+        why = f"its arrays do not share a first axis: {shapes}" if len(columns) > 1 else "no array in it has an axis"
+        problem = f"{shard.file} has no rows, since {why}"
         if shard.options.get("first", shard.file) != shard.file:  # The first file has rows, so this one should too.
             return [replace(shard, broken=Unreadable("unreadable", "file", problem, shard.file))]
         raise SetupError(f"{problem}. Say what a row is in a Python source")
@@ -110,7 +115,10 @@ def _columns(shard: Shard) -> Columns:
     if "files" in shard.options:
         found = {_stem(file): _of_column(file) for file in shard.options["files"]}
     else:
-        found = {_name(array, shard.options.get("like", {})): array for array in _arrays_in(shard.file)}
+        arrays = _arrays_in(shard.file)
+        if like == [""] and len(arrays) == 1:  # An .npz file has to name even its only array.
+            return {"": arrays[0]}
+        found = {_name(array, shard.options.get("like", {})): array for array in arrays}
     return {name: found[name] for name in sorted(found, key=lambda name: [*like, name].index(name))}
 
 
@@ -161,7 +169,31 @@ def batches(shard: Shard) -> Iterator[Batch]:
         return
     rows = range(*shard.part, rows_per_batch(_row_bytes(columns), 1))
     for arrays in zip(*(slices(array, rows) for array in columns.values())):
-        yield Batch(range(len(arrays[0])), functools.partial(_rows, dict(zip(columns, arrays))))
+        name, first = next(iter(columns)), arrays[0]
+        if name and len(columns) == 1 and first.ndim == 2 and first.dtype in _FLOATS:
+            yield _Vectors(first, name)
+        elif not name and "" in shard.options.get("like", ()):  # The other side has no dicts, so nor has this.
+            yield Batch(first)
+        else:
+            yield Batch(range(len(first)), functools.partial(_rows, dict(zip(columns, arrays))))
+
+
+class _Vectors(Batch):
+    """Rows with one vector of floats each, such as embeddings. They are compared a batch at a time."""
+
+    def __init__(self, matrix: Any, name: str) -> None:
+        super().__init__(matrix, lambda items: [{name: vector} for vector in items])
+        self._name = name
+
+    def part(self, start: int, stop: int) -> Batch:
+        return _Vectors(self.items[start:stop], self._name)
+
+    def float_lists(self) -> dict[str, FloatLists]:
+        return {self._name: FloatLists(0, self.items.ravel(), np.full(len(self), self.items.shape[1]))}
+
+    def without(self, fields: Sequence[str]) -> Batch:
+        is_left_out = any(lies_in(field_name((0, self._name)), field) for field in fields)
+        return BlankBatch.of(len(self)) if is_left_out else self
 
 
 def _rows(arrays: Mapping[str, Any], numbers: range) -> list[Any]:
