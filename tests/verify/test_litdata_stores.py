@@ -237,3 +237,16 @@ def test_we_read_what_a_cache_serves(tmp_path):
             assert ours["rows"] == seen["served"] and bool(ours["stale"]) == is_stale, seen
         outcomes["unused" if ours is None else "stale" if is_stale else "fresh"] += 1
     assert len(outcomes) == 3 and min(outcomes.values()) >= 3, outcomes
+
+
+def test_a_stale_cache_of_tokens(cache, tmp_path):
+    torch, loader = pytest.importorskip("torch"), litdata.TokensLoader
+
+    def tokens(first, folder):
+        return written([torch.arange(first + n, first + n + 5) for n in range(9)], folder, item_loader=loader())
+
+    folder = tokens(0, tmp_path / "data")
+    list(litdata.StreamingDataset(f"local:{folder}", cache_dir=str(cache), item_loader=loader(block_size=5)))
+    assert dsroundtrip.verify(folder, cache=cache).ok
+    shutil.copy(chunk(tokens(100, tmp_path / "new"), 1), folder)
+    assert "Delete chunk-0-1.bin" in stale(dsroundtrip.verify(folder, cache=cache))
