@@ -118,6 +118,16 @@ def tests(session: nox.Session) -> None:
     session.run("pytest", *(session.posargs or ["--numprocesses=3", "--dist=worksteal", "tests", "conformance"]))
 
 
+@nox.session(python="3.12", venv_backend="micromamba", venv_params=["--channel=conda-forge"])
+def mds(session: nox.Session) -> None:
+    """Test the reader of Mosaic's MDS. It takes micromamba, since only conda-forge has a torchvision without CUDA."""
+    session.conda_install("torchvision=0.28.0=cpu*", "pytorch=*=cpu*", "numpy<2.2", "uv", channel="conda-forge")
+    packages = ["--editable", ".", "mosaicml-streaming==0.13.0", "pytest>=8", *S3_PACKAGES]
+    session.run_install("uv", "pip", "install", "--python", f"{session.bin}/python", *packages)
+    session.run("python", "-c", "import streaming")  # Without it, the tests would only be skipped.
+    session.run("pytest", "tests/mds", *session.posargs)
+
+
 @nox.session(python=PYTHON)
 def scripts(session: nox.Session) -> None:
     """Check the last run's answer, and run its scripts: one for each adapter, kind and cause, or with --all each."""
