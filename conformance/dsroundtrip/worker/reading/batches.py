@@ -298,9 +298,9 @@ class Batch:
 class BlankBatch(Batch):
     """Rows of which every field was left out. Its `items` are a range."""
 
-    @classmethod
-    def of(cls, rows: int) -> BlankBatch:
-        return cls(range(rows), lambda items: [{} for _ in items])
+    @staticmethod
+    def of(rows: int) -> BlankBatch:
+        return BlankBatch(range(rows), lambda items: [{} for _ in items])
 
     def doubtful(self, other: Batch) -> list[range]:
         return [] if isinstance(other, BlankBatch) else super().doubtful(other)

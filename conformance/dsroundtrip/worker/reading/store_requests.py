@@ -26,15 +26,16 @@ class SetPatience(Request[None]):
 
 @dataclass(frozen=True)
 class ListVersions(Request[dict[str, files.Entry]]):
-    """Of these files, and of all files below these folders. They lie in one bucket."""
+    """Of these files, and of all files below these folders."""
 
     urls: Sequence[str]
 
     def answer(self, runner: Runner) -> dict[str, files.Entry]:
-        if len(self.urls) <= _MOST_ASKED_SINGLY:
+        around = os.path.commonprefix(list(self.urls)).rpartition("/")[0]  # noqa: RUF071 (commonpath joins the slashes)
+        if len(self.urls) <= _MOST_ASKED_SINGLY or not files.is_remote(around):
             return {file: entry for url in self.urls for file, entry in files.walk(url).items()}
         wanted = set(self.urls)
-        listed = files.walk(os.path.commonprefix(list(self.urls)).rpartition("/")[0])
+        listed = files.walk(around)
         return {file: entry for file, entry in listed.items() if _is_within(file, wanted)}
 
 
