@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import importlib
-import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -51,7 +49,7 @@ class _Table:
     def __init__(self, folder: str, version: int | None) -> None:
         self.folder = folder
         with files.own_access(folder):
-            table = DeltaTable(folder, version, _credentials(folder))
+            table = DeltaTable(folder, version, storage_options=files.storage_options(folder, with_keys=True))
             _require_known_features(folder, table)
             schema, added = pa.schema(table.schema().to_arrow()), pa.table(table.get_add_actions())
             self._uri = table.table_uri
@@ -78,19 +76,6 @@ class _Table:
         """A vector may end with the last row that it deletes."""
         own = self.kept[file][start : start + rows]
         return pa.concat_arrays([own, pa.repeat(True, rows - len(own))])
-
-
-def _credentials(folder: str) -> dict[str, str] | None:
-    """Those with which the data files are read. deltalake by itself knows no AWS profile."""
-    if not folder.startswith("s3://"):
-        return None
-    session = importlib.import_module("botocore.session").Session()
-    if (found := session.get_credentials()) is None:
-        return {"skip_signature": "true"}
-    key, secret, token = found.get_frozen_credentials()[:3]
-    region = os.environ.get("AWS_REGION") or session.get_config_variable("region")
-    options = {"access_key_id": key, "secret_access_key": secret, "session_token": token, "region": region}
-    return {f"aws_{name}": value for name, value in options.items() if value}
 
 
 def _require_known_features(folder: str, table: Any) -> None:

@@ -39,7 +39,8 @@ _MOST_VERSIONS = 100
 
 
 def _opened(folder: str, version: int | None) -> Any:
-    return lance.dataset(folder, version, metadata_cache_size_bytes=_CACHE_BYTES)
+    access = files.storage_options(folder)
+    return lance.dataset(folder, version, storage_options=access, metadata_cache_size_bytes=_CACHE_BYTES)
 
 
 _dataset = functools.lru_cache(maxsize=2)(_opened)

@@ -62,7 +62,7 @@ def _misplaced(shard: Shard) -> Iterator[str]:
 
 
 def _notes(shard: Shard) -> list[str]:
-    """Once for a dataset."""
+    """Of a dataset, the first file speaks for all."""
     if shard.options.get("first", shard.file) != shard.file:
         return []
     kinds = [

@@ -2,6 +2,7 @@
 
 inspection     requests that look at a dataset before the work is divided
 outline        one more: the fields and axes of a first row
+contents       and one more: the forms in which the first rows hold their values
 actions        what a job can be asked to do, as data
 steps          the request that carries out a job, half a second at a time
 tally          compares pairs of rows, and counts their differences
