@@ -59,7 +59,7 @@ def add_damage(run: Run, totals: Totals, name: Side, side: CountedSource, has_so
         rows, first, message = totals.unread[name]
         which = f"{count(rows, 'row')} of the {name} could not be read"
         run.unchecked.insert(0, f"{which}, from row {first} on: {message.rstrip('.')}.")
-    run.notes += [*side.source.notes, *(note for shard in side.shards for note in shard.notes)]
+    run.notes += [*side.source.notes, *dict.fromkeys(note for shard in side.shards for note in shard.notes)]
 
 
 def add_type_changes(run: Run, totals: Totals, subject: Subject, intended: Intended) -> None:
