@@ -21,14 +21,12 @@ def likenesses(ours: Batch, theirs: Batch, intended: Intended) -> list[Hashable]
     if not wrote or [*wrote] != [*read] or not all(_have_one_shape(wrote[name], read[name]) for name in wrote):
         return None
     is_sorted = np.ones(len(ours), bool)
-    names = [field_name((0, name)) for name in wrote]
-    for span in ours.without(names).doubtful(theirs.without(names)):
+    fields = [field_name((0, name)) for name in wrote]
+    for span in ours.without(fields).doubtful(theirs.without(fields)):
         is_sorted[span.start : span.stop] = False
     if not is_sorted.any():
         return None
-    columns = [
-        _changes(*lists, intended.tolerance_of(name)) for name, *lists in zip(names, wrote.values(), read.values())
-    ]
+    columns = [_changes(wrote[name], read[name], intended.tolerance_of(field)) for name, field in zip(wrote, fields)]
     for column in columns:
         is_sorted &= column < _NOT_ROUNDED
     if 2 * is_sorted.sum() < len(ours):
