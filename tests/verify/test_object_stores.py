@@ -237,3 +237,11 @@ def test_a_refusal_is_no_damage_where_a_library_fetches_by_itself(project, s3, l
     s3.answer(403, name, times=None, methods=["GET"])
     output = project.run("verify", url, status=2)
     assert "was not checked: the store failed" in output and "403 Forbidden" in output
+
+
+def test_readers_do_not_each_fetch_a_remote_shard(project, s3, monkeypatch):
+    monkeypatch.setattr("dsroundtrip.runtime.sources.readers.core_count", lambda: 6)
+    monkeypatch.setattr("dsroundtrip.worker.reading.remote_file._KEPT_BYTES", 2 << 20)
+    rows = large_rows()
+    project.run("verify", uploaded(project, s3, "rows.arrows", rows), "--against", project.rows(rows), status=0)
+    assert sum(one.size for one in s3.served()) < 3.5 * len(s3.get("rows.arrows"))
