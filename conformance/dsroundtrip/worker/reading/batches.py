@@ -117,6 +117,8 @@ class ReadOptions(TypedDict, total=False):
     # Partitioned Parquet: the folder below which names hold columns, and whether each of those has whole numbers.
     root: str
     partitions: dict[str, bool]
+    # The types that the other side has in those columns, as Arrow prints them.
+    partition_types: dict[str, str]
     # Delta and Lance: the version that was the latest when the run began.
     version: int
     # Of the other side's first row: how many axes each field has. A row that is no dict has the one field "".
