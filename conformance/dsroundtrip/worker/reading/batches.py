@@ -107,8 +107,12 @@ class ReadOptions(TypedDict, total=False):
     label_names: Sequence[str]
     # The rows have a label, and it is None.
     lacks_labels: bool
+    # The extensions of the text files that have a media file's name, such as its caption.
+    companions: Sequence[str]
     # Tars: by extension, in the order of the fields. Without "__key__" among them, the rows have none.
     members: Mapping[str, Member]
+    # The folder that all keys start with, and that the other side's ids lack.
+    key_folder: str
     # The split that is wanted. `needs_splits` says that the other side has none, so that this one must.
     split: str | None
     needs_splits: bool
