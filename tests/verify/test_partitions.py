@@ -1,6 +1,7 @@
 """Parquet below folders named like year=2024."""
 
 import datetime as dt
+import decimal
 import random
 
 import pytest
@@ -65,12 +66,39 @@ def test_the_rows_are_those_of_pyarrow_dataset(tmp_path):
         assert repr(list(read(folder))) == repr(served.to_pylist())
 
 
-@pytest.mark.parametrize("value", ["007", dt.date(2024, 1, 31), 2**40, True, "__HIVE_DEFAULT_PARTITION__"])
+@pytest.mark.parametrize("value", ["007", "__HIVE_DEFAULT_PARTITION__"])
 def test_a_value_that_its_folder_gives_back_as_another_is_damage(tmp_path, value):
-    table = pa.table({"id": [1], "key": [value]})
+    table = pa.table({"id": [1, 2], "key": [value, "12"]})
     pq.write_to_dataset(table, tmp_path / "data", ["key"])
     (line,) = differing(tmp_path, tmp_path / "data", parquet(table, tmp_path / "source.parquet"))
-    assert (line["field"], line["kind"]) == ("key", "value")
+    assert (line["row"], line["field"], line["kind"]) == (0, "key", "value")
+
+
+def test_names_are_read_as_the_types_of_the_other_side(tmp_path):
+    moment = dt.datetime(2024, 1, 31, 12, 0, 0, 5)
+    keys = {
+        "day": pa.array([None, moment.date()]),
+        "at": pa.array([moment] * 2, pa.timestamp("ns")),
+        "zoned": pa.array([moment] * 2, pa.timestamp("us", "Europe/Paris")),
+        "ok": pa.array([True, False]),
+        "user": pa.array([2**40, 1]),
+        "share": pa.array([0.1, 2], pa.float32()),
+        "price": pa.array([decimal.Decimal("1.50")] * 2),
+        "year": pa.array(["2023", "2024"]).dictionary_encode(),
+    }
+    table = pa.table({"id": [0, 1], **keys})
+    pq.write_to_dataset(table, data := tmp_path / "data", list(keys))
+    source = parquet(table, tmp_path / "source.parquet")
+    assert is_intact(data, source) and is_intact(source, data, key="day")
+
+
+@pytest.mark.parametrize("name", ["2024-01-30", "2024-01-31 12:00:00", "unknown"])
+def test_among_dates_only_the_rows_of_a_wrong_folder_are_damaged(tmp_path, name):
+    rows = [{"id": day, "day": dt.date(2024, 1, day), "ok": True} for day in (29, 31)]
+    pq.write_to_dataset(pa.Table.from_pylist(rows), data := tmp_path / "data", ["day", "ok"])
+    (data / "day=2024-01-31").rename(data / f"day={name}")
+    (line,) = differing(tmp_path, data, rows)
+    assert (line["row"], line["field"]) == (1, "day")
 
 
 def test_files_that_hold_the_column_give_its_type_and_must_agree_with_their_folder(tmp_path):
@@ -112,3 +140,11 @@ def test_other_formats_and_globs_of_folders_are_refused_by_name(tmp_path):
     for text in (f"{tmp_path}/csv", f"{tmp_path}/data/lang=*"):
         with pytest.raises(DsroundtripError, match="is partitioned: the column 'year'"):
             dsroundtrip.verify(text)
+
+
+def test_a_partition_of_a_delta_table_is_refused_since_it_keeps_deleted_rows(tmp_path):
+    pq.write_to_dataset(TABLE, data := tmp_path / "data", KEYS)
+    (data / "_delta_log").mkdir()
+    for folder in (data / "lang=en", data / "lang=en" / "year=2024"):
+        with pytest.raises(DsroundtripError, match="is a partition of the Delta table"):
+            dsroundtrip.verify(folder)

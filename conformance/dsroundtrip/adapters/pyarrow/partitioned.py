@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ import pyarrow.dataset
 
 from dsroundtrip.adapters.pyarrow import joined, parquet_files
 from dsroundtrip.adapters.pyarrow.batches import layout_of, pieces
+from dsroundtrip.adapters.pyarrow.exact_values import family_of
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
@@ -32,19 +34,40 @@ def _of_files(shard: Shard) -> Reader:
     return joined.READER if shard.part == WHOLE else parquet_files.READER
 
 
-def _parsed(shard: Shard, fields: Sequence[Any]) -> dict[str, Any]:
+def _named(shard: Shard, name: str, kind: Any, default: Any = None) -> Any:
+    """The value of this column's folder. Raises if its name spells none of that type."""
     below = shard.file.removeprefix(shard.options["root"])
-    expression = pyarrow.dataset.HivePartitioning(pa.schema(fields)).parse(below)
-    values: dict[str, Any] = pyarrow.dataset.get_partition_keys(expression)
-    return values
+    expression = pyarrow.dataset.HivePartitioning(pa.schema([(name, kind)])).parse(below)
+    return pyarrow.dataset.get_partition_keys(expression).get(name, default)
 
 
 def _from_folders(shard: Shard) -> dict[str, Any]:
-    """A scalar for each column that the file does not hold. Whole numbers are int64, as most other sides have them."""
+    """A scalar for each column that the file does not hold."""
     held = parquet_files.stored_schema(shard).names
-    are_numbers = {name: is_number for name, is_number in shard.options["partitions"].items() if name not in held}
-    values = _parsed(shard, [(name, pa.int32() if are_numbers[name] else pa.string()) for name in are_numbers])
-    return {name: pa.scalar(values.get(name), pa.int64() if are_numbers[name] else pa.string()) for name in are_numbers}
+    return {name: _from_folder(shard, name) for name in shard.options["partitions"] if name not in held}
+
+
+def _from_folder(shard: Shard, name: str) -> Any:
+    """As pyarrow reads it when given the other side's type, unless it would lose something when given none."""
+    text = _named(shard, name, pa.string())
+    guessed = pa.scalar(text, pa.string())
+    if shard.options["partitions"][name]:  # As int64, which most other sides have.
+        guessed = pa.scalar(_named(shard, name, pa.int32()), pa.int64())
+    with contextlib.suppress(pa.ArrowException, ValueError, OverflowError):  # The rows will show the difference.
+        kind = _type_called(shard.options.get("partition_types", {}).get(name, ""))
+        loses_zeros = text is not None and str(guessed.as_py()) != text
+        if not (loses_zeros and family_of(kind) == "text"):
+            return pa.scalar(text, pa.string()).cast(kind)
+    return guessed
+
+
+def _type_called(name: str) -> Any:
+    """`type_for_alias` knows no type with parameters."""
+    if zoned := re.fullmatch(r"timestamp\[(\w+), tz=(.+)\]", name):
+        return pa.timestamp(*zoned.groups())
+    if digits := re.fullmatch(r"decimal\d+\((\d+), (-?\d+)\)", name):
+        return pa.decimal128(*map(int, digits.groups()))
+    return pa.type_for_alias(name)
 
 
 def _misplaced(shard: Shard) -> Iterator[str]:
@@ -56,7 +79,7 @@ def _misplaced(shard: Shard) -> Iterator[str]:
             with contextlib.suppress(pa.ArrowException, OSError, ValueError):
                 kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
                 (stored,) = next(file.iter_batches(1, columns=[field.name], use_threads=False))[0].to_pylist()
-                named = _parsed(shard, [(field.name, kind)]).get(field.name, stored)
+                named = _named(shard, field.name, kind, stored)
                 if repr(named) != repr(stored):
                     yield f"{shard.file} holds {show(stored)} in {field.name!r}, and its folder says {show(named)}"
 
@@ -65,11 +88,16 @@ def _notes(shard: Shard) -> list[str]:
     """Of a dataset, the first file speaks for all."""
     if shard.options.get("first", shard.file) != shard.file:
         return []
-    kinds = [
-        f"{name!r} as {'text' if value.type == pa.string() else 'whole numbers'}"
-        for name, value in _from_folders(shard).items()
-    ]
-    return [f"Folder names store no types, so pyarrow reads {', '.join(kinds)}."] if kinds else []
+    notes, others = [], shard.options.get("partition_types", {})
+    for name, value in _from_folders(shard).items():
+        family, guess = ("int", "whole numbers") if shard.options["partitions"][name] else ("text", "text")
+        note = f"Folder names store no types, so pyarrow reads {name!r} as {guess}"
+        if family_of(value.type) != family:
+            note += f", unless you give it the type. Here it was read as {others[name]}, which the other side has"
+        elif family == "int" and "string" in others.get(name, ""):
+            note += ". To keep its leading zeros, give pyarrow the type"
+        notes.append(f"{note}.")
+    return notes
 
 
 def _order(shard: Shard, held: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a format does not store is taken from the other side, such as a column's place or an array's name."""
+"""What a format does not store is taken from the other side, such as a partition's type or an array's name."""
 
 import contextlib
 import functools
@@ -28,8 +28,11 @@ def _fitted(readers: Readers, side: Source, other: Source, intended: Intended, d
     if "like" not in side.format.takes:
         return side
     options = side.options.copy()
-    inspection = ReadOutline(deadline, other.format.reader, other.paths[:_MOST_FILES], other.options)
+    partitions = list(options.get("partitions", ()))
+    inspection = ReadOutline(deadline, other.format.reader, other.paths[:_MOST_FILES], other.options, partitions)
     with contextlib.suppress(Died):  # Reading the rows will meet that again, and report it.
         outline = readers.do(functools.partial(ask, inspection))
-        options["like"] = {name: axes for name, axes in outline.items() if not intended.ignores(name)}
+        options["like"] = {name: axes for name, axes in outline.axes.items() if not intended.ignores(name)}
+        if outline.types:
+            options["partition_types"] = outline.types
     return replace(side, options=options)

@@ -1,5 +1,6 @@
 """Folders named like year=2024, which hold the value of a column for all files below them."""
 
+import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.sources.formats import read_with
 from dsroundtrip.runtime.sources.locating.source import Source
 from dsroundtrip.runtime.sources.locating.splits import Split
+from dsroundtrip.runtime.sources.locating.walking import refuse_logged_table
+from dsroundtrip.worker.reading.stores import Unreachable
 
 _SPLIT = "split"
 _NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -31,6 +34,7 @@ def partition_splits(folder: Path, splits: Sequence[Split], wanted: str | None) 
 
 def with_partitions(source: Source, folder: Path, split: str) -> Source:
     """The files of `folder`, as pyarrow.dataset reads them with partitioning="hive"."""
+    _refuse_part_of_table(folder)
     columns = _columns(source, folder)
     if columns.get(_SPLIT) == {split}:
         del columns[_SPLIT]
@@ -50,8 +54,25 @@ def with_partitions(source: Source, folder: Path, split: str) -> Source:
 
 def refuse_partitions(source: Source, folder: Path) -> None:
     """For a folder that a glob matches."""
+    _refuse_part_of_table(folder)
     if column := next(iter(_columns(source, folder)), None):
         raise _refusal(source, column, "Name the one folder that holds them all")
+
+
+def _refuse_part_of_table(folder: Path) -> None:
+    """Its files may hold rows that the table has since deleted or replaced."""
+    table = folder
+    while "=" in table.name:
+        table = table.parent
+    if table == folder:
+        return
+    with contextlib.suppress(Unreachable):  # An object store may grant only the partition.
+        refuse_logged_table(table)
+        if (table / "_delta_log").is_dir():
+            raise DsroundtripError(
+                f"{folder} is a partition of the Delta table {table}, and only its log says which files still count. "
+                "Name the table, or name the files with a glob to read them as they are."
+            )
 
 
 def _refusal(source: Source, column: str, advice: str) -> DsroundtripError:
