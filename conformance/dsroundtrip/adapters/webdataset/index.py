@@ -1,4 +1,4 @@
-"""The JSON files beside tars that count their samples: a wids index, open_clip's sizes.json, timm's _info.json."""
+"""The JSON files beside tars that count their samples: those of wids, open_clip, timm and img2dataset."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from dsroundtrip.worker.reading import files
 _TAR = re.compile(r"[^/]*\.(tar|tgz|tar\.\w+)")
 _LARGEST_INDEX = 64 << 20
 _MOST_INDEXES = 16
+# img2dataset writes 00000_stats.json once it has closed 00000.tar.
+STATS = "_stats.json"
 
 
 class Listed(NamedTuple):
@@ -40,13 +42,25 @@ def listed_by(file: str, stream: BinaryIO, beside: Collection[str]) -> dict[str,
     return {} if found.keys().isdisjoint(beside) else found
 
 
+def listed_as(folder: str, name: str) -> Listed | None:
+    beside, found = _listed_in(folder)
+    if (stats := name.removesuffix(".tar") + STATS) in beside:
+        found = found | _read(folder, stats, beside)
+    return found.get(name)
+
+
 @functools.lru_cache(maxsize=4)
-def listed_in(folder: str) -> dict[str, Listed]:
+def _listed_in(folder: str) -> tuple[Collection[str], dict[str, Listed]]:
+    """The names of the folder's files, and what its indexes list."""
     beside, found = files.names_in(folder), dict[str, Listed]()
     for name in likely_indexes(beside):
-        with files.open_binary(file := files.child(folder, name)) as stream:
-            found |= listed_by(file, stream, beside)
-    return found
+        found |= _read(folder, name, beside)
+    return beside, found
+
+
+def _read(folder: str, name: str, beside: Collection[str]) -> dict[str, Listed]:
+    with files.open_binary(file := files.child(folder, name)) as stream:
+        return listed_by(file, stream, beside)
 
 
 def _entries(file: str, index: Any) -> Iterator[tuple[str, Listed]]:
@@ -57,6 +71,8 @@ def _entries(file: str, index: Any) -> Iterator[tuple[str, Listed]]:
         for split in index["splits"].values():
             for name, samples in zip(split["filenames"], split["shard_lengths"]):
                 yield name, Listed(file, int(samples))
+    elif file.endswith(STATS):
+        yield posixpath.basename(file).removesuffix(STATS) + ".tar", Listed(file, int(index["successes"]))
     elif file.endswith("sizes.json"):
         for name, samples in index.items():
             yield name, Listed(file, int(samples))

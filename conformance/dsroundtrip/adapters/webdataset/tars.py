@@ -134,7 +134,7 @@ def shards(path: str, options: ReadOptions) -> Iterator[Shard]:
 
 def _against_index(path: str, samples: int) -> Iterator[str]:
     folder, name = os.path.split(path)
-    if (listed := index.listed_in(folder).get(name)) is None:
+    if (listed := index.listed_as(folder, name)) is None:
         return
     if listed.samples != samples:
         yield f"{listed.index_file} counts {listed.samples:,} samples in {path}, and there are {samples:,}"
@@ -171,10 +171,10 @@ def _samples(shard: Shard) -> Iterator[_Sample]:
 
 
 def batches(shard: Shard) -> Iterator[Batch]:
-    members = shard.options.get("members")
+    members, folder = shard.options.get("members"), shard.options.get("key_folder", "")
 
     def decode(samples: Sequence[_Sample]) -> list[Any]:
-        return [_row(key, contents, members) for key, contents in samples]
+        return [_row(key.removeprefix(folder), contents, members) for key, contents in samples]
 
     held: list[_Sample] = []
     size = 0
