@@ -24,6 +24,8 @@ DEFAULT_FAMILIES = ("*", "!tensors-wide-unsigned")
 # The options of the default route, which an adapter gives as its own attributes.
 _DEFAULT_OPTIONS = ("rows", "cases", "families", "deadline", "file_format")
 _DECLARABLE = ("type", "dtype", "schema", "order", "extra")
+# As the `wrote` of a dtype coercion: the format holds only numpy's numbers, so a Python number may take any width.
+PYTHON_NUMBER = "Python number"
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,10 @@ def declared_source(coercions: Sequence[Mapping[str, str]], kind: Kind, detail: 
         if rule["kind"] == kind and _like(wrote, rule.get("wrote", "*")) and _like(read, rule.get("read", "*")):
             return rule["source"]
     return None
+
+
+def allows_any_width(coercions: Sequence[Mapping[str, str]]) -> bool:
+    return any(rule.get("wrote") == PYTHON_NUMBER for rule in coercions)
 
 
 def tolerance_of(coercions: Sequence[Mapping[str, str]]) -> float:

@@ -17,6 +17,7 @@ from streaming.base.format import reader_from_json
 from streaming.base.hashing import _hashes, is_hash
 
 from dsroundtrip.adapters.streaming.folder import INDEX, ListedFile, StoredShard, shards_in
+from dsroundtrip.worker.adapter import PYTHON_NUMBER
 from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import Batch, Part, Reader, ReadOptions, Shard, rows_per_batch
 
@@ -26,7 +27,7 @@ _COERCIONS = [
     {"kind": "type", "wrote": "int", "read": "numpy.*int*", "source": _AS_NUMPY},
     {"kind": "type", "wrote": "float", "read": "numpy.float*", "source": _AS_NUMPY},
     {"kind": "type", "wrote": "list", "read": "numpy.ndarray", "source": "an ndarray column is read as an array"},
-    {"kind": "dtype", "wrote": "Python number", "source": _AS_NUMPY},
+    {"kind": "dtype", "wrote": PYTHON_NUMBER, "source": _AS_NUMPY},
 ]
 
 

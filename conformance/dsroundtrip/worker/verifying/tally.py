@@ -29,7 +29,7 @@ from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.literal import show
 from dsroundtrip.core.values.tagged import DescriptionError, Node, encode
 from dsroundtrip.worker import probes
-from dsroundtrip.worker.adapter import declared_source, tolerance_of
+from dsroundtrip.worker.adapter import allows_any_width, declared_source, tolerance_of
 from dsroundtrip.worker.outcome_builder import as_difference
 from dsroundtrip.worker.reading.batches import Unreadable
 from dsroundtrip.worker.verifying import fast_equality
@@ -188,7 +188,7 @@ class Tally:
                 meanings=self.meanings,
                 intended=self.intended,
                 is_first_enough=True,
-                is_any_width_due=any(rule.get("wrote") == "Python number" for rule in self.coercions),
+                is_any_width_due=allows_any_width(self.coercions),
             )
             Comparison(expected, found).values(wrote, read, (number,))
         except RecursionError as error:
