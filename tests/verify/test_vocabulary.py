@@ -41,6 +41,22 @@ def test_the_first_id_past_the_vocabulary_is_found(tmp_path, name):
     assert all(number == 7 and "token 3 " in text and "50257" in text for number, text in texts(run))
 
 
+@pytest.mark.parametrize("name", ["rows.jsonl", "rows.parquet"])
+@pytest.mark.parametrize(
+    ("field", "holding"),
+    [
+        ("labels", lambda ids: {"input_ids": [1], "labels": ids}),
+        ("prompt.input_ids", lambda ids: {"input_ids": [1], "prompt": {"input_ids": ids}}),
+        ("turns.labels", lambda ids: {"years": [2024], "turns": [{"tokens": [1], "labels": ids}] * 2}),
+    ],
+)
+def test_ids_are_found_within_a_field_and_past_the_first_rows(tmp_path, name, field, holding):
+    rows = [{**holding(ids), "boxes": {"labels": [-1]}} for ids in [*[None] * 70, [8], [9]]]
+    run = dsroundtrip.verify(stored(rows, tmp_path, name), vocab_size=9)
+    ((number, said),) = texts(run)
+    assert number == 71 and f"token 0 of {field} has the id 9" in said and field in run.verification.vocabulary.fields
+
+
 def test_a_flat_array_of_tokens_is_checked(tmp_path):
     ids = np.arange(5000, dtype=np.uint16)
     np.save(tmp_path / "flat.npy", ids)

@@ -13,12 +13,10 @@ from dsroundtrip.runtime.sources.sides import CountedSource, ask
 from dsroundtrip.worker.reading.batches import DocumentView, TokenCounts
 from dsroundtrip.worker.verifying.actions import CheckIds
 from dsroundtrip.worker.verifying.id_fields import FindIds, IdFields
-from dsroundtrip.worker.verifying.vocabulary import is_labels
+from dsroundtrip.worker.verifying.vocabulary import ID_NAMES, is_labels
 from dsroundtrip_reports.record import TokenCache, Vocabulary
 from dsroundtrip_reports.text import listed, some
 
-# How the names of fields with token ids end, the likeliest first.
-_ID_NAMES = ("input_ids", "token_ids", "tokens")
 # Tokenizers put these beside the ids.
 _NOT_IDS = ("mask", "position_ids", "token_type_ids", "word_ids", "offset_mapping", "length", "lengths")
 _HEAD_SHARDS = 64
@@ -39,7 +37,7 @@ def _id_fields(side: CountedSource, readers: Readers, deadline: float) -> IdFiel
 def _likely(found: IdFields) -> list[str | None]:
     """The fields with a usual name for ids. Without one, all that may hold ids."""
     fields = [name for name in found.lists if not (name or "").endswith(_NOT_IDS)]
-    named: list[str | None] = [name for end in _ID_NAMES for name in fields if name and name.endswith(end)]
+    named: list[str | None] = [name for end in ID_NAMES for name in fields if name and name.endswith(end)]
     return named or [name for name in fields if not is_labels(name)]
 
 
@@ -123,12 +121,16 @@ def plan_id_check(dataset: CountedSource, vocab_size: int, readers: Readers, dea
     fields = _likely(found)
     if found.is_flat or not found.rows:
         return CheckIds(vocab_size, [None])
-    if not fields:
+    has_usual_name = any((name or "").endswith(ID_NAMES) for name in fields)
+    if found.has_inner and not has_usual_name:
+        fields = []
+    elif not fields:
         raise DsroundtripError(f"--vocab-size: {_without_ids(dataset, found)}.")
-    if len(fields) > 1 and not (fields[0] or "").endswith(_ID_NAMES):
+    elif len(fields) > 1 and not has_usual_name:
         names = listed([name or "bare lists" for name in fields])
         raise DsroundtripError(f"--vocab-size: any of {names} may hold the ids. Leave out others with --ignore FIELD.")
-    return CheckIds(vocab_size, [*fields, *filter(is_labels, found.lists)])
+    known = [*found.plain, *filter(None, found.lists)]
+    return CheckIds(vocab_size, [*fields, *filter(is_labels, found.lists)], known)
 
 
 def _as_stored(side: CountedSource) -> CountedSource:
@@ -142,11 +144,12 @@ def check_vocabulary(passes: Passes, dataset: CountedSource, action: CheckIds, f
     totals = total_of(results)
     found.totals.ways.update(totals.ways)
     found.totals.outside_vocabulary = totals.outside_vocabulary
+    found.totals.more_id_fields = totals.more_id_fields
     found.lines = [*found.lines, *results]
     if not totals.compared and not passes.readers.is_interrupted:
         found.unchecked.append(f"--vocab-size: no token id was found in {dataset.source.name}.")
 
 
 def checked_vocabulary(action: CheckIds, found: Found) -> Vocabulary:
-    fields = [name for name in action.fields if name is not None]
+    fields = [name for name in action.fields if name is not None] + sorted(found.totals.more_id_fields)
     return Vocabulary(action.vocab_size, fields, found.totals.outside_vocabulary)

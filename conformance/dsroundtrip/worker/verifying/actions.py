@@ -37,8 +37,10 @@ class CheckIds:
     """Find the dataset's token ids that the vocabulary lacks."""
 
     vocab_size: int
-    # Those that hold ids. None stands for the row itself.
+    # Those that hold ids in the first rows. None stands for the row itself.
     fields: Sequence[str | None]
+    # The top-level fields that need no search for more ids, since the first rows show what they hold.
+    known: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from dsroundtrip.worker.reading.batches import Shard, Unreadable
 from dsroundtrip.worker.reading.cursor import Cursor, Watcher
 from dsroundtrip.worker.reading.documents import sequences_in
 from dsroundtrip.worker.verifying.inspection import Inspection
-from dsroundtrip.worker.verifying.vocabulary import is_id
+from dsroundtrip.worker.verifying.vocabulary import is_id, named_ids
 
 _HEAD_ROWS = 64
 
@@ -27,6 +27,10 @@ class IdFields(NamedTuple):
     is_flat: bool
     # Of all top-level fields.
     names: list[str]
+    # Those of them that hold text or one number.
+    plain: Sequence[str] = ()
+    # A row has a list of ids with a usual name within one of its fields.
+    has_inner: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,8 @@ class FindIds(Inspection[IdFields]):
         cursor = Cursor(self.shards)
         cursor.watch = watch
         readable = (row for _, row in cursor.numbered() if type(row) is not Unreadable)
-        rows, is_flat = 0, False
+        rows, is_flat, has_inner = 0, False, False
+        plain: set[str] = set()
         names: dict[str, None] = {}
         is_nested: dict[str | None, bool] = {}
         for row in itertools.islice(readable, _HEAD_ROWS):
@@ -48,6 +53,11 @@ class FindIds(Inspection[IdFields]):
                 fields = {name: value for name, value in row.items() if isinstance(name, str)}
                 names.update(dict.fromkeys(map(str, row)))
             for name, value in fields.items():
-                if (sequences := sequences_in(value)) and any(map(len, sequences)):
+                if name is not None and isinstance(value, (str, bytes, int, float)):
+                    plain.add(name)
+                elif name is not None and any(named_ids(value, (0, name))):
+                    has_inner = True
+                elif (sequences := sequences_in(value)) and any(map(len, sequences)):
                     is_nested[name] = is_nested.get(name, False) or len(sequences) > 1
-        return IdFields(rows, list(is_nested), [name for name in is_nested if is_nested[name]], is_flat, list(names))
+        nested = [name for name in is_nested if is_nested[name]]
+        return IdFields(rows, list(is_nested), nested, is_flat, list(names), sorted(plain), has_inner)

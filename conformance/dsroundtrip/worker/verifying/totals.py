@@ -132,6 +132,8 @@ class Totals:
     strangers: int = 0
     # Rows with a token id that the vocabulary lacks.
     outside_vocabulary: int = 0
+    # The fields in which ids were found that the first rows did not hold at their top.
+    more_id_fields: set[str] = field(default_factory=set)
     # The differences that the reader declares, each as kind, detail and the source that documents it.
     declared: set[tuple[Kind, str, str]] = field(default_factory=set)
     not_compared: set[str] = field(default_factory=set)
@@ -148,6 +150,7 @@ class Totals:
         self.damaged += later.damaged
         self.strangers += later.strangers
         self.outside_vocabulary += later.outside_vocabulary
+        self.more_id_fields |= later.more_id_fields
         self.declared |= later.declared
         self.not_compared |= later.not_compared
         for side, unread in later.unread.items():

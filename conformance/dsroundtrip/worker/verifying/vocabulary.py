@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from dsroundtrip.core.comparison.differences import Path, field_name
 from dsroundtrip.core.values.literal import show
 from dsroundtrip.worker.reading.batches import Batch, Unreadable
 from dsroundtrip.worker.reading.documents import Ids, sequences_in, values_of
@@ -15,6 +16,8 @@ from dsroundtrip.worker.verifying.tally import Tally
 from dsroundtrip.worker.verifying.totals import DifferenceKey
 
 OUTSIDE, NARROW = "token id", "narrow dtype"
+# How the names of fields with token ids end, the likeliest first.
+ID_NAMES = ("input_ids", "token_ids", "tokens")
 # torch's losses skip a label with this value.
 _NO_LABEL = -100
 
@@ -27,11 +30,51 @@ def is_id(value: object) -> bool:
     return type(value) is int or isinstance(value, np.integer)
 
 
+def named_ids(value: object, path: Path = (0,)) -> Iterator[tuple[str, object]]:
+    """The lists of ids that have a usual name, at any depth, each after its field.
+
+    Within a field, labels count only beside ids. Alone they may be classes, as of the objects in an image.
+    """
+    if isinstance(value, (list, tuple)):
+        if any(isinstance(item, Mapping) for item in value):
+            for item in value:
+                yield from named_ids(item, path)
+    elif isinstance(value, Mapping):
+        items = {name: item for name, item in value.items() if isinstance(name, str)}
+        has_ids = len(path) == 1 or any(name.endswith(ID_NAMES) for name in items)
+        for name, item in items.items():
+            if (name.endswith(ID_NAMES) or (has_ids and is_labels(name))) and _starts_with_id(item):
+                yield field_name((*path, name)), item
+            else:
+                yield from named_ids(item, (*path, name))
+
+
+def _starts_with_id(value: object) -> bool:
+    if isinstance(value, (list, tuple)):
+        return bool(value) and (is_id(value[0]) or _starts_with_id(value[0]))
+    return any(map(len, sequences_in(value) or ()))
+
+
+def _more_ids(action: CheckIds, batch: Batch) -> dict[str, list[object]]:
+    """By field, what each row holds beside `action.fields`. Several lists of one row count as its sequences."""
+    if None in action.fields:
+        return {}
+    found: dict[str, list[list[object]]] = {}
+    for place, row in enumerate(batch.without([field_name((0, name)) for name in action.known]).rows()):
+        for field, ids in named_ids(row):
+            if field not in found:
+                found[field] = [[] for _ in range(len(batch))]
+            found[field][place].append(ids)
+    return {field: [lists[0] if len(lists) == 1 else lists for lists in rows] for field, rows in found.items()}
+
+
 def check_ids(action: CheckIds, batch: Batch, first: int, file: str, tally: Tally) -> None:
     """`first` is the number of the batch's first row. In this pass, `compared` counts ids."""
     faulty: set[int] = set()
-    for field in action.fields:
-        values = values_of(batch, field)
+    more = _more_ids(action, batch)
+    tally.totals.more_id_fields.update(more)
+    columns = [(field, values_of(batch, field)) for field in action.fields]
+    for field, values in [*columns, *more.items()]:
         if (ids := _joined(values)) is not None and not _fault(ids, [ids], field, action.vocab_size):
             tally.totals.compared += len(ids)
             _note_if_narrow(ids.dtype, field, action.vocab_size, file, tally)
