@@ -1,5 +1,7 @@
 """--ignore and --tolerance pass the change that a user made, and nothing beside it."""
 
+import collections
+
 import numpy as np
 import pytest
 
@@ -109,6 +111,29 @@ def test_float16_is_within_the_tolerance_and_other_changes_are_not(tmp_path, wri
     assert [row for row, _, _ in differences(tmp_path / "out")] == [40, 90, 120, 199]
 
 
+def as_bfloat16(vectors):
+    return pytest.importorskip("torch").tensor(vectors).bfloat16().float().numpy()
+
+
+@pytest.mark.parametrize("unordered", [False, True])
+@pytest.mark.parametrize(("cast", "tolerance"), [(np.float32, 1e-7), (np.float16, 1e-3), (as_bfloat16, 1e-2)])
+def test_rounded_rows_without_an_id_find_their_partners(tmp_path, cast, tolerance, unordered):
+    vectors = embeddings().astype(float) * (1 + 1e-8)
+    rounded = cast(vectors)
+    rounded[90, 5] *= 2
+    np.save(tmp_path / "source.npy", vectors)
+    np.save(tmp_path / "rounded.npy", rounded[::-1] if unordered else np.delete(rounded, 7, 0))
+    sides = tmp_path / "rounded.npy", tmp_path / "source.npy"
+    dsroundtrip.verify(*sides, tolerance=tolerance, unordered=unordered, out=tmp_path / "out")
+    assert differences(tmp_path / "out") == [*[(7, "", "lost")] * (not unordered), (90, "", "value")]
+
+
+def test_a_field_is_ignored_in_any_kind_of_dict(tmp_path):
+    source = [collections.OrderedDict(id=1, meta=collections.UserDict(note="a", size=2))]
+    run = dsroundtrip.verify(stored([{"id": 1, "meta": {"size": 2}}], tmp_path), source, ignore=["meta.note"])
+    assert {one.kind for one in run.findings} == {"type"}
+
+
 @pytest.mark.parametrize(("wrote", "read"), [(python, python_lists), (python_lists, python)])
 def test_between_a_list_and_an_array_only_that_conversion_is_left(tmp_path, wrote, read):
     sides = read(tmp_path / "half", embeddings().astype("float16")), wrote(tmp_path / "source", embeddings())
@@ -171,4 +196,14 @@ def test_the_answer_offers_the_options_and_the_settings_take_them(project):
     (project.folder / "pyproject.toml").write_text(settings)
     project.run(*command, status=0)
     assert project.record["verification"]["tolerances"] == {"embedding": 1e-3, "meta.score": 0.01}
-    project.run(*command, "--tolerance", "embedding=1e-5", status=1)
+    assert "add --tolerance embedding=1e-3." in project.run(*command, "--tolerance", "embedding=1e-5", status=1)
+
+
+@pytest.mark.parametrize(("cast", "tolerance"), [(np.float32, "1e-7"), (np.float16, "1e-3"), (as_bfloat16, "1e-2")])
+def test_a_narrower_float_type_is_named_as_the_cause(project, cast, tolerance):
+    vectors = np.random.default_rng(0).uniform(1, 2, (5, WIDTH))
+    pq.write_table(pa.table({"x": list(vectors)}), project.folder / "source.parquet")
+    pq.write_table(pa.table({"x": list(cast(vectors))}), project.folder / "rounded.parquet")
+    output = project.run("verify", "rounded.parquet", "--against", "source.parquet", status=1)
+    assert f"add --tolerance x={tolerance}." in output and "Cause: the floats were rounded to" in output
+    assert "not known" not in output

@@ -78,12 +78,14 @@ def test_the_answer_names_a_wrapped_id_and_a_lost_document(project, kind):
     project.rows(tokenized(rows))
     output = project.run("verify", "cache", "--against", "rows.jsonl", status=1)
     assert "1 of 60 rows is damaged and 1 is missing" in output and "[3]: 70000 came back as 4464" in output
+    assert "as a 16-bit dtype does to 70000" in output
 
 
 def test_an_id_that_the_writer_adds_is_a_difference(project):
     cache_of("megatron", [[*row, 0] for row in DOCUMENTS], project.folder / "cache")
     project.rows(tokenized(DOCUMENTS))
-    assert "--append-eod" in project.run("verify", "cache", "--against", "rows.jsonl", status=1)
+    output = project.run("verify", "cache", "--against", "rows.jsonl", status=1)
+    assert "--append-eod" in output and "not known" not in output
 
 
 @pytest.mark.parametrize("wrong", [[1.5], [2**64 - 1], [None], "5", None])

@@ -1,5 +1,6 @@
 """What the answer of verify says of a token cache, and of a vocabulary."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ..record import Finding, Verification
@@ -11,6 +12,7 @@ _ADVICE = {
 }
 # Those of the findings that --vocab-size makes.
 DETAILS = tuple(_ADVICE)
+_INT = re.compile(r"-?[0-9]{1,20}")
 
 
 def clauses(checked: Verification) -> str:
@@ -43,11 +45,37 @@ def lead(checked: Verification) -> Iterator[str]:
 
 def advice(checked: Verification, findings: Sequence[Finding]) -> Iterator[str]:
     yield from (text for detail, text in _ADVICE.items() if any(one.detail == detail for one in findings))
-    if checked.token_cache and any(one.kind == "shape" and one.rows_affected == checked.compared for one in findings):
+    if wrapped := next(filter(_wrapped_bits, findings), None):
+        yield (
+            f"A number has wrapped around, as a {_wrapped_bits(wrapped)}-bit dtype does to {wrapped.expected}. "
+            "Write the dataset with a wider dtype."
+        )
+    if any(_changes_each_length(checked, one) for one in findings):
         yield (
             "Each document has another length than in the source. If the writer adds an id to each, as --append-eod "
             "does, give a Python source that adds it too."
         )
+
+
+def is_advised(checked: Verification, finding: Finding) -> bool:
+    """Whether `advice` gives its likely cause."""
+    return finding.detail in _ADVICE or bool(_wrapped_bits(finding)) or _changes_each_length(checked, finding)
+
+
+def _changes_each_length(checked: Verification, finding: Finding) -> bool:
+    return bool(checked.token_cache) and finding.kind == "shape" and finding.rows_affected == checked.compared
+
+
+def _wrapped_bits(finding: Finding) -> int:
+    """The width of the ints that make the example's one number of the other, or 0."""
+    if finding.regression or not all(_INT.fullmatch(text) for text in (finding.expected, finding.actual)):
+        return 0
+    wrote, read = int(finding.expected), int(finding.actual)
+    for bits in (16, 32):
+        is_cut = (wrote - read) % 2**bits == 0 and -(2 ** (bits - 1)) <= read < 2**bits
+        if finding.kind == "value" and is_cut and wrote > read != 0:
+            return bits
+    return 0
 
 
 def what_was_checked(checked: Verification) -> Iterator[str]:

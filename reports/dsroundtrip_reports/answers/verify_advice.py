@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from ..kinds import HARMFUL, Kind
 from ..record import Finding, Run, Verification
-from ..text import count, some
+from ..text import count, listed, some
 from . import seal, tokens
 from .verify_damage import FAILURES, is_explained, relabelled, summaries, unmatched_key_types
 
 # In these, something that the source holds is not in the dataset.
 _LOSSES: tuple[Kind, ...] = ("lost", "value", "shape")
+# The tolerance that each float type needs, the coarsest first.
+_TOLERANCES = {"bfloat16": "1e-2", "float16": "1e-3", "float32": "1e-7"}
 
 
 def lead(run: Run, checked: Verification, harms: Sequence[Finding]) -> Iterator[str]:
@@ -44,11 +46,11 @@ def lead(run: Run, checked: Verification, harms: Sequence[Finding]) -> Iterator[
     new = [one for one in run.findings if one.status == "new"]
     if not failing and not labels and (forms := [one for one in new if one.severity not in HARMFUL]):
         yield f"What differs: {summaries(forms)}."
-    if new and all(one.severity in ("rounds", "converts") for one in new):
+    if checked.source and (options := " ".join(_options_for(failing, checked))):
+        yield f"If you made that change on purpose, add {options}."
+    elif new and all(one.severity in ("rounds", "converts") for one in new):
         options = " ".join(dict.fromkeys(f"--allow {one.severity}" for one in new))
         yield f"If that does not matter to you, add {options}."
-    elif checked.source and (options := " ".join(_options_for(failing, checked))):
-        yield f"If you made that change on purpose, add {options}."
     if not failing:
         yield from tokens.lead(checked)
     if checked.source is None and not failing:
@@ -63,38 +65,59 @@ def intended_changes(checked: Verification) -> Iterator[str]:
         yield f"Ignored: {some(checked.ignored, 8)}."
     if checked.tolerances:
         shares = (f"{share:g} in {field or 'any field'}" for field, share in checked.tolerances.items())
-        yield f"Floats might move by this share of their value: {some(shares, 8)}."
+        yield f"Tolerance, as a share of each float: {some(shares, 8)}."
 
 
 def _options_for(failing: Sequence[Finding], checked: Verification) -> Iterator[str]:
-    """For a column that no row has kept, and for float16, which also loses the least values."""
+    """For a column that no row has kept, and for floats that were stored in a narrower type."""
     for one in failing:
         is_dropped = one.detail == "key" and one.rows_affected == checked.compared > 1
         if is_dropped and one.field and not one.regression:
             yield f"--ignore {shlex.quote(one.field)}"
-        elif (one.manner, one.severity) == ("float16", "rounds") and not checked.tolerances:
-            yield f"--tolerance {shlex.quote(f'{one.field}=1e-3'.lstrip('='))}"
+    for field, name in _narrowed(failing).items():
+        if checked.tolerances.get(field, checked.tolerances.get("", 0)) < float(_TOLERANCES[name]):
+            yield f"--tolerance {shlex.quote(f'{field}={_TOLERANCES[name]}'.lstrip('='))}"
+
+
+def _narrowed(findings: Sequence[Finding]) -> dict[str, str]:
+    """By field, the coarsest float type that it was rounded to. Some of its values may fit a finer one by chance."""
+    found: dict[str, str] = {}
+    for name in _TOLERANCES:
+        for one in findings:
+            if (one.manner, one.severity) == (name, "rounds") and not one.expected.lstrip("-").isdigit():
+                found.setdefault(one.field, name)
+    return found
 
 
 def _cause_and_step(run: Run, checked: Verification, failing: Sequence[Finding]) -> Iterator[str]:
     is_from_csv = checked.source is not None and checked.source.format == "CSV"
     explained = [one for one in failing if is_explained(run, one)]
-    yield from tokens.advice(checked, failing)
-    failing = [one for one in failing if one.detail not in tokens.DETAILS]
     unexplained = [one for one in failing if not is_explained(run, one)]
+    advice, narrowed = list(tokens.advice(checked, unexplained)), _narrowed(unexplained)
+    yield from advice
+    unexplained = [one for one in unexplained if not tokens.is_advised(checked, one)]
+    unexplained = [one for one in unexplained if not (one.field in narrowed and one.severity == "rounds")]
+    of_some = " of some" if unexplained or (explained and narrowed) else ""
     if explained:
         causes = (one.title if one.regression else "Storing such rows with the library does this" for one in explained)
-        yield f"Cause{' of some' if unexplained else ''}: {some(causes, 1, '; ')}. See Why, below."
+        yield f"Cause{of_some}: {some(causes, 1, '; ')}. See Why, below."
+    if narrowed:
+        yield f"Cause{of_some}: the floats were rounded to {listed(dict.fromkeys(narrowed.values()))}."
     if unexplained:
-        yield f"Cause{' of the rest' if explained else ''}: not known. {_where_to_look(checked, unexplained)}"
+        of_the_rest = " of the rest" if explained or advice or narrowed else ""
+        yield f"Cause{of_the_rest}: not known. {_where_to_look(checked, unexplained)}"
     if is_from_csv and any(one.field and one.kind == "value" for one in unexplained):
         yield (
             "The CSV was taken as it stands, with numbers as in 1234.5 and dates as in 2024-01-31. If your code "
             "reads it in another way, as for 1.234,5, n/a, spaces in names or a row of totals, give that code as a "
             "Python source."
         )
-    elif checked.source and not _has_no_pairs(checked) and any(one.kind in _LOSSES for one in failing):
+    elif checked.source and not _has_no_pairs(checked) and any(map(_is_loss, failing)):
         yield "What is lost cannot be restored from the dataset. Mend the cause, then write it again from the source."
+
+
+def _is_loss(finding: Finding) -> bool:
+    return finding.kind in _LOSSES and finding.detail not in tokens.DETAILS
 
 
 def _where_to_look(checked: Verification, findings: Sequence[Finding]) -> str:

@@ -14,6 +14,7 @@ SAME, FLOAT32, FLOAT16, TINY_FLOAT16, ZEROED_FLOAT16, ALONE = range(6)
 _FIRST_OTHER = 8
 # float16 has no finer step than twice this, so it rounds smaller values by more than any share of them.
 _FLOAT16_FLOOR = 2.0**-25
+_FLOAT16_ERROR = 2.0**-11
 _EXACT_POWERS = np.array([float(10**exponent) for exponent in range(23)])
 
 
@@ -40,6 +41,21 @@ def within(wrote: Any, read: Any, tolerance: float, largest: Any) -> Any:
 
 def magnitudes(floats: Any) -> Any:
     return np.where(np.isfinite(floats), abs(floats), 0)
+
+
+def narrowed(floats: Any, tolerance: float) -> Any:
+    """As the narrowest float type that this tolerance allows would hold them, in float64.
+
+    Whole numbers stay, since the other side may hold them as ints. So do those that the type cannot hold.
+    """
+    with np.errstate(all="ignore"):
+        narrow = floats.astype("float32")
+        if tolerance >= NEAR_IN_BINARY:  # numpy has no bfloat16. It keeps 8 bits.
+            fraction, exponent = np.frexp(narrow)
+            narrow = np.ldexp(np.rint(fraction * 256) / 256, exponent)
+        elif tolerance >= _FLOAT16_ERROR:
+            narrow = floats.astype("float16")
+        return np.where(np.isfinite(narrow) & (floats != np.trunc(floats)), narrow, floats).astype(float)
 
 
 def wrong_floats(wrote: Any, read: Any, tolerance: float) -> Any:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import functools
+from collections import UserDict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -52,7 +54,14 @@ def without(row: Any, ignored: Sequence[str], path: Path = (0,)) -> Any:
     """Only what lies on the way to an ignored field is copied."""
     if type(row) in (list, tuple):
         return type(row)(without(item, ignored, path) for item in row)
-    return dict(_kept(row.items(), ignored, path)) if type(row) is dict else row
+    if type(row) is dict:
+        return dict(_kept(row.items(), ignored, path))
+    if isinstance(row, (dict, UserDict)):  # Such as a tokenizer's output. It keeps its type, which is compared too.
+        kept = copy.copy(row)
+        kept.clear()
+        kept.update(dict(_kept(row.items(), ignored, path)))
+        return kept
+    return row
 
 
 def _kept(items: Iterable[tuple[Any, Any]], ignored: Sequence[str], path: Path) -> Iterator[tuple[Any, Any]]:

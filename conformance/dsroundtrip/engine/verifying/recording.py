@@ -75,7 +75,8 @@ def add_type_changes(run: Run, totals: Totals, subject: Subject, intended: Inten
             way = DifferenceKey("schema", "label numbers", field)
         elif change.detail == OTHER_LABELS and _have_the_same_labels([*source, *dataset], field):
             way = way._replace(manner="swapped")
-        totals.note(way, f"{field}: {change.wrote} in {wrote_in}, and {change.read} in {read_in}")
+        types = f"{change.wrote} in {wrote_in}, and {change.read} in {read_in}"
+        totals.note(way, f"{field}: {types}" if field else types)
     if subject.untyped:
         which = count(len(subject.untyped), "file")
         run.unchecked.append(f"The schema of {which} could not be compared: {subject.untyped[0].rstrip('.')}.")

@@ -10,12 +10,14 @@ import contextlib
 import decimal
 import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from dsroundtrip.core.comparison.differences import field_name
+from dsroundtrip.core.comparison.differences import Path, field_name
+from dsroundtrip.core.comparison.float_lists import are_floats, narrowed
+from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
 from dsroundtrip.core.comparison.meanings import Meanings
 from dsroundtrip.core.pairing.fingerprints import (
     MOST_FIELDS,
@@ -25,7 +27,7 @@ from dsroundtrip.core.pairing.fingerprints import (
     field_fingerprint,
     fingerprint_of,
 )
-from dsroundtrip.core.values.scalars import essence
+from dsroundtrip.core.values.scalars import as_array, essence
 from dsroundtrip.core.values.times import ExactTime, kind_of_time
 from dsroundtrip.worker.reading.batches import Batch, Unreadable
 from dsroundtrip.worker.verifying.fast_equality import spelled
@@ -47,14 +49,21 @@ class Forms(NamedTuple):
     # The fields that only one schema calls a map or a time, and those that one calls a float16.
     retyped: frozenset[str] = frozenset()
     halves: frozenset[str] = frozenset()
+    # The floats that have a tolerance may be rounded on one side.
+    intended: Intended = NOTHING_INTENDED
 
     @classmethod
-    def of(cls, has_text: bool, meanings: Meanings) -> Forms:
+    def of(cls, has_text: bool, meanings: Meanings, intended: Intended = NOTHING_INTENDED) -> Forms:
         wrote, read = (
             {name for name, kind in types.items() if kind.family in ("map", "timestamp", "date")} for types in meanings
         )
         halves = {name for types in meanings for name, kind in types.items() if "float16" in kind.names[:1]}
-        return cls(has_text, frozenset(wrote ^ read), frozenset(halves))
+        return cls(has_text, frozenset(wrote ^ read), frozenset(halves), intended)
+
+    @property
+    def has_rounded(self) -> bool:
+        """A CSV's floats are still text, so they could not be rounded as the other side's are."""
+        return bool(self.intended.tolerances) and not self.has_text
 
 
 class NotAsStored(Exception):
@@ -90,11 +99,29 @@ def packed_fingerprints(row: Any, fields: Sequence[Field], forms: Forms) -> byte
         return NO_FINGERPRINT * len(COLUMNS)
     bare = without_types(row, forms)
     own = [field_fingerprint(bare, field) for field in fields]
-    return b"".join([exact_fingerprint(row), fingerprint_of(bare), *own, NO_FINGERPRINT * (MOST_FIELDS - len(own))])
+    loose = loose_fingerprint(row, forms) if forms.has_rounded else fingerprint_of(bare)
+    return b"".join([exact_fingerprint(row), loose, *own, NO_FINGERPRINT * (MOST_FIELDS - len(own))])
 
 
 def loose_fingerprint(row: Any, forms: Forms) -> bytes:
-    return NO_FINGERPRINT if type(row) is Unreadable else fingerprint_of(without_types(row, forms))
+    if type(row) is Unreadable:
+        return NO_FINGERPRINT
+    if forms.has_rounded:
+        with contextlib.suppress(Exception):  # The comparison will say what is wrong with it.
+            row = _rounded(row, forms.intended, (0,))
+    return fingerprint_of(without_types(row, forms))
+
+
+def _rounded(value: Any, intended: Intended, path: Path) -> Any:
+    """The same for a row and for its copy in the narrowest float type that its tolerance allows."""
+    if isinstance(value, Mapping):
+        return {key: _rounded(item, intended, (*path, key)) for key, item in value.items()}
+    if isinstance(value, (list, tuple)) and {*map(type, value)} != {float}:
+        return [item if type(item) in (int, str) else _rounded(item, intended, path) for item in value]
+    if not (tolerance := intended.tolerance_at(path)):
+        return value
+    floats = np.array(value) if isinstance(value, (float, list, tuple)) else as_array(value)
+    return narrowed(floats, tolerance).tolist() if floats is not None and are_floats(floats) else value
 
 
 def without_types(row: Any, forms: Forms) -> Any:

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from dsroundtrip.core.comparison.intended import NOTHING_INTENDED
 from dsroundtrip.core.kinds import ReaderPhase
 from dsroundtrip.core.pairing.rule import DATASET, ENOUGH_STRANGERS, SOURCE, Side
 from dsroundtrip.core.values.literal import show
@@ -140,7 +141,9 @@ class _RunningJob:
         self._misfits: tuple[Shard | None, set[int]] = (None, set())
         self._spill = spill.Spill(job.action.spilled if isinstance(job.action, (ComparePairs, ShowRow)) else ())
         self._tally = Tally(context.adapter, context.fields, context.text_sides)
-        self._forms = Forms.of(bool(context.text_sides), context.meanings)
+        # A key pairs rounded rows by itself, and sooner.
+        rounded = context.intended if context.key is None else NOTHING_INTENDED
+        self._forms = Forms.of(bool(context.text_sides), context.meanings, rounded)
         self._tally.meanings, self._tally.forms = context.meanings, self._forms
         self._tally.intended = context.intended
         self._tally.key, self._tally.files = context.key, context.files
