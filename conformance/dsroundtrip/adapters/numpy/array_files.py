@@ -19,6 +19,7 @@ from dsroundtrip.adapters.numpy.arrays import StoredArray, arrays_in, slices, wh
 from dsroundtrip.core.comparison.differences import field_name
 from dsroundtrip.core.comparison.intended import lies_in
 from dsroundtrip.core.values.field_types import FieldType, FieldTypes
+from dsroundtrip.worker.adapter import PYTHON_NUMBER
 from dsroundtrip.worker.importing import SetupError
 from dsroundtrip.worker.reading.batches import (
     WHOLE,
@@ -55,7 +56,7 @@ _COERCIONS = [
         ("str", "numpy.str_"),
         ("bytes", "numpy.bytes_"),
     ]
-] + [{"kind": "dtype", "wrote": "Python number", "source": _AS_ARRAY}]
+] + [{"kind": "dtype", "wrote": PYTHON_NUMBER, "source": _AS_ARRAY}]
 
 
 def shards(path: str, options: ReadOptions) -> list[Shard]:
