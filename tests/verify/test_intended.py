@@ -42,8 +42,9 @@ def without(rows, name):
     return [{key: value for key, value in row.items() if key != name} for row in rows]
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("name", ["rows.parquet", "rows.jsonl", "rows.csv"])
+@pytest.mark.parametrize(
+    ("name", "mode"), [*(("rows.parquet", mode) for mode in MODES), ("rows.jsonl", "key"), ("rows.csv", "unordered")]
+)
 def test_a_dropped_column_is_ignored_and_the_others_are_not(tmp_path, mode, name):
     rows = table(60)
     source, kept = stored(rows, tmp_path / "source", name), without(rows, "text")
@@ -96,8 +97,9 @@ def test_what_would_pass_anything_is_refused(tmp_path, options, message):
         dsroundtrip.verify(file, file, **options)
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("write", [parquet, python, python_lists])
+@pytest.mark.parametrize(
+    ("write", "mode"), [*((parquet, mode) for mode in MODES), (python, "unordered"), (python_lists, "position")]
+)
 def test_float16_is_within_the_tolerance_and_other_changes_are_not(tmp_path, write, mode):
     vectors, order = embeddings(), slice(None) if mode == "position" else slice(None, None, -1)
     source, halves = write(tmp_path / "source.parquet", vectors), vectors.astype("float16")

@@ -260,6 +260,12 @@ def test_a_cut_or_missing_idx_is_named(tmp_path):
     assert "b.idx" in messages(dsroundtrip.verify(tmp_path / "cache"))
 
 
+def test_a_missing_pair_of_a_series_is_named(tmp_path):
+    for number in (0, 1, 3):
+        megatron_pair([[number]], tmp_path / f"web_{number:03}_text_document")
+    assert "web_002_text_document.idx is not there" in messages(dsroundtrip.verify(tmp_path))
+
+
 def test_a_stale_chunk_in_a_jobs_cache_is_found(tmp_path):
     stored_cache, copy = cache_of("litdata", DOCUMENTS, tmp_path / "data"), tmp_path / "job"
     copy.mkdir()
