@@ -15,7 +15,8 @@ from dsroundtrip.commands.settings import default_matrix
 from dsroundtrip.commands.verify_sides import find_dataset, find_source
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.record_parts import new_run
-from dsroundtrip.engine.verifying.running import VerifyPlan, verify
+from dsroundtrip.engine.verifying.plan import VerifyPlan
+from dsroundtrip.engine.verifying.running import verify
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.processes.worker import cell_variables
 from dsroundtrip.runtime.sources.readers import Readers, Setup

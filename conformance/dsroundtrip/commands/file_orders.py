@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.engine.plan import Progress
-from dsroundtrip.engine.verifying.running import VerifyPlan, verify
+from dsroundtrip.engine.verifying.plan import VerifyPlan
+from dsroundtrip.engine.verifying.running import verify
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers
 from dsroundtrip_reports.record import Run

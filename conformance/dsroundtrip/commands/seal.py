@@ -11,6 +11,7 @@ from dsroundtrip.commands.planning import RunOptions, chosen_cell
 from dsroundtrip.commands.verify_sides import find_dataset, with_split
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.record_parts import new_run
+from dsroundtrip.engine.verifying.plan import VerifyPlan
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import DEFAULT_DEADLINE, Readers, Setup
@@ -37,12 +38,11 @@ def run_seal(
         needed = itertools.chain(source.requires, needs.for_contents(source))
         environment = prepare(chosen_cell(request, python, needed), request.progress.say)
         deadline = request.deadline or DEFAULT_DEADLINE
+        plan = VerifyPlan(source, None, adapter, writers, None, False, request.allow, deadline, environment)
         with Readers(Setup.of(environment, [source], deadline)) as readers:
             # While the readers import their libraries.
             from dsroundtrip.engine.sealing.writing import write_seal
-            from dsroundtrip.engine.verifying.running import VerifyPlan
 
-            plan = VerifyPlan(source, None, adapter, writers, None, False, request.allow, deadline, environment)
             write_seal(run, plan, file, split, readers, scratch, request.progress)
     run.seconds = round(time.monotonic() - started, 1)
     return run
@@ -50,7 +50,7 @@ def run_seal(
 
 def with_media_as_files(dataset: Source) -> Source:
     """Their bytes are the same everywhere, and what a decoder makes of them is not."""
-    if "datasets" not in dataset.requires:
+    if {"datasets", "webdataset"}.isdisjoint(dataset.requires):
         return dataset
     return replace(dataset, options={**dataset.options, "keeps_media": True})
 

@@ -18,11 +18,12 @@ from dsroundtrip.commands.verify_sides import find_dataset, find_source, given_s
 from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.record_parts import new_run
+from dsroundtrip.engine.verifying.plan import VerifyPlan
 from dsroundtrip.runtime.environments.building import prepare
 from dsroundtrip.runtime.sources.cluster import ClusterReaders
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import DEFAULT_DEADLINE, Readers, Setup
-from dsroundtrip.runtime.sources.seals import is_seal, open_seal
+from dsroundtrip.runtime.sources.seals import Seal, is_seal, open_seal
 from dsroundtrip_reports.record import Run
 from dsroundtrip_reports.scratch import Scratch, for_cluster
 
@@ -60,43 +61,61 @@ def run_verify(request: RunOptions, asked: VerifyOptions) -> Run:
     with Scratch(out, is_hidden=out is not None) as scratch:
         _require_consistent(asked)
         folder = for_cluster(scratch) if asked.scheduler else scratch
-        allow = checked_allow(tuple(request.allow)) | request.settings.allow
-        seal = open_seal(against) if isinstance(against, str) and is_seal(against) else None
-        if seal and asked.split is None:
-            asked = replace(asked, split=seal.about.split)
-        dataset, adapter, writers = find_dataset(asked.dataset, request.adapters, asked.split)
-        source = find_source(against, asked.split) if isinstance(against, str) and not seal else None
-        if seal:
-            dataset, source = with_media_as_files(dataset), seal.source
-        if asked.cache is not None:
-            if against is None:  # What the cache would serve is held against the bucket.
-                source = dataset
-            dataset = _through_cache(dataset, asked.cache)
-        if source is None and against is not None:
-            source = given_source(against, asked.split, folder / "source.jsonl")
-        sources = with_split(asked.split, [dataset, source] if source else [dataset])
-        dataset, source = sources[0], sources[1] if source else None
-        # The settings say how a dataset differs from its source, and a seal was made from the dataset.
-        settings = NOTHING_INTENDED if seal else request.settings.intended
-        intended = _intended(settings, asked) if source or asked.vocab_size else NOTHING_INTENDED
-        needed = (name for one in sources for name in itertools.chain(one.requires, needs.for_contents(one)))
-        environment = prepare(chosen_cell(request, asked.python, needed), request.progress.say)
-        deadline = request.deadline or DEFAULT_DEADLINE
-        setup = Setup.of(environment, sources, deadline)
+        plan = _plan(request, asked, folder)
+        setup = Setup.of(plan.environment, plan.sides, plan.deadline)
         with ClusterReaders(setup, asked.scheduler) if asked.scheduler else Readers(setup) as readers:
             # While the readers import their libraries.
             from dsroundtrip.commands.file_orders import verify_in_best_order
-            from dsroundtrip.engine.verifying.running import VerifyPlan
 
-            plan = VerifyPlan(
-                dataset, source, adapter, writers, asked.key, asked.unordered, allow, deadline, environment, intended
-            )
-            plan = replace(plan, vocab_size=asked.vocab_size, block_size=asked.block_size, seal=seal)
             run, differences = verify_in_best_order(run, plan, readers, folder, request.progress)
         run.seconds = round(time.monotonic() - started, 1)
         if reports:
             reports.write(run, differences)
     return run
+
+
+def _plan(request: RunOptions, asked: VerifyOptions, folder: Path) -> VerifyPlan:
+    """The environment comes last, since it may take long to build."""
+    allow = checked_allow(tuple(request.allow)) | request.settings.allow
+    seal = open_seal(asked.against) if isinstance(asked.against, str) and is_seal(asked.against) else None
+    if seal and asked.split is None:
+        asked = replace(asked, split=seal.about.split)
+    dataset, adapter, writers = find_dataset(asked.dataset, request.adapters, asked.split)
+    sides = with_split(asked.split, _sides(asked, dataset, seal, folder))
+    source = sides[1] if len(sides) > 1 else None
+    # The settings say how a dataset differs from its source, and a seal was made from the dataset.
+    settings = NOTHING_INTENDED if seal or not source else request.settings.intended
+    intended = _intended(settings, asked) if source or asked.vocab_size else NOTHING_INTENDED
+    needed = (name for side in sides for name in itertools.chain(side.requires, needs.for_contents(side)))
+    return VerifyPlan(
+        dataset=sides[0],
+        source=source,
+        adapter=adapter,
+        writers=writers,
+        key=asked.key,
+        unordered=asked.unordered,
+        allow=allow,
+        deadline=request.deadline or DEFAULT_DEADLINE,
+        environment=prepare(chosen_cell(request, asked.python, needed), request.progress.say),
+        intended=intended,
+        vocab_size=asked.vocab_size,
+        block_size=asked.block_size,
+        seal=seal,
+    )
+
+
+def _sides(asked: VerifyOptions, dataset: Source, seal: Seal | None, folder: Path) -> list[Source]:
+    """The dataset as it is to be read, and then its source if it has one."""
+    served = dataset if asked.cache is None else _through_cache(dataset, asked.cache)
+    if seal:
+        return [with_media_as_files(served), seal.source]
+    if isinstance(asked.against, str):
+        return [served, find_source(asked.against, asked.split)]
+    if asked.against is not None:
+        return [served, given_source(asked.against, asked.split, folder / "source.jsonl")]
+    if asked.cache is not None:  # What the cache would serve is held against the bucket.
+        return [served, dataset]
+    return [dataset]
 
 
 def _intended(settings: Intended, asked: VerifyOptions) -> Intended:

@@ -14,7 +14,8 @@ from dsroundtrip.engine.sealing.meanings import sealed_meanings
 from dsroundtrip.engine.sealing.sides import field_names, hash_dataset
 from dsroundtrip.engine.verifying.file_hashes import hash_files
 from dsroundtrip.engine.verifying.passes import content
-from dsroundtrip.engine.verifying.running import VerifyPlan, examine
+from dsroundtrip.engine.verifying.plan import VerifyPlan
+from dsroundtrip.engine.verifying.running import examine
 from dsroundtrip.engine.verifying.subject import add_types, open_subject
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import Readers, shortened_paths
