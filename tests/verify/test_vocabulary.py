@@ -120,3 +120,9 @@ def test_a_cache_of_floats_or_of_empty_documents_does_not_pass(tmp_path):
     for name, rows, dtype in [("floats", [[1, 2]], np.float32), ("empty", [[]], np.int32)]:
         with pytest.raises(DsroundtripError, match="are not lists of token ids"):
             dsroundtrip.verify(megatron_pair(rows, tmp_path / name, dtype), vocab_size=9)
+
+
+def test_without_a_source_the_settings_leave_no_field_out(project):
+    project.rows([{"input_ids": [1], "labels": [9]}])
+    (project.folder / "pyproject.toml").write_text('[tool.dsroundtrip]\nignore = ["labels"]\n')
+    project.run("verify", "rows.jsonl", "--vocab-size", 9, status=1)
