@@ -127,7 +127,8 @@ def test_the_files_of_an_audio_folder_are_held_against_its_metadata(tmp_path):
     assert_damaged("6.wav", folder)
     (folder / "6.wav").unlink()
     cut(folder / "2.wav", 300)
-    assert_damaged("2.wav is cut off", folder)
+    write_files(folder, {"3.wav": bytes(444), "4.wav": b"version https://git-lfs.github.com/spec/v1\nsize 444\n"})
+    assert assert_damaged("2.wav is cut off", folder).verification.unreadable == 3
     (folder / "2.wav").unlink()
     assert_damaged("2.wav", folder)
 
@@ -266,3 +267,15 @@ def test_a_cards_options_apply_to_a_media_folder(tmp_path, s3):
     rows = [{"image": content} for content in PETS.values()]
     assert_intact(folder, rows)
     assert_damaged("pixels", s3.upload(folder), edited(rows, 1, image=picture(9)))
+
+
+def test_captions_beside_the_images_belong_to_their_rows(tmp_path):
+    files = {f"{n}.png": picture(n) for n in range(3)} | {"0.txt": b"caf\xc3\xa9\r\n", "2.txt": b"", "notes.txt": b""}
+    folder, copy = write_files(tmp_path / "images", files), write_files(tmp_path / "copy", files)
+    samples = [{"__key__": f"{n}", "png": picture(n)} for n in range(3)]
+    samples = edited(edited(samples, 0, txt="café\r\n"), 2, txt="")
+    assert_intact(write_tars(samples, tmp_path / "tars"), folder)
+    assert_damaged("txt", write_tars(edited(samples, 0, txt="cafe"), tmp_path / "tars"), folder)
+    assert_intact(copy, folder)
+    (copy / "2.txt").write_text("other")
+    assert assert_damaged("txt", copy, folder).verification.damaged == 1

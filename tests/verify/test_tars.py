@@ -24,6 +24,7 @@ from verify.media_files import (
     cut,
     picture,
     said,
+    sound,
     write_files,
     write_lines,
     write_tars,
@@ -168,6 +169,10 @@ def test_a_tar_is_seen_to_be_cut_wherever_that_is(tmp_path):
         assert others == TEXTS[: len(others)], size
     file.write_bytes(whole[:end])
     assert_damaged("lacks the blocks that end a tar", file, TEXTS[:3])
+    file.write_bytes(whole[:end] + bytes(5 << 20))
+    assert "bytes of zeros" in list(tars.shards(str(file), {}))[-1].broken.message
+    file.write_bytes(whole[:end].ljust(1 << 20, b"\0"))  # As from tar --blocking-factor=2048.
+    assert not list(tars.shards(str(file), {}))[-1].broken
     file.write_bytes(whole[: end // 3] + b"x" + whole[end // 3 + 1 :])
     assert_damaged("damaged header", file)
     packed = write_tars(TEXTS, tmp_path / "packed", ".tar.gz") / "shard-000001.tar.gz"
@@ -263,3 +268,51 @@ def test_tars_are_read_from_s3(tmp_path, s3):
     s3.put("tars/shard-000001.tar", (folder / "shard-000001.tar").read_bytes()[:20_480])
     s3.delete("tars/shard-000002.tar")
     assert "lists shard-000002.tar" in said(assert_damaged("shard-000001.tar, after", url))
+
+
+def test_a_broken_image_or_sound_shows_without_a_source(tmp_path):
+    samples = [{"__key__": f"{n}", "jpg": picture(n), "wav": sound(n), "depth.raw": b""} for n in range(3)]
+    folder = write_tars(samples, tmp_path / "tars")
+    assert_intact(folder)
+    dsroundtrip.seal(folder, tmp_path / "tars.seal")
+    assert_intact(folder, tmp_path / "tars.seal")
+    write_tars(edited(edited(samples, 1, jpg=picture(1)[:100]), 2, wav=sound(2)[:99]), folder)
+    assert assert_damaged("cannot be decoded", folder).verification.unreadable == 2
+
+
+def test_the_folder_of_img2dataset_is_read_as_its_tars(tmp_path):
+    folder = write_tars(TEXTS, tmp_path / "tars")
+    for file in list(folder.iterdir()):
+        pq.write_table(pa.table({"status": ["success"] * 10 + ["failed_to_download"]}), file.with_suffix(".parquet"))
+        (folder / f"{file.stem}_stats.json").write_text(json.dumps({"count": 11, "successes": 10}))
+    assert_intact(write_lines(TEXTS, tmp_path / "rows.jsonl"), folder)
+    last = folder / "shard-000002.tar"
+    shutil.copy(write_tars(TEXTS[20:29], tmp_path / "short") / "shard-000000.tar", last)
+    assert_damaged("counts 10 samples", folder)
+    last.unlink()
+    assert_damaged("shard-000002.tar", folder)
+
+
+def test_a_table_beside_more_tars_does_not_hide_them(tmp_path):
+    folder = write_tars(TEXTS, tmp_path / "tars")
+    rows = write_lines(TEXTS, folder / "rows.jsonl")
+    assert "rows.jsonl may hold rows" in said(dsroundtrip.verify(rows, folder))
+    cut(folder / "shard-000001.tar", 3000)
+    assert_damaged("shard-000001.tar", folder)
+    for number in (1, 2):
+        (folder / f"shard-00000{number}.tar").unlink()
+    assert_intact(folder, TEXTS)
+
+
+def test_what_tar_and_loaders_add_to_a_sample_is_no_difference(tmp_path):
+    file = pack(tmp_path / "one.tar", ["./data/7.txt", "./data/8.txt"])
+    assert_intact(file, [{"id": 8, "txt": "1"}, {"id": 7, "txt": "1"}], key="id")
+    assert_intact(file, [{"id": f"./data/{n}", "txt": "1"} for n in (7, 8)])
+    assert_damaged("id", file, [{"id": n, "txt": "1"} for n in "79"])
+    assert_intact(file, list(wds.WebDataset([str(file)], shardshuffle=False).decode()))
+
+
+def test_a_column_of_file_names_is_not_taken_for_the_files(tmp_path):
+    folder = write_tars([{"__key__": "a", "wav": sound(1), "txt": "a.wav"}], tmp_path / "tars")
+    assert_intact(folder, [{"clip": sound(1), "text": "a.wav"}])
+    assert_intact(folder, [{"audio": sound(1), "md5": b"1", "text": "a.wav"}], ignore=["md5"])

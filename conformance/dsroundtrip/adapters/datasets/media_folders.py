@@ -1,6 +1,7 @@
 """Reads a folder of images, sounds, videos or PDFs, as `load_dataset("imagefolder")` and its kin give it.
 
 datasets' own builders cannot open a folder of sounds without a decoder, and do not say which file a row came from.
+They also leave out a caption in a text file beside its image, which is read here.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from dsroundtrip.adapters.pyarrow.exact_values import to_rows
 from dsroundtrip.adapters.pyarrow.field_types import field_types
 from dsroundtrip.adapters.pyarrow.rules import COERCIONS
 from dsroundtrip.core.values.field_types import FieldTypes
+from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import BadText, Batch, MediaUse, Part, Reader, ReadOptions, Shard
 
 # Up to so many rows, each is a shard, so that a report names its very file. Beyond, it names the file's folder.
@@ -102,11 +104,24 @@ def batches(shard: Shard) -> Iterator[Batch]:
                 yield Batch([row], lambda rows: [with_files(one, feature, place) for one in rows])
         return
     for file in options["files"]:
-        row = {feature.lower(): file}
-        if names := options.get("label_names"):
-            label = os.path.basename(os.path.dirname(file))
-            row = {**row, "label": None if options.get("lacks_labels") else names.index(label)}
-        yield Batch([row])
+        yield Batch([file], lambda own: [_row(one, options) for one in own])
+
+
+def _row(file: str, options: ReadOptions) -> dict[str, str | int | None]:
+    row: dict[str, str | int | None] = {options["feature"].lower(): file}
+    if names := options.get("label_names"):
+        label = os.path.basename(os.path.dirname(file))
+        row["label"] = None if options.get("lacks_labels") else names.index(label)
+    for extension in options.get("companions", ()):
+        row[extension] = _text(f"{os.path.splitext(file)[0]}.{extension}")
+    return row
+
+
+def _text(location: str) -> str | None:
+    if not files.exists(location):
+        return None
+    with files.open_binary(location) as file:
+        return file.read().decode(errors="surrogateescape")
 
 
 def stored_schema(shard: Shard) -> Any:
@@ -117,21 +132,25 @@ def types(shard: Shard) -> FieldTypes:
     return _types(*_described(shard.options))
 
 
-def _described(options: ReadOptions) -> tuple[str, str | None, tuple[str, ...]]:
-    return options["feature"], next(iter(options.get("metadata", ())), None), tuple(options.get("label_names", ()))
+def _described(options: ReadOptions) -> tuple[str, str | None, tuple[str, ...], tuple[str, ...]]:
+    metadata = next(iter(options.get("metadata", ())), None)
+    return options["feature"], metadata, tuple(options.get("label_names", ())), tuple(options.get("companions", ()))
 
 
 @functools.lru_cache(maxsize=2)
-def _schema(feature: str, metadata: str | None, labels: tuple[str, ...]) -> Any:
+def _schema(feature: str, metadata: str | None, labels: tuple[str, ...], companions: tuple[str, ...]) -> Any:
     if metadata:
         return features_of(metadata, feature).arrow_schema
-    described = {feature.lower(): {"_type": feature}, "label": {"_type": "ClassLabel", "names": list(labels)}}
-    return datasets.Features.from_dict(described if labels else {feature.lower(): {"_type": feature}}).arrow_schema
+    features = datasets.Features.from_dict({feature.lower(): {"_type": feature}})
+    if labels:
+        features["label"] = datasets.ClassLabel(names=list(labels))
+    features.update({extension: datasets.Value("string") for extension in companions})
+    return features.arrow_schema
 
 
 @functools.lru_cache(maxsize=2)
-def _types(feature: str, metadata: str | None, labels: tuple[str, ...]) -> FieldTypes:
-    return field_types(_schema(feature, metadata, labels))
+def _types(feature: str, metadata: str | None, labels: tuple[str, ...], companions: tuple[str, ...]) -> FieldTypes:
+    return field_types(_schema(feature, metadata, labels, companions))
 
 
 READER = Reader(shards, batches, coercions=lambda shard: COERCIONS, stored_schema=stored_schema, types=types)

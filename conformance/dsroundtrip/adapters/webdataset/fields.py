@@ -8,6 +8,8 @@ from dsroundtrip.worker.reading.batches import Member, ValueForm
 from dsroundtrip.worker.reading.media import MEDIA_SUFFIXES
 
 KEY = "__key__"
+# Loaders add these to a sample, to say where its tar lay.
+PLACES = ("__url__", "__local_path__")
 # webdataset would unpickle these, which runs whatever code they hold.
 _PICKLED = ("pkl", "pickle", "pyd", "pth")
 _FILE_FORMS = ("bytes", "path", "file", "image", "array")
@@ -46,7 +48,10 @@ def members_like(
     free = [name for name in free if name not in fields.values()]
     files = [name for name in files if name in free]
     for extension in (KEY, *extensions):
-        fitting = files if is_media(extension) else [name for name in free if name in _USUAL_NAMES.get(extension, ())]
+        if is_media(extension):
+            fitting = _likeliest(extension, files, forms)
+        else:
+            fitting = [name for name in free if name in _USUAL_NAMES.get(extension, ())]
         if extension not in fields and len(fitting) == 1:
             fields[extension] = fitting[0]
     order = list(forms)
@@ -54,3 +59,9 @@ def members_like(
         extension: Member(name, forms[name], name in with_none)
         for extension, name in sorted(fields.items(), key=lambda pair: order.index(pair[1]))
     }
+
+
+def _likeliest(extension: str, files: Sequence[str], forms: Mapping[str, ValueForm]) -> Sequence[str]:
+    """Beside a field such as "image", other bytes may be a hash. Beside the files, a path is their name or URL."""
+    feature = MEDIA_SUFFIXES[f".{kind_of(extension)}"].lower()
+    return [feature] if feature in files else [name for name in files if forms[name] != "path"] or files

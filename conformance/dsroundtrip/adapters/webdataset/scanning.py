@@ -20,6 +20,8 @@ DAMAGE = (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAErr
 # webdataset takes such a member or folder for a note on the tar.
 _META = re.compile(r"__[^/]*__($|/)")
 _END_BYTES = 2 * tarfile.BLOCKSIZE
+# Writers fill a tar's last record with zeros. That is 10 kB by default, and seldom set above 1 MB.
+_MOST_END_BYTES = 4 << 20
 _CHUNK = 1 << 20
 
 
@@ -75,6 +77,8 @@ class Walk:
             size += len(chunk)
             if chunk.strip(b"\0") and size >= tarfile.BLOCKSIZE:
                 return f"has a damaged header or a second archive at byte {at:,}. webdataset skips all after it"
+        if size > _MOST_END_BYTES:
+            return f"ends in {size:,} bytes of zeros, as when a download stops after it has reserved the file's space"
         return "is cut off: it lacks the blocks that end a tar" if size < _END_BYTES else None
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from dsroundtrip.adapters.webdataset.fields import KEY, is_media, is_pickled, members_like
+from dsroundtrip.adapters.webdataset.fields import KEY, PLACES, is_media, is_pickled, kind_of, members_like
 from dsroundtrip.core.comparison.differences import field_name
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE, Side
 from dsroundtrip.core.values.field_types import TypedFile
@@ -16,6 +16,9 @@ from dsroundtrip_reports.text import listed, some
 
 # They store a file's name beside its bytes.
 _NAMING_FORMATS = ("Parquet", "Arrow IPC", "save_to_disk")
+# A tar does not say what its members hold, and an extension such as .raw may mean anything.
+_IMAGE_MEMBERS = ("jpg", "jpeg", "png", "webp")
+_OTHER_MEDIA_MEMBERS = ("wav", "flac", "mp3", "ogg", "opus", "mp4")
 _HEAD_SHARDS = 64
 _OTHER: dict[Side, Side] = {DATASET: SOURCE, SOURCE: DATASET}
 
@@ -84,6 +87,7 @@ def _declared_uses(
 def _alone(side: CountedSource, declared: Mapping[str, str], remarks: Remarks) -> None:
     """A side that is asked to keep its media gives its images as files too."""
     has_images_as_files = side.source.options.get("keeps_media")
+    declared = {**declared, **_media_members(side)}
     uses: dict[str, MediaUse] = {
         name: "checked file" for name, kind in declared.items() if kind == "file" or has_images_as_files
     }
@@ -93,6 +97,14 @@ def _alone(side: CountedSource, declared: Mapping[str, str], remarks: Remarks) -
         remarks.notes.append(f"Without a decoder, a file in {some(uses)} is seen to be cut only if it is a WAV.")
     if pickled := [extension for extension in _extensions(side) if is_pickled(extension)]:
         remarks.notes.append(f"The members {some(pickled)} are pickles. They were read, and not loaded.")
+
+
+def _media_members(side: CountedSource) -> dict[str, str]:
+    return {
+        field_name((0, extension)): "image" if kind_of(extension) in _IMAGE_MEMBERS else "file"
+        for extension in _extensions(side)
+        if kind_of(extension) in (*_IMAGE_MEMBERS, *_OTHER_MEDIA_MEMBERS)
+    }
 
 
 def _extensions(side: CountedSource) -> list[str]:
@@ -114,7 +126,13 @@ def _tar_like(
         remarks.notes.append(f"The members of {tars.source.name} were compared by their kind: {listed(renamed)}.")
     if KEY not in members:
         remarks.notes.append(f"{other.source.name} has no {KEY}, so that of the tars was not compared.")
-    uses: dict[str, MediaUse] = {}
+    elif members[KEY].field not in contents.with_slash and (folder := _key_folder(tars)):
+        _set_options(tars, {"key_folder": folder})
+        remarks.notes.append(f"The keys of {tars.source.name} were compared without their folder, {folder}")
+    places = [name for name in PLACES if name in forms]
+    if places:
+        remarks.notes.append(f"Where a tar lay was not compared: {listed(places)}.")
+    uses: dict[str, MediaUse] = {field_name((0, name)): "left out" for name in places}
     for extension, member in members.items():
         name = field_name((0, member.field))
         if is_pickled(extension) and member.form not in ("bytes", "text"):
@@ -122,6 +140,13 @@ def _tar_like(
         elif name not in declared and (use := _use_of(extension, member)):
             uses[name] = use
     return uses
+
+
+def _key_folder(tars: CountedSource) -> str:
+    """Such as "./", which GNU tar puts before each name."""
+    names = [name for shard in tars.shards for edge in shard.claims.get("edges", ()) for name in edge]
+    folder, slash, _ = os.path.commonprefix(names).rpartition("/")  # noqa: RUF071 (commonpath would drop "./")
+    return folder + slash
 
 
 def _use_of(extension: str, member: Member) -> MediaUse | None:

@@ -31,6 +31,7 @@ MEDIA_SUFFIXES = {suffix: feature for feature, own in SUFFIXES_OF.items() for su
 _FILE_KEYS = {"bytes", "path"}
 # What writers put in a WAV's header where they cannot seek back to it, as in a pipe.
 _UNKNOWN_WAV_SIZE = 0x7FFF0000
+_LFS_POINTER = b"version https://git-lfs."
 
 _field = functools.lru_cache(maxsize=1024)(field_name)
 
@@ -159,6 +160,11 @@ def _require_whole(content: bytes, name: str | None) -> None:
     """As far as it shows without a decoder."""
     if not content:
         raise DamagedFile(f"{name or 'the file'} is empty")
+    if content.startswith(_LFS_POINTER):
+        raise DamagedFile(f"{name or 'the file'} is only a Git LFS pointer. Fetch it with git lfs pull")
+    # Every format has a header, but for raw sound, where zeros are silence.
+    if not any(content) and not (name or "").lower().endswith(".raw"):
+        raise DamagedFile(f"{name or 'the file'} holds only zeros")
     if content.startswith(b"RIFF") and b"WAVE".startswith(content[8:12]):
         promised = 8 + int.from_bytes(content[4:8], "little")
         # Some writers count the header too, or a byte of padding that they do not write.

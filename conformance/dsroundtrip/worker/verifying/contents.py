@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ class Contents(NamedTuple):
     with_none: set[str]
     # The fields, also nested ones, that hold a sound or a video that is decoded already.
     decoded: set[str]
+    # The keys that hold text with a slash.
+    with_slash: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class ReadContents(Inspection[Contents]):
         cursor.watch = watch
         order: list[str] = []
         forms: dict[str, set[ValueForm]] = {}
-        with_none, decoded = set[str](), set[str]()
+        with_none, decoded, with_slash = set[str](), set[str](), set[str]()
         for _, row in itertools.islice(cursor.numbered(), _ROWS):
             if not isinstance(row, dict) or len(order) > _MOST_FIELDS:
                 continue
@@ -52,8 +54,9 @@ class ReadContents(Inspection[Contents]):
                     with_none.add(key)
                 else:
                     forms[key].add(_form_of(row[key]))
+            with_slash.update(key for key in keys if isinstance(row[key], str) and "/" in row[key])
             decoded.update(self._decoded(row, (0,)))
-        return Contents({key: _common(forms[key]) for key in order}, with_none, decoded)
+        return Contents({key: _common(forms[key]) for key in order}, with_none, decoded, with_slash)
 
     def _decoded(self, value: Any, path: Path) -> Iterator[str]:
         if type(value) is list:

@@ -10,6 +10,7 @@ from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, TEXT_FORMATS, choices, format_of
 from dsroundtrip.runtime.sources.locating.json_shards import is_shard, may_hold_rows, start_of
 from dsroundtrip.runtime.sources.locating.pairs import second_of
+from dsroundtrip.runtime.sources.locating.tar_index import download_logs
 from dsroundtrip.runtime.sources.locating.walking import format_at
 from dsroundtrip.worker.reading.media import MEDIA_SUFFIXES
 from dsroundtrip_reports.text import listed, some
@@ -40,7 +41,16 @@ def row_test(paths: Sequence[Path]) -> Callable[[Path], bool]:
     """Whether one of these files holds rows. A format that gives way counts where no other is among them."""
     if media_feature(paths):
         return lambda path: path.suffix.lower() in MEDIA_SUFFIXES or is_metadata(path)
-    return holds_rows if any(map(holds_rows, paths)) else _gives_way
+    return holds_rows if any(map(holds_rows, paths)) and not _beside_tars(paths) else _gives_way
+
+
+def _beside_tars(paths: Sequence[Path]) -> list[Path]:
+    """The other files of rows, where there are more tars. For load_dataset too, the commonest kind decides."""
+    tars = sum(found.name == "WebDataset" for path in paths if (found := format_of(path.name)))
+    if not tars:
+        return []
+    others, logs = list(filter(holds_rows, paths)), download_logs(paths)
+    return others if tars > len(set(others) - logs) else []
 
 
 def is_metadata(path: Path) -> bool:
@@ -66,9 +76,10 @@ def _gives_way(path: Path) -> bool:
 def sort_out(text: str, paths: Sequence[Path], underscored: set[Path]) -> Sorted:
     """`underscored` are those that pyarrow skips, for a name that starts with _. load_dataset reads them."""
     by_format: dict[str, list[Path]] = defaultdict(list)
-    formats, skipped = {}, []
+    formats, beside = {}, set(_beside_tars(paths))
+    skipped = sorted(beside - download_logs(paths)) if beside else []
     for path in paths:
-        if path.name not in _DESCRIPTIONS and (found := format_at(path)):
+        if path.name not in _DESCRIPTIONS and path not in beside and (found := format_at(path)):
             by_format[found.name].append(path)
             formats[found.name] = found
     unsure = by_format.pop(JSON.name, [])

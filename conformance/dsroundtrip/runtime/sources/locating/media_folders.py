@@ -13,6 +13,9 @@ from dsroundtrip.worker.reading.batches import ReadOptions
 from dsroundtrip.worker.reading.media import SUFFIXES_OF
 from dsroundtrip_reports.text import count, listed, some
 
+# Of the text files that say something of one image or sound, and have its name.
+_COMPANIONS = (".txt", ".caption", ".cls", ".json", ".lab", ".xml")
+
 
 def of_media(text: str, split: Split, splits: Sequence[Split]) -> Source | None:
     """None where the split is no such folder. Its labels depend on all the `splits` of its dataset."""
@@ -34,7 +37,10 @@ def of_media(text: str, split: Split, splits: Sequence[Split]) -> Source | None:
         options["label_names"] = labels
         # load_dataset decides split by split whether a row gets its label.
         options["lacks_labels"] = not _labels(siblings[: siblings.index(split) + 1], feature)
-    taken, notes = {*files, *metadata}, []
+    companions = [] if metadata else _companions(paths, files)
+    if companions:
+        options["companions"] = sorted({path.suffix[1:] for path in companions})
+    taken, notes = {*files, *metadata, *companions}, []
     if left_out := [path for path in paths if path not in taken and path.name != "README.md"]:
         without = some(path.name for path in left_out)
         notes.append(f"{text} was read as {count(len(files), f'{feature.lower()} file')}, without {without}.")
@@ -63,6 +69,12 @@ def _common_folder(files: Sequence[Path]) -> Path:
 
 def _media(paths: Sequence[Path], feature: str) -> list[Path]:
     return [path for path in paths if path.suffix.lower() in SUFFIXES_OF[feature]]
+
+
+def _companions(paths: Sequence[Path], files: Sequence[Path]) -> list[Path]:
+    texts = [path for path in paths if path.suffix in _COMPANIONS]
+    stems = {file.with_suffix("") for file in files} if texts else set()
+    return [path for path in texts if path.with_suffix("") in stems]
 
 
 def _labels(splits: Sequence[Split], feature: str) -> list[str]:
