@@ -16,6 +16,7 @@ def pytest_configure(config):
     caches = tempfile.TemporaryDirectory()
     config.add_cleanup(caches.cleanup)
     os.environ.update(in_process.library_variables(caches.name))
+    object_store.forget_the_users_stores(caches.name)
     gc.set_threshold(100_000)
 
 
@@ -75,12 +76,8 @@ def s3(project, _s3_server, monkeypatch):
     """An empty bucket, which the test and its project's commands reach with their usual variables."""
 
     def set_variable(name, value):
-        if value is None:
-            monkeypatch.delenv(name, raising=False)
-            project.variables.pop(name, None)
-        else:
-            monkeypatch.setenv(name, value)
-            project.variables[name] = value
+        monkeypatch.setenv(name, value)
+        project.variables[name] = value
 
     return object_store.Bucket(_s3_server, set_variable)
 

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import os
 import subprocess
 import sys
 import uuid
@@ -12,6 +13,16 @@ from urllib.parse import quote
 
 KEY_ID = "AKIATESTSONLY0000000"
 SECRET = "dummy/Secret+ForTheTests0000000000000000"
+_STORE_VARIABLES = ("AWS_", "AZURE_", "GOOGLE_", "FSSPEC_", "LIGHTNING_", "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN")
+
+
+def forget_the_users_stores(folder):
+    """Before any client is imported. A user's settings could send a test to their servers, with their keys."""
+    for name in [name for name in os.environ if name.startswith(_STORE_VARIABLES)]:
+        del os.environ[name]
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG", "FSSPEC_CONFIG_DIR"):
+        os.environ[name] = f"{folder}/absent"
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 class Server(NamedTuple):
@@ -60,17 +71,12 @@ class Bucket:
             "AWS_REGION": "us-east-1",
             "AWS_ENDPOINT_URL": self.endpoint,
             "AWS_ALLOW_HTTP": "true",
-            "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_METADATA_ENDPOINT": self.endpoint,  # Clients in Rust cannot turn it off.
             "AWS_EC2_METADATA_SERVICE_ENDPOINT": self.endpoint,
-            "AWS_CONFIG_FILE": str(server.folder / "no-config"),
-            "AWS_SHARED_CREDENTIALS_FILE": str(server.folder / "no-credentials"),
             "NO_PROXY": "127.0.0.1",
             "no_proxy": "127.0.0.1",
         }.items():
             set_variable(name, value)
-        for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT"):
-            set_variable(name, None)
 
     def use_tls(self):
         """litdata reads chunks with a client that refuses plain HTTP."""
