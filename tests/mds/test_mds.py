@@ -225,3 +225,12 @@ def test_we_read_what_streaming_dataset_serves(tmp_path):
             assert not remarks, seed
         outcomes["raises" if raises else "healthy" if theirs == rows else "stale"] += 1
     assert len(outcomes) == 3, outcomes
+
+
+def test_a_subfolder_that_the_merged_index_leaves_out(tmp_path):
+    folder = merged([ROWS[:30], ROWS[30:60]], tmp_path / "data")
+    (folder / "logs").mkdir()
+    assert dsroundtrip.verify(folder).ok
+    written(ROWS[60:], folder / "2")
+    run = dsroundtrip.verify(folder)
+    assert run.exit_status == 1 and f"merged without the shards in {folder / '2'}" in messages(run)

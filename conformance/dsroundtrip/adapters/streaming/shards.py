@@ -21,6 +21,7 @@ from dsroundtrip.worker.adapter import PYTHON_NUMBER
 from dsroundtrip.worker.reading import files
 from dsroundtrip.worker.reading.batches import Batch, Part, Reader, ReadOptions, Shard, rows_per_batch
 
+_SHARDS = "shard.*.mds*"
 _AS_NUMPY = "an MDS column such as int32 is read as numpy's number of that width"
 _COERCIONS = [
     {"kind": "order", "wrote": "keys", "source": "MDSWriter stores its columns in the order of their names"},
@@ -42,7 +43,7 @@ def shards(path: str, options: ReadOptions) -> Iterator[Shard]:
             folder=folder,
             rows=stored.entry["samples"],
             flaws=[*(_listed_twice(listed) if number == 0 else ()), *_without_its_packed_file(stored)],
-            doubts=list(_wrong_sizes(stored)),
+            doubts=[*(_not_merged(folder, listed) if number == 0 else ()), *_wrong_sizes(stored)],
             notes=list(_strays(folder, listed)) if number == 0 else (),
         )
 
@@ -52,6 +53,15 @@ def _listed_twice(listed: Sequence[StoredShard]) -> Iterator[str]:
     for file, count in Counter(stored.location(stored.written) for stored in listed).items():
         if count > 1:
             yield f"{INDEX} lists {file} {count} times, so its rows are served {count} times"
+
+
+def _not_merged(folder: str, listed: Sequence[StoredShard]) -> Iterator[str]:
+    """merge_index leaves out a writer that has not finished."""
+    names = (stored.written["basename"] for stored in listed)
+    if merged := {name.partition("/")[0] for name in names if "/" in name}:
+        for name in sorted(files.folders_in(folder) - merged):
+            if fnmatch.filter(files.names_in(part := files.child(folder, name)), _SHARDS):
+                yield f"{INDEX} was merged without the shards in {part}, so their rows are never served"
 
 
 def _without_its_packed_file(stored: StoredShard) -> Iterator[str]:
@@ -72,7 +82,7 @@ def _files_of(stored: StoredShard) -> list[ListedFile]:
 
 def _strays(folder: str, listed: Sequence[StoredShard]) -> Iterator[str]:
     known = {file["basename"] for stored in listed for file in (stored.entry["raw_data"], stored.written)}
-    if strays := sorted(set(fnmatch.filter(files.names_in(folder), "shard.*.mds*")) - known):
+    if strays := sorted(set(fnmatch.filter(files.names_in(folder), _SHARDS)) - known):
         yield (
             f"{files.child(folder, INDEX)} does not list {len(strays):,} of the shards beside it, such as {strays[0]}, "
             "so no reader sees them. An earlier or an unfinished write left them."

@@ -24,6 +24,8 @@ from dsroundtrip.worker.reading.stores import storage_options as storage_options
 # Each store has its own word.
 _TIMES = ("LastModified", "mtime", "last_modified")
 _VERSIONS = ("ETag", "generation", "etag", "blob_id", "xet_hash", "size")
+# Of s3://bucket, between its slashes.
+_PARTS_OF_A_BUCKET = 3
 
 
 class Entry(NamedTuple):
@@ -46,8 +48,14 @@ def child(folder: str, name: str) -> str:
         return name
     if not is_remote(folder):
         return os.path.join(folder, name)
-    scheme, _, path = folder.partition("://")
-    return f"{scheme}://{os.path.normpath(f'{path}/{name}')}"
+    # The folder stays as it is, since data//a and data/a are two prefixes.
+    parts = folder.split("/")
+    for part in name.split("/"):
+        if part == "..":
+            parts = parts[: max(len(parts) - 1, _PARTS_OF_A_BUCKET)]
+        elif part not in ("", "."):
+            parts.append(part)
+    return "/".join(parts)
 
 
 def open_binary(location: str, until: int | None = None) -> BinaryIO:
@@ -133,6 +141,14 @@ def children(url: str) -> dict[str, Entry | None]:
         elif one["type"] == "directory":
             found.setdefault(os.path.basename(one["name"].rstrip("/")), None)
     return found
+
+
+def folders_in(folder: str) -> set[str]:
+    """The names of those that lie directly in it."""
+    if is_remote(folder):
+        return {name for name, entry in children(folder).items() if entry is None}
+    with os.scandir(folder) as entries:
+        return {entry.name for entry in entries if entry.is_dir()}
 
 
 def names_in(folder: str) -> dict[str, int]:

@@ -83,8 +83,9 @@ class Source:
 
     def require_packages(self, environment: Environment) -> None:
         if absent := [name for name in self.requires if name not in environment.packages]:
-            problem = f"reading {self.name} needs {listed(absent)}, which is not installed. Install it"
-            other = "name an environment that has it with --python"
+            verb, them = ("is", "it") if len(absent) == 1 else ("are", "them")
+            problem = f"reading {self.name} needs {listed(absent)}, which {verb} not installed. Install {them}"
+            other = f"name an environment that has {them} with --python"
             if any(name in EXCLUDED for name in absent):  # No new environment gets these.
                 raise DsroundtripError(f"{problem}, or {other}.")
             raise DsroundtripError(f"{problem}, {other}, or add --with {absent[0]}==VERSION.")
