@@ -426,6 +426,8 @@ class Verification:
     tolerances: dict[str, float] = field(default_factory=dict)
     # The seal that was the source or, for the command `seal`, that was written.
     seal: SealFacts | None = None
+    # The rows were read through a job's cache, and compared with the dataset's own.
+    is_cache_only: bool = False
 
 
 @dataclass

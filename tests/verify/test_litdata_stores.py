@@ -167,6 +167,15 @@ def test_a_folder_that_was_read_before_its_upload(s3, tmp_path):
     assert run.exit_status == 1 and "upload the dataset before it is read" in messages(run)
 
 
+@pytest.mark.parametrize(("prefix", "typed"), [("runs//data", "runs//data"), ("runs/", "runs")])
+def test_a_doubled_slash_is_refused_since_litdata_cannot_fetch_it(s3, tmp_path, prefix, typed):
+    s3.upload(written(OLD, tmp_path / "old"), prefix)
+    if typed == prefix:
+        s3.upload(written(NEW, tmp_path / "new"), "runs/data")
+    with pytest.raises(DsroundtripError, match="two slashes in a row"):
+        dsroundtrip.verify(f"{s3.url}/{typed}", NEW)
+
+
 def test_a_store_that_stops_answering_is_no_damage(s3, tmp_path):
     url = s3.upload(written(OLD, tmp_path / "data"))
     s3.answer(403, "chunk-0-2", times=None, after=1, methods=["GET"])

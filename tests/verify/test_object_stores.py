@@ -159,17 +159,38 @@ def test_an_outage_counts_where_a_library_swallows_it(project, s3):
     assert "was not checked" in project.run(*verify, status=2)
 
 
-def test_a_file_that_is_replaced_meanwhile_is_not_checked(project, s3):
+@pytest.mark.parametrize(("change", "word"), [('pipe(URL, b"1\\n3\\n")', "replaced"), ("rm_file(URL)", "deleted")])
+def test_a_file_that_changes_meanwhile_is_not_checked(project, s3, change, word):
     url = s3.put("rows.jsonl", b"1\n2\n")
     source = f"""
         import s3fs
 
+        URL = {url!r}
+
         def samples():
             yield from (1, 2)
-            s3fs.S3FileSystem(skip_instance_cache=True).pipe({url!r}, b"1\\n3\\n")
+            s3fs.S3FileSystem(skip_instance_cache=True).{change}
     """
     output = project.run("verify", url, "--against", project.file("source.py", source), status=2)
-    assert "replaced while it was read" in output
+    assert f"{word} while it was read" in output
+
+
+def test_a_flat_glob_is_verified_without_listing_the_rest_of_the_bucket(s3):
+    for number in range(9):
+        s3.put(f"{number}.jsonl", b"%d\n" % number)
+    for number in range(40):
+        s3.put(f"other/{number}.jsonl", b"")
+    s3.page_listings(10)
+    assert dsroundtrip.verify(f"{s3.url}/*.jsonl", range(9)).ok
+    assert sum(one.path.rstrip("/") == f"/{s3.name}" for one in s3.served()) <= 6
+
+
+def test_a_doubled_slash_does_not_lead_to_the_files_of_another_folder(project, s3):
+    folder = project.folder / "upload"
+    listed = []
+    pq.write_to_dataset(pa.table({"id": [1]}), folder, metadata_collector=listed)
+    pq.write_metadata(pa.table({"id": [1]}).schema, folder / "_metadata", metadata_collector=listed)
+    project.run("verify", s3.upload(folder, "runs//data"), status=0)
 
 
 @pytest.mark.parametrize("url", ["s3://id:hun/ter2@bucket/rows.jsonl", "az://data/rows.jsonl?sv=2024&sig=hunter2"])

@@ -57,6 +57,9 @@ def _verdict(run: Run, checked: Verification, harms: Sequence[Finding]) -> Verdi
         return Verdict("Readable", f"{name}: {every} can be read{tokens.clauses(checked)}.{compared}")
     if checked.seal:
         return seal.intact(checked, checked.seal, tokens.clauses(checked))
+    if checked.is_cache_only:
+        unseen = "To see whether those are the right rows, add --against SOURCE."
+        return Verdict("Intact", f"The cache serves the {rows} of {name} exactly{tokens.clauses(checked)}. {unseen}")
     if checked.token_cache:
         every = "its one document matches" if checked.compared == 1 else f"all {checked.compared:,} documents match"
         return Verdict("Intact", f"{name}: {every} {checked.source.name}{tokens.clauses(checked)}.")

@@ -26,7 +26,7 @@ from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.worker.queries import ImportAdapter
 from dsroundtrip.worker.reading.files import Entry, is_remote
 from dsroundtrip.worker.reading.store_requests import ListVersions, SetPatience
-from dsroundtrip.worker.reading.stores import REPLACED
+from dsroundtrip.worker.reading.stores import DELETED, REPLACED
 from dsroundtrip.worker.verifying.steps import DEADLINES_TO_OPEN
 
 T = TypeVar("T")
@@ -120,9 +120,10 @@ class Readers:
         """Whatever was found in a file that is half old and half new, it says nothing of either."""
         while self._versions:
             request, before = self._versions.popitem()
-            for file, version in self._list(request).items():
-                if before.get(file, version) != version:
-                    raise DsroundtripError(f"{file} was not checked: {REPLACED}")
+            after = self._list(request)
+            for file, version in before.items():
+                if after.get(file) != version:
+                    raise DsroundtripError(f"{file} was not checked: {REPLACED if file in after else DELETED}")
 
     def _list(self, request: ListVersions) -> dict[str, Entry]:
         try:

@@ -45,6 +45,7 @@ _CREDENTIALS = re.compile(r"^([^/]*|[^/:]*:.*)@|\?[\w%.-]+=", re.DOTALL)
 
 _CLIENTS_VARIABLES = ("AWS_", "AZURE_", "GOOGLE_", "HF_")
 REPLACED = "it was replaced while it was read. Run this again once nothing writes to it."
+DELETED = "it was deleted while it was read. Run this again once nothing writes to the dataset."
 _NO_VERDICT = "That says nothing of the data."
 
 # For how many seconds a call is tried again, outside a runner.

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.adapters.libraries import Format
+from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.runtime.sources.formats import JSON, JSON_LINES, NO_FILES, TEXT_FORMATS, format_of, read_with
 from dsroundtrip.runtime.sources.locating import litdata_index, pairs, partitions, series, tar_index
 from dsroundtrip.runtime.sources.locating.array_files import with_array_layout
@@ -16,6 +17,7 @@ from dsroundtrip.runtime.sources.locating.paths import as_path
 from dsroundtrip.runtime.sources.locating.source import CardSplit, FileOrder, Source, Summary
 from dsroundtrip.runtime.sources.locating.splits import CardConfig, Split
 from dsroundtrip.worker.reading.batches import ReadOptions
+from dsroundtrip.worker.reading.files import is_remote
 from dsroundtrip_reports.text import count, natural, some
 
 _BY_TEXT = "pyarrow, pandas, polars and datasets"
@@ -98,6 +100,8 @@ def _of_groups(
     kept = [[path for path in group if path in taken] for group in groups]
     key = functools.cache(natural)  # The names of the folders above come again with each file.
     paths = [str(path) for own in kept for path in sorted(own, key=lambda path: [*map(key, path.parts)])]
+    if found.format.markers:
+        _refuse_doubled_slashes(paths, found.format)
     by_text = [name for own in kept for name in sorted(map(str, own))]
     notes = list(series.notes(found.files))
     # Marks such as _SUCCESS are not worth a word.
@@ -117,6 +121,16 @@ def _of_groups(
         skipped=[str(path) for path in found.skipped],
         library_orders=[FileOrder(_BY_TEXT, by_text)] if by_text != paths and not found.format.markers else [],
     )
+
+
+def _refuse_doubled_slashes(folders: Sequence[str], found: Format) -> None:
+    """litdata, Delta and Lance cannot fetch such keys, so a job could not read what would pass here."""
+    for folder in filter(is_remote, folders):
+        if "//" in f"{folder.partition('://')[2]}/":
+            raise DsroundtripError(
+                f"the keys below {folder}/ have two slashes in a row, and {found.name} data is not read from such "
+                "keys. Copy it to a prefix without them."
+            )
 
 
 def _below(folder: Path, path: Path) -> tuple[str, ...]:
