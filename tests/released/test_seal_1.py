@@ -1,5 +1,6 @@
 """Seals of format 1 still mean what they meant. Never write the files of `seal-1/` again."""
 
+import datetime as dt
 import json
 import runpy
 import shutil
@@ -39,3 +40,10 @@ def test_the_seal_of_files_with_labels_and_tensors_opens(project):
     assert "All 2 sealed files have their bytes" in project.run(*command, status=0)
     (project.folder / "pets/part-1.parquet").unlink()
     assert "Fetch again: part-1.parquet" in project.run(*command, status=1)
+
+
+def test_the_seal_of_an_image_column_and_a_date_fits_partitions_without_features(project):
+    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    rows = [{"day": dt.date(2024, 1, day), "scan": {"bytes": b"scan %d" % day, "path": "a.png"}} for day in (1, 2)]
+    pq.write_to_dataset(pa.Table.from_pylist(rows), project.folder / "scans", partition_cols=["day"])
+    project.run("verify", "scans", "--against", "scans.seal", status=0)

@@ -127,6 +127,9 @@ def test_only_the_files_to_blame_are_to_be_fetched(tmp_path):
     shutil.copy(tmp_path / "parts/part-1.parquet", copy)
     pq.write_table(pa.Table.from_pylist(table(110)[100:]), copy / "part-4.parquet")
     assert at_fault(dsroundtrip.verify(copy, seal)) == {"part-4.parquet": "extra"}
+    (copy / "part-4.parquet").unlink()
+    shutil.copy(copy / "part-1.parquet", copy / "part-1 (1).parquet")  # It is read first, so the sealed one repeats it.
+    assert at_fault(dsroundtrip.verify(copy, seal)) == {"part-1 (1).parquet": "extra"}
 
 
 def test_files_of_the_same_names_with_other_shards_are_not_to_be_fetched(seal):

@@ -1,5 +1,6 @@
 """Each format can be sealed, and a file of it that is cut or gone is the one to fetch again."""
 
+import datetime as dt
 import io
 import shutil
 
@@ -106,3 +107,44 @@ def test_a_csv_is_sealed_as_text_and_may_be_renamed(tmp_path):
     (tmp_path / "copy.csv").write_bytes((tmp_path / "rows.csv").read_bytes().replace(b"\n7,", b"\n07,"))
     run = dsroundtrip.verify(tmp_path / "copy.csv", seal)
     assert run.verification.fields == {"id": 1} and run.verification.seal.at_fault[0].state == "changed"
+
+
+def test_a_column_of_files_counts_alike_whether_or_not_a_side_declares_it(tmp_path):
+    datasets = pytest.importorskip("datasets")
+    images(tmp_path / "data")
+    entries = [{"bytes": file.read_bytes(), "path": file.name} for file in sorted(tmp_path.glob("data/*/*.jpg"))]
+    features = datasets.Features(image=datasets.Image(), meta={"scans": [datasets.Image()]})
+
+    def write(name, entries):
+        """Once with its features, and once as polars or Spark would copy it."""
+        rows = [{"image": entry, "meta": {"scans": [entry]}} for entry in entries]
+        datasets.Dataset.from_list(rows, features).to_parquet(declared := tmp_path / f"{name}.parquet")
+        pq.write_table(pa.Table.from_pylist(rows), bare := tmp_path / f"{name}-bare.parquet")
+        return declared, bare
+
+    intact, damaged = write("intact", entries), write("damaged", [*entries[:3], {**entries[3], "bytes": b"other"}])
+    for own, other in ((0, 1), (1, 0)):
+        dsroundtrip.seal(intact[own], seal := tmp_path / f"{own}.seal")
+        assert dsroundtrip.verify(intact[other], seal).ok
+        assert dsroundtrip.verify(damaged[other], seal).verification.fields == {"image": 1, "meta": 1}
+
+
+@pytest.mark.parametrize("name", ["rows.parquet", "rows.py"])
+def test_partitions_are_read_as_the_types_that_were_sealed(tmp_path, name):
+    rows = [{"id": row, "day": dt.date(2024, 1, 1 + row // 2), "meta": {"secret": row}} for row in range(4)]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "rows.parquet")
+    (tmp_path / "rows.py").write_text(f"import datetime\nsamples = {rows!r}")
+    dsroundtrip.seal(tmp_path / name, seal := tmp_path / "rows.seal")
+    assert b"secret" not in seal.read_bytes()
+    pq.write_to_dataset(pa.Table.from_pylist(rows), copy := tmp_path / "copy", partition_cols=["day"])
+    assert dsroundtrip.verify(copy, seal).ok
+    (copy / "day=2024-01-02").rename(copy / "day=2024-01-03")
+    assert dsroundtrip.verify(copy, seal).verification.fields == {"day": 2}
+
+
+def test_a_seal_of_rows_without_an_order_asks_for_none(tmp_path):
+    rows = [{"id": row, "part": row % 2} for row in range(4)]
+    pq.write_to_dataset(pa.Table.from_pylist(rows), tmp_path / "data", partition_cols=["part"])
+    dsroundtrip.seal(tmp_path / "data", seal := tmp_path / "data.seal")
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "copy.parquet")
+    assert dsroundtrip.verify(tmp_path / "copy.parquet", seal).ok

@@ -124,7 +124,10 @@ def compare_files(run: Run, seal: Seal, dataset: CountedSource, found: Found, pa
     differing = [FileAtFault(name, states[name]) for name in sorted(states, key=lambda it: (it not in with_rows, it))]
     known = {file.name for file in about.files} | with_rows
     at_fault = [file for file in differing if file.name in to_blame]
-    at_fault += [FileAtFault(name, "extra") for name in sorted(harm.in_copy - known)]
+    # Otherwise the rows of a sealed file may have moved to an unsealed one.
+    has_all_rows = set(about.rows) <= set(copy.rows)
+    suspects = {name for name, _ in copy.rows if name} if has_all_rows else harm.in_copy
+    at_fault += [FileAtFault(name, "extra") for name in sorted(suspects - known)]
     harmless = [file for file in differing if file.name not in to_blame]
     return SealFacts(seal.name, len(about.files), about.packages, True, at_fault, harmless)
 

@@ -10,6 +10,7 @@ from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE
 from dsroundtrip.core.sealing.row_hashes import MOST_SLOTS, Hashing, Slots, name_hash
 from dsroundtrip.core.values.field_types import FieldTypes, TypedFile
+from dsroundtrip.engine.sealing.forms import read_files_as_sealed
 from dsroundtrip.engine.sealing.meanings import hashing_of, sealed_types
 from dsroundtrip.engine.verifying.subject import Subject, add_first_rows, add_types, head_of, ignore_fields
 from dsroundtrip.runtime.sources.readers import Readers
@@ -38,10 +39,11 @@ def add_seal(
     about, dataset = seal.about, subject.sides[DATASET]
     _require_comparable(seal, dataset)
     asked = [*intended.ignored, *([] if key is None else [key])]
-    names = _slot_names(about.slots, [*field_names(subject, readers, deadline), *asked])
-    slots = Slots(about.slots, names, about.has_rest)
+    names = field_names(subject, readers, deadline)
+    slots = Slots(about.slots, _slot_names(about.slots, [*names, *asked]), about.has_rest)
     _require_slots(slots, key, intended, seal.name)
     add_types(subject, DATASET, readers, deadline)
+    read_files_as_sealed(dataset, subject.typed_files[DATASET], names, about.file_forms)
     types = sealed_types(about.meanings, subject.typed_files[DATASET])
     subject.typed_files[SOURCE] = [TypedFile(seal.name, about.row_count, types)]
     if unmet := len(about.meanings) - len(types):

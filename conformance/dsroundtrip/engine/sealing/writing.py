@@ -10,11 +10,12 @@ from dsroundtrip.core.pairing.rule import DATASET
 from dsroundtrip.core.sealing.row_hashes import MOST_SLOTS, Slots, name_hash
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.sealing.files import StoredFiles, stored_files
+from dsroundtrip.engine.sealing.forms import sealed_file_forms, sealed_plain_types
 from dsroundtrip.engine.sealing.meanings import sealed_meanings
 from dsroundtrip.engine.sealing.sides import field_names, hash_dataset
 from dsroundtrip.engine.verifying.file_hashes import hash_files
 from dsroundtrip.engine.verifying.passes import content
-from dsroundtrip.engine.verifying.plan import VerifyPlan
+from dsroundtrip.engine.verifying.plan import UNORDERED_FORMATS, VerifyPlan
 from dsroundtrip.engine.verifying.running import examine
 from dsroundtrip.engine.verifying.subject import add_types, open_subject
 from dsroundtrip.runtime.sources.locating import Source
@@ -37,10 +38,10 @@ def write_seal(
     dataset = subject.sides[DATASET]
     is_text = dataset.is_text
     add_types(subject, DATASET, readers, plan.deadline)
-    if earlier:  # So that equal rows get equal bytes.
-        slots = Slots(earlier.about.slots)
-    else:
-        slots = Slots([name_hash(name) for name in field_names(subject, readers, plan.deadline)[:MOST_SLOTS]])
+    names = field_names(subject, readers, plan.deadline)[:MOST_SLOTS]
+    types = sealed_plain_types(dataset, names, readers, plan.deadline)
+    # With the slots of an earlier seal, equal rows get equal bytes.
+    slots = Slots(earlier.about.slots if earlier else list(map(name_hash, names)))
     hash_dataset(subject, slots, {})
     found = examine(run, plan, subject, readers, folder, progress, writes_rows=True)
     if plan.dataset.skipped:
@@ -64,6 +65,9 @@ def write_seal(
         meanings=sealed_meanings(subject.typed_files[DATASET]),
         packages=run.cells[0].packages,
         orders=_orders(plan.dataset, stored),
+        is_ordered=plan.dataset.format.name not in UNORDERED_FORMATS,
+        file_forms=sealed_file_forms(subject.typed_files[DATASET]),
+        types=types,
     )
     draft.finish(about)
     if replaced := _replace(name, draft, about, plan.dataset.name):

@@ -3,10 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from dsroundtrip.adapters.libraries import LIBRARIES
 from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
 from dsroundtrip.runtime.environments.building import Environment
 from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.seals import Seal
+
+UNORDERED_FORMATS = {one.name for library in LIBRARIES.values() for one in library.formats if not one.is_ordered}
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from dsroundtrip.adapters.libraries import LIBRARIES
 from dsroundtrip.core.pairing.rule import DATASET, SOURCE
 from dsroundtrip.engine.plan import Progress
 from dsroundtrip.engine.record_parts import give_readable_ids
 from dsroundtrip.engine.sealing.files import compare_files
 from dsroundtrip.engine.sealing.findings import without_hashes
+from dsroundtrip.engine.sealing.forms import with_sealed_partitions
 from dsroundtrip.engine.sealing.sides import add_seal
 from dsroundtrip.engine.verifying import tokens
 from dsroundtrip.engine.verifying.comparing import compare, read_alone
@@ -19,7 +19,7 @@ from dsroundtrip.engine.verifying.describing import describe
 from dsroundtrip.engine.verifying.fitting import fitted_sides
 from dsroundtrip.engine.verifying.job_context import job_context
 from dsroundtrip.engine.verifying.passes import Found, PairingRule, Passes, content
-from dsroundtrip.engine.verifying.plan import VerifyPlan
+from dsroundtrip.engine.verifying.plan import UNORDERED_FORMATS, VerifyPlan
 from dsroundtrip.engine.verifying.subject import Subject, open_subject
 from dsroundtrip.expectations import catalogue
 from dsroundtrip.runtime.sources.readers import Readers, shortened_paths
@@ -27,14 +27,15 @@ from dsroundtrip.runtime.sources.sides import CountedSource
 from dsroundtrip_reports.record import Run
 
 _INTERRUPTED = "The run was interrupted. These are its results so far."
-_UNORDERED_FORMATS = {one.name for library in LIBRARIES.values() for one in library.formats if not one.is_ordered}
 
 
 def verify(run: Run, plan: VerifyPlan, readers: Readers, folder: Path, progress: Progress) -> Iterator[bytes]:
     """Fills in the record. Returns the text of differences.jsonl, which lies in `folder`."""
     progress.advance_rows(0, None, "Counting the rows", 0)
-    source = None if plan.seal else plan.source
-    dataset, source = fitted_sides(readers, plan.dataset, source, plan.intended, plan.deadline)
+    if plan.seal:
+        dataset, source = with_sealed_partitions(plan.dataset, plan.seal.about.types), None
+    else:
+        dataset, source = fitted_sides(readers, plan.dataset, plan.source, plan.intended, plan.deadline)
     subject = open_subject(readers, dataset, source, plan.key, plan.deadline, plan.intended)
     if plan.seal:
         add_seal(subject, plan.seal, plan.key, plan.intended, readers, plan.deadline)
@@ -114,7 +115,8 @@ def _add_findings(run: Run, plan: VerifyPlan, subject: Subject, found: Found, pa
 def _pairing(plan: VerifyPlan, subject: Subject) -> PairingRule | None:
     if plan.source is None:
         return None
-    formats = {plan.dataset.format.name, plan.seal.about.format if plan.seal else plan.source.format.name}
+    is_ordered = plan.seal is None or plan.seal.about.is_ordered
+    is_ordered &= UNORDERED_FORMATS.isdisjoint(side.format.name for side in plan.sides)
     promises = {side.claims.get("rows", "ordered") for side in subject.sides.values()}
-    is_unordered = plan.unordered or promises != {"ordered"} or not formats.isdisjoint(_UNORDERED_FORMATS)
+    is_unordered = plan.unordered or promises != {"ordered"} or not is_ordered
     return "key" if plan.key is not None else "unordered" if is_unordered else "position"

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, Literal
 
 import msgspec
 
@@ -30,6 +30,8 @@ _CHECKSUM_BYTES = 32
 _BLOCK = 1 << 20
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
+# What is hashed of a field that holds files: each file's bytes, or a dict of its "bytes" and its "path".
+FileForm = Literal["content", "entry"]
 
 
 class SealedFile(msgspec.Struct, frozen=True):
@@ -67,6 +69,11 @@ class Description(msgspec.Struct, frozen=True):
     packages: dict[str, str]
     # The libraries that read the files in another order, each with that order as places in `rows`.
     orders: dict[str, list[Count]] = {}
+    # Whether its format promises an order of the rows.
+    is_ordered: bool = True
+    # Both by `name_hash`. The types are those of the slots that hold single values, as Arrow prints them.
+    file_forms: dict[str, FileForm] = {}
+    types: dict[str, str] = {}
 
     @property
     def row_count(self) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,6 +17,9 @@ from dsroundtrip.worker.verifying.inspection import Inspection, ListShards
 _MOST_ROWS = 256
 # A bool is also an int.
 _ARROW_TYPES = {bool: "bool", int: "int64", float: "double", str: "string", dt.date: "date32[day]"}
+
+# Any other type may spell out the names of its fields, or an extension's parameters.
+_PLAIN_TYPE = re.compile(r"[^<]+")
 
 
 class Outline(NamedTuple):
@@ -44,6 +48,21 @@ class ReadOutline(Inspection[Outline]):
                     types = _types(shard, names, itertools.chain([first], rows))
                     return Outline({str(name): _axes(value) for name, value in first.items()}, types)
         return Outline({}, {})
+
+
+@dataclass(frozen=True)
+class ReadPlainTypes(Inspection[dict[str, str]]):
+    """As Arrow prints them, of those of these fields that hold single values."""
+
+    shard: Shard
+    names: Sequence[str]
+
+    def inspect(self, watch: Watcher) -> dict[str, str]:
+        rows = _rows(self.shard, watch)
+        if (first := next(rows, None)) is None:
+            return {}
+        types = _types(self.shard, self.names, itertools.chain([first], rows))
+        return {name: kind for name, kind in types.items() if _PLAIN_TYPE.fullmatch(kind)}
 
 
 def _rows(shard: Shard, watch: Watcher) -> Iterator[Mapping[Any, Any]]:
