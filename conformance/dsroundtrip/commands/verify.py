@@ -143,5 +143,9 @@ def _require_consistent(asked: VerifyOptions) -> None:
     for name, size in {"vocab_size": asked.vocab_size, "block_size": asked.block_size}.items():
         if size is not None and (type(size) is not int or size < 1):
             raise DsroundtripError(f"{name} must be a whole number above 0, not {size!r}")
+    if asked.scheduler and asked.cache is not None:
+        raise DsroundtripError(
+            "--cache checks this machine's cache, and each worker would look at its own. Leave out --scheduler."
+        )
     if asked.scheduler and asked.out is None:
         raise DsroundtripError("a cluster needs a folder that its workers share with this machine. Give it as `out`.")

@@ -48,4 +48,5 @@ def describe(run: Run, plan: VerifyPlan, subject: Subject, found: Found, how: Pa
     open_to = [] if how or run.command == "seal" else risks(subject.layout, plan.writers, environment.packages)
     checked = Verification(stored[DATASET], stored.get(SOURCE), how or "", plan.key, risks=open_to)
     checked = replace(checked, ignored=list(plan.intended.ignored), tolerances=dict(plan.intended.tolerances))
+    checked = replace(checked, is_cache_only="cache" in plan.dataset.options and not has_source)
     return recording.add_counts(run, found.totals, checked)
