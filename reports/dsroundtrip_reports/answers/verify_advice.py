@@ -124,7 +124,7 @@ def _where_to_look(checked: Verification, findings: Sequence[Finding]) -> str:
     if _has_no_pairs(checked):
         return f"No value of {checked.key} is on both sides. Check that this is the right source, and the right --key."
     if any(one.kind in FAILURES for one in findings):
-        return "If the files were copied whole, try the versions that wrote them, with --with or --python."
+        return "Copy again any file that is gone or cut. Else try the versions that wrote it, with --with or --python."
     if not any(one.rows_affected for one in findings):
         return "Look at how the files were written or copied."
     if checked.source is None:
