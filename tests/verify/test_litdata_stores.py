@@ -195,6 +195,17 @@ def test_a_cache_is_stale_also_where_it_agrees_with_the_source(tmp_path, mounted
         assert run.exit_status == 1 and stale(run).startswith("Rows 0 to 9, 20 to 39 ")
 
 
+def test_a_fresh_cache_does_not_vouch_for_the_dataset(project, mounted):
+    folder = written(OLD, project.folder / "data")
+    output = project.run("verify", "data", "--cache", mounted(folder), status=0)
+    assert "The cache serves the 40 rows of data exactly" in output and "add --against SOURCE" in output
+
+
+def test_a_cache_is_not_looked_for_on_the_machines_of_a_cluster(tmp_path):
+    with pytest.raises(DsroundtripError, match="each worker would look at its own"):
+        dsroundtrip.verify(tmp_path, cache=tmp_path, scheduler="tcp://127.0.0.1:1", out=tmp_path.with_name("out"))
+
+
 def test_the_only_whole_copy_of_a_chunk_is_not_to_be_deleted(tmp_path, mounted):
     cache = mounted(folder := written(OLD, tmp_path / "data"))
     os.truncate(chunk(folder, 3), 50)
