@@ -42,7 +42,7 @@ def test_a_glob_is_in_natural_order(tmp_path):
 
 def test_a_missing_numbered_shard_is_seen_without_a_source(tmp_path):
     for number in (0, 2):
-        pq.write_table(pa.Table.from_pylist(ROWS), tmp_path / f"train-0000{number}-of-00003.parquet")
+        pq.write_table(pa.Table.from_pylist(ROWS[number::3]), tmp_path / f"train-0000{number}-of-00003.parquet")
     (finding,) = dsroundtrip.verify(tmp_path).findings
     assert finding.kind == "lost" and "only 2 are there" in finding.message
 
