@@ -56,7 +56,7 @@ def lead(run: Run, checked: Verification, harms: Sequence[Finding]) -> Iterator[
     if checked.source is None and not failing:
         yield (
             "Wrong or lost values cannot be seen without the source: a list that was cut short looks like a shorter "
-            "list. To see them, add --against SOURCE."
+            "list. To see them, add --against SOURCE, or --against FILE.seal if the dataset was sealed."
         )
 
 

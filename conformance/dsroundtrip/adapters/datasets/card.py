@@ -19,7 +19,7 @@ def local_card(folder: str) -> Iterator[str]:
     if not files.is_remote(folder):
         yield folder
         return
-    card = DatasetCard(_text(folder, "README.md")).data.to_dict()  # type: ignore[no-untyped-call]
+    card = DatasetCard(_text(folder, "README.md")).data.to_dict()
     card.update(yaml.safe_load(_text(folder, ".huggingface.yaml")) or {})
     for config in card.get("configs") or ():
         config.pop("data_dir", None)

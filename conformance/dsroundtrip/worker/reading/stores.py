@@ -198,7 +198,7 @@ def storage_options(url: str, with_keys: bool = False) -> dict[str, str] | None:
         return None
 
     def options_of(system: Any) -> dict[str, str]:
-        import botocore.session  # type: ignore[import-untyped]
+        import botocore.session
 
         session, endpoint = botocore.session.Session(system.kwargs.get("profile")), system.s3.meta.endpoint_url
         options = {"aws_region": session.get_config_variable("region")}
