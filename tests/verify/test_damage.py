@@ -198,4 +198,4 @@ def test_unreadable_rows_are_not_said_to_be_beyond_repair(project):
     adapter(project, "def look(row):\n    return 1 / row['id'] and row")
     output = project.run(*VERIFY, status=1)
     assert "cannot be restored" not in output
-    assert "versions that wrote them" in output
+    assert "versions that wrote it" in output
