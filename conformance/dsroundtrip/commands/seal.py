@@ -3,17 +3,15 @@
 import itertools
 import os
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from dsroundtrip.commands import needs
 from dsroundtrip.commands.planning import RunOptions, chosen_cell
-from dsroundtrip.commands.verify_sides import find_dataset, with_split
+from dsroundtrip.commands.verify_sides import find_dataset, with_media_as_files, with_split
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.record_parts import new_run
 from dsroundtrip.engine.verifying.plan import VerifyPlan
 from dsroundtrip.runtime.environments.building import prepare
-from dsroundtrip.runtime.sources.locating import Source
 from dsroundtrip.runtime.sources.readers import DEFAULT_DEADLINE, Readers, Setup
 from dsroundtrip.runtime.sources.seals import SUFFIX, is_seal, seal_there
 from dsroundtrip.worker.reading.files import is_remote
@@ -46,13 +44,6 @@ def run_seal(
             write_seal(run, plan, file, split, readers, scratch, request.progress)
     run.seconds = round(time.monotonic() - started, 1)
     return run
-
-
-def with_media_as_files(dataset: Source) -> Source:
-    """Their bytes are the same everywhere, and what a decoder makes of them is not."""
-    if {"datasets", "webdataset"}.isdisjoint(dataset.requires):
-        return dataset
-    return replace(dataset, options={**dataset.options, "keeps_media": True})
 
 
 def _scratch_beside(file: str) -> Scratch:

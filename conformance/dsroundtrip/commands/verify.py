@@ -12,9 +12,8 @@ from dsroundtrip.commands import needs
 from dsroundtrip.commands.intended import checked_intended, together
 from dsroundtrip.commands.planning import RunOptions, chosen_cell
 from dsroundtrip.commands.report_folder import ReportFolder, require_outside
-from dsroundtrip.commands.seal import with_media_as_files
 from dsroundtrip.commands.settings import checked_allow
-from dsroundtrip.commands.verify_sides import find_dataset, find_source, given_source, with_split
+from dsroundtrip.commands.verify_sides import find_dataset, find_source, given_source, with_media_as_files, with_split
 from dsroundtrip.core.comparison.intended import NOTHING_INTENDED, Intended
 from dsroundtrip.core.errors import DsroundtripError
 from dsroundtrip.engine.record_parts import new_run
@@ -85,7 +84,7 @@ def _plan(request: RunOptions, asked: VerifyOptions, folder: Path) -> VerifyPlan
     source = sides[1] if len(sides) > 1 else None
     # The settings say how a dataset differs from its source, and a seal was made from the dataset.
     settings = NOTHING_INTENDED if seal or not source else request.settings.intended
-    intended = _intended(settings, asked) if source or asked.vocab_size else NOTHING_INTENDED
+    intended = _intended(settings, asked)
     needed = (name for side in sides for name in itertools.chain(side.requires, needs.for_contents(side)))
     return VerifyPlan(
         dataset=sides[0],

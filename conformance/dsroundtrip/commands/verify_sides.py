@@ -74,6 +74,13 @@ def with_split(split: str | None, sides: Sequence[Source]) -> list[Source]:
     ]
 
 
+def with_media_as_files(dataset: Source) -> Source:
+    """For a seal. Their bytes are the same everywhere, and what a decoder makes of them is not."""
+    if {"datasets", "webdataset"}.isdisjoint(dataset.requires):
+        return dataset
+    return replace(dataset, options={**dataset.options, "keeps_media": True})
+
+
 def _of_own_adapter(text: str, adapter: AdapterRef, split: str | None) -> Dataset:
     source = read_by(adapter.source, text, Path.cwd())
     writers: list[str] = []
